@@ -1,0 +1,4 @@
+package config
+
+// Rule is one step of placement.
+type Rule struct{}

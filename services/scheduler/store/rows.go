@@ -1,0 +1,223 @@
+package store
+
+import (
+	"time"
+
+	"github.com/heddle-sched/heddle/internal/resource"
+)
+
+// MasterRequest is the name of the request behind an application's master.
+const MasterRequest = "master"
+
+// Request asks for a number of equal containers, one for each task.
+type Request struct {
+	Name string
+	// Count is the number of tasks, finished ones included.
+	Count     int
+	Resources resource.List
+	// After delays the request from the master's start, or else from submission.
+	After time.Duration
+	// Gang makes the tasks start together and be preempted together.
+	Gang bool
+	// Pool is where the tasks run. Empty means the queue's.
+	Pool string
+	// Selector lists, for each label, the values that a node may have.
+	Selector map[string][]string
+	// PreferNodes and then PreferRacks (values of the label "rack") are tried first.
+	PreferNodes []string
+	PreferRacks []string
+	// Payload tells the agent what to run. The scheduler never reads it.
+	Payload []byte
+}
+
+// AppSpec is what a user asked for.
+type AppSpec struct {
+	Name string
+	// RequestID makes a repeated submission return the first one's application.
+	RequestID string
+	// Queue is the queue asked for, which placement rules may overrule.
+	Queue  string
+	User   string
+	Groups []string
+	// Priority is nil for the queue's default.
+	Priority *int32
+	// Master, if set, runs before the tasks and until they are done. Its Name
+	// and Count are ignored.
+	Master   *Request
+	Requests []Request
+	// Open keeps the application alive, whatever its tasks do, until it is finished.
+	Open bool
+	// Lifetime ends the application this long after submission. Zero is the queue's default.
+	Lifetime time.Duration
+	// MaxRetries bounds the failures of one task, and MaxMasterRestarts the
+	// losses of the master, that the application survives. Nil is the default.
+	MaxRetries        *int
+	MaxMasterRestarts *int
+}
+
+// AppState is a stage in an application's life.
+type AppState string
+
+// An application is waiting until its first container starts.
+const (
+	AppWaiting  AppState = "waiting"
+	AppRunning  AppState = "running"
+	AppFinished AppState = "finished"
+	AppFailed   AppState = "failed"
+	AppKilled   AppState = "killed"
+)
+
+// Ended reports whether the state is final.
+func (s AppState) Ended() bool { return s != AppWaiting && s != AppRunning }
+
+// App is an accepted application.
+type App struct {
+	ID AppID
+	// Spec has its name, priority, pools and master's name and count filled in.
+	Spec  *AppSpec
+	Queue string
+	State AppState
+	// Message says why the application failed or was killed.
+	Message                   string
+	Submitted, Started, Ended Time
+	// Progress has an entry for each of Spec.Requests.
+	Progress       []Progress
+	MasterRestarts int
+	// Preempted counts the containers lost to preemption; Losses has the latest.
+	Preempted int
+	Losses    []Loss
+}
+
+// Progress records what has become of a request's tasks.
+type Progress struct {
+	Finished IndexSet
+	// Failures counts the failed attempts of each unfinished task that has any.
+	Failures map[int]int
+}
+
+// Reason names the rule under which a container is preempted.
+type Reason string
+
+// The rules.
+const (
+	ReasonGuarantee      Reason = "guarantee"
+	ReasonFairShare      Reason = "fair-share"
+	ReasonUserLimit      Reason = "user-limit"
+	ReasonPriority       Reason = "priority"
+	ReasonMasterDeadlock Reason = "master-deadlock"
+	ReasonOperator       Reason = "operator"
+)
+
+// Loss records a container that was preempted.
+type Loss struct {
+	Container ContainerID
+	Request   string
+	Node      string
+	At        Time
+	Ran       time.Duration
+	Warning   Warning
+}
+
+// Warning tells a container that it must yield, to whom, and by when.
+type Warning struct {
+	Plan   PlanID
+	Reason Reason
+	// For is zero, and the names empty, when an operator names no beneficiary.
+	For      AppID
+	ForApp   string
+	ForQueue string
+	Deadline Time
+}
+
+// Origin is what the containers of one request have in common.
+type Origin struct {
+	App       AppID
+	AppName   string
+	Queue     string
+	User      string
+	Request   string
+	Resources resource.List
+	Payload   []byte
+}
+
+// Outcome says how a container ended.
+type Outcome string
+
+// The outcomes.
+const (
+	OutcomeFinished  Outcome = "finished"
+	OutcomeFailed    Outcome = "failed"
+	OutcomePreempted Outcome = "preempted"
+	OutcomeKilled    Outcome = "killed"
+	OutcomeNodeLost  Outcome = "node-lost"
+	// OutcomeRefused is an agent's answer to a container that does not fit.
+	// It uses up no retry, and events show it as failed.
+	OutcomeRefused Outcome = "refused"
+)
+
+// Container is one attempt at one task. Its row lasts until its exit is confirmed.
+type Container struct {
+	ID ContainerID
+	*Origin
+	Node    string
+	Started Time
+	// Plan is the plan that made its room, if one did.
+	Plan PlanID
+	// Warning is set while it is a plan's victim.
+	Warning *Warning
+	Task    int32
+	// Stopping is set once its agent has been told to stop it.
+	Stopping bool
+}
+
+// NodeSpec describes a node as its agent does.
+type NodeSpec struct {
+	Name      string
+	Resources resource.List
+	Labels    map[string]string
+	// Pool is empty for the default pool.
+	Pool string
+	// Owner is the identity of the agent that speaks for the node.
+	Owner string
+}
+
+// NodeState says whether a node's agent is in touch.
+type NodeState string
+
+// The node states.
+const (
+	NodeReady NodeState = "ready"
+	// NodeDisconnected keeps its containers and its part of the cluster, and gets nothing new.
+	NodeDisconnected NodeState = "disconnected"
+	// NodeAwaited is on the roster and has not reported since a restart.
+	NodeAwaited NodeState = "awaited"
+)
+
+// Node is a member of the cluster.
+type Node struct {
+	NodeSpec
+	State NodeState
+	// Draining takes the node out of the cluster's capacity.
+	Draining bool
+}
+
+// Queue is a queue that was created from a template. The configuration has the others.
+type Queue struct {
+	Path string
+	// Serial orders queues by creation, which decides who gets a guarantee.
+	Serial uint64
+	Parent bool
+}
+
+// Plan is a preemption in progress. Its victims are the containers whose
+// warning names it.
+type Plan struct {
+	ID     PlanID
+	Reason Reason
+	// App and Request name the beneficiary, if there is one.
+	App     AppID
+	Request string
+	// Nodes has an entry for each container that room is reserved for.
+	Nodes    []string
+	Deadline Time
+}

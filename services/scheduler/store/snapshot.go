@@ -1,0 +1,80 @@
+package store
+
+import (
+	"iter"
+
+	"github.com/hashicorp/go-memdb"
+
+	"github.com/heddle-sched/heddle/services/scheduler/config"
+)
+
+// Snapshot is the store at one instant. It is safe for concurrent use.
+type Snapshot struct{ db *memdb.MemDB }
+
+// Read returns a reader for one goroutine.
+func (s *Snapshot) Read() Reader { return Reader{s.db.Txn(false)} }
+
+// Fork returns a store that starts from the snapshot and shares no later writes with it.
+func (s *Snapshot) Fork() *Store { return &Store{db: s.db.Snapshot()} }
+
+// Reader looks rows up. Lookups return nil for a missing row, and lists run in
+// key order from the given key, which is included.
+type Reader struct{ txn *memdb.Txn }
+
+// Config returns the configuration in force.
+func (r Reader) Config() *config.Config { return first[config.Config](r.txn, tableConfig, "") }
+
+// App returns the application with the id.
+func (r Reader) App(id AppID) *App { return first[App](r.txn, tableApps, uint64(id)) }
+
+// AppByName returns the latest application that had the name.
+func (r Reader) AppByName(name string) *App {
+	if entry := first[appName](r.txn, tableAppNames, name); entry != nil {
+		return r.App(entry.id)
+	}
+	return nil
+}
+
+// Node returns the node with the name.
+func (r Reader) Node(name string) *Node { return first[Node](r.txn, tableNodes, name) }
+
+// Container returns the container with the id.
+func (r Reader) Container(id ContainerID) *Container {
+	return first[Container](r.txn, tableContainers, uint64(id))
+}
+
+// Apps lists applications, oldest first.
+func (r Reader) Apps(from AppID) iter.Seq[*App] { return list[App](r.txn, tableApps, uint64(from)) }
+
+// Nodes lists nodes by name.
+func (r Reader) Nodes(from string) iter.Seq[*Node] { return list[Node](r.txn, tableNodes, from) }
+
+// Containers lists containers, oldest first.
+func (r Reader) Containers(from ContainerID) iter.Seq[*Container] {
+	return list[Container](r.txn, tableContainers, uint64(from))
+}
+
+// Plans lists the plans in progress, oldest first.
+func (r Reader) Plans() iter.Seq[*Plan] { return list[Plan](r.txn, tablePlans, uint64(0)) }
+
+// Queues lists the dynamic queues by path.
+func (r Reader) Queues() iter.Seq[*Queue] { return list[Queue](r.txn, tableQueues, "") }
+
+func first[Row any](txn *memdb.Txn, table string, key any) *Row {
+	found, err := txn.First(table, primary, key)
+	must(err)
+	row, _ := found.(*Row)
+	return row
+}
+
+func list[Row any](txn *memdb.Txn, table string, from any) iter.Seq[*Row] {
+	return func(yield func(*Row) bool) {
+		rows, err := txn.LowerBound(table, primary, from)
+		must(err)
+		for row := rows.Next(); row != nil; row = rows.Next() {
+			if !yield(row.(*Row)) {
+				return
+			}
+		}
+	}
+}

@@ -1,0 +1,171 @@
+// Package store holds the scheduler's rows in go-memdb: the configuration,
+// dynamic queues, applications, nodes, containers and plans.
+//
+// A row is never modified once written; a change writes a copy. One goroutine
+// writes, and any number read snapshots. The store knows no policy.
+package store
+
+import (
+	"encoding/binary"
+	"fmt"
+
+	"github.com/hashicorp/go-memdb"
+
+	"github.com/heddle-sched/heddle/services/scheduler/config"
+)
+
+const (
+	tableConfig     = "config"
+	tableQueues     = "queues"
+	tableApps       = "apps"
+	tableAppNames   = "app-names"
+	tableNodes      = "nodes"
+	tableContainers = "containers"
+	tablePlans      = "plans"
+
+	primary = "id"
+
+	// go-memdb slows sharply once a transaction touches thousands of rows, so a
+	// long batch is committed in parts. Readers see none of them before Snapshot.
+	rowsPerTxn = 512
+)
+
+// appName points from a name to the latest application that had it. A table of
+// its own spares every update of an application the cost of a second index.
+type appName struct {
+	name string
+	id   AppID
+}
+
+// Store is the writer's handle. It is not safe for concurrent use.
+type Store struct {
+	db   *memdb.MemDB
+	txn  *memdb.Txn
+	rows int // written in txn
+}
+
+// New returns an empty store.
+func New() *Store {
+	schema := &memdb.DBSchema{Tables: map[string]*memdb.TableSchema{}}
+	for _, table := range []string{tableConfig, tableQueues, tableApps, tableAppNames, tableNodes, tableContainers, tablePlans} {
+		schema.Tables[table] = &memdb.TableSchema{
+			Name:    table,
+			Indexes: map[string]*memdb.IndexSchema{primary: {Name: primary, Unique: true, Indexer: keyIndexer{}}},
+		}
+	}
+	db, err := memdb.NewMemDB(schema)
+	must(err)
+	return &Store{db: db}
+}
+
+// Put writes a row: a *config.Config, *Queue, *App, *Node, *Container or *Plan.
+func (s *Store) Put(row any) { must(s.write().Insert(tableOf(row), row)) }
+
+// Delete removes the row that has the same key as row.
+func (s *Store) Delete(row any) { must(s.write().Delete(tableOf(row), row)) }
+
+// AddApp writes a new application, which takes over its name.
+func (s *Store) AddApp(app *App) {
+	s.Put(app)
+	s.Put(&appName{app.Spec.Name, app.ID})
+}
+
+// RemoveApp forgets an application, and its name unless a later one has it.
+func (s *Store) RemoveApp(app *App) {
+	if name := first[appName](s.write(), tableAppNames, app.Spec.Name); name != nil && name.id == app.ID {
+		s.Delete(name)
+	}
+	s.Delete(app)
+}
+
+// Read returns the writer's own view, which is valid until its next write.
+func (s *Store) Read() Reader { return Reader{s.write()} }
+
+// Snapshot commits what has been written and returns a view that never changes.
+func (s *Store) Snapshot() *Snapshot {
+	s.commit()
+	return &Snapshot{s.db.Snapshot()}
+}
+
+func (s *Store) write() *memdb.Txn {
+	if s.rows >= rowsPerTxn {
+		s.commit()
+	}
+	if s.txn == nil {
+		s.txn = s.db.Txn(true)
+	}
+	s.rows++
+	return s.txn
+}
+
+func (s *Store) commit() {
+	if s.txn != nil {
+		s.txn.Commit()
+		s.txn, s.rows = nil, 0
+	}
+}
+
+// must stops the state machine: go-memdb fails only when the code misuses its
+// schema or deletes a missing row, and may leave the transaction half applied.
+func must(err error) {
+	if err != nil {
+		panic(fmt.Errorf("store: %w", err))
+	}
+}
+
+func tableOf(row any) string {
+	switch row.(type) {
+	case *Container:
+		return tableContainers
+	case *App:
+		return tableApps
+	case *appName:
+		return tableAppNames
+	case *Node:
+		return tableNodes
+	case *Plan:
+		return tablePlans
+	case *Queue:
+		return tableQueues
+	case *config.Config:
+		return tableConfig
+	}
+	panic(fmt.Sprintf("store: %T is not a row", row))
+}
+
+// keyIndexer encodes primary keys without reflection. Ids are big-endian, so
+// rows written together are neighbours in the radix tree.
+type keyIndexer struct{}
+
+func (keyIndexer) FromObject(row any) (bool, []byte, error) {
+	switch row := row.(type) {
+	case *Container:
+		return true, numberKey(uint64(row.ID)), nil
+	case *App:
+		return true, numberKey(uint64(row.ID)), nil
+	case *Plan:
+		return true, numberKey(uint64(row.ID)), nil
+	case *appName:
+		return true, textKey(row.name), nil
+	case *Node:
+		return true, textKey(row.Name), nil
+	case *Queue:
+		return true, textKey(row.Path), nil
+	case *config.Config:
+		return true, textKey(""), nil
+	}
+	return false, nil, fmt.Errorf("%T is not a row", row)
+}
+
+func (keyIndexer) FromArgs(args ...any) ([]byte, error) {
+	switch key := args[0].(type) {
+	case uint64:
+		return numberKey(key), nil
+	case string:
+		return textKey(key), nil
+	}
+	return nil, fmt.Errorf("%T is not a key", args[0])
+}
+
+func numberKey(n uint64) []byte { return binary.BigEndian.AppendUint64(make([]byte, 0, 8), n) }
+func textKey(s string) []byte   { return append([]byte(s), 0) }
