@@ -1,0 +1,50 @@
+package cli
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+)
+
+// choice is a flag that takes one of a few words.
+type choice struct {
+	value   string
+	allowed []string
+}
+
+func (c *choice) String() string { return c.value }
+func (c *choice) Type() string   { return "word" }
+
+func (c *choice) Set(value string) error {
+	if !slices.Contains(c.allowed, value) {
+		return fmt.Errorf("use one of %s", strings.Join(c.allowed, ", "))
+	}
+	c.value = value
+	return nil
+}
+
+func addChoiceFlag(cmd *cobra.Command, name, shorthand, initial, usage string, allowed ...string) *choice {
+	flag := &choice{initial, allowed}
+	cmd.Flags().VarP(flag, name, shorthand, usage+": "+strings.Join(allowed, ", "))
+	cobra.CheckErr(cmd.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(allowed, cobra.ShellCompDirectiveNoFileComp)))
+	return flag
+}
+
+// output is the --output flag.
+type output struct{ *choice }
+
+func addOutputFlag(cmd *cobra.Command) output {
+	return output{addChoiceFlag(cmd, "output", "o", "table", "format of the result", "table", "json")}
+}
+
+func (o output) isJSON() bool { return o.value == "json" }
+
+func printJSON(w io.Writer, value any) error {
+	encoder := json.NewEncoder(w)
+	encoder.SetIndent("", "  ")
+	return encoder.Encode(value)
+}
