@@ -1,0 +1,160 @@
+package wire
+
+import (
+	"cmp"
+	"fmt"
+
+	"google.golang.org/protobuf/proto"
+
+	"github.com/heddle-sched/heddle/internal/resource"
+	heddlev1 "github.com/heddle-sched/heddle/proto/heddle/v1"
+	"github.com/heddle-sched/heddle/services/scheduler/core"
+	"github.com/heddle-sched/heddle/services/scheduler/store"
+)
+
+const defaultRequestName = "tasks"
+
+// ParseSpec reads a submission. An error starts with the path of the field at fault.
+func ParseSpec(m *heddlev1.ApplicationSpec) (store.AppSpec, error) {
+	spec := store.AppSpec{
+		Name:              m.GetName(),
+		Queue:             m.GetQueue(),
+		User:              m.GetUser(),
+		Groups:            m.GetGroups(),
+		Priority:          unwrap[int32](m.GetPriority()),
+		Requests:          make([]store.Request, len(m.GetRequests())),
+		Open:              m.GetOpen(),
+		Lifetime:          m.GetLifetime().AsDuration(),
+		MaxRetries:        unwrap[int](m.GetMaxRetries()),
+		MaxMasterRestarts: unwrap[int](m.GetMaxMasterRestarts()),
+	}
+	if m.GetMaster() != nil {
+		master, err := parseRequest(m.GetMaster())
+		if err != nil {
+			return store.AppSpec{}, fmt.Errorf("master.%w", err)
+		}
+		spec.Master = &master
+	}
+	for i, request := range m.GetRequests() {
+		var err error
+		if spec.Requests[i], err = parseRequest(request); err != nil {
+			return store.AppSpec{}, fmt.Errorf("requests[%d].%w", i, err)
+		}
+	}
+	return spec, nil
+}
+
+// ParseAsks reads the asks of an Allocate call.
+func ParseAsks(messages []*heddlev1.Ask) ([]core.Ask, error) {
+	asks := make([]core.Ask, len(messages))
+	for i, m := range messages {
+		request, err := parseRequest(m.GetRequest())
+		if err != nil {
+			return nil, fmt.Errorf("asks[%d].request.%w", i, err)
+		}
+		asks[i] = core.Ask{Request: request, SeenFinished: unwrap[int](m.GetSeenFinished())}
+	}
+	return asks, nil
+}
+
+// ParsePreemption reads an operator's choice of victims.
+func ParsePreemption(m *heddlev1.PreemptRequest) (core.Preemption, error) {
+	ids, err := ParseContainerIDs(m.GetContainers())
+	if err != nil {
+		return core.Preemption{}, fmt.Errorf("containers: %w", err)
+	}
+	return core.Preemption{
+		Containers: ids,
+		App:        m.GetApplication(),
+		Queue:      m.GetQueue(),
+		Node:       m.GetNode(),
+		Count:      int(m.GetCount()),
+		For:        m.GetForApplication(),
+		DryRun:     m.GetDryRun(),
+	}, nil
+}
+
+func parseRequest(m *heddlev1.Request) (store.Request, error) {
+	request := store.Request{
+		Name:        cmp.Or(m.GetName(), defaultRequestName),
+		Count:       int(m.GetCount()),
+		After:       m.GetAfter().AsDuration(),
+		Gang:        m.GetGang(),
+		Pool:        m.GetPool(),
+		PreferNodes: m.GetPreferNodes(),
+		PreferRacks: m.GetPreferRacks(),
+	}
+	var err error
+	if len(m.GetResources()) > 0 {
+		if request.Resources, err = resource.ParseMap(m.GetResources()); err != nil {
+			return store.Request{}, fmt.Errorf("resources: %w", err)
+		}
+	}
+	if len(m.GetNodeSelector()) > 0 {
+		request.Selector = make(map[string][]string, len(m.GetNodeSelector()))
+		for label, allowed := range m.GetNodeSelector() {
+			request.Selector[label] = allowed.GetValues()
+		}
+	}
+	if m.GetFake() != nil {
+		// Unknown fields are dropped, so the rules on the known ones bound the payload's size.
+		m.GetFake().ProtoReflect().SetUnknown(nil)
+		if request.Payload, err = proto.Marshal(m.GetFake()); err != nil {
+			return store.Request{}, fmt.Errorf("fake: %w", err)
+		}
+	}
+	return request, nil
+}
+
+// Fake reads a request's payload.
+func Fake(payload []byte) (*heddlev1.FakeContainer, error) {
+	fake := &heddlev1.FakeContainer{}
+	if err := proto.Unmarshal(payload, fake); err != nil {
+		return nil, fmt.Errorf("read the payload: %w", err)
+	}
+	return fake, nil
+}
+
+// Spec converts what a user asked for.
+func Spec(spec *store.AppSpec) *heddlev1.ApplicationSpec {
+	m := &heddlev1.ApplicationSpec{
+		Name:              spec.Name,
+		Queue:             spec.Queue,
+		User:              spec.User,
+		Groups:            spec.Groups,
+		Priority:          wrap(spec.Priority),
+		Requests:          each(spec.Requests, request),
+		Open:              spec.Open,
+		Lifetime:          optionalDuration(spec.Lifetime),
+		MaxRetries:        wrap(spec.MaxRetries),
+		MaxMasterRestarts: wrap(spec.MaxMasterRestarts),
+	}
+	if spec.Master != nil {
+		m.Master = request(*spec.Master)
+	}
+	return m
+}
+
+func request(r store.Request) *heddlev1.Request {
+	m := &heddlev1.Request{
+		Name:        r.Name,
+		Count:       int32(r.Count),
+		Resources:   quantities(r.Resources),
+		After:       optionalDuration(r.After),
+		Gang:        r.Gang,
+		Pool:        r.Pool,
+		PreferNodes: r.PreferNodes,
+		PreferRacks: r.PreferRacks,
+	}
+	if len(r.Selector) > 0 {
+		m.NodeSelector = make(map[string]*heddlev1.LabelValues, len(r.Selector))
+		for label, values := range r.Selector {
+			m.NodeSelector[label] = &heddlev1.LabelValues{Values: values}
+		}
+	}
+	// A driver may keep a payload of its own kind, which the API does not show.
+	if fake, err := Fake(r.Payload); err == nil && len(r.Payload) > 0 {
+		m.Fake = fake
+	}
+	return m
+}

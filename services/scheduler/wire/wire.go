@@ -1,0 +1,115 @@
+// Package wire converts between the API's messages and the core's rows and
+// figures. It holds no state. The messages that it returns may share maps and
+// slices with rows and with each other, so they must not be modified.
+package wire
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"google.golang.org/protobuf/types/known/durationpb"
+	"google.golang.org/protobuf/types/known/timestamppb"
+	"google.golang.org/protobuf/types/known/wrapperspb"
+
+	"github.com/heddle-sched/heddle/internal/resource"
+	heddlev1 "github.com/heddle-sched/heddle/proto/heddle/v1"
+	"github.com/heddle-sched/heddle/services/scheduler/core"
+	"github.com/heddle-sched/heddle/services/scheduler/store"
+)
+
+// The core's constants are the words of the API's enums, so one table each way serves for both.
+var (
+	appStates  = byWord[store.AppState, heddlev1.ApplicationState]()
+	nodeStates = byWord[store.NodeState, heddlev1.NodeState]()
+	outcomes   = byWord[store.Outcome, heddlev1.Outcome]()
+	reasons    = byWord[store.Reason, heddlev1.PreemptionReason]()
+	causes     = byWord[core.Cause, heddlev1.WaitCause]()
+	eventTypes = byWord[core.EventType, heddlev1.EventType]()
+)
+
+func byWord[Word ~string, E heddlev1.Enum]() map[Word]E {
+	table := map[Word]E{}
+	values := E(0).Descriptor().Values()
+	for i := range values.Len() {
+		value := E(values.Get(i).Number())
+		table[Word(heddlev1.Word(value))] = value
+	}
+	return table
+}
+
+// AppState converts an application's state.
+func AppState(state store.AppState) heddlev1.ApplicationState { return appStates[state] }
+
+// NodeState converts a node's state.
+func NodeState(state store.NodeState) heddlev1.NodeState { return nodeStates[state] }
+
+// Reason converts the reason for a preemption.
+func Reason(reason store.Reason) heddlev1.PreemptionReason { return reasons[reason] }
+
+// EventType converts the type of an event.
+func EventType(kind core.EventType) heddlev1.EventType { return eventTypes[kind] }
+
+// ParseAppID reads what store.AppID.String writes.
+func ParseAppID(text string) (store.AppID, error) {
+	numbers, ok := strings.CutPrefix(text, "a")
+	id, err := store.ParseContainerID("c" + numbers)
+	if !ok || err != nil {
+		return 0, fmt.Errorf("%q is not an application id, such as a3-1", text)
+	}
+	return store.AppID(id), nil
+}
+
+// ParseContainerIDs reads a list of container ids.
+func ParseContainerIDs(texts []string) ([]store.ContainerID, error) {
+	var ids []store.ContainerID
+	for _, text := range texts {
+		id, err := store.ParseContainerID(text)
+		if err != nil {
+			return nil, err
+		}
+		ids = append(ids, id)
+	}
+	return ids, nil
+}
+
+func each[From, To any](items []From, convert func(From) To) []To {
+	if len(items) == 0 {
+		return nil
+	}
+	converted := make([]To, len(items))
+	for i, item := range items {
+		converted[i] = convert(item)
+	}
+	return converted
+}
+
+func quantities(list resource.List) map[string]string {
+	if len(list) == 0 {
+		return nil
+	}
+	return list.Strings()
+}
+
+func timestamp(t store.Time) *timestamppb.Timestamp { return timestamppb.New(t.Wall()) }
+
+func optionalDuration(d time.Duration) *durationpb.Duration {
+	if d == 0 {
+		return nil
+	}
+	return durationpb.New(d)
+}
+
+func wrap[N int | int32](n *N) *wrapperspb.Int32Value {
+	if n == nil {
+		return nil
+	}
+	return wrapperspb.Int32(int32(*n))
+}
+
+func unwrap[N int | int32](n *wrapperspb.Int32Value) *N {
+	if n == nil {
+		return nil
+	}
+	return new(N(n.GetValue()))
+}
