@@ -15,7 +15,7 @@ import (
 )
 
 // figure matches a cell that holds one number, with or without a unit, or nothing.
-var figure = regexp.MustCompile(`^([-+]?[0-9][0-9.,]*[A-Za-z%]{0,2}|-|)$`)
+var figure = regexp.MustCompile(`^([-+~]?[0-9][0-9.,]*[A-Za-z%]{0,2}|-|)$`)
 
 // stateColours marks the words that a reader looks for in a STATE column.
 var stateColours = map[string]text.Colors{
