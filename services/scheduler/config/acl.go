@@ -4,8 +4,8 @@ import "slices"
 
 // ACL names who has a right. "*" in either list is everybody.
 type ACL struct {
-	Users  []string
-	Groups []string
+	Users  []string `yaml:"users"`
+	Groups []string `yaml:"groups"`
 }
 
 // Admits reports whether the ACL names the user or one of the groups. A nil ACL admits nobody.

@@ -10,23 +10,23 @@ const DefaultPool = "default"
 
 // Config is a whole configuration, with every default filled in.
 type Config struct {
-	Preemption Preemption
+	Preemption Preemption `yaml:"preemption"`
 	// CountedResources limits shares, guarantees and maxima to these resources.
 	// Empty means all. A node is never overfilled in any resource.
-	CountedResources []string
+	CountedResources []string `yaml:"countedResources"`
 	// Placement chooses each application's queue. Empty means the queue that
 	// it asked for, or root.default.
-	Placement []Rule
+	Placement []Rule `yaml:"placement"`
 	// MaxRunningAppsPerUser bounds each user across all queues, unless Users does.
-	MaxRunningAppsPerUser *int
-	Users                 map[string]User
+	MaxRunningAppsPerUser *int            `yaml:"maxRunningAppsPerUser"`
+	Users                 map[string]User `yaml:"users"`
 	// Root is named "root". In YAML its settings are at the top level.
-	Root Queue
+	Root Queue `yaml:",inline"`
 }
 
 // User holds one user's cluster-wide settings.
 type User struct {
-	MaxRunningApps *int
+	MaxRunningApps *int `yaml:"maxRunningApps"`
 }
 
 // Scope says how far a queue may go in preempting other queues.
@@ -39,16 +39,21 @@ const (
 	ScopeOff       Scope = "off"
 )
 
+// Values lists the scopes.
+func (Scope) Values() []string {
+	return []string{string(ScopeFairShare), string(ScopeGuarantee), string(ScopeOff)}
+}
+
 // Preemption holds the cluster-wide preemption settings.
 type Preemption struct {
-	Scope                Scope
-	Delay                time.Duration
-	Grace                time.Duration
-	MinRuntime           time.Duration
-	UtilizationThreshold float64
-	ObserveOnly          bool
+	Scope                Scope         `yaml:"scope"`
+	Delay                time.Duration `yaml:"delay"`
+	Grace                time.Duration `yaml:"grace"`
+	MinRuntime           time.Duration `yaml:"minRuntime"`
+	UtilizationThreshold float64       `yaml:"utilizationThreshold"`
+	ObserveOnly          bool          `yaml:"observeOnly"`
 	// WithinQueues allows plans between the users and applications of a leaf.
-	WithinQueues bool
+	WithinQueues bool `yaml:"withinQueues"`
 }
 
 // Order says which of a leaf's applications is served first.
@@ -60,6 +65,9 @@ const (
 	OrderFair Order = "fair"
 )
 
+// Values lists the orders.
+func (Order) Values() []string { return []string{string(OrderFIFO), string(OrderFair)} }
+
 // PreemptionOrder says which wins when the user limit and priority disagree.
 type PreemptionOrder string
 
@@ -69,99 +77,64 @@ const (
 	PriorityFirst  PreemptionOrder = "priority-first"
 )
 
+// Values lists the preemption orders.
+func (PreemptionOrder) Values() []string {
+	return []string{string(UserLimitFirst), string(PriorityFirst)}
+}
+
 // Queue holds one queue's settings. Those marked inherited are nil or empty
 // where the nearest ancestor's value applies; a nil limit is no limit.
 type Queue struct {
-	Name string
+	Name string `yaml:"name"`
 	// Guarantee is for the default pool. Max is for every pool whose entry in
 	// Pools states none.
-	Guarantee Share
-	Max       Share
-	Pools     map[string]PoolShare
-	Weight    float64
+	Guarantee Share                `yaml:"guarantee"`
+	Max       Share                `yaml:"max"`
+	Pools     map[string]PoolShare `yaml:"pools"`
+	Weight    float64              `yaml:"weight"`
 
-	Preemptible *bool // inherited
+	Preemptible *bool `yaml:"preemptible"` // inherited
 	// Stopped refuses new applications here and below; the others drain.
-	Stopped        bool
-	MaxRunningApps *int
+	Stopped        bool `yaml:"stopped"`
+	MaxRunningApps *int `yaml:"maxRunningApps"`
 	// MaxWaitingApps bounds the applications here and below that have not started.
-	MaxWaitingApps *int
+	MaxWaitingApps *int `yaml:"maxWaitingApps"`
 	// MaxContainer bounds one container in each resource that it names. Inherited.
-	MaxContainer Share
+	MaxContainer Share `yaml:"maxContainer"`
 	// Pool is where requests that name no pool run. Inherited.
-	Pool string
+	Pool string `yaml:"pool"`
 	// DefaultLifetime applies to applications that state none, and MaxLifetime
 	// caps all. Both run from submission; zero is unlimited. Inherited.
-	DefaultLifetime *time.Duration
-	MaxLifetime     *time.Duration
+	DefaultLifetime *time.Duration `yaml:"defaultLifetime"`
+	MaxLifetime     *time.Duration `yaml:"maxLifetime"`
 	// UserWeights scales users' limits; a user left out has 1. Inherited by user.
-	UserWeights map[string]float64
+	UserWeights map[string]float64 `yaml:"userWeights"`
 	// Submit and Admin grant rights here and below. On root, a nil Submit
 	// admits everybody; otherwise nil grants nothing.
-	Submit *ACL
-	Admin  *ACL
+	Submit *ACL `yaml:"submit"`
+	Admin  *ACL `yaml:"admin"`
 
-	Queues []*Queue
+	Queues []*Queue `yaml:"queues"`
 	// Template lets children be created on first use. If it has a template of
 	// its own, a created child may be a parent in turn.
-	Template *Queue
+	Template *Queue `yaml:"template"`
 	// MaxDynamicQueues bounds the children created from Template.
-	MaxDynamicQueues int
+	MaxDynamicQueues int `yaml:"maxDynamicQueues"`
 	// IdleTimeout is how long a created child outlives its last application.
-	IdleTimeout time.Duration
+	IdleTimeout time.Duration `yaml:"idleTimeout"`
 
 	// The rest applies to leaves.
-	Order                 Order
-	MinUserPercent        float64
-	UserLimitFactor       float64 // 0: none
-	MaxMasterPercent      float64
-	PreemptionOrder       PreemptionOrder
-	MaxRunningAppsPerUser *int
-	DefaultPriority       int32
+	Order                 Order           `yaml:"order"`
+	MinUserPercent        float64         `yaml:"minUserPercent"`
+	UserLimitFactor       float64         `yaml:"userLimitFactor"` // 0: none
+	MaxMasterPercent      float64         `yaml:"maxMasterPercent"`
+	PreemptionOrder       PreemptionOrder `yaml:"preemptionOrder"`
+	MaxRunningAppsPerUser *int            `yaml:"maxRunningAppsPerUser"`
+	DefaultPriority       int32           `yaml:"defaultPriority"`
 }
 
 // PoolShare is a queue's guarantee and max in one pool.
 type PoolShare struct {
-	Guarantee Share
-	Max       Share
-}
-
-// Share is a guarantee or a max: one term for every resource ("40%"), or a term
-// for each named one ({gpu: 8, memory: 50%}). The zero Share states nothing.
-type Share struct {
-	All  *Term
-	Each map[string]Term
-}
-
-// Term returns what the share states for a resource.
-func (s Share) Term(resource string) (Term, bool) {
-	if s.All != nil {
-		return *s.All, true
-	}
-	term, ok := s.Each[resource]
-	return term, ok
-}
-
-// IsZero reports whether the share states nothing.
-func (s Share) IsZero() bool { return s.All == nil && len(s.Each) == 0 }
-
-// TermKind says what a Term is measured against.
-type TermKind int
-
-// The kinds of term.
-const (
-	// Absolute is a quantity: "8", "4Gi".
-	Absolute TermKind = iota
-	// Percent is of the parent's guarantee or max: "40%".
-	Percent
-	// PercentOfRest is of what the siblings' other terms leave of the parent's
-	// guarantee: "40% of rest". Only guarantees use it.
-	PercentOfRest
-)
-
-// Term is one resource's part of a Share.
-type Term struct {
-	Kind    TermKind
-	Value   int64   // for Absolute, in the resource's unit
-	Percent float64 // for the others, 0 to 100
+	Guarantee Share `yaml:"guarantee"`
+	Max       Share `yaml:"max"`
 }

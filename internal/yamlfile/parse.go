@@ -1,0 +1,184 @@
+// Package yamlfile reads the YAML files that people write, strictly: an unknown
+// or repeated key, or a value of the wrong form, is an error that gives the
+// file, the line and the likely fix. It also writes the same structs back.
+// Syntax and encodings are left to the YAML library.
+package yamlfile
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+)
+
+// Limits on one file.
+const (
+	MaxBytes = 16 << 20
+	// MaxAliased bounds the values that aliases add, counted as if written out.
+	MaxAliased = 1_000_000
+)
+
+// ReadFile reads a file of at most MaxBytes.
+func ReadFile(filename string) ([]byte, error) {
+	file, err := os.Open(filename)
+	if err != nil {
+		return nil, err
+	}
+	data, err := io.ReadAll(io.LimitReader(file, MaxBytes+1))
+	if err := errors.Join(err, file.Close()); err != nil {
+		return nil, err
+	}
+	if len(data) > MaxBytes {
+		return nil, tooLarge(filename)
+	}
+	return data, nil
+}
+
+func tooLarge(filename string) error {
+	return Position{File: filename}.Errorf("the file is larger than the limit of %d MiB", MaxBytes>>20)
+}
+
+// Parse reads one YAML document. The filename is only for messages.
+func Parse(filename string, data []byte) (Node, error) {
+	if len(data) > MaxBytes {
+		return Node{}, tooLarge(filename)
+	}
+	var root *yaml.Node
+	for decoder := yaml.NewDecoder(bytes.NewReader(data)); ; {
+		var document yaml.Node
+		err := decoder.Decode(&document)
+		if errors.Is(err, io.EOF) {
+			break
+		}
+		if err != nil {
+			return Node{}, syntaxError(filename, data, err)
+		}
+		if len(document.Content) == 0 || isNull(document.Content[0]) {
+			continue
+		}
+		if root != nil {
+			return Node{}, Position{filename, document.Line}.Errorf("a second document starts here; remove the --- or split the file")
+		}
+		root = document.Content[0]
+	}
+	if root == nil {
+		return Node{}, Position{File: filename}.Errorf("the file is empty")
+	}
+	e := expander{file: filename, sizes: map[*yaml.Node]int{}}
+	if _, err := e.expand(root); err != nil {
+		return Node{}, err
+	}
+	return Node{file: filename, yaml: root, line: root.Line}, nil
+}
+
+var (
+	libraryLine = regexp.MustCompile(`^line (\d+): `)
+	tabIndent   = regexp.MustCompile(`(?m)^ *\t+ *[^\s#]`)
+)
+
+func syntaxError(filename string, data []byte, err error) error {
+	at, message := Position{File: filename}, strings.TrimPrefix(err.Error(), "yaml: ")
+	if match := libraryLine.FindStringSubmatch(message); match != nil {
+		at.Line, _ = strconv.Atoi(match[1])
+		message = message[len(match[0]):]
+	}
+	if tab := tabIndent.FindIndex(data); tab != nil {
+		message += fmt.Sprintf("; line %d is indented with a tab, and YAML needs spaces", 1+bytes.Count(data[:tab[0]], []byte("\n")))
+	} else if strings.Contains(message, "UTF-8") {
+		message += "; save the file as UTF-8"
+	}
+	return at.Errorf("not valid YAML: %s", message)
+}
+
+// expander replaces aliases by their targets and merge keys by their entries.
+// Targets are shared, not copied; their size is charged as if they were.
+type expander struct {
+	file    string
+	sizes   map[*yaml.Node]int // of the anchored nodes that are complete
+	aliased int
+}
+
+func (e *expander) errorf(at *yaml.Node, format string, args ...any) error {
+	return Position{e.file, at.Line}.Errorf(format, args...)
+}
+
+func (e *expander) expand(node *yaml.Node) (size int, err error) {
+	const bytesPerValue = 32
+	size = 1 + len(node.Value)/bytesPerValue
+	for i, child := range node.Content {
+		var childSize int
+		if child.Kind == yaml.AliasNode {
+			childSize, err = e.charge(child)
+			node.Content[i] = child.Alias
+		} else {
+			childSize, err = e.expand(child)
+		}
+		if err != nil {
+			return 0, err
+		}
+		size += childSize
+	}
+	if node.Anchor != "" {
+		e.sizes[node] = size
+	}
+	if node.Kind == yaml.MappingNode {
+		return size, e.merge(node)
+	}
+	return size, nil
+}
+
+func (e *expander) charge(alias *yaml.Node) (int, error) {
+	size, complete := e.sizes[alias.Alias]
+	if !complete {
+		return 0, e.errorf(alias, "the alias *%s is inside the value that it names", alias.Value)
+	}
+	if e.aliased += size; e.aliased > MaxAliased {
+		return 0, e.errorf(alias, "aliases expand to more than the limit of %d values", MaxAliased)
+	}
+	return size, nil
+}
+
+// merge refuses repeated keys, and adds the entries under << that the mapping does not set itself.
+func (e *expander) merge(mapping *yaml.Node) error {
+	lines := make(map[string]int, len(mapping.Content)/2)
+	var sources []*yaml.Node
+	entries := mapping.Content[:0]
+	for i := 0; i < len(mapping.Content); i += 2 {
+		key, value := mapping.Content[i], mapping.Content[i+1]
+		if key.Kind != yaml.ScalarNode {
+			return e.errorf(key, "a key must be a word, not %s", describe(key))
+		}
+		if first, twice := lines[key.Value]; twice {
+			return e.errorf(key, "%s is set twice, here and on line %d; remove one", quote(key.Value), first)
+		}
+		lines[key.Value] = key.Line
+		switch {
+		case key.Tag != "!!merge":
+			entries = append(entries, key, value)
+		case value.Kind == yaml.SequenceNode:
+			sources = value.Content
+		default:
+			sources = []*yaml.Node{value}
+		}
+	}
+	for _, source := range sources {
+		if source.Kind != yaml.MappingNode {
+			return e.errorf(source, "<< takes a mapping or a list of them, not %s", describe(source))
+		}
+		for i := 0; i < len(source.Content); i += 2 {
+			key := source.Content[i]
+			if _, set := lines[key.Value]; !set {
+				lines[key.Value] = key.Line
+				entries = append(entries, key, source.Content[i+1])
+			}
+		}
+	}
+	mapping.Content = entries
+	return nil
+}
