@@ -1,0 +1,120 @@
+package agent
+
+import (
+	"time"
+
+	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/types/known/durationpb"
+
+	"github.com/heddle-sched/heddle/agent/fake"
+	"github.com/heddle-sched/heddle/internal/resource"
+	heddlev1 "github.com/heddle-sched/heddle/proto/heddle/v1"
+)
+
+// inventory lays out all that the host holds at one instant, a chunk at a time.
+type inventory struct {
+	packer
+	now      time.Duration
+	chunk    *heddlev1.Inventory
+	running  map[kind]*heddlev1.Running
+	warnings map[warned]*heddlev1.Preempt
+}
+
+type warned struct {
+	kind
+	fake.Warning
+}
+
+func (s *session) sendInventory() error {
+	// Exits since the last stream are in the inventory, so their events are not needed.
+	s.advance()
+	inv := &inventory{packer: packer{numbers: s.numbers}, now: s.now}
+	inv.startChunk()
+	send := func(end bool) error {
+		if !end && !inv.full() {
+			return nil
+		}
+		defer inv.startChunk()
+		inv.chunk.End = end
+		return s.stream.Send(&heddlev1.ConnectRequest{Message: &heddlev1.ConnectRequest_Inventory{Inventory: inv.chunk}})
+	}
+	for _, n := range s.Nodes {
+		if err := send(false); err != nil {
+			return err
+		}
+		inv.addNode(n)
+		running, exited := s.host.Inventory(n.Name)
+		for _, c := range append(running, exited...) {
+			if err := send(false); err != nil {
+				return err
+			}
+			inv.add(c)
+		}
+	}
+	return send(true)
+}
+
+func (inv *inventory) startChunk() {
+	inv.reset()
+	inv.chunk, inv.running, inv.warnings = &heddlev1.Inventory{}, map[kind]*heddlev1.Running{}, map[warned]*heddlev1.Preempt{}
+}
+
+func (inv *inventory) addNode(n Node) {
+	spec := &heddlev1.NodeSpec{Name: n.Name, Resources: values(n.Resources), Labels: n.Labels, Pool: n.Pool}
+	inv.chunk.Nodes = append(inv.chunk.Nodes, spec)
+	inv.bytes += proto.Size(spec)
+}
+
+func (inv *inventory) add(c *fake.Container) {
+	if c.Outcome != 0 {
+		inv.chunk.Exits = inv.packExit(inv.chunk.Exits, c)
+		return
+	}
+	group := inv.running[kindOf(c)]
+	if group == nil {
+		origin := &heddlev1.Origin{Application: c.App, Request: c.Request, Resources: values(c.Resources)}
+		group = &heddlev1.Running{Containers: &heddlev1.Containers{Origin: origin}}
+		inv.running[kindOf(c)] = group
+		inv.chunk.Running = append(inv.chunk.Running, group)
+		inv.bytes += proto.Size(group)
+	}
+	inv.pack(group.Containers, c)
+	group.AgeMillis = append(group.AgeMillis, uint64((inv.now - c.Launched).Milliseconds()))
+	if c.Warning != nil {
+		inv.addWarning(group, c)
+	}
+}
+
+func (inv *inventory) addWarning(group *heddlev1.Running, c *fake.Container) {
+	key, w := warned{kindOf(c), *c.Warning}, c.Warning
+	preempt := inv.warnings[key]
+	if preempt == nil {
+		preempt = &heddlev1.Preempt{
+			TimeLeft: durationpb.New(w.Deadline - inv.now), Plan: w.Plan, Reason: reasonOf(w),
+			ForApplication: w.For, ForApplicationName: w.ForApp, ForQueue: w.ForQueue,
+		}
+		inv.warnings[key] = preempt
+		group.Warnings = append(group.Warnings, preempt)
+		inv.bytes += proto.Size(preempt)
+	}
+	preempt.Ids = append(preempt.Ids, c.ID)
+	inv.bytes += containerBytes
+}
+
+// reasonOf reads back the word that warn kept. The scheduler requires a reason, so
+// one from a later release, which has no word here, is echoed as the operator's.
+func reasonOf(w *fake.Warning) heddlev1.PreemptionReason {
+	reason, err := heddlev1.ParseWord[heddlev1.PreemptionReason](w.Reason)
+	if err != nil {
+		return heddlev1.PreemptionReason_PREEMPTION_REASON_OPERATOR
+	}
+	return reason
+}
+
+func values(list resource.List) map[string]int64 {
+	byName := make(map[string]int64, len(list))
+	for _, a := range list {
+		byName[a.Name] = a.Value
+	}
+	return byName
+}

@@ -1,0 +1,78 @@
+package agent
+
+import (
+	"fmt"
+	"slices"
+
+	"google.golang.org/protobuf/proto"
+
+	"github.com/heddle-sched/heddle/agent/fake"
+	"github.com/heddle-sched/heddle/internal/resource"
+	heddlev1 "github.com/heddle-sched/heddle/proto/heddle/v1"
+)
+
+func (a *agent) obey(orders *heddlev1.Orders) error {
+	for _, launch := range orders.GetLaunches() {
+		if err := a.launch(launch); err != nil {
+			return refusal(fmt.Sprintf("its launch for %q is malformed: %v", launch.GetApplicationName(), err))
+		}
+	}
+	for _, signal := range orders.GetSignals() {
+		if preempt := signal.GetPreempt(); preempt != nil {
+			a.warn(preempt)
+		}
+		for _, id := range signal.GetReprieve().GetIds() {
+			a.host.Reprieve(id)
+		}
+		for _, id := range signal.GetStop().GetIds() {
+			a.host.Stop(id)
+		}
+	}
+	for _, id := range orders.GetAcknowledged() {
+		a.host.Acknowledge(id)
+	}
+	return nil
+}
+
+func (a *agent) launch(launch *heddlev1.Launch) error {
+	c := launch.GetContainers()
+	ids, nodes, tasks := c.GetIds(), c.GetNodes(), c.GetTasks()
+	if len(nodes) != len(ids) || len(tasks) != len(ids) {
+		return fmt.Errorf("it has %d ids, %d nodes and %d tasks", len(ids), len(nodes), len(tasks))
+	}
+	if len(nodes) > 0 && int(slices.Max(nodes)) >= len(a.Nodes) {
+		return fmt.Errorf("there is no node number %d", slices.Max(nodes))
+	}
+	var payload heddlev1.FakeContainer
+	if err := proto.Unmarshal(launch.GetPayload(), &payload); err != nil {
+		return err
+	}
+	spec := &fake.Spec{
+		App: c.GetOrigin().GetApplication(), Request: c.GetOrigin().GetRequest(),
+		Resources: resource.Of(c.GetOrigin().GetResources()), Behavior: behaviorOf(&payload),
+	}
+	for i, id := range ids {
+		a.host.Launch(a.Nodes[nodes[i]].Name, id, tasks[i], spec)
+	}
+	return nil
+}
+
+func behaviorOf(c *heddlev1.FakeContainer) fake.Behavior {
+	b := fake.Behavior{StartDelay: c.GetStartDelay().AsDuration(), FailureRate: c.GetFailureRate(), Seed: c.GetSeed(), Yields: c.GetYields()}
+	if c.GetDuration() != nil {
+		b.Duration = new(c.GetDuration().AsDuration())
+	}
+	return b
+}
+
+func (a *agent) warn(p *heddlev1.Preempt) {
+	warning := fake.Warning{
+		Plan: p.GetPlan(), Reason: heddlev1.Word(p.GetReason()),
+		For: p.GetForApplication(), ForApp: p.GetForApplicationName(), ForQueue: p.GetForQueue(),
+	}
+	grace := p.GetTimeLeft().AsDuration()
+	a.Log.Debug("containers warned", "count", len(p.GetIds()), "grace", grace, "reason", warning.Reason, "for", warning.ForApp)
+	for _, id := range p.GetIds() {
+		a.host.Warn(id, warning, grace)
+	}
+}

@@ -1,0 +1,95 @@
+package agent
+
+import (
+	"google.golang.org/protobuf/proto"
+
+	"github.com/heddle-sched/heddle/agent/fake"
+	heddlev1 "github.com/heddle-sched/heddle/proto/heddle/v1"
+)
+
+const (
+	// messageBytes is where a message is cut: far below the scheduler's limit, and
+	// little enough that applying it holds up nothing else.
+	messageBytes = 256 << 10
+	// containerBytes is the most that one container adds to the columns of a message.
+	containerBytes = 32
+)
+
+var outcomes = [...]heddlev1.Outcome{
+	fake.Finished:  heddlev1.Outcome_OUTCOME_FINISHED,
+	fake.Failed:    heddlev1.Outcome_OUTCOME_FAILED,
+	fake.Preempted: heddlev1.Outcome_OUTCOME_PREEMPTED,
+	fake.Killed:    heddlev1.Outcome_OUTCOME_KILLED,
+	fake.Refused:   heddlev1.Outcome_OUTCOME_REFUSED,
+}
+
+// kind is what the containers in one set of columns share.
+type kind struct {
+	app     uint64
+	request string
+	outcome fake.Outcome
+}
+
+func kindOf(c *fake.Container) kind { return kind{c.App, c.Request, c.Outcome} }
+
+// packer lays containers out in the columns of one message, and tracks its size.
+type packer struct {
+	numbers map[string]uint32
+	exits   map[kind]*heddlev1.Exits
+	bytes   int
+}
+
+func (p *packer) full() bool { return p.bytes >= messageBytes }
+
+func (p *packer) reset() {
+	p.bytes = 0
+	clear(p.exits)
+}
+
+func (p *packer) pack(columns *heddlev1.Containers, c *fake.Container) {
+	columns.Ids = append(columns.Ids, c.ID)
+	columns.Nodes = append(columns.Nodes, p.numbers[c.Node()])
+	columns.Tasks = append(columns.Tasks, c.Task)
+	p.bytes += containerBytes
+}
+
+// packExit adds an exit to the message's list of them.
+func (p *packer) packExit(list []*heddlev1.Exits, c *fake.Container) []*heddlev1.Exits {
+	group := p.exits[kindOf(c)]
+	if group == nil {
+		origin := &heddlev1.Origin{Application: c.App, Request: c.Request}
+		group = &heddlev1.Exits{Containers: &heddlev1.Containers{Origin: origin}, Outcome: outcomes[c.Outcome]}
+		if p.exits == nil {
+			p.exits = map[kind]*heddlev1.Exits{}
+		}
+		p.exits[kindOf(c)] = group
+		p.bytes += proto.Size(group)
+		list = append(list, group)
+	}
+	p.pack(group.Containers, c)
+	return list
+}
+
+// report gathers events into as many messages as they need.
+type report struct {
+	packer
+	messages []*heddlev1.Report
+}
+
+func (a *agent) newReport() *report { return &report{packer: packer{numbers: a.numbers}} }
+
+func (r *report) add(events []fake.Event) {
+	for _, e := range events {
+		if len(r.messages) == 0 || r.full() {
+			r.reset()
+			r.messages = append(r.messages, &heddlev1.Report{})
+		}
+		message := r.messages[len(r.messages)-1]
+		if e.Exit {
+			message.Exits = r.packExit(message.Exits, e.Container)
+		} else {
+			message.Started = append(message.Started, e.ID)
+			r.bytes += containerBytes
+		}
+	}
+}

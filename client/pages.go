@@ -1,0 +1,78 @@
+package client
+
+import (
+	"context"
+	"iter"
+
+	"google.golang.org/grpc"
+	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/reflect/protoreflect"
+
+	heddlev1 "github.com/heddle-sched/heddle/proto/heddle/v1"
+)
+
+// Applications yields the applications that match, a page at a time. A nil request matches all.
+func (c *Client) Applications(ctx context.Context, request *heddlev1.ListApplicationsRequest) iter.Seq2[*heddlev1.Application, error] {
+	return pages(ctx, request, c.api.ListApplications, (*heddlev1.ListApplicationsResponse).GetApplications)
+}
+
+// Containers yields the containers that match, a page at a time. A nil request matches all.
+func (c *Client) Containers(ctx context.Context, request *heddlev1.ListContainersRequest) iter.Seq2[*heddlev1.Container, error] {
+	return pages(ctx, request, c.api.ListContainers, (*heddlev1.ListContainersResponse).GetContainers)
+}
+
+// Queues yields the queues that match, parents first. A nil request matches all.
+func (c *Client) Queues(ctx context.Context, request *heddlev1.ListQueuesRequest) iter.Seq2[*heddlev1.Queue, error] {
+	return pages(ctx, request, c.api.ListQueues, (*heddlev1.ListQueuesResponse).GetQueues)
+}
+
+// Nodes yields the nodes that match, by name. A nil request matches all.
+func (c *Client) Nodes(ctx context.Context, request *heddlev1.ListNodesRequest) iter.Seq2[*heddlev1.Node, error] {
+	return pages(ctx, request, c.api.ListNodes, (*heddlev1.ListNodesResponse).GetNodes)
+}
+
+// Collect gathers an iterator's items, up to its error if it has one.
+func Collect[T any](items iter.Seq2[T, error]) ([]T, error) {
+	var all []T
+	for item, err := range items {
+		if err != nil {
+			return all, err
+		}
+		all = append(all, item)
+	}
+	return all, nil
+}
+
+func pages[Request proto.Message, Page interface{ GetNextPageToken() string }, Item any](
+	ctx context.Context, first Request,
+	list func(context.Context, Request, ...grpc.CallOption) (Page, error), items func(Page) []*Item,
+) iter.Seq2[*Item, error] {
+	return func(yield func(*Item, error) bool) {
+		request := copyOf(first)
+		fields := request.ProtoReflect()
+		token := fields.Descriptor().Fields().ByName("page_token")
+		for {
+			page, err := list(ctx, request)
+			if err != nil {
+				yield(nil, err)
+				return
+			}
+			for _, item := range items(page) {
+				if !yield(item, nil) {
+					return
+				}
+			}
+			if page.GetNextPageToken() == "" {
+				return
+			}
+			fields.Set(token, protoreflect.ValueOfString(page.GetNextPageToken()))
+		}
+	}
+}
+
+// copyOf returns a message that may be modified, also for nil.
+func copyOf[M proto.Message](message M) M {
+	fresh := message.ProtoReflect().New().Interface().(M)
+	proto.Merge(fresh, message)
+	return fresh
+}
