@@ -666,7 +666,7 @@ func (x *GetApplicationRequest) GetId() string {
 type GetApplicationResponse struct {
 	state       protoimpl.MessageState `protogen:"open.v1"`
 	Application *Application           `protobuf:"bytes,1,opt,name=application,proto3" json:"application,omitempty"`
-	// With its defaults filled in.
+	// With its defaults filled in. Only its user and its queue's administrators get it.
 	Spec          *ApplicationSpec `protobuf:"bytes,2,opt,name=spec,proto3" json:"spec,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -976,7 +976,7 @@ type WatchApplicationRequest struct {
 	Id    string                 `protobuf:"bytes,2,opt,name=id,proto3" json:"id,omitempty"`
 	// From the last message received. An empty or stale one gets a snapshot.
 	Cursor string `protobuf:"bytes,3,opt,name=cursor,proto3" json:"cursor,omitempty"`
-	// Leave out the events, for a caller that only wants `application`.
+	// Leave out the events, for a caller that only wants `application`. No cursor is needed.
 	StatusOnly    bool `protobuf:"varint,4,opt,name=status_only,json=statusOnly,proto3" json:"status_only,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -1041,8 +1041,9 @@ func (x *WatchApplicationRequest) GetStatusOnly() bool {
 }
 
 type WatchApplicationResponse struct {
-	state  protoimpl.MessageState `protogen:"open.v1"`
-	Cursor string                 `protobuf:"bytes,1,opt,name=cursor,proto3" json:"cursor,omitempty"`
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Empty in the middle of a snapshot.
+	Cursor string `protobuf:"bytes,1,opt,name=cursor,proto3" json:"cursor,omitempty"`
 	// The events since the cursor are not known. Forget all containers: the events
 	// from here on start with an ADOPT for each that is running.
 	Snapshot bool `protobuf:"varint,2,opt,name=snapshot,proto3" json:"snapshot,omitempty"`

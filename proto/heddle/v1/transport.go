@@ -21,7 +21,8 @@ const (
 	// ErrorDomain is the domain of every reason below.
 	ErrorDomain = "heddle"
 	// ReasonNotLeader comes with UNAVAILABLE: try the address under LeaderKey in
-	// the metadata if there is one, or else another scheduler.
+	// the metadata if there is one, or else another scheduler. The call has
+	// changed nothing.
 	ReasonNotLeader = "NOT_LEADER"
 	// LeaderKey is the metadata key of the leader's address.
 	LeaderKey = "leader"

@@ -12,7 +12,11 @@ import (
 	"github.com/heddle-sched/heddle/services/scheduler/store"
 )
 
-const defaultRequestName = "tasks"
+const (
+	defaultRequestName = "tasks"
+	// A payload keeps the fields that a newer client set, for a newer agent to read.
+	maxPayloadBytes = 1024
+)
 
 // ParseSpec reads a submission. An error starts with the path of the field at fault.
 func ParseSpec(m *heddlev1.ApplicationSpec) (store.AppSpec, error) {
@@ -97,10 +101,11 @@ func parseRequest(m *heddlev1.Request) (store.Request, error) {
 		}
 	}
 	if m.GetFake() != nil {
-		// Unknown fields are dropped, so the rules on the known ones bound the payload's size.
-		m.GetFake().ProtoReflect().SetUnknown(nil)
 		if request.Payload, err = proto.Marshal(m.GetFake()); err != nil {
 			return store.Request{}, fmt.Errorf("fake: %w", err)
+		}
+		if len(request.Payload) > maxPayloadBytes {
+			return store.Request{}, fmt.Errorf("fake: has more than %d bytes", maxPayloadBytes)
 		}
 	}
 	return request, nil

@@ -18,7 +18,7 @@ import (
 	"github.com/heddle-sched/heddle/services/scheduler/store"
 )
 
-// The core's constants are the words of the API's enums, so one table each way serves for both.
+// The core's constants are the words of the API's enums, so the tables follow from the protos.
 var (
 	appStates  = byWord[store.AppState, heddlev1.ApplicationState]()
 	nodeStates = byWord[store.NodeState, heddlev1.NodeState]()
@@ -49,6 +49,16 @@ func Reason(reason store.Reason) heddlev1.PreemptionReason { return reasons[reas
 
 // EventType converts the type of an event.
 func EventType(kind core.EventType) heddlev1.EventType { return eventTypes[kind] }
+
+// ParseOutcome reads how a container ended.
+func ParseOutcome(outcome heddlev1.Outcome) store.Outcome {
+	for word, value := range outcomes {
+		if value == outcome {
+			return word
+		}
+	}
+	return ""
+}
 
 // ParseAppID reads what store.AppID.String writes.
 func ParseAppID(text string) (store.AppID, error) {
