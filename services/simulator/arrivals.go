@@ -1,0 +1,118 @@
+package simulator
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/heddle-sched/heddle/services/scheduler/core"
+	"github.com/heddle-sched/heddle/services/scheduler/store"
+	"github.com/heddle-sched/heddle/services/simulator/scenario"
+)
+
+// arrivals are the things of one kind that are still to come, by time and then in file order.
+type arrivals[T any] struct {
+	items []*T
+	at    func(*T) time.Duration
+}
+
+func inOrder[T any](items []T, at func(*T) time.Duration) arrivals[T] {
+	sorted := make([]*T, len(items))
+	for i := range items {
+		sorted[i] = &items[i]
+	}
+	slices.SortStableFunc(sorted, func(a, b *T) int { return cmp.Compare(at(a), at(b)) })
+	return arrivals[T]{sorted, at}
+}
+
+func (a *arrivals[T]) next() (time.Duration, bool) {
+	if len(a.items) == 0 {
+		return 0, false
+	}
+	return a.at(a.items[0]), true
+}
+
+// deliver applies those that are due.
+func (a *arrivals[T]) deliver(s *Simulation, apply func(*T) error) error {
+	for ; len(a.items) > 0 && a.at(a.items[0]) <= s.now; a.items = a.items[1:] {
+		s.active = s.now
+		s.guard.progress()
+		if err := s.command(apply(a.items[0])); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *Simulation) applyArrivals() error {
+	if err := s.nodes.deliver(s, s.join); err != nil {
+		return err
+	}
+	if err := s.events.deliver(s, s.operate); err != nil {
+		return err
+	}
+	return s.apps.deliver(s, s.submit)
+}
+
+func (s *Simulation) join(node *scenario.Node) error {
+	if err := s.core.ReportNode(node.NodeSpec, nil, nil); err != nil {
+		return fmt.Errorf("the node %s cannot join: %w", node.Name, err)
+	}
+	s.host.AddNode(node.Name, node.Resources)
+	return nil
+}
+
+func (s *Simulation) submit(app *scenario.App) error {
+	accepted, err := s.core.Submit(app.AppSpec)
+	submission := Submission{App: app, Refusal: err}
+	if err == nil {
+		submission.ID = accepted.ID
+		s.core.Activate(accepted.ID)
+		if app.Script != nil {
+			s.scripts[accepted.ID] = &script{Script: *app.Script, unfinished: tasksIn(app.Requests)}
+		}
+	}
+	s.submissions = append(s.submissions, submission)
+	return nil
+}
+
+// operate gives a command. As on a live cluster, one that is refused changes nothing and work goes on.
+func (s *Simulation) operate(e *scenario.Event) error {
+	if err := s.attempt(e); err != nil {
+		s.refusals = append(s.refusals, e.Position.Errorf("the event at %v was refused: %w", e.At, err))
+	}
+	return nil
+}
+
+func (s *Simulation) attempt(e *scenario.Event) (err error) {
+	switch {
+	case e.Config != nil:
+		return s.core.Configure(e.Config)
+	case e.RemoveNode != "":
+		s.host.RemoveNode(e.RemoveNode)
+		return s.core.RemoveNode(e.RemoveNode)
+	case e.DrainNode != nil:
+		_, err = s.core.Drain(e.DrainNode.Name, e.DrainNode.Evict)
+		return err
+	case e.UndrainNode != "":
+		return s.core.Undrain(e.UndrainNode)
+	case e.Preempt != nil:
+		_, err = s.core.Preempt(*e.Preempt)
+		return err
+	}
+	name := cmp.Or(e.KillApp, e.FinishApp)
+	if e.Ask != nil {
+		name = e.Ask.App
+	}
+	app, err := s.core.App(name)
+	switch {
+	case err != nil:
+		return err
+	case e.KillApp != "":
+		return s.core.Kill(app.ID, "killed by the scenario")
+	case e.FinishApp != "":
+		return s.core.Finish(app.ID, "")
+	}
+	return s.core.Allocate(app.ID, []core.Ask{{Request: store.Request{Name: e.Ask.Request, Count: int(e.Ask.Count)}}}, nil)
+}

@@ -1,0 +1,113 @@
+package simulator
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/heddle-sched/heddle/agent/fake"
+	heddlev1 "github.com/heddle-sched/heddle/proto/heddle/v1"
+	"github.com/heddle-sched/heddle/services/scheduler/core"
+	"github.com/heddle-sched/heddle/services/scheduler/store"
+	"github.com/heddle-sched/heddle/services/scheduler/wire"
+	"github.com/heddle-sched/heddle/services/simulator/scenario"
+)
+
+// obey does what an agent would do with an order.
+func (s *Simulation) obey(order core.Order) error {
+	c := order.Container
+	switch id := uint64(c.ID); order.Type {
+	case core.OrderLaunch:
+		spec, err := s.specOf(c)
+		if err != nil {
+			return fmt.Errorf("launch %s of %s: %w", c.ID, c.AppName, err)
+		}
+		s.host.Launch(c.Node, id, c.Task, spec)
+	case core.OrderPreempt:
+		s.host.Warn(id, fake.Warning{Plan: uint64(c.Warning.Plan)}, time.Duration(c.Warning.Deadline)-s.now)
+	case core.OrderReprieve:
+		s.host.Reprieve(id)
+	case core.OrderStop:
+		s.host.Stop(id)
+	}
+	return nil
+}
+
+func (s *Simulation) specOf(c *store.Container) (*fake.Spec, error) {
+	spec := s.specs[c.Origin]
+	if spec == nil {
+		m, err := wire.Fake(c.Payload)
+		if err != nil {
+			return nil, err
+		}
+		spec = &fake.Spec{App: uint64(c.App), Request: c.Request, Resources: c.Resources, Behavior: behaviorOf(m)}
+		s.specs[c.Origin] = spec
+	}
+	if script := s.scripts[c.App]; script != nil && int(c.Task) < len(script.Durations[c.Request]) {
+		spec = new(*spec)
+		spec.Behavior.Duration = &script.Durations[c.Request][c.Task]
+	}
+	return spec, nil
+}
+
+func (s *Simulation) exit(c *fake.Container) error {
+	if c.Outcome == fake.Refused {
+		return fmt.Errorf("at %v the scheduler placed %s where it does not fit, on %s; please report this fault", s.now, store.ContainerID(c.ID), c.Node())
+	}
+	exit := core.Exit{
+		ID: store.ContainerID(c.ID), App: store.AppID(c.App), Request: c.Request, Task: c.Task,
+		Outcome: store.Outcome(c.Outcome.String()),
+	}
+	s.core.Exited(c.Node(), exit)
+	s.host.Acknowledge(c.ID)
+	if c.Outcome != fake.Finished || c.Request == store.MasterRequest {
+		s.guard.setback(exit)
+		return nil
+	}
+	s.guard.progress()
+	if script := s.scripts[exit.App]; script != nil {
+		return script.taskFinished(s.core, exit.App)
+	}
+	return nil
+}
+
+// script plays the framework of a job that runs in two stages.
+type script struct {
+	scenario.Script
+	unfinished int
+}
+
+func (s *script) taskFinished(c *core.Core, id store.AppID) error {
+	if s.unfinished--; s.unfinished > 0 {
+		return nil
+	}
+	if status, _ := c.AppStatus(id); !status.Spec.Open || status.State.Ended() {
+		return nil
+	}
+	if len(s.Then) == 0 {
+		return c.Finish(id, "")
+	}
+	asks := make([]core.Ask, len(s.Then))
+	for i, request := range s.Then {
+		asks[i].Request = request
+	}
+	s.unfinished, s.Then = tasksIn(s.Then), nil
+	if err := c.Allocate(id, asks, nil); err != nil {
+		return c.Finish(id, err.Error())
+	}
+	return nil
+}
+
+func tasksIn(requests []store.Request) (tasks int) {
+	for _, request := range requests {
+		tasks += request.Count
+	}
+	return tasks
+}
+
+func behaviorOf(m *heddlev1.FakeContainer) fake.Behavior {
+	b := fake.Behavior{StartDelay: m.GetStartDelay().AsDuration(), FailureRate: m.GetFailureRate(), Seed: m.GetSeed(), Yields: m.GetYields()}
+	if m.GetDuration() != nil {
+		b.Duration = new(m.GetDuration().AsDuration())
+	}
+	return b
+}

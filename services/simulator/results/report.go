@@ -1,0 +1,126 @@
+// Package results watches a simulation and says what came of it: the final
+// state in the shapes that a live cluster prints, figures for each queue and user
+// over the whole run, the expectations that were not met, and comparisons of runs.
+package results
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/heddle-sched/heddle/internal/report"
+	"github.com/heddle-sched/heddle/services/scheduler/core"
+	"github.com/heddle-sched/heddle/services/scheduler/wire"
+	"github.com/heddle-sched/heddle/services/simulator"
+	"github.com/heddle-sched/heddle/services/simulator/scenario"
+)
+
+// maxExplained bounds the waiting applications that are explained unasked.
+const maxExplained = 10
+
+// Report is the outcome of one run.
+type Report struct {
+	// Seconds is the virtual time that the run covers.
+	Seconds float64        `json:"seconds"`
+	Apps    []report.App   `json:"apps"`
+	Queues  []report.Queue `json:"queues"`
+	Summary Summary        `json:"summary"`
+	// Explanations cover the first application that waits for each cause in each queue, and any asked for.
+	Explanations []Explanation `json:"explanations"`
+	// Expectations counts those of the scenario, and Unmet has a sentence for each that failed.
+	Expectations int      `json:"expectations"`
+	Unmet        []string `json:"unmet"`
+	Notes        []string `json:"notes"`
+	// History is set if Options.History is.
+	History *History `json:"-"`
+}
+
+// Explanation says why an application waits at the end, and what it has lost.
+type Explanation struct {
+	App   string   `json:"app"`
+	Lines []string `json:"lines"`
+}
+
+// Options say what a report holds beyond the usual.
+type Options struct {
+	// History keeps every change in usage, for plots.
+	History bool
+	// Explain names applications to explain.
+	Explain []string
+}
+
+// Run simulates a scenario and reports on it.
+func Run(ctx context.Context, s *scenario.Scenario, opts Options, observers ...simulator.Observer) (*Report, error) {
+	sim := simulator.New(s)
+	rec := newRecorder(sim.Core(), opts.History)
+	if err := sim.Run(ctx, append([]simulator.Observer{rec.observe}, observers...)...); err != nil {
+		return nil, err
+	}
+	r := &Report{
+		Seconds:      sim.End().Seconds(),
+		Apps:         make([]report.App, len(sim.Submissions())),
+		Queues:       report.All(sim.Core().Queues(), func(q core.QueueStatus) report.Queue { return report.QueueOf(wire.Queue(q)) }),
+		Expectations: len(s.Expect),
+		History:      rec.history,
+	}
+	for i, submission := range sim.Submissions() {
+		if status, ok := sim.Core().AppStatus(submission.ID); ok {
+			r.Apps[i] = report.AppOf(wire.AppStatus(status))
+			rec.closeApp(status, sim.End())
+		} else {
+			r.Apps[i] = rejected(submission)
+			rec.reject(r.Apps[i].User)
+		}
+	}
+	r.Summary = rec.summarize(r.Queues, sim.End())
+	r.Unmet = r.check(s.Expect, sim.Submissions())
+	r.Notes = notes(s, sim, rec.observed)
+	var err error
+	r.Explanations, err = r.explain(sim, opts.Explain)
+	return r, err
+}
+
+func rejected(s simulator.Submission) report.App {
+	return report.App{
+		Name: s.Name, Queue: s.Queue, User: cmp.Or(s.User, "nobody"),
+		State: scenario.StateRejected, Message: s.Refusal.Error(),
+	}
+}
+
+func notes(s *scenario.Scenario, sim *simulator.Simulation, observed int) []string {
+	list := append([]string{}, s.Notes...)
+	for _, refusal := range sim.Refusals() {
+		list = append(list, refusal.Error())
+	}
+	if late := len(s.Apps) - len(sim.Submissions()); late > 0 {
+		list = append(list, fmt.Sprintf("Left out: %s that would arrive after the end.", report.Count(late, "application")))
+	}
+	if observed > 0 {
+		list = append(list, fmt.Sprintf("observeOnly withheld %s; the event log has them as \"observe\".", report.Count(observed, "warning")))
+	}
+	return list
+}
+
+func (r *Report) explain(sim *simulator.Simulation, asked []string) ([]Explanation, error) {
+	list, seen := []Explanation{}, map[[2]string]bool{}
+	for i, app := range r.Apps {
+		kind := [2]string{app.Queue, app.WaitingFor}
+		example := app.WaitingFor != "" && !seen[kind] && len(seen) < maxExplained
+		if example {
+			seen[kind] = true
+		} else if !slices.Contains(asked, app.Name) {
+			continue
+		}
+		lines := []string{app.Message}
+		if app.State != scenario.StateRejected {
+			explanation, err := sim.Core().Explain(sim.Submissions()[i].ID)
+			if err != nil {
+				return nil, fmt.Errorf("explain %s: %w", app.Name, err)
+			}
+			lines = append([]string{}, explanation.Lines...)
+		}
+		list = append(list, Explanation{app.Name, lines})
+	}
+	return list, nil
+}

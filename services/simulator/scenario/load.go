@@ -1,0 +1,170 @@
+package scenario
+
+import (
+	"path/filepath"
+
+	"github.com/heddle-sched/heddle/internal/resource"
+	"github.com/heddle-sched/heddle/internal/workload"
+	"github.com/heddle-sched/heddle/internal/yamlfile"
+	heddlev1 "github.com/heddle-sched/heddle/proto/heddle/v1"
+	"github.com/heddle-sched/heddle/services/scheduler/config"
+	"github.com/heddle-sched/heddle/services/scheduler/configfile"
+	"github.com/heddle-sched/heddle/services/scheduler/rules"
+	"github.com/heddle-sched/heddle/services/scheduler/store"
+	"github.com/heddle-sched/heddle/services/scheduler/wire"
+)
+
+// Load reads a scenario file, and the configuration files that it names. The
+// caller may replace or add parts, and should then call Validate.
+func Load(path string) (*Scenario, error) {
+	data, err := yamlfile.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	return Parse(path, data)
+}
+
+// Parse is Load for a file that has been read.
+func Parse(path string, data []byte) (*Scenario, error) {
+	return parse(path, data, configfile.Load)
+}
+
+type reader struct {
+	Scenario
+	dir        string
+	loadConfig func(path, yarnSite string) (*configfile.File, error)
+}
+
+func parse(path string, data []byte, loadConfig func(path, yarnSite string) (*configfile.File, error)) (*Scenario, error) {
+	root, err := yamlfile.Parse(path, data)
+	if err != nil {
+		return nil, err
+	}
+	var file workload.File
+	if err := root.Decode(&file); err != nil {
+		return nil, err
+	}
+	if file.Until != nil && *file.Until > workload.MaxTime {
+		return nil, root.Key("until").Expected("at most ten years")
+	}
+	r := reader{Scenario{Until: file.Until}, filepath.Dir(path), loadConfig}
+	if r.Config, err = r.config(root); err != nil {
+		return nil, err
+	}
+	if r.Nodes, err = decodeNodes(file.Nodes); err != nil {
+		return nil, err
+	}
+	if r.Apps, err = decodeApps(file.Apps); err != nil {
+		return nil, err
+	}
+	if r.Events, err = r.events(file.Events); err != nil {
+		return nil, err
+	}
+	if r.Expect, err = decodeExpect(file.Expect); err != nil {
+		return nil, err
+	}
+	return &r.Scenario, nil
+}
+
+// config reads the keys "config" and "yarnSite" of a mapping.
+func (r *reader) config(mapping yamlfile.Node) (*config.Config, error) {
+	value, site := mapping.Key("config"), mapping.Key("yarnSite")
+	switch {
+	case site.Exists() && !value.IsScalar():
+		return nil, site.Errorf(`"yarnSite" goes with a "config" that names a YARN file`)
+	case !value.Exists():
+		return nil, nil
+	case !value.IsScalar():
+		return config.Decode(value)
+	}
+	file, err := r.loadConfig(r.resolve(value.Text()), r.resolve(site.Text()))
+	if err != nil {
+		return nil, value.Errorf("%w", err)
+	}
+	if summary := file.Summary(); summary != "" {
+		r.Notes = append(r.Notes, summary)
+	}
+	return file.Config, nil
+}
+
+func (r *reader) resolve(path string) string {
+	if path == "" || filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.Join(r.dir, path)
+}
+
+func decodeApps(list yamlfile.Node) ([]App, error) {
+	entries, err := workload.Decode(list)
+	if err != nil {
+		return nil, err
+	}
+	var apps []App
+	for _, entry := range entries {
+		if err := rules.Check(entry.Spec); err != nil {
+			return nil, entry.Source.Errorf("%w", err)
+		}
+		spec, err := wire.ParseSpec(entry.Spec)
+		if err != nil {
+			return nil, entry.Source.Errorf("%w", err)
+		}
+		for name, at := range entry.Copies() {
+			spec.Name = name
+			apps = append(apps, App{At: at, Series: entry.Name, Position: entry.Source.Position(), AppSpec: spec})
+		}
+	}
+	return apps, nil
+}
+
+// ParseNodes reads a file that holds a list of nodes, alone or under the key "nodes".
+func ParseNodes(path string, data []byte) ([]Node, error) {
+	list, err := yamlfile.Parse(path, data)
+	if err != nil {
+		return nil, err
+	}
+	if !list.IsList() {
+		var file workload.File
+		if err := list.Decode(&file); err != nil {
+			return nil, err
+		}
+		list = file.Nodes
+	}
+	return decodeNodes(list)
+}
+
+func decodeNodes(list yamlfile.Node) ([]Node, error) {
+	var items []struct {
+		workload.Series `yaml:",inline"`
+		Resources       resource.List     `yaml:"resources"`
+		Labels          map[string]string `yaml:"labels"`
+		Pool            string            `yaml:"pool"`
+	}
+	if err := list.Decode(&items); err != nil {
+		return nil, err
+	}
+	var nodes []Node
+	roll := workload.Roll{}
+	for _, item := range items {
+		if err := roll.Add(item.Series); err != nil {
+			return nil, err
+		}
+		spec := store.NodeSpec{Name: item.Name, Resources: item.Resources, Labels: item.Labels, Pool: item.Pool}
+		if err := CheckNode(spec); err != nil {
+			return nil, item.Source.Errorf("%w", err)
+		}
+		for name, at := range item.Copies() {
+			spec.Name = name
+			nodes = append(nodes, Node{at, spec})
+		}
+	}
+	return nodes, nil
+}
+
+// CheckNode applies the rules that an agent's description of a node must meet.
+func CheckNode(spec store.NodeSpec) error {
+	amounts := make(map[string]int64, len(spec.Resources))
+	for _, a := range spec.Resources {
+		amounts[a.Name] = a.Value
+	}
+	return rules.Check(&heddlev1.NodeSpec{Name: spec.Name, Resources: amounts, Labels: spec.Labels, Pool: spec.Pool})
+}

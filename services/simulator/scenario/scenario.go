@@ -1,0 +1,82 @@
+// Package scenario describes what a simulation is given: a configuration, and the
+// nodes, applications and operators' commands that arrive over time. It reads
+// them from YAML, by the rules that a live scheduler applies to the same things.
+package scenario
+
+import (
+	"time"
+
+	"github.com/heddle-sched/heddle/internal/yamlfile"
+	"github.com/heddle-sched/heddle/services/scheduler/config"
+	"github.com/heddle-sched/heddle/services/scheduler/core"
+	"github.com/heddle-sched/heddle/services/scheduler/store"
+)
+
+// Scenario is the whole input of a simulation, which does not modify it. Times
+// count from its start. Of two things due at one time, the earlier in its list is first.
+type Scenario struct {
+	// Config is nil for the default configuration.
+	Config *config.Config
+	Nodes  []Node
+	Apps   []App
+	Events []Event
+	// Until is nil to run until nothing more can happen.
+	Until  *time.Duration
+	Expect []Expectation
+	// Notes are sentences for the reader of the results, on how the input was understood.
+	Notes []string
+}
+
+// Node is a node that joins the cluster.
+type Node struct {
+	At time.Duration
+	store.NodeSpec
+}
+
+// App is a submission. Copies share their spec's slices.
+type App struct {
+	At time.Duration
+	// Series is the name that the application shares with its copies.
+	Series   string
+	Position yamlfile.Position
+	store.AppSpec
+	// Script is set for some jobs of traces.
+	Script *Script
+}
+
+// Script holds what a job does that a submission cannot express.
+type Script struct {
+	// Durations has, for a request whose tasks differ, the run time of each.
+	Durations map[string][]time.Duration
+	// Then is asked for once the spec's tasks have finished. The spec must be open,
+	// and is finished after these.
+	Then []store.Request
+}
+
+// Event is a command from an operator or a framework. One field beside At and Position is set.
+type Event struct {
+	At       time.Duration
+	Position yamlfile.Position
+
+	Config      *config.Config
+	RemoveNode  string
+	DrainNode   *Drain
+	UndrainNode string
+	KillApp     string
+	FinishApp   string
+	Ask         *Ask
+	Preempt     *core.Preemption
+}
+
+// Drain takes a node out of the cluster and, with Evict, warns its containers.
+type Drain struct {
+	Name  string `yaml:"name"`
+	Evict bool   `yaml:"evict"`
+}
+
+// Ask sets how many containers of a request an open application wants, running plus pending.
+type Ask struct {
+	App     string `yaml:"app"`
+	Request string `yaml:"request"`
+	Count   int32  `yaml:"count"`
+}
