@@ -48,12 +48,18 @@ func Run(t testing.TB, args ...string) Result {
 	return Finish(t, Command(t, args...))
 }
 
-// Run runs a heddle command against this scheduler.
-func (s *Scheduler) Run(args ...string) Result {
+// Command prepares a heddle command that calls this scheduler.
+func (s *Scheduler) Command(args ...string) *exec.Cmd {
 	s.t.Helper()
 	cmd := Command(s.t, args...)
 	cmd.Env = append(cmd.Env, "HEDDLE_SCHEDULER="+s.Addr)
-	return Finish(s.t, cmd)
+	return cmd
+}
+
+// Run runs a heddle command against this scheduler.
+func (s *Scheduler) Run(args ...string) Result {
+	s.t.Helper()
+	return Finish(s.t, s.Command(args...))
 }
 
 // Must is Run for a command that must succeed. It returns the standard output.

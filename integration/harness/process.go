@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/heddle-sched/heddle/client"
 	"github.com/heddle-sched/heddle/internal/child"
 )
 
@@ -121,4 +122,13 @@ func (s *Scheduler) awaitAddresses() {
 func Agent(t testing.TB, addr string, args ...string) *Process {
 	t.Helper()
 	return Start(t, append([]string{"agent", "--scheduler", addr}, args...)...)
+}
+
+// Client returns an SDK client of the schedulers at addr, which is ADDR[,ADDR].
+func Client(t testing.TB, addr string) *client.Client {
+	t.Helper()
+	c, err := client.New(client.Options{Addresses: strings.Split(addr, ","), Timeout: Patience})
+	require.NoError(t, err)
+	t.Cleanup(func() { assert.NoError(t, c.Close()) })
+	return c
 }

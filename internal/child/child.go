@@ -7,6 +7,7 @@ package child
 import (
 	"bufio"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -20,7 +21,8 @@ import (
 const Flag = "stop-with-parent"
 
 const (
-	announcement = "Serving gRPC on %s and web pages at %s\n"
+	servingGRPC = "Serving gRPC on "
+	servingHTTP = " and web pages at "
 	// stopTimeout is how long a child has to stop before it is killed.
 	stopTimeout = 10 * time.Second
 )
@@ -35,14 +37,18 @@ func WithParent(ctx context.Context, pipe io.Reader) context.Context {
 	return ctx
 }
 
-// Addresses are where a scheduler listens.
+// Addresses are where a scheduler listens. URL is empty if it serves no HTTP.
 type Addresses struct {
 	GRPC, URL string
 }
 
 // Announce prints the line that people read, and that Process.Addresses does.
 func (a Addresses) Announce(w io.Writer) {
-	fmt.Fprintf(w, announcement, a.GRPC, a.URL)
+	line := servingGRPC + a.GRPC
+	if a.URL != "" {
+		line += servingHTTP + a.URL
+	}
+	fmt.Fprintln(w, line)
 }
 
 // Process is a running server.
@@ -97,9 +103,11 @@ func (p *Process) Addresses(ctx context.Context) (Addresses, error) {
 	var a Addresses
 	select {
 	case line := <-p.firstLine:
-		if _, err := fmt.Sscanf(line, announcement, &a.GRPC, &a.URL); err != nil {
-			return a, fmt.Errorf("the scheduler did not announce its addresses: %w", err)
+		addresses, ok := strings.CutPrefix(strings.TrimSpace(line), servingGRPC)
+		if !ok {
+			return a, errors.New("the scheduler did not start")
 		}
+		a.GRPC, a.URL, _ = strings.Cut(addresses, servingHTTP)
 		return a, nil
 	case <-ctx.Done():
 		return a, ctx.Err()

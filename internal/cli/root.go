@@ -19,6 +19,8 @@ func Run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	root.SetArgs(args)
 	root.SetOut(stdout)
 	root.SetErr(stderr)
+	addCompletionCommand(root)
+	suggestCorrections(root)
 	started := false
 	onStart(root, func() { started = true })
 
@@ -46,16 +48,20 @@ application masters, and preemption that gives back what was borrowed.
 Exit status: 0 done, 1 failed, 2 bad usage or input.`,
 		Example: `  heddle demo
   heddle serve --config queues.yaml`,
+		Version:       version(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	addGroup(root, "Run a cluster:")
-	addGroup(root, "Run work:")
-	addGroup(root, "Look at a cluster:")
-	addGroup(root, "Operate a cluster:",
-		newConfigCommand(),
+	addGroup(root, "Run a cluster:", newDemoCommand(), newServeCommand(), newAgentCommand())
+	addGroup(root, "Run work:", newSubmitCommand(), newExplainCommand(), newKillCommand())
+	addGroup(root, "Look at a cluster:",
+		newStatusCommand(), newQueuesCommand(), newAppsCommand(), newContainersCommand(), newNodesCommand(), newEventsCommand(),
 	)
-	addGroup(root, "Try a change first:")
+	addGroup(root, "Operate a cluster:",
+		newConfigCommand(), newPreemptCommand(), newDrainCommand(), newUndrainCommand(),
+	)
+	addGroup(root, "Try a change first:", newSimulateCommand())
+	root.AddCommand(newVersionCommand())
 	return root
 }
 
@@ -69,6 +75,7 @@ func newConfigCommand() *cobra.Command {
 		RunE: showHelp,
 	}
 	cmd.AddCommand()
+	cmd.AddCommand(newConfigApplyCommand(), newConfigGetCommand())
 	return cmd
 }
 

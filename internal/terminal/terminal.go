@@ -2,8 +2,10 @@
 package terminal
 
 import (
+	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -32,6 +34,17 @@ func Text(s string) string {
 		lines[i] = Line(line)
 	}
 	return strings.Join(lines, "\n")
+}
+
+// Say prints a line. Its string arguments may be users' text.
+func Say(w io.Writer, format string, args ...any) {
+	safe := slices.Clone(args)
+	for i, arg := range safe {
+		if s, ok := arg.(string); ok {
+			safe[i] = Line(s)
+		}
+	}
+	fmt.Fprintf(w, format+"\n", safe...)
 }
 
 // Is reports whether w is a terminal that understands escape sequences.

@@ -1,0 +1,120 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/heddle-sched/heddle/client"
+	"github.com/heddle-sched/heddle/internal/report"
+	"github.com/heddle-sched/heddle/internal/terminal"
+	"github.com/heddle-sched/heddle/internal/workload"
+	heddlev1 "github.com/heddle-sched/heddle/proto/heddle/v1"
+)
+
+// submission is one application, from the flags or from a file.
+type submission struct {
+	spec func() *heddlev1.ApplicationSpec
+	at   time.Duration
+	// source starts its error messages: the file, line and name, or nothing.
+	source string
+}
+
+func newSubmitCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "submit",
+		Short: "Submit an application, or a file of them",
+		Long: `Submit one application described by flags, or the apps: of a file written like a
+scenario. Those are submitted in order, each at its time, up to the first that is refused.`,
+		Example: `  heddle submit --name etl --count 8 --resources cpu=2,memory=4Gi --duration 30s --wait
+  heddle submit --name train --queue root.ml --count 4 --gang --resources gpu=1 --dry-run
+  heddle submit -f workload.yaml`,
+		Args: cobra.NoArgs,
+	}
+	cmd.Flags().SortFlags = false
+	file := cmd.Flags().StringP("file", "f", "", "`file` that holds apps:")
+	flags := addSpecFlags(cmd, "file")
+	wait := cmd.Flags().Bool("wait", false, "show progress until all have ended, and fail unless all finished")
+	dryRun := cmd.Flags().Bool("dry-run", false, "say what would start and what would be preempted, for each on its own, and change nothing")
+	cmd.MarkFlagsMutuallyExclusive("wait", "dry-run")
+	out := addOutputFlag(cmd)
+	return withClient(cmd, func(cmd *cobra.Command, c *client.Client, _ []string) error {
+		submissions, err := readSubmissions(*file, flags)
+		if err != nil {
+			return badInput(err)
+		}
+		if *dryRun {
+			return forecastAll(cmd, c, out, submissions)
+		}
+		log := cmd.OutOrStdout()
+		if *wait || out.isJSON() {
+			log = cmd.ErrOrStderr()
+		}
+		apps, err := submitAll(cmd, c, log, submissions)
+		switch {
+		case err != nil:
+			return err
+		case *wait:
+			return waitForAll(cmd, c, out, apps)
+		}
+		return show(cmd.OutOrStdout(), out, "apps", report.All(apps, report.AppOf), func(io.Writer, []report.App) {})
+	})
+}
+
+func readSubmissions(file string, flags *specFlags) ([]submission, error) {
+	if file == "" {
+		spec, err := flags.spec()
+		return []submission{{spec: func() *heddlev1.ApplicationSpec { return spec }}}, err
+	}
+	apps, err := workload.Load(file)
+	return report.All(apps, func(app workload.App) submission {
+		return submission{app.Spec, app.At, fmt.Sprintf("%s: %s: ", app.Position, app.Name)}
+	}), err
+}
+
+func (s submission) send(cmd *cobra.Command, c *client.Client, dryRun bool) (*heddlev1.SubmitApplicationResponse, error) {
+	reply, err := c.API().SubmitApplication(cmd.Context(), &heddlev1.SubmitApplicationRequest{Application: s.spec(), DryRun: dryRun})
+	if errors.Is(err, client.ErrNotFound) {
+		err = badInput(err)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s%w", s.source, err)
+	}
+	return reply, nil
+}
+
+func submitAll(cmd *cobra.Command, c *client.Client, log io.Writer, submissions []submission) ([]*heddlev1.Application, error) {
+	var apps []*heddlev1.Application
+	start := time.Now()
+	for _, s := range submissions {
+		if err := sleep(cmd.Context(), time.Until(start.Add(s.at))); err != nil {
+			return nil, err
+		}
+		reply, err := s.send(cmd, c, false)
+		if err != nil {
+			return nil, err
+		}
+		terminal.Say(log, "Submitted %s to %s.", reply.Application.Name, reply.Application.Queue)
+		apps = append(apps, reply.Application)
+	}
+	return apps, nil
+}
+
+func forecastAll(cmd *cobra.Command, c *client.Client, out output, submissions []submission) error {
+	forecasts := make([]report.Forecast, len(submissions))
+	for i, s := range submissions {
+		reply, err := s.send(cmd, c, true)
+		if err != nil {
+			return err
+		}
+		forecasts[i] = report.ForecastOf(reply.Application, reply.Forecast)
+	}
+	return show(cmd.OutOrStdout(), out, "forecasts", forecasts, func(w io.Writer, forecasts []report.Forecast) {
+		for _, forecast := range forecasts {
+			report.PrintForecast(w, forecast)
+		}
+	})
+}

@@ -1,0 +1,71 @@
+package cli
+
+import (
+	"errors"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+	"google.golang.org/protobuf/types/known/durationpb"
+
+	"github.com/heddle-sched/heddle/internal/resource"
+	heddlev1 "github.com/heddle-sched/heddle/proto/heddle/v1"
+)
+
+// parsed is a flag that sets its target through a function, and has no default to show.
+type parsed struct {
+	kind string
+	set  func(string) error
+}
+
+func (p parsed) String() string        { return "" }
+func (p parsed) Type() string          { return p.kind }
+func (p parsed) Set(text string) error { return p.set(text) }
+
+// resourcesFlag reads "cpu=2,memory=4Gi".
+func resourcesFlag(target *resource.List) parsed {
+	return parsed{"resources", func(text string) (err error) {
+		if *target, err = resource.ParseList(text); err == nil && len(*target) == 0 {
+			return errors.New("at least one quantity must be above zero")
+		}
+		return err
+	}}
+}
+
+// durationFlag leaves its target nil unless it is given.
+func durationFlag(target **durationpb.Duration) parsed {
+	return parsed{"duration", func(text string) error {
+		d, err := time.ParseDuration(text)
+		if err != nil || d < 0 {
+			return errors.New("write a duration that is not negative, such as 90s or 1h30m")
+		}
+		*target = durationpb.New(d)
+		return nil
+	}}
+}
+
+// addWordsFlag adds a flag that takes some of an enum's words.
+func addWordsFlag[E heddlev1.Enum](cmd *cobra.Command, target *[]E, name, usage string) {
+	words := heddlev1.Words[E]()
+	cmd.Flags().Var(parsed{"words", func(text string) error {
+		for word := range strings.SplitSeq(text, ",") {
+			value, err := heddlev1.ParseWord[E](strings.TrimSpace(word))
+			if err != nil {
+				return err
+			}
+			*target = append(*target, value)
+		}
+		return nil
+	}}, name, usage+": "+strings.Join(words, ", "))
+	cobra.CheckErr(cmd.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(words, cobra.ShellCompDirectiveNoFileComp)))
+}
+
+// takes accepts between least and most arguments, and otherwise shows the command's usage line.
+func takes(least, most int) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		if len(args) < least || len(args) > most {
+			return errors.New("usage: " + cmd.UseLine())
+		}
+		return nil
+	}
+}

@@ -1,0 +1,102 @@
+package demo
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"iter"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/jedib0t/go-pretty/v6/text"
+
+	"github.com/heddle-sched/heddle/client"
+	"github.com/heddle-sched/heddle/internal/report"
+	"github.com/heddle-sched/heddle/internal/terminal"
+	heddlev1 "github.com/heddle-sched/heddle/proto/heddle/v1"
+)
+
+// narrator puts the cluster's events into words, and keeps count of what they say.
+type narrator struct {
+	out   io.Writer
+	began time.Time
+	next  func() (*heddlev1.WatchEventsResponse, error, bool)
+	stop  func()
+
+	nodes map[string]bool
+	// running counts containers by application.
+	running map[string]int
+}
+
+func newNarrator(ctx context.Context, c *client.Client, out io.Writer) *narrator {
+	n := &narrator{out: out, began: time.Now(), nodes: map[string]bool{}, running: map[string]int{}}
+	n.next, n.stop = iter.Pull2(c.WatchEvents(ctx, &heddlev1.WatchEventsRequest{Snapshot: true}))
+	return n
+}
+
+func (n *narrator) heading(title string) {
+	fmt.Fprintf(n.out, "\n%s\n", terminal.Paint(n.out, title, text.Bold))
+}
+
+func (n *narrator) say(format string, args ...any) {
+	terminal.Say(n.out, "%5.1fs  %s", time.Since(n.began).Seconds(), fmt.Sprintf(format, args...))
+}
+
+func (n *narrator) narrateUntil(done func() bool) error {
+	for !done() {
+		batch, err, ok := n.next()
+		if err != nil || !ok {
+			return cmp.Or(err, io.ErrUnexpectedEOF)
+		}
+		n.narrate(batch.Events)
+	}
+	return nil
+}
+
+// narrate gives one line to all the containers of a batch that the same thing happened to.
+func (n *narrator) narrate(events []*heddlev1.Event) {
+	var fates []fate
+	nodes := map[fate][]string{}
+	for _, e := range events {
+		if node := e.GetNode(); node != nil && !n.nodes[node.Name] {
+			n.nodes[node.Name] = true
+			n.say("%s joins with %s", node.Name, report.Quantities(node.Capacity))
+		}
+		if f, told := n.record(e); told {
+			if nodes[f] == nil {
+				fates = append(fates, f)
+			}
+			nodes[f] = append(nodes[f], e.GetContainer().Node)
+		}
+	}
+	for _, f := range fates {
+		where := slices.Compact(slices.Sorted(slices.Values(nodes[f])))
+		n.say("%s: %s on %s %s", f.app, report.Count(len(nodes[f]), "container"), strings.Join(where, ", "), f.what)
+	}
+}
+
+type fate struct{ app, what string }
+
+func (n *narrator) record(e *heddlev1.Event) (f fate, told bool) {
+	event := report.EventOf(e)
+	f.app = event.App
+	switch e.Type {
+	case heddlev1.EventType_EVENT_TYPE_ALLOCATE:
+		n.running[f.app]++
+		f.what = "started"
+		if event.Plan != "" {
+			f.what = "started in the room that was freed for it"
+		}
+	case heddlev1.EventType_EVENT_TYPE_PREEMPT:
+		grace := e.GetContainer().Warning.Deadline.AsTime().Sub(e.Time.AsTime()).Round(time.Second)
+		f.what = fmt.Sprintf("warned to yield to %s within %s (rule: %s)", event.ForApp, grace, event.Reason)
+	case heddlev1.EventType_EVENT_TYPE_REPRIEVE:
+		f.what = "reprieved"
+	case heddlev1.EventType_EVENT_TYPE_RELEASE:
+		n.running[f.app]--
+		f.what = event.Reason
+	}
+	return f, f.what != ""
+}
