@@ -1,163 +1,240 @@
 package core
 
 import (
+	"maps"
+	"slices"
+
 	"github.com/heddle-sched/heddle/internal/resource"
 	"github.com/heddle-sched/heddle/services/scheduler/config"
+	"github.com/heddle-sched/heddle/services/scheduler/core/internal/vec"
 	"github.com/heddle-sched/heddle/services/scheduler/store"
 )
 
-// Cause names what keeps a request waiting.
-type Cause string
+// Live figures are read from the same ledgers that placement uses, so they are
+// asked of the writer. Each costs little: a reader picks a page of rows from a
+// snapshot, and has only that page filled in.
 
-// The causes. An application reports the first of these that applies to any request.
-const (
-	CauseRecovery       Cause = "recovery"
-	CauseNoMatchingNode Cause = "no-matching-node"
-	CauseAppLimit       Cause = "app-limit"
-	CauseMasterLimit    Cause = "master-limit"
-	CauseUserLimit      Cause = "user-limit"
-	CausePreemption     Cause = "preemption"
-	CauseQueueMax       Cause = "queue-max"
-	CauseRoom           Cause = "room"
-	CauseBackoff        Cause = "backoff"
-	// CauseMaster is a task's wait for its master, and CauseAfter for its request's After.
-	CauseMaster Cause = "master"
-	CauseAfter  Cause = "after"
-	// CauseTurn means that nothing is in the way: the scheduler has yet to reach it.
-	CauseTurn Cause = "turn"
-)
-
-// Counts are numbers of containers. Running, Pending and Preempted include
-// masters; Finished counts tasks.
-type Counts struct {
-	Running, Pending, Finished, Preempted int
+// AppStatus returns an application's figures.
+func (c *Core) AppStatus(id store.AppID) (AppStatus, bool) {
+	a := c.apps[id]
+	if a == nil {
+		row := c.store.Read().App(id)
+		if row == nil {
+			return AppStatus{}, false
+		}
+		return EndedStatus(row), true
+	}
+	c.settleAll()
+	status := AppStatus{App: c.writeApp(a), Counts: Counts{Running: a.running, Finished: a.finished, Preempted: a.Preempted}}
+	status.Used = c.sumUsed(a.accounts)
+	for _, k := range a.asks() {
+		status.Requests = append(status.Requests, RequestStatus{k.request.Name, k.running, k.pending, k.finishedCount})
+		status.Pending += k.pending
+		if k.pending > 0 {
+			if cause, _ := c.cause(k); status.WaitingFor == "" || slices.Index(causes, cause) < slices.Index(causes, status.WaitingFor) {
+				status.WaitingFor = cause
+			}
+		}
+	}
+	return status, true
 }
 
-// AppStatus is an application with its live figures.
-type AppStatus struct {
-	*store.App
-	Counts
-	Used resource.List
-	// Requests has the master first, if there is one.
-	Requests   []RequestStatus
-	WaitingFor Cause
+// EndedStatus returns the figures of an application that has ended and has no containers left.
+func EndedStatus(row *store.App) AppStatus {
+	status := AppStatus{App: row, Counts: Counts{Preempted: row.Preempted}}
+	if row.Spec.Master != nil {
+		status.Requests = append(status.Requests, RequestStatus{Name: store.MasterRequest})
+	}
+	for i, progress := range row.Progress {
+		status.Requests = append(status.Requests, RequestStatus{Name: row.Spec.Requests[i].Name, Finished: progress.Finished.Len()})
+		status.Finished += progress.Finished.Len()
+	}
+	return status
 }
 
-// RequestStatus counts one request's tasks.
-type RequestStatus struct {
-	Name                       string
-	Running, Pending, Finished int
+func (c *Core) settleAll() {
+	for _, p := range c.pools {
+		c.settle(p)
+	}
 }
 
-// NodeStatus is a node with its live figures.
-type NodeStatus struct {
-	*store.Node
-	Running int
-	Used    resource.List
-	// Reserved is idle room that is kept for plans and holds.
-	Reserved resource.List
+func (c *Core) sumUsed(accounts []*account) resource.List {
+	if len(accounts) == 1 {
+		return c.kinds.list(accounts[0].used)
+	}
+	used := make(vec.Vec, c.kinds.width())
+	for _, a := range accounts {
+		used.Add(a.used, 1)
+	}
+	return c.kinds.list(used)
 }
 
-// QueueStatus is a queue with its live figures. Running, Pending, Used and
-// Users' Used cover all pools.
-type QueueStatus struct {
-	Path string
-	// Settings are the queue's own, or its template's.
-	Settings                            *config.Queue
-	Leaf, Dynamic, Preemptible, Stopped bool
-	RunningApps, WaitingApps            int
-	Running, Pending                    int
-	Used                                resource.List
-	// Pools has every pool that has nodes or requests, by name.
-	Pools []QueuePool
-	// Users has, for a leaf, each user with applications or containers, by name.
-	Users []UserStatus
+func sumCounts(accounts []*account) (running, pending int) {
+	for _, a := range accounts {
+		running, pending = running+a.running, pending+a.pending
+	}
+	return running, pending
 }
 
-// QueuePool is a queue's standing in one pool.
-type QueuePool struct {
-	Pool string
-	// Asked is what its waiting containers would take.
-	Used, Asked                 resource.List
-	Guarantee, Entitlement, Max resource.List
-	// MasterLimit is set for leaves.
-	MasterUsed, MasterLimit resource.List
+// Headroom returns how much more the application could hold in its queue's
+// pool before it met its user's cap, a queue's max or the pool's size.
+func (c *Core) Headroom(id store.AppID) resource.List {
+	owner := c.apps[id]
+	if owner == nil || owner.State.Ended() {
+		return nil
+	}
+	var usual store.Request
+	completeRequest(&usual, owner.queue)
+	if len(owner.tasks) > 0 {
+		usual.Pool = owner.tasks[0].request.Pool
+	}
+	i, found := c.findPool(usual.Pool)
+	if !found {
+		return nil
+	}
+	p := c.pools[i]
+	c.settle(p)
+	a := p.accounts[owner.queue]
+	if user := accountIn(p, owner.member.accounts); user != nil {
+		a = user
+	}
+	room := slices.Clone(p.capacity)
+	for ; a != nil; a = a.parent {
+		for r := range room {
+			room[r] = min(room[r], a.max[r]-a.used[r]-a.claimed[r])
+		}
+	}
+	return c.kinds.list(room)
 }
 
-// UserStatus is a user's standing in one leaf.
-type UserStatus struct {
-	Name                     string
-	Weight                   float64
-	RunningApps, WaitingApps int
-	Running, Pending         int
-	Used                     resource.List
-	// Pools has the pools in which the user has requests.
-	Pools []UserPool
+// NodeStatus returns a node's figures.
+func (c *Core) NodeStatus(name string) (NodeStatus, bool) {
+	n := c.nodes[name]
+	if n == nil {
+		return NodeStatus{}, false
+	}
+	kept := n.pool.room
+	for r := range kept {
+		kept[r] = n.limit[r] - n.used[r] - max(n.room(r, present, nil), 0)
+	}
+	return NodeStatus{Node: n.row, Running: len(n.containers), Used: c.kinds.list(n.used), Reserved: c.kinds.list(kept)}, true
 }
 
-// UserPool is a user's standing in one leaf and pool.
-type UserPool struct {
-	Pool string
-	// Limit decides order and preemption; Cap is hard.
-	Used, Limit, Cap        resource.List
-	MasterUsed, MasterLimit resource.List
+// QueueStatus returns a queue's figures.
+func (c *Core) QueueStatus(path string) (QueueStatus, error) {
+	q, err := c.queue(path)
+	if err != nil {
+		return QueueStatus{}, err
+	}
+	return c.queueStatus(q, c.shownPools()), nil
 }
 
-// ClusterStatus sums up the cluster.
-type ClusterStatus struct {
-	Recovering bool
-	// Nodes counts all, of which some may be draining, disconnected or awaited.
-	Nodes, Draining, Disconnected, Awaited int
-	RunningApps, WaitingApps               int
-	// These count the applications that have reached each stage since this core started.
-	SubmittedApps, FinishedApps, FailedApps, KilledApps int
-	Running, Pending, Plans, Holds                      int
-	Capacity, Used                                      resource.List
-	Pools                                               []PoolStatus
+// Queues returns every queue's figures, parents before their children.
+func (c *Core) Queues() []QueueStatus {
+	pools, all := c.shownPools(), make([]QueueStatus, 0, len(c.queues))
+	for q := range c.root.walk() {
+		all = append(all, c.queueStatus(q, pools))
+	}
+	return all
 }
 
-// PoolStatus sums up one pool.
-type PoolStatus struct {
-	Name           string
-	Nodes          int
-	Capacity, Used resource.List
+// shownPools brings the pools' figures up to date, and leaves out an unused default pool.
+func (c *Core) shownPools() []*pool {
+	return slices.DeleteFunc(slices.Clone(c.pools), func(p *pool) bool {
+		c.settle(p)
+		c.entitle(p)
+		return p.name == config.DefaultPool && len(c.pools) > 1 && len(p.nodes)+p.asks == 0
+	})
 }
 
-// Explanation says why an application waits, and what it has lost (App.Losses).
-type Explanation struct {
-	App   AppStatus
-	Waits []Wait
-	// Lines is the whole explanation as sentences: one line for each wait and loss.
-	Lines []string
+func (c *Core) queueStatus(q *queue, pools []*pool) QueueStatus {
+	status := QueueStatus{
+		Path: q.path, Settings: q.settings, Leaf: q.leaf, Dynamic: q.dynamic, Preemptible: q.preemptible, Stopped: q.stopped,
+		RunningApps: q.runningApps, WaitingApps: q.waitingApps,
+	}
+	list, accounts := c.kinds.list, make([]*account, len(pools))
+	for i, p := range pools {
+		a := p.accounts[q]
+		figures := QueuePool{
+			Pool: p.name, Used: list(a.used), Asked: list(a.asked),
+			Guarantee: list(a.guarantee), Entitlement: list(a.entitlement), Max: list(a.max), MasterUsed: list(a.mastersUsed),
+		}
+		if q.leaf {
+			figures.MasterLimit = list(a.masterLimit)
+			if a.usersStale || a.usersSkipped > 0 || a.usersMoved() {
+				c.limitUsers(a)
+			}
+		}
+		accounts[i], status.Pools = a, append(status.Pools, figures)
+	}
+	status.Used = c.sumUsed(accounts)
+	status.Running, status.Pending = sumCounts(accounts)
+	for _, name := range slices.Sorted(maps.Keys(q.members)) {
+		status.Users = append(status.Users, c.userStatus(q, q.members[name], pools))
+	}
+	return status
 }
 
-// Wait explains one request that has waiting containers.
-type Wait struct {
-	Request string
-	Waiting int
-	Cause   Cause
-	// Limit is the limit that binds, if Cause is one.
-	Limit *Limit
-	// Nodes is set where the nodes were searched.
-	Nodes *NodeSurvey
-	// Place is its place in its leaf's line, from 1; 0 if it is not in line.
-	Place int
-	// Preemption says what preemption is doing for it, or why it cannot help.
-	Preemption string
-	Text       string
+func (c *Core) userStatus(leaf *queue, m *member, pools []*pool) UserStatus {
+	status := UserStatus{
+		Name: m.name, Weight: leaf.userWeight(m.name), RunningApps: m.runningApps, WaitingApps: m.waitingApps,
+		Used: c.sumUsed(m.accounts),
+	}
+	status.Running, status.Pending = sumCounts(m.accounts)
+	for _, p := range pools {
+		a, list := accountIn(p, m.accounts), c.kinds.list
+		if a == nil {
+			continue
+		}
+		for r := range p.room {
+			p.room[r] = a.userMasterLimit(r)
+		}
+		status.Pools = append(status.Pools, UserPool{
+			Pool: p.name, Used: list(a.used), Limit: list(a.entitlement), Cap: list(a.max),
+			MasterUsed: list(a.mastersUsed), MasterLimit: list(p.room),
+		})
+	}
+	return status
 }
 
-// Limit is a limit that a request would exceed. For a limit on applications,
-// Resource is empty and the numbers are counts.
-type Limit struct {
-	Queue, User, Resource string
-	Used, Needed, Max     int64
+// Cluster sums up the cluster.
+func (c *Core) Cluster() ClusterStatus {
+	status := ClusterStatus{
+		Recovering: c.recovering(), Nodes: len(c.nodes), Draining: c.draining, Disconnected: c.disconnected, Awaited: c.awaited,
+		RunningApps: c.root.runningApps, WaitingApps: c.root.waitingApps, SubmittedApps: c.submitted,
+		FinishedApps: c.endings[store.AppFinished], FailedApps: c.endings[store.AppFailed], KilledApps: c.endings[store.AppKilled],
+		Plans: len(c.plans),
+	}
+	capacity := make(vec.Vec, c.kinds.width())
+	var roots []*account
+	for _, p := range c.pools {
+		capacity.Add(p.capacity, 1)
+		roots, status.Holds = append(roots, p.root), status.Holds+len(p.holds)
+		if len(p.nodes)+p.asks > 0 || len(c.pools) == 1 {
+			status.Pools = append(status.Pools, PoolStatus{p.name, len(p.nodes), c.kinds.list(p.capacity), c.kinds.list(p.root.used)})
+		}
+	}
+	status.Capacity, status.Used = c.kinds.list(capacity), c.sumUsed(roots)
+	status.Running, status.Pending = sumCounts(roots)
+	return status
 }
 
-// NodeSurvey counts the nodes by the first reason that each cannot take a container.
-type NodeSurvey struct {
-	OtherPool, Unavailable, Unmatched, TooSmall, Full, Reserved, Fit int
-	// LargestGap is the free room of the node that comes closest, GapNode.
-	LargestGap resource.List
-	GapNode    string
+// ChangedStandings returns the queues whose standing may have changed since the
+// last call, and all of them at the first. It costs only what has changed.
+func (c *Core) ChangedStandings() []Standing {
+	if !c.tracking {
+		c.tracking = true
+		for _, p := range c.pools {
+			p.unsettle()
+		}
+	}
+	c.settleAll()
+	standings := make([]Standing, len(c.moved))
+	for i, a := range c.moved {
+		a.moved = false
+		standings[i] = Standing{a.queue.path, a.pool.name, c.kinds.list(a.used), c.kinds.list(a.asked), c.kinds.list(a.guarantee)}
+	}
+	clear(c.moved)
+	c.moved = c.moved[:0]
+	return standings
 }

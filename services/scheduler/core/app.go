@@ -1,0 +1,359 @@
+package core
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/heddle-sched/heddle/internal/resource"
+	"github.com/heddle-sched/heddle/internal/suggest"
+	"github.com/heddle-sched/heddle/services/scheduler/config"
+	"github.com/heddle-sched/heddle/services/scheduler/core/internal/rank"
+	"github.com/heddle-sched/heddle/services/scheduler/store"
+)
+
+// app is an application that is live, or has ended and still has containers.
+type app struct {
+	// App is the next version of row, apart from Progress, which the asks have.
+	store.App
+	row     *store.App
+	changed bool
+
+	priority int32
+	queue    *queue
+	member   *member
+	accounts []*account // one for each pool that it uses
+
+	master        *ask
+	tasks         []*ask
+	tasksByName   map[string]*ask // only if there are many
+	runningMaster *container
+	// running counts containers; finished counts tasks, out of total.
+	running, finished, total int
+	promised                 resource.List // its part of Core.promised
+
+	// An application is dormant until it is durable, and then waits to be admitted.
+	dormant, admitted, retired bool
+	turn                       rank.Entry[*app]
+	expiry                     timer
+	inheritedPlans             []*plan // made for it before a restart
+}
+
+// asks returns the master's ask, if there is one, and then the tasks'.
+func (a *app) asks() []*ask {
+	if a.master == nil {
+		return a.tasks
+	}
+	return append([]*ask{a.master}, a.tasks...)
+}
+
+func (a *app) ask(name string) *ask {
+	if name == store.MasterRequest {
+		return a.master
+	}
+	if a.tasksByName != nil {
+		return a.tasksByName[name]
+	}
+	for _, k := range a.tasks {
+		if k.request.Name == name {
+			return k
+		}
+	}
+	return nil
+}
+
+func (a *app) awaitsInheritedRoom() bool {
+	a.inheritedPlans = slices.DeleteFunc(a.inheritedPlans, func(pl *plan) bool { return pl.over })
+	return len(a.inheritedPlans) > 0
+}
+
+// openApp derives a dormant application from its row. Its queue must exist.
+func (c *Core) openApp(row *store.App) *app {
+	a := &app{App: *row, row: row, priority: *row.Spec.Priority, queue: c.queues[row.Queue], dormant: true}
+	a.turn.Value = a
+	a.expiry.fire = func() {
+		c.end(a, store.AppKilled, fmt.Sprintf("it reached its lifetime of %s", a.lifetime()))
+		c.retireIfEmpty(a)
+	}
+	c.apps[a.ID], a.member = a, c.member(a.queue, a.Spec.User)
+	c.countApp(a, 1)
+	c.timers.cancel(&a.queue.idle)
+	if a.Spec.Master != nil {
+		a.master = c.newAsk(a, a.Spec.Master, -1, store.Progress{})
+	}
+	for i := range a.Spec.Requests {
+		c.addTasks(a, row.Progress[i])
+	}
+	c.promise(a, 1)
+	return a
+}
+
+// addTasks derives the next of the application's requests.
+func (c *Core) addTasks(a *app, progress store.Progress) {
+	const few = 8
+	k := c.newAsk(a, &a.Spec.Requests[len(a.tasks)], len(a.tasks), progress)
+	a.tasks, a.finished, a.total = append(a.tasks, k), a.finished+k.finishedCount, a.total+k.request.Count
+	if len(a.tasks) > few {
+		if a.tasksByName == nil {
+			a.tasksByName = map[string]*ask{}
+		}
+		for _, k := range a.tasks[len(a.tasksByName):] {
+			a.tasksByName[k.request.Name] = k
+		}
+	}
+}
+
+func (c *Core) member(leaf *queue, name string) *member {
+	m := leaf.members[name]
+	if m == nil {
+		if c.users[name] == nil {
+			c.users[name] = &user{name: name}
+		}
+		if leaf.members == nil {
+			leaf.members = map[string]*member{}
+		}
+		c.lastSerial++
+		m = &member{name: name, serial: c.lastSerial, user: c.users[name]}
+		leaf.members[name] = m
+	}
+	return m
+}
+
+// countApp adds the application, in its present state, to every count (delta 1) or takes it out (-1).
+func (c *Core) countApp(a *app, delta int) {
+	for _, counts := range c.appLimits(a) {
+		counts.apps += delta
+		switch a.State {
+		case store.AppWaiting:
+			counts.waitingApps += delta
+		case store.AppRunning:
+			counts.runningApps += delta
+		}
+	}
+}
+
+// activate makes a dormant application schedulable.
+func (c *Core) activate(a *app) {
+	a.dormant = false
+	c.setAdmitted(a, a.State == store.AppRunning)
+	c.reconsider(a)
+	c.syncApp(a)
+}
+
+// reconsider applies the configuration's lifetimes and application limits to a live application.
+func (c *Core) reconsider(a *app) {
+	if a.dormant || a.State.Ended() {
+		return
+	}
+	if lifetime := a.lifetime(); lifetime > 0 {
+		c.timers.set(&a.expiry, a.Submitted.Add(lifetime))
+	} else {
+		c.timers.cancel(&a.expiry)
+	}
+	if !a.admitted {
+		a.waitOn(&c.arrivals)
+	}
+}
+
+// lifetime returns how long after submission the application is killed, or zero.
+func (a *app) lifetime() time.Duration {
+	usual, _ := inherited(a.queue, func(s *config.Queue) (*time.Duration, bool) { return s.DefaultLifetime, s.DefaultLifetime != nil })
+	longest, _ := inherited(a.queue, func(s *config.Queue) (*time.Duration, bool) { return s.MaxLifetime, s.MaxLifetime != nil })
+	lifetime, most := cmp.Or(a.Spec.Lifetime, valueOr(usual, 0)), valueOr(longest, 0)
+	if most > 0 && (lifetime == 0 || lifetime > most) {
+		return most
+	}
+	return lifetime
+}
+
+func (c *Core) syncApp(a *app) {
+	if a.master != nil {
+		c.sync(a.master)
+	}
+	for _, k := range a.tasks {
+		c.sync(k)
+	}
+}
+
+func (c *Core) setState(a *app, state store.AppState) {
+	c.countApp(a, -1)
+	a.State = state
+	c.countApp(a, 1)
+	if state.Ended() {
+		a.Ended = c.now
+		c.endings[state]++
+	} else {
+		a.Started = c.now
+	}
+	c.touch(a)
+	c.emit(Event{Type: EventApp, App: c.writeApp(a)})
+}
+
+// resume marks an application as running on an agent's word, whatever the limits say now.
+func (c *Core) resume(a *app) {
+	c.setState(a, store.AppRunning)
+	c.setAdmitted(a, true)
+	c.syncApp(a)
+}
+
+func (c *Core) endIfDone(a *app) {
+	if !a.Spec.Open && a.finished == a.total {
+		c.end(a, store.AppFinished, "")
+	}
+}
+
+// end gives the application its final state and stops its containers. The caller retires it.
+func (c *Core) end(a *app, state store.AppState, message string) {
+	if a.State.Ended() {
+		return
+	}
+	a.Message = message
+	c.setState(a, state)
+	c.timers.cancel(&a.expiry)
+	c.setAdmitted(a, false)
+	c.callNext(a)
+	for _, k := range a.asks() {
+		for task := range k.backoffs {
+			c.endBackoff(k, task)
+		}
+	}
+	for _, v := range sortedByID(a.containers()) {
+		c.stop(v)
+	}
+	for _, pl := range slices.Clone(a.inheritedPlans) {
+		if !pl.over {
+			c.withdraw(pl)
+		}
+	}
+	c.syncApp(a)
+	c.inputs++
+}
+
+// retireIfEmpty lets go of an ended application once its last container has exited.
+func (c *Core) retireIfEmpty(a *app) {
+	if !a.State.Ended() || a.running > 0 || a.retired {
+		return
+	}
+	c.writeApp(a)
+	c.closeApp(a)
+	c.ended = append(c.ended, a.ID)
+	c.trimEnded()
+}
+
+// closeApp undoes openApp.
+func (c *Core) closeApp(a *app) {
+	a.retired = true
+	c.promise(a, -1)
+	c.countApp(a, -1)
+	for _, k := range a.asks() {
+		c.closeAsk(k)
+	}
+	m := a.member
+	for _, own := range a.accounts {
+		own.close()
+		if user := own.parent; len(user.children) == 0 {
+			user.close()
+			m.accounts = slices.DeleteFunc(m.accounts, func(other *account) bool { return other == user })
+		}
+	}
+	if m.apps == 0 {
+		c.dropMember(a.queue, m)
+	}
+	delete(c.apps, a.ID)
+	c.watchIdle(a.queue)
+}
+
+// dropMember removes a user from a leaf, which raises the others' master limits.
+func (c *Core) dropMember(leaf *queue, m *member) {
+	delete(leaf.members, m.name)
+	if m.user.apps == 0 {
+		delete(c.users, m.name)
+	}
+	for _, p := range c.pools {
+		leafAccount := p.accounts[leaf]
+		waiting := leafAccount.atMasterLimit
+		leafAccount.atMasterLimit = nil
+		for _, user := range waiting {
+			user.listedAtMasterLimit = false
+			c.reopen(user, placing, holding)
+			c.refresh(user)
+			user.noteChange()
+			p.stirred, p.review.wanted = true, true
+		}
+	}
+}
+
+// trimEnded forgets the oldest ended applications beyond KeepEnded.
+func (c *Core) trimEnded() {
+	for c.opts.KeepEnded > 0 && len(c.ended) > c.opts.KeepEnded {
+		c.forget(c.store.Read().App(c.ended[0]))
+		c.ended = c.ended[1:]
+	}
+}
+
+func (c *Core) forget(row *store.App) {
+	delete(c.requestIDs, requestKeyOf(row.Spec))
+	c.store.RemoveApp(row)
+	c.unsaved.apps.note(row.ID, nil)
+}
+
+// App returns the latest application with the name.
+func (c *Core) App(name string) (*store.App, error) {
+	row := c.store.Read().AppByName(name)
+	if row == nil {
+		return nil, refuse(ErrNotFound, "no such application: %s%s", name, c.appHint(name))
+	}
+	if a := c.apps[row.ID]; a != nil {
+		return c.writeApp(a), nil
+	}
+	return row, nil
+}
+
+// hintLimit bounds the names that are searched for a likely misspelling.
+const hintLimit = 2000
+
+func (c *Core) appHint(name string) string {
+	var names []string
+	if len(c.apps) <= hintLimit {
+		for _, a := range c.appsByAge() {
+			names = append(names, a.Spec.Name)
+		}
+	}
+	return suggest.Hint(name, names)
+}
+
+func (c *Core) liveApp(name string) (*app, error) {
+	row, err := c.App(name)
+	if err != nil {
+		return nil, err
+	}
+	if row.State.Ended() {
+		return nil, refuse(ErrConflict, "application %s has ended: it is %s", name, row.State)
+	}
+	return c.apps[row.ID], nil
+}
+
+func (c *Core) appsByAge() []*app {
+	return slices.SortedFunc(maps.Values(c.apps), func(a, b *app) int { return cmp.Compare(a.ID, b.ID) })
+}
+
+// promise adds what the application may still ask for to the cluster's total (sign 1), or takes it out (-1).
+func (c *Core) promise(a *app, sign int64) {
+	if sign > 0 {
+		a.promised, _ = totalOf(a.Spec, a.finishedOf)
+	}
+	for _, amount := range a.promised {
+		if c.promised[amount.Name] += sign * amount.Value; c.promised[amount.Name] == 0 {
+			delete(c.promised, amount.Name)
+		}
+	}
+}
+
+func (a *app) finishedOf(request int) int {
+	if a == nil || request >= len(a.tasks) {
+		return 0
+	}
+	return a.tasks[request].finishedCount
+}

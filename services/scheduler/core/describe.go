@@ -1,0 +1,282 @@
+package core
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/heddle-sched/heddle/internal/resource"
+	"github.com/heddle-sched/heddle/services/scheduler/config"
+	"github.com/heddle-sched/heddle/services/scheduler/store"
+)
+
+// The sentences of an explanation.
+
+func plural(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}
+
+func quantity(name string, value int64) string { return resource.Format(name, value) + " " + name }
+
+func roughly(d time.Duration) time.Duration {
+	if d < time.Second {
+		return max(d, 0).Round(time.Millisecond)
+	}
+	return d.Round(time.Second)
+}
+
+func describeState(status AppStatus) string {
+	switch {
+	case status.Message != "":
+		return fmt.Sprintf("%s is %s: %s.", status.Spec.Name, status.State, status.Message)
+	case status.State.Ended():
+		return fmt.Sprintf("%s is %s, with %s done.", status.Spec.Name, status.State, plural(status.Finished, "task"))
+	}
+	return fmt.Sprintf("Nothing is waiting: %s running, %s done.", plural(status.Running, "container"), plural(status.Finished, "task"))
+}
+
+func describeLoss(loss store.Loss) string {
+	taker := "an operator"
+	if w := loss.Warning; w.ForApp != "" {
+		taker = fmt.Sprintf("%s in %s (rule: %s)", w.ForApp, w.ForQueue, w.Reason)
+	} else if w.Reason == "" {
+		taker = "a plan that was withdrawn too late"
+	}
+	return fmt.Sprintf("%s: lost %s on %s after %s, to %s.", loss.Request, loss.Container, loss.Node, roughly(loss.Ran), taker)
+}
+
+func (c *Core) describeWait(k *ask, wait *Wait, o obstacle) string {
+	parts := []string{fmt.Sprintf("%s: %d waiting.", wait.Request, wait.Waiting), c.describeCause(k, wait, o)}
+	if h := k.hold; h != nil {
+		parts = append(parts, fmt.Sprintf("Room is being held for it, for %s more unless some comes free.", roughly(h.deadline().Sub(c.now))))
+	}
+	if wait.Place > 1 {
+		parts = append(parts, fmt.Sprintf("It is number %d in line.", wait.Place))
+	}
+	parts = append(parts, wait.Preemption)
+	return strings.Join(strings.Fields(strings.Join(parts, " ")), " ")
+}
+
+func (c *Core) describeCause(k *ask, wait *Wait, o obstacle) string {
+	switch wait.Cause {
+	case CauseRecovery:
+		return fmt.Sprintf("The scheduler has restarted and waits for %s to report, for at most %s.", plural(c.awaited, "node"), roughly(c.recoverBy.Sub(c.now)))
+	case CauseNoMatchingNode:
+		return c.describeNoMatch(k, wait.Nodes)
+	case CauseAppLimit:
+		return fmt.Sprintf("%s has %s admitted, of a limit of %d.", holder(wait.Limit), plural(int(wait.Limit.Used), "application"), wait.Limit.Max)
+	case CauseMasterLimit, CauseUserLimit, CauseQueueMax:
+		return describeLimit(wait, o)
+	case CausePreemption:
+		if k.planned == 0 {
+			return "The gang starts again once all its members have left."
+		}
+		return ""
+	case CauseRoom:
+		return c.describeRoom(k, wait.Nodes)
+	case CauseBackoff:
+		soonest := store.Time(0)
+		for _, t := range k.backoffs {
+			soonest = min(cmp.Or(soonest, t.at), t.at)
+		}
+		return fmt.Sprintf("It is backing off after a failure; the next try is in %s.", roughly(soonest.Sub(c.now)))
+	case CauseMaster:
+		return "Tasks start once the master runs."
+	case CauseAfter:
+		_, at := c.holdup(k)
+		return fmt.Sprintf("It will be asked for in %s.", roughly(at.Sub(c.now)))
+	default:
+		return "Nothing is in its way."
+	}
+}
+
+func holder(limit *Limit) string {
+	switch {
+	case limit.User == "":
+		return limit.Queue
+	case limit.Queue == "":
+		return "User " + limit.User
+	}
+	return fmt.Sprintf("User %s in %s", limit.User, limit.Queue)
+}
+
+func describeLimit(wait *Wait, o obstacle) string {
+	limit := wait.Limit
+	used, most := resource.Format(limit.Resource, limit.Used), quantity(limit.Resource, limit.Max)
+	text := fmt.Sprintf("%s holds %s of its max of %s", holder(limit), used, most)
+	switch wait.Cause {
+	case CauseUserLimit:
+		text = fmt.Sprintf("%s holds %s of a cap of %s (userLimitFactor)", holder(limit), used, most)
+	case CauseMasterLimit:
+		text = fmt.Sprintf("%s has masters that hold %s of a limit of %s (maxMasterPercent)", holder(limit), used, most)
+	}
+	if pool := o.at.pool.name; pool != config.DefaultPool {
+		text += " in pool " + pool
+	}
+	switch needed := resource.Format(limit.Resource, limit.Needed); {
+	case limit.Used+limit.Needed <= limit.Max:
+		return fmt.Sprintf("%s, and too much of the rest is kept for other requests to leave the %s that it needs.", text, needed)
+	case limit.Used < limit.Max || limit.Needed > limit.Max:
+		return fmt.Sprintf("%s, and it needs %s more.", text, needed)
+	}
+	return text + "."
+}
+
+func (c *Core) describeNoMatch(k *ask, survey *NodeSurvey) string {
+	p := k.account.pool
+	if len(p.nodes) == 0 {
+		return fmt.Sprintf("Pool %s has no nodes.", p.name)
+	}
+	for _, amount := range k.request.Resources {
+		if c.kinds.list(p.capacity).Get(amount.Name) == 0 && p.capacity.Kinds() != 0 {
+			return fmt.Sprintf("No node in pool %s has %s; they have %s.", p.name, amount.Name, strings.Join(c.kinds.namesOf(p.capacity.Kinds()), ", "))
+		}
+	}
+	if k.shape.places > 0 {
+		return fmt.Sprintf("Even empty, the nodes could hold only %d of the gang's %d members.", k.shape.places, k.shape.members)
+	}
+	return fmt.Sprintf("No node could hold %s even if it were empty%s.", k.request.Resources, describeSurvey(survey))
+}
+
+func (c *Core) describeRoom(k *ask, survey *NodeSurvey) string {
+	text := fmt.Sprintf("No node has %s free%s.", k.request.Resources, describeSurvey(survey))
+	if k.shape.members > 1 {
+		text = fmt.Sprintf("There is no room for all %d members of %s at once%s.", k.shape.members, k.request.Resources, describeSurvey(survey))
+	}
+	if survey != nil && len(survey.LargestGap) > 0 {
+		text += fmt.Sprintf(" The largest gap is %s, on %s.", survey.LargestGap, survey.GapNode)
+	}
+	return text
+}
+
+func describeSurvey(survey *NodeSurvey) string {
+	if survey == nil {
+		return ""
+	}
+	var parts []string
+	for _, group := range []struct {
+		count int
+		what  string
+	}{
+		{survey.Fit, "with room"}, {survey.Full, "too full"}, {survey.Reserved, "kept for other requests"}, {survey.TooSmall, "too small"},
+		{survey.Unmatched, "outside its selector"}, {survey.Unavailable, "draining or out of touch"}, {survey.OtherPool, "in other pools"},
+	} {
+		if group.count > 0 {
+			parts = append(parts, plural(group.count, "node")+" "+group.what)
+		}
+	}
+	return ": " + strings.Join(parts, ", ")
+}
+
+// describePreemption says what preemption is doing for k, or runs the search to say why it is not.
+func (c *Core) describePreemption(k *ask) string {
+	if k.planned > 0 {
+		victims, last := 0, c.now
+		for _, pl := range k.plans {
+			victims, last = victims+pl.staying, max(last, pl.warning.Deadline)
+		}
+		return fmt.Sprintf("Room is reserved for %d: %s must leave within %s.", k.planned, plural(victims, "victim"), roughly(last.Sub(c.now)))
+	}
+	p := k.account.pool
+	if why := c.preemptionBarred(p); why != "" {
+		return fmt.Sprintf("Preemption cannot help: %s.", why)
+	}
+	c.entitle(p)
+	s := c.newSearch(k, fairness{})
+	found, ok := s.run()
+	switch victims := plural(len(found.victims()), "container"); {
+	case !ok:
+		return fmt.Sprintf("Preemption cannot help: %s.", s.describeFailure())
+	case c.cfg.Preemption.ObserveOnly:
+		return fmt.Sprintf("Preemption would take %s for it, but observeOnly is set.", victims)
+	case !k.due:
+		return fmt.Sprintf("Preemption can make room for it in %s, when it has waited the delay.", roughly(k.since.Add(c.delay()).Sub(c.now)))
+	default:
+		return fmt.Sprintf("Preemption is about to take %s for it.", victims)
+	}
+}
+
+// describeFailure says why a search found no plan: for the other queues, and then for its own.
+func (s *search) describeFailure() string {
+	switch {
+	case s.met.youngUntil != 0:
+		return fmt.Sprintf("the containers that it may take are within minRuntime for %s more", roughly(s.met.youngUntil.Sub(s.now)))
+	case s.met.shielded:
+		return "the containers that it may take were started by preemption, and nothing has changed since"
+	}
+	var reasons []string
+	for _, reason := range []string{s.describeOtherQueues(), s.describeOwnLeaf()} {
+		if reason != "" {
+			reasons = append(reasons, reason)
+		}
+	}
+	return cmp.Or(strings.Join(reasons, "; "), "no other application holds what it lacks")
+}
+
+// lacking returns the kind that the claim most plainly lacks, and the account under which it lacks it.
+func (s *search) lacking() (r int, scope *account) {
+	k := s.ask
+	if o := k.maxObstacle(k.shape.total, future); o.at != nil {
+		return s.judged(o.short).First(), o.at
+	}
+	return s.judged(cmp.Or(s.shortEverywhere(), k.shape.kinds)).First(), s.pool.root
+}
+
+func (s *search) describeOtherQueues() string {
+	r, scope := s.lacking()
+	leaf, name := s.ask.account.leaf(), s.kinds.names[r]
+	var largest *account
+	if scope.level == queueLevel {
+		for q := range scope.queue.walk() {
+			a := s.pool.accounts[q]
+			if q.leaf && a != leaf && a.standing(r) > 0 && (largest == nil || a.standing(r)-a.entitlement[r] > largest.standing(r)-largest.entitlement[r]) {
+				largest = a
+			}
+		}
+	}
+	with := leaf.standing(r) + s.ask.shape.total[r]
+	switch {
+	case largest == nil:
+		return ""
+	case largest.standing(r) <= largest.guarantee[r]:
+		return fmt.Sprintf("%s is within its guarantee of %s", largest.queue.path, quantity(name, largest.guarantee[r]))
+	case !largest.queue.preemptible:
+		return largest.queue.path + " is not preemptible"
+	case s.cfg.Preemption.Scope == config.ScopeGuarantee && with > leaf.guarantee[r]:
+		return fmt.Sprintf("%s would go past its guarantee of %s, and the scope is guarantee", leaf.queue.path, quantity(name, leaf.guarantee[r]))
+	case with > leaf.entitlement[r]:
+		return fmt.Sprintf("%s holds %s and would go past its entitlement of %s", leaf.queue.path,
+			resource.Format(name, leaf.standing(r)), quantity(name, leaf.entitlement[r]))
+	case largest.aboveEntitlement(1<<r) == 0:
+		return fmt.Sprintf("%s is within its entitlement of %s", largest.queue.path, quantity(name, largest.entitlement[r]))
+	}
+	if mine, theirs := fork(leaf, largest); with > leaf.guarantee[r] && !s.evens(mine, theirs) {
+		return fmt.Sprintf("%s would end with a weighted dominant share no lower than that of %s", mine.queue.path, theirs.queue.path)
+	}
+	return fmt.Sprintf("%s is %s above its entitlement, but what may be taken does not free enough where the request could run",
+		largest.queue.path, quantity(name, largest.standing(r)-largest.entitlement[r]))
+}
+
+func (s *search) describeOwnLeaf() string {
+	r, scope := s.lacking()
+	own := s.ask.account
+	user, leaf, name := own.parent, own.leaf(), s.kinds.names[r]
+	switch {
+	case leaf.standing(r) == own.standing(r):
+		return ""
+	case !leaf.queue.preemptible:
+		return leaf.queue.path + " is not preemptible"
+	case !s.cfg.Preemption.WithinQueues:
+		return "it is switched off within queues"
+	case scope == user || leaf.standing(r) == user.standing(r):
+		return fmt.Sprintf("no application of user %s that it outranks holds enough", user.member.name)
+	case user.standing(r)+s.ask.shape.total[r] > user.entitlement[r]:
+		return fmt.Sprintf("user %s holds %s and would go past the user limit of %s", user.member.name,
+			resource.Format(name, user.standing(r)), quantity(name, user.entitlement[r]))
+	}
+	return fmt.Sprintf("no other user of %s holds enough above the user limit, at a priority that it may take from", leaf.queue.path)
+}

@@ -1,0 +1,39 @@
+package core
+
+import "time"
+
+// Limits past which commands get ErrInvalid or ErrFull.
+const (
+	// MaxResourceKinds bounds the resource names of all nodes together.
+	MaxResourceKinds = 64
+	// MaxPools bounds the pools that have nodes or requests.
+	MaxPools = 64
+	// MaxQueues bounds the queues, dynamic ones included.
+	MaxQueues = 200_000
+	// MaxRequests bounds one application's requests.
+	MaxRequests = 1000
+	// MaxTasks bounds one application's unfinished tasks.
+	MaxTasks = 10_000_000
+	// MaxGang bounds one gang.
+	MaxGang = 100_000
+	// MaxWaitingApps bounds the applications that have not started.
+	MaxWaitingApps = 200_000
+
+	// These keep sums inside 64 bits: what one application asks for, and what
+	// all applications ask for or all nodes have, of one resource.
+	maxAppTotal     = 1 << 56
+	maxClusterTotal = 1 << 61
+)
+
+// Defaults for applications that state none.
+const (
+	DefaultRetries        = 3
+	DefaultMasterRestarts = 2
+)
+
+const (
+	firstBackoff = time.Second
+	maxBackoff   = time.Minute
+	// keptLosses bounds App.Losses.
+	keptLosses = 32
+)

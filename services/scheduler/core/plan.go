@@ -1,0 +1,308 @@
+package core
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"github.com/heddle-sched/heddle/services/scheduler/core/internal/vec"
+	"github.com/heddle-sched/heddle/services/scheduler/store"
+)
+
+// plan is one preemption in progress: victims that have been warned, and room
+// reserved for one container or gang of the beneficiary.
+//
+// A plan may have no victims of its own, when those of earlier plans free more
+// than they need. It may have no ask, when an operator made it or an agent
+// reported it after a restart.
+type plan struct {
+	id store.PlanID
+	// warning is that of its first victim.
+	warning store.Warning
+	ask     *ask
+	spots   []spot
+	members int
+	stakes  []stake
+
+	victims     []*container // some may have left
+	staying     int
+	tookVictims bool
+	madeAt      store.Time
+	over        bool
+}
+
+// stake is a plan's interest in one node or one limit.
+type stake struct {
+	node    *node
+	account *account
+	// lacks is what the plan needs there, less what its victims there will free.
+	// Where it is positive, it is part of the ledger's claimed.
+	lacks vec.Vec
+}
+
+func (s *stake) ledger() *ledger {
+	if s.node != nil {
+		return &s.node.ledger
+	}
+	return &s.account.ledger
+}
+
+func (s *stake) covers(v *container) bool {
+	return v.node == s.node || (s.account != nil && v.ask != nil && v.ask.account.within(s.account))
+}
+
+// claim adds the stake to its ledger (sign 1) or takes it out (-1).
+func (s *stake) claim(sign int64) {
+	claimed := s.ledger().claimed
+	for r, amount := range s.lacks {
+		claimed[r] += sign * max(amount, 0)
+	}
+}
+
+func (pl *plan) madeRoom(now store.Time) bool { return pl.tookVictims || pl.madeAt < now }
+
+func (pl *plan) hasVictim(v *container) bool {
+	return v.plan == pl && v.row.Warning != nil && !v.gone
+}
+
+// victim is a container with the rule that lets it be taken.
+type victim struct {
+	*container
+	reason store.Reason
+}
+
+// commit warns the victims and reserves the spots for k, which may be nil, in one step.
+func (c *Core) commit(k *ask, spots []spot, victims []victim, beneficiary *app) *plan {
+	c.lastPlan++
+	pl := c.newPlan(*c.warning(c.lastPlan, "", beneficiary))
+	for i, row := range c.warnedRows(victims, pl.id, beneficiary) {
+		v := victims[i].container
+		c.rewrite(v, row.Warning, false)
+		pl.addVictim(v)
+		c.emit(Event{Type: EventPreempt, Container: v.row})
+		c.order(OrderPreempt, v.row)
+	}
+	if k != nil {
+		c.reserve(pl, k, spots)
+	}
+	c.store.Put(pl.row())
+	c.syncOwners(pl.victims)
+	if k != nil {
+		c.sync(k)
+	}
+	return pl
+}
+
+func (c *Core) warning(id store.PlanID, reason store.Reason, beneficiary *app) *store.Warning {
+	warning := &store.Warning{Plan: id, Reason: reason, Deadline: c.now.Add(c.cfg.Preemption.Grace)}
+	if beneficiary != nil {
+		warning.For, warning.ForApp, warning.ForQueue = beneficiary.ID, beneficiary.Spec.Name, beneficiary.Queue
+	}
+	return warning
+}
+
+// warnedRows returns the victims' rows as a plan would leave them.
+func (c *Core) warnedRows(victims []victim, id store.PlanID, beneficiary *app) []*store.Container {
+	rows := make([]*store.Container, len(victims))
+	var warning *store.Warning
+	for i, v := range victims {
+		if warning == nil || warning.Reason != v.reason {
+			warning = c.warning(id, v.reason, beneficiary)
+		}
+		row := *v.row
+		row.Warning, rows[i] = warning, &row
+	}
+	return rows
+}
+
+func (c *Core) newPlan(warning store.Warning) *plan {
+	pl := &plan{id: warning.Plan, warning: warning, madeAt: c.now}
+	c.plans[pl.id] = pl
+	return pl
+}
+
+func (pl *plan) addVictim(v *container) {
+	if !pl.tookVictims {
+		pl.warning = *v.row.Warning
+	}
+	v.plan, pl.victims, pl.staying, pl.tookVictims = pl, append(pl.victims, v), pl.staying+1, true
+}
+
+func (pl *plan) row() *store.Plan {
+	row := &store.Plan{ID: pl.id, Reason: pl.warning.Reason, App: pl.warning.For, Deadline: pl.warning.Deadline}
+	if pl.ask != nil {
+		row.Request = pl.ask.request.Name
+	}
+	for _, s := range pl.spots {
+		for range s.count {
+			row.Nodes = append(row.Nodes, s.node.row.Name)
+		}
+	}
+	return row
+}
+
+// syncOwners syncs the asks of containers that have been warned, reprieved or stopped.
+func (c *Core) syncOwners(changed []*container) {
+	var last *ask
+	for _, v := range changed {
+		if v.ask != nil && v.ask != last && !v.ask.app.retired {
+			last = v.ask
+			c.syncAfterChange(last)
+		}
+	}
+}
+
+// reserve books the spots, and room under each limit above k. The caller syncs k.
+func (c *Core) reserve(pl *plan, k *ask, spots []spot) {
+	p := k.account.pool
+	pl.ask, pl.spots = k, spots
+	for _, s := range spots {
+		pl.members += s.count
+	}
+	if k.hold != nil {
+		c.dropHold(k.hold)
+	}
+	k.plans, p.plans = append(k.plans, pl), append(p.plans, pl)
+	if !k.planner {
+		k.planner, p.planners = true, append(p.planners, k)
+	}
+	if pl.staying == 0 {
+		p.ripe, p.stirred = append(p.ripe, pl), true
+	}
+	c.book(pl, 1)
+	c.stake(pl)
+}
+
+// book adds the plan's containers to what is reserved (sign 1) or takes them out (-1).
+func (c *Core) book(pl *plan, sign int) {
+	k := pl.ask
+	k.planned += sign * pl.members
+	c.post(k, entry{reserved: sign * pl.members})
+	for _, s := range pl.spots {
+		s.node.reserved.Add(k.size, sign*s.count)
+	}
+}
+
+// stake works out what the plan must keep of the room that is free already.
+func (c *Core) stake(pl *plan) {
+	k := pl.ask
+	c.unstake(pl)
+	add := func(s stake, count int) {
+		s.lacks = make(vec.Vec, len(k.size))
+		s.lacks.Add(k.size, count)
+		for _, v := range pl.victims {
+			if pl.hasVictim(v) && s.covers(v) {
+				s.lacks.Add(c.sizeOf(v), -1)
+			}
+		}
+		s.claim(1)
+		pl.stakes = append(pl.stakes, s)
+	}
+	for _, s := range pl.spots {
+		add(stake{node: s.node}, s.count)
+		s.node.pool.reindex(s.node)
+	}
+	for a := k.account.parent; a != nil; a = a.parent {
+		if a.limited {
+			add(stake{account: a}, pl.members)
+		}
+	}
+}
+
+// unstake drops the plan's claims. The caller reindexes its nodes.
+func (c *Core) unstake(pl *plan) {
+	pl.claim(-1)
+	pl.stakes = pl.stakes[:0]
+}
+
+func (pl *plan) claim(sign int64) {
+	for i := range pl.stakes {
+		pl.stakes[i].claim(sign)
+	}
+}
+
+// victimLeft turns the room that a victim has freed into a claim.
+func (c *Core) victimLeft(v *container) {
+	pl, size := v.plan, c.sizeOf(v)
+	for i := range pl.stakes {
+		if s := &pl.stakes[i]; s.covers(v) {
+			s.claim(-1)
+			s.lacks.Add(size, 1)
+			s.claim(1)
+		}
+	}
+	v.gone = true
+	if pl.staying--; pl.staying > 0 {
+		return
+	}
+	if pl.ask == nil {
+		c.closePlan(pl)
+		return
+	}
+	p := pl.ask.account.pool
+	p.ripe, p.stirred = append(p.ripe, pl), true
+}
+
+// closePlan frees the plan's reservation and reprieves its victims that still
+// run. The caller reindexes its nodes and syncs its ask.
+func (c *Core) closePlan(pl *plan) {
+	pl.over = true
+	delete(c.plans, pl.id)
+	c.store.Delete(&store.Plan{ID: pl.id})
+	if k := pl.ask; k != nil {
+		c.unstake(pl)
+		c.book(pl, -1)
+		k.dropPlan(pl)
+	}
+	var spared []*container
+	for _, v := range pl.victims {
+		if pl.hasVictim(v) {
+			c.reprieve(v)
+			spared = append(spared, v)
+		}
+	}
+	pl.victims = nil
+	c.syncOwners(spared)
+}
+
+func (k *ask) dropPlan(pl *plan) {
+	if k.plans[0] == pl { // the usual case, and the one that must not copy
+		k.plans[0], k.plans = nil, k.plans[1:]
+		return
+	}
+	i, _ := slices.BinarySearchFunc(k.plans, pl, byAge)
+	k.plans = slices.Delete(k.plans, i, i+1)
+}
+
+func byAge(a, b *plan) int { return cmp.Compare(a.id, b.id) }
+
+func (c *Core) reprieve(v *container) {
+	c.rewrite(v, nil, v.row.Stopping)
+	c.emit(Event{Type: EventReprieve, Container: v.row})
+	if k := v.ask; k != nil && k.app.master != nil && k.app.runningMaster == nil {
+		c.stop(v) // its master has gone meanwhile
+	} else if !v.row.Stopping {
+		c.order(OrderReprieve, v.row)
+	}
+	// Later plans may have counted on its room.
+	p := v.node.pool
+	p.plansInDoubt, p.stirred, p.review.wanted = true, true, true
+}
+
+// withdraw gives a plan up. The caller syncs its ask.
+func (c *Core) withdraw(pl *plan) {
+	c.closePlan(pl)
+	for _, s := range pl.spots {
+		s.node.pool.reindex(s.node)
+	}
+}
+
+// cancel withdraws a plan and returns its containers to the line.
+func (c *Core) cancel(pl *plan) {
+	c.withdraw(pl)
+	if pl.ask != nil {
+		c.sync(pl.ask)
+	}
+}
+
+func (c *Core) plansByAge() []*plan { return slices.SortedFunc(maps.Values(c.plans), byAge) }

@@ -1,0 +1,275 @@
+package core
+
+import (
+	"time"
+
+	"github.com/heddle-sched/heddle/services/scheduler/config"
+	"github.com/heddle-sched/heddle/services/scheduler/core/internal/vec"
+	"github.com/heddle-sched/heddle/services/scheduler/store"
+)
+
+// Why preemption comes to rest (P6).
+//
+// The rules aim not to churn. Entitlements follow demand, which a preemption
+// does not change, since a victim is asked for again. A plan leaves its claimant
+// within its entitlement, where no other queue may take from it, and shrinks an
+// excess elsewhere. With containers of one size that is already a proof.
+//
+// With many sizes and kinds it is not: a large victim frees more than was
+// claimed, the rest goes to whoever is next in line, and may make a new excess.
+// So there is a backstop. A container that a plan with victims has started is
+// shielded until the next input: a change to demand, the nodes or the
+// configuration. No ordinary plan takes a shielded container, or the master of
+// one. Between inputs, each plan with victims therefore adds a shielded
+// container and removes none, and a pool holds only so many containers.
+//
+// A plan that breaks a master deadlock may take a shielded master, but only one
+// without tasks, and it adds a shielded task. So the pair (shielded tasks,
+// shielded masters) still only rises.
+//
+// The argument fails for a plan that is withdrawn after some of its victims
+// have left. That takes an input, or room freed by other means, in which case
+// the beneficiary has started all the same.
+
+// review paces a pool's search for plans.
+//
+// An ask that has just waited the delay is looked at at once. If no plan is
+// found, its shape is shut for its user until a review, which follows any
+// change. A review that took much work delays the next in proportion, so that a
+// deep backlog costs a bounded part of the processor.
+type review struct {
+	wanted, underWay bool
+	futile           []*account
+	work             int
+	// No review starts before notBefore, and no entitlement is worked out before pauseUntil.
+	notBefore, pauseUntil store.Time
+	// resume wakes the pool after either; later starts a review when time alone has changed something.
+	resume, later timer
+	// pretended are the plans of this pass under observeOnly.
+	pretended []outcome
+}
+
+const (
+	// A unit of work is one account or container looked at. Up to freeWork costs no delay.
+	freeWork       = 2000
+	pausePerWork   = 5 * time.Microsecond
+	delayPerWork   = 50 * time.Microsecond
+	maxReviewDelay = 15 * time.Second
+)
+
+func (r *review) init(p *pool) {
+	r.resume.fire = func() { p.stirred = true }
+	r.later.fire = func() { p.stirred, r.wanted = true, true }
+}
+
+// preempt makes plans for the asks that have waited the delay, in the order of the line.
+func (c *Core) preempt(p *pool) {
+	r := &p.review
+	if r.wanted && !r.underWay {
+		if c.now >= r.notBefore || p.due == 0 {
+			c.startReview(p)
+		} else {
+			c.timers.setBy(&r.resume, r.notBefore)
+		}
+	}
+	k := c.nextClaimant(p)
+	if k != nil {
+		if c.now < r.pauseUntil {
+			c.timers.setBy(&r.resume, r.pauseUntil)
+			return
+		}
+		work := c.entitle(p)
+		if r.work += work; work > freeWork && !c.forecast {
+			r.pauseUntil = c.now.Add(time.Duration(work) * pausePerWork)
+		}
+		c.noteScarce(p)
+	}
+	for ; k != nil && c.budget > 0; k = c.nextClaimant(p) {
+		c.budget--
+		c.claim(k)
+	}
+	r.stopPretending()
+	if k == nil && r.underWay {
+		r.underWay = false
+		if r.work > freeWork && !c.forecast {
+			r.notBefore = c.now.Add(min(time.Duration(r.work)*delayPerWork, maxReviewDelay))
+		}
+		p.stirred = p.stirred || r.wanted
+	}
+}
+
+func (c *Core) startReview(p *pool) {
+	r := &p.review
+	r.wanted, r.underWay, r.work = false, true, len(r.futile)
+	c.timers.cancel(&r.later)
+	c.timers.cancel(&r.resume)
+	for _, a := range r.futile {
+		c.reopen(a, claiming)
+		c.refresh(a)
+	}
+	clear(r.futile)
+	r.futile = r.futile[:0]
+}
+
+func (c *Core) nextClaimant(p *pool) *ask {
+	if p.due == 0 {
+		return nil
+	}
+	p.search = claiming.everySlot(p, p.search)
+	p.search.Subtract(p.root.shutSlots)
+	return c.first(p.root, claiming, p.search)
+}
+
+// claim makes a plan for k's next container or gang, or shuts the way to k.
+func (c *Core) claim(k *ask) {
+	p, r := k.account.pool, &k.account.pool.review
+	// What fails for a user's first application fails for the later ones too.
+	futileAt := k.account.parent
+	switch {
+	case c.preemptionBarred(p) != "":
+	case c.cfg.Preemption.ObserveOnly:
+		c.observe(k)
+		futileAt = k.account
+	case c.plan(k, fairness{}):
+		return
+	}
+	if c.deadlocked(k) {
+		r.stopPretending()
+		if c.breakDeadlock(k) {
+			return
+		}
+		futileAt = k.account
+	}
+	if !futileAt.anyShut[claiming] {
+		r.futile = append(r.futile, futileAt)
+	}
+	r.work += 4 * futileAt.depth
+	c.shut(futileAt, k, claiming)
+	c.shutHopeless(k, futileAt)
+}
+
+// shutHopeless shuts all of a user's shapes at once where none could get a plan.
+func (c *Core) shutHopeless(k *ask, at *account) {
+	if at.level != userLevel || at.masterCount > 0 {
+		return // its other asks may be deadlocked
+	}
+	if c.preemptionBarred(at.pool) == "" && c.mayClaimAnything(k) {
+		return
+	}
+	claiming.eachSlot(at.line.Union(), func(slot int) {
+		if slot != 0 {
+			at.shutSlots.Set(claiming.bit(slot))
+		}
+	})
+	c.refresh(at)
+}
+
+// mayClaimAnything reports whether any rule might serve any of the asks of k's user.
+func (c *Core) mayClaimAnything(k *ask) bool {
+	p, user, leaf := k.account.pool, k.account.parent, k.account.leaf()
+	if p.root.leaving.Kinds() != 0 || len(p.holds) > 0 {
+		return true
+	}
+	if c.cfg.Preemption.WithinQueues && leaf.queue.preemptible {
+		if len(leaf.priorities) > 1 || leaf.queue.settings.Order == config.OrderFair {
+			return true
+		}
+		if top := leaf.holders.First(); top != nil && top.Value != user && c.share(user, nil) < c.share(top.Value, nil) {
+			return true
+		}
+	}
+	for r := range p.root.above.All() {
+		if leaf.standing(r) < leaf.entitlement[r] {
+			return true
+		}
+	}
+	return false
+}
+
+// plan commits the plan that a search finds, and reports whether there was one.
+func (c *Core) plan(k *ask, by policy) bool {
+	s, r := c.newSearch(k, by), &k.account.pool.review
+	found, ok := s.run()
+	if ok {
+		c.commit(k, found.spots, found.victims(), k.app)
+		return true
+	}
+	r.work += s.work
+	c.budget -= s.work / 100
+	if s.met.youngUntil != 0 {
+		c.timers.setBy(&r.later, s.met.youngUntil)
+	}
+	return false
+}
+
+// preemptionBarred says, as a clause, why a pool makes no ordinary plans, or returns "".
+func (c *Core) preemptionBarred(p *pool) string {
+	settings := c.cfg.Preemption
+	if settings.Scope == config.ScopeOff {
+		return "it is switched off"
+	}
+	for r, capacity := range p.capacity {
+		if float64(p.root.used[r]) > settings.UtilizationThreshold*float64(capacity) {
+			return ""
+		}
+	}
+	return "no resource is used above the utilization threshold"
+}
+
+// observe reports the plans that an ask would get, once each time that it waits.
+func (c *Core) observe(k *ask) {
+	r := &k.account.pool.review
+	for left := k.lined; left > 0 && !k.observed; left -= k.shape.members {
+		s := c.newSearch(k, fairness{})
+		found, ok := s.run()
+		if r.work += s.work; !ok {
+			if s.met.youngUntil != 0 {
+				c.timers.setBy(&r.later, s.met.youngUntil)
+			}
+			k.observed = left < k.lined
+			return
+		}
+		found.pretend(1)
+		r.pretended = append(r.pretended, found)
+		c.lastPlan++
+		for _, row := range c.warnedRows(found.victims(), c.lastPlan, k.app) {
+			c.emit(Event{Type: EventObserve, Container: row})
+		}
+	}
+	k.observed = true
+}
+
+func (r *review) stopPretending() {
+	for _, found := range r.pretended {
+		found.pretend(-1)
+	}
+	r.pretended = nil
+}
+
+// noteScarce records which kinds waiting work lacks, so that the line judges
+// guarantees as plans do.
+func (c *Core) noteScarce(p *pool) {
+	var scarce vec.Kinds
+	for r := range p.capacity {
+		most := p.mostFree(r)
+		for _, s := range p.full {
+			if s.size[r] > most {
+				scarce |= 1 << r
+				break
+			}
+		}
+	}
+	if scarce != 0 && scarce != p.scarce {
+		p.scarce = scarce
+		c.requeueQueues(p.root)
+	}
+}
+
+func (c *Core) requeueQueues(a *account) {
+	if !a.isLeaf() {
+		for _, child := range a.children {
+			c.requeueQueues(child)
+		}
+	}
+	c.requeue(a)
+}

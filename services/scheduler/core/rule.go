@@ -1,0 +1,185 @@
+package core
+
+import (
+	"github.com/heddle-sched/heddle/services/scheduler/config"
+	"github.com/heddle-sched/heddle/services/scheduler/core/internal/vec"
+	"github.com/heddle-sched/heddle/services/scheduler/store"
+)
+
+// Who may take from whom. The ways from the claimant and from a victim up the
+// tree of accounts meet at a queue, at their leaf or at their user, and that
+// picks the rule. Every rule reads standing, so it sees earlier plans and the
+// victims chosen so far, and applies before each victim.
+
+// policy decides which applications a search may take from.
+type policy interface {
+	// permits returns the rule that lets the search take size from an
+	// application, for the sake of the given kinds, or "".
+	permits(s *search, from *account, kinds vec.Kinds, size vec.Vec) store.Reason
+	// explores reports whether anything at or below an account might be permitted.
+	explores(s *search, a *account) bool
+}
+
+// fairness is the policy of ordinary plans.
+type fairness struct{}
+
+func (fairness) permits(s *search, from *account, kinds vec.Kinds, size vec.Vec) store.Reason {
+	switch mine := s.ask.account; {
+	case !from.queue.preemptible:
+		s.met.protected = from.queue
+		return ""
+	case from.leaf() != mine.leaf():
+		return s.betweenQueues(from.leaf(), kinds)
+	case !s.cfg.Preemption.WithinQueues:
+		return ""
+	case from.parent != mine.parent:
+		return s.betweenUsers(from, kinds, size)
+	case s.outranks(from):
+		return store.ReasonPriority
+	case s.levels(from):
+		return store.ReasonFairShare
+	}
+	return ""
+}
+
+func (fairness) explores(s *search, a *account) bool {
+	mine := s.ask.account
+	switch {
+	case a == mine.leaf():
+		return s.cfg.Preemption.WithinQueues && a.queue.preemptible
+	case mine.within(a):
+		return a != mine
+	case a.level == queueLevel:
+		return s.exploresBranch(a)
+	case a.queue != mine.queue:
+		return true
+	case a.level == userLevel:
+		first := a.holders.First() // the easiest of its applications to take from
+		return first != nil && s.hopesFor(first.Value)
+	}
+	return s.hopesFor(a)
+}
+
+// hopesFor reports whether some one short kind would let the search take from an application in its own leaf.
+func (s *search) hopesFor(from *account) bool {
+	short := s.short
+	defer func() { s.short = short }()
+	for r := range s.judged(s.ask.shape.kinds).All() {
+		if s.short = s.surelyShort | 1<<r; (fairness{}).permits(s, from, 1<<r, nil) != "" {
+			return true
+		}
+	}
+	return false
+}
+
+func (s *search) exploresBranch(branch *account) bool {
+	leaf, surely := s.ask.account.leaf(), s.surelyShort&s.kinds.counted
+	hopeful := s.staysWithin(leaf, leaf.entitlement)
+	if surely&^hopeful != 0 || hopeful&branch.above == 0 {
+		return false
+	}
+	if branch.isLeaf() && branch.aboveEntitlement(hopeful) == 0 {
+		return false
+	}
+	mayKeepGuarantee := func(a *account) bool {
+		within := s.staysWithin(a, a.guarantee)
+		return within != 0 && surely&^within == 0
+	}
+	if mayKeepGuarantee(leaf) {
+		return true
+	}
+	mine, theirs := fork(leaf, branch)
+	return s.cfg.Preemption.Scope == config.ScopeFairShare && (mayKeepGuarantee(mine) || s.evens(mine, theirs))
+}
+
+// betweenQueues lets a leaf that stays within its entitlement take from one
+// that is above both its entitlement and its guarantee.
+func (s *search) betweenQueues(from *account, kinds vec.Kinds) store.Reason {
+	leaf := s.ask.account.leaf()
+	if !s.keeps(leaf, leaf.entitlement) || from.aboveEntitlement(kinds) == 0 {
+		return ""
+	}
+	if s.keeps(leaf, leaf.guarantee) {
+		return store.ReasonGuarantee
+	}
+	mine, theirs := fork(leaf, from)
+	if s.cfg.Preemption.Scope == config.ScopeFairShare && (s.keeps(mine, mine.guarantee) || s.evens(mine, theirs)) {
+		return store.ReasonFairShare
+	}
+	return ""
+}
+
+// betweenUsers applies the user limit and priority, in the leaf's preemptionOrder.
+func (s *search) betweenUsers(from *account, kinds vec.Kinds, size vec.Vec) store.Reason {
+	mine, theirs := s.ask.account.parent, from.parent
+	priorityFirst := from.queue.settings.PreemptionOrder == config.PriorityFirst
+	if priorityFirst && from.app.priority > s.ask.app.priority {
+		return ""
+	}
+	above := theirs.aboveEntitlement(kinds)
+	switch {
+	case priorityFirst && s.outranks(from):
+		return store.ReasonPriority
+	case above != 0 && s.keeps(mine, mine.entitlement) && s.evens(mine, theirs):
+		return store.ReasonUserLimit
+	case above != 0 && s.outranks(from) && theirs.keepsLimitWithout(size, kinds):
+		return store.ReasonPriority
+	case s.levels(from) && s.withinFloor(mine, s.ask.shape.total) && s.withinFloor(theirs, nil):
+		// Within minUserPercent the line goes by application, so preemption does too.
+		return store.ReasonFairShare
+	}
+	return ""
+}
+
+// outranks reports whether the claimant has the higher priority.
+func (s *search) outranks(from *account) bool { return s.ask.app.priority > from.app.priority }
+
+// levels reports whether taking from an application evens shares under order: fair.
+func (s *search) levels(from *account) bool {
+	return from.queue.settings.Order == config.OrderFair && s.ask.app.priority == from.app.priority &&
+		s.evens(s.ask.account, from)
+}
+
+// evens reports whether mine, with the claim, stays below the share that its
+// sibling has now. The higher of the two shares then falls, so the sibling
+// cannot take the room back by the same rule.
+func (s *search) evens(mine, theirs *account) bool {
+	return s.share(mine, s.ask.shape.total) < s.share(theirs, nil)
+}
+
+// keeps reports whether an account, with the claim, stays within bound in every kind that is short.
+func (s *search) keeps(a *account, bound vec.Vec) bool {
+	return s.judged(s.short)&^s.staysWithin(a, bound) == 0
+}
+
+// staysWithin returns the claim's kinds in which an account, with the claim, stays within bound.
+func (s *search) staysWithin(a *account, bound vec.Vec) (within vec.Kinds) {
+	for r := range (s.ask.shape.kinds & s.kinds.counted).All() {
+		if a.standing(r)+s.ask.shape.total[r] <= bound[r] {
+			within |= 1 << r
+		}
+	}
+	return within
+}
+
+// keepsLimitWithout reports whether a user stays at or above the limit in the
+// kinds after losing size, which is nil for as little as may be.
+func (a *account) keepsLimitWithout(size vec.Vec, kinds vec.Kinds) bool {
+	for r := range kinds.All() {
+		if size != nil && a.standing(r)-size[r] < a.entitlement[r] {
+			return false
+		}
+	}
+	return true
+}
+
+// judged returns the kinds that fairness is judged on when short ones are
+// lacking. If none of those counts, the claim is judged on those that do.
+func (s *search) judged(short vec.Kinds) vec.Kinds {
+	for _, kinds := range [...]vec.Kinds{short, s.ask.shape.kinds} {
+		if counted := kinds & s.kinds.counted; counted != 0 {
+			return counted
+		}
+	}
+	return short
+}
