@@ -1,0 +1,91 @@
+package auth
+
+import (
+	"crypto/x509"
+	"net/http"
+	"net/netip"
+	"net/url"
+	"slices"
+	"strings"
+
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+)
+
+// HTTP puts a handler behind the guard. A browser logs in with any user name
+// and the token as its password.
+func (g *Guard) HTTP(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		// These cover browsers that do not say where a request comes from.
+		w.Header().Set("Cross-Origin-Resource-Policy", "same-origin")
+		w.Header().Set("X-Frame-Options", "DENY")
+		w.Header().Set("X-Content-Type-Options", "nosniff")
+
+		if !g.answersTo(r.Host) {
+			http.Error(w, "this scheduler does not answer to that host name: use its address, or start it with --http-host", http.StatusForbidden)
+			return
+		}
+		if fromAnotherOrigin(r) {
+			http.Error(w, "a page from another origin may not use this scheduler", http.StatusForbidden)
+			return
+		}
+		id, err := g.admit(proofOfRequest(r), pathRight(r.URL.Path), "the HTTP interface")
+		switch refusal := status.Convert(err); {
+		case refusal.Code() == codes.Unauthenticated:
+			w.Header().Set("WWW-Authenticate", `Basic realm="Heddle: the password is your token", charset="UTF-8"`)
+			http.Error(w, refusal.Message(), http.StatusUnauthorized)
+		case err != nil:
+			http.Error(w, refusal.Message(), http.StatusForbidden)
+		case r.Method != http.MethodGet && r.Method != http.MethodHead:
+			w.Header().Set("Allow", "GET, HEAD")
+			http.Error(w, "HTTP is read-only: changes go through gRPC", http.StatusMethodNotAllowed)
+		default:
+			next.ServeHTTP(w, r.WithContext(withCaller(r.Context(), id)))
+		}
+	})
+}
+
+// answersTo defeats DNS rebinding, in which a stranger's name is pointed at
+// this machine so that the stranger's page counts as the same origin. That
+// takes a name in public DNS, and cannot pass a certificate check.
+func (g *Guard) answersTo(hostPort string) bool {
+	if g.tls != nil {
+		return true
+	}
+	host := strings.ToLower((&url.URL{Host: hostPort}).Hostname())
+	if _, err := netip.ParseAddr(host); err == nil || host == "localhost" {
+		return true
+	}
+	// Containers call each other by names without a dot.
+	if g.options.Insecure && !strings.Contains(host, ".") {
+		return true
+	}
+	return slices.ContainsFunc(g.options.Hosts, func(allowed string) bool { return strings.EqualFold(allowed, host) })
+}
+
+// fromAnotherOrigin reports whether another origin's page made the request.
+// Following a link is allowed: the page that had it cannot read the answer.
+func fromAnotherOrigin(r *http.Request) bool {
+	if origin := r.Header.Get("Origin"); origin != "" {
+		if parsed, err := url.Parse(origin); err != nil || parsed.Host == "" || !strings.EqualFold(parsed.Host, r.Host) {
+			return true
+		}
+	}
+	switch r.Header.Get("Sec-Fetch-Site") {
+	case "", "none", "same-origin":
+		return false
+	}
+	return r.Header.Get("Sec-Fetch-Mode") != "navigate" || r.Header.Get("Sec-Fetch-Dest") != "document"
+}
+
+func proofOfRequest(r *http.Request) proof {
+	_, token, basic := r.BasicAuth()
+	if !basic {
+		token = bearerToken(r.Header.Get("Authorization"))
+	}
+	var chains [][]*x509.Certificate
+	if r.TLS != nil {
+		chains = r.TLS.VerifiedChains
+	}
+	return newProof(token, chains)
+}
