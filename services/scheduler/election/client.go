@@ -1,0 +1,60 @@
+package election
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"go.etcd.io/etcd/client/pkg/v3/transport"
+	clientv3 "go.etcd.io/etcd/client/v3"
+	"go.uber.org/zap"
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/backoff"
+)
+
+// DefaultPrefix is above a cluster's keys in etcd unless a flag says otherwise.
+const DefaultPrefix = "/heddle"
+
+// The suffixes have a character that keeps one cluster's keys apart from those
+// of another whose prefix is longer.
+func (o EtcdOptions) journalPrefix() string  { return o.prefix() + "/@journal" }
+func (o EtcdOptions) electionPrefix() string { return o.prefix() + "/@leader" }
+func (o EtcdOptions) prefix() string         { return strings.TrimRight(cmp.Or(o.Prefix, DefaultPrefix), "/") }
+
+func (o EtcdOptions) String() string { return "etcd prefix " + o.prefix() }
+
+// connect returns at once; the client dials when it is used.
+func (o EtcdOptions) connect() (*clientv3.Client, error) {
+	config := clientv3.Config{
+		// etcd drops a client that pings more often than every 5 s, and gRPC pings no more often than this.
+		DialKeepAliveTime: 10 * time.Second, DialKeepAliveTimeout: 2 * time.Second,
+		// gRPC's own backoff grows to two minutes, which would outlast the outage.
+		DialOptions: []grpc.DialOption{grpc.WithConnectParams(grpc.ConnectParams{
+			Backoff:           backoff.Config{BaseDelay: 100 * time.Millisecond, Multiplier: 1.6, Jitter: 0.2, MaxDelay: time.Second},
+			MinConnectTimeout: 3 * time.Second,
+		})},
+		Logger: zap.NewNop(),
+	}
+	secure := o.CAFile != "" || o.CertFile != "" || o.KeyFile != ""
+	for _, endpoint := range o.Endpoints {
+		switch endpoint = strings.TrimSpace(endpoint); {
+		case endpoint == "":
+			return nil, errors.New("--etcd has an empty URL")
+		case strings.Contains(endpoint, "@"):
+			return nil, errors.New("--etcd takes no user or password: use --etcd-cert and --etcd-key")
+		case secure && strings.HasPrefix(endpoint, "http://"):
+			return nil, fmt.Errorf("--etcd %s would ignore the certificates: use https://", endpoint)
+		}
+		config.Endpoints = append(config.Endpoints, endpoint)
+	}
+	if secure {
+		var err error
+		files := transport.TLSInfo{TrustedCAFile: o.CAFile, CertFile: o.CertFile, KeyFile: o.KeyFile}
+		if config.TLS, err = files.ClientConfig(); err != nil {
+			return nil, fmt.Errorf("--etcd-ca, --etcd-cert and --etcd-key: %w", err)
+		}
+	}
+	return clientv3.New(config)
+}

@@ -1,0 +1,182 @@
+package bolt
+
+import (
+	"bytes"
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/heddle-sched/heddle/services/scheduler/config"
+	"github.com/heddle-sched/heddle/services/scheduler/journal"
+	"github.com/heddle-sched/heddle/services/scheduler/store"
+)
+
+func open(t testing.TB, dir string) *Backend {
+	backend, err := Open(dir)
+	require.NoError(t, err)
+	t.Cleanup(func() { require.NoError(t, backend.Close()) })
+	return backend
+}
+
+func load(t testing.TB, backend *Backend) journal.Records {
+	records, err := backend.Load(t.Context())
+	require.NoError(t, err)
+	return records
+}
+
+// numbered returns records with the keys from up to to, which for a nil value are removals.
+func numbered(from, to int, value []byte) journal.Records {
+	records := journal.Records{}
+	for i := from; i < to; i++ {
+		records[fmt.Sprintf("k%08d", i)] = value
+	}
+	return records
+}
+
+func contents(t testing.TB, path string) []byte {
+	data, err := os.ReadFile(path)
+	require.NoError(t, err)
+	return data
+}
+
+func TestFormat1StaysReadable(t *testing.T) {
+	want, _, err := journal.ReadBackup(contents(t, "../testdata/format-1.backup"), time.Time{})
+	require.NoError(t, err)
+	got, err := readFile("testdata/format-1.db")
+	require.NoError(t, err)
+	require.Equal(t, want, got)
+}
+
+func TestWritesSurviveReopening(t *testing.T) {
+	dir := filepath.Join(t.TempDir(), "made", "on demand")
+	backend := open(t, dir)
+	require.Empty(t, load(t, backend))
+	require.NoError(t, backend.Write(t.Context(), journal.Records{"a": {1}, "b": {2}}))
+	require.NoError(t, backend.Write(t.Context(), journal.Records{"a": nil, "b": {3}, "never written": nil}))
+	require.NoError(t, backend.Close())
+
+	backend = open(t, dir)
+	require.NoError(t, backend.Write(t.Context(), journal.Records{"c": {4}}))
+	require.Equal(t, journal.Records{"b": {3}, "c": {4}}, load(t, backend))
+}
+
+func TestADirectoryInUseIsRefused(t *testing.T) {
+	dir := t.TempDir()
+	open(t, dir)
+	_, err := Open(dir)
+	require.ErrorIs(t, err, journal.ErrInUse)
+}
+
+func TestADamagedFileIsRefusedAndLeftAlone(t *testing.T) {
+	path, want := filepath.Join(t.TempDir(), FileName), numbered(0, 300, bytes.Repeat([]byte("v"), 60))
+	require.NoError(t, writeFile(path, want))
+	whole := contents(t, path)
+	// try reports whether the file was refused. Damage to a byte that is not in use may pass.
+	try := func(data []byte) bool {
+		require.NoError(t, os.WriteFile(path, data, 0o600))
+		got, err := readFile(path)
+		require.True(t, bytes.Equal(data, contents(t, path)), "the file was changed")
+		if err == nil {
+			require.True(t, maps.EqualFunc(want, got, bytes.Equal), "other records were accepted")
+			return false
+		}
+		require.ErrorIs(t, err, journal.ErrDamaged)
+		return true
+	}
+
+	require.False(t, try(whole))
+	for _, size := range []int{0, 100, 4096, 8192, 12288, 20000} {
+		require.True(t, try(whole[:size]), "cut to %d bytes", size)
+	}
+	require.True(t, try(bytes.Repeat([]byte("not a journal "), 5000)))
+
+	random, refused := rand.New(rand.NewPCG(1, 1)), 0
+	for range 1500 {
+		// The start of a page is its structure.
+		data, at := bytes.Clone(whole), 4096*random.IntN(14)+random.IntN(1+random.IntN(300))
+		data[at] ^= 1 << random.IntN(8)
+		if try(data) {
+			refused++
+		}
+	}
+	require.Greater(t, refused, 500)
+}
+
+func TestTheFileLevelsOffAndShrinksAfterABurst(t *testing.T) {
+	backend := open(t, t.TempDir())
+	size := func() int { return len(contents(t, backend.path)) }
+	value := bytes.Repeat([]byte("v"), 1000)
+	var early int
+	for round := range 100 {
+		changes := numbered(100*(round-5), 100*(round-4), nil)
+		maps.Copy(changes, numbered(100*round, 100*(round+1), value))
+		require.NoError(t, backend.Write(t.Context(), changes))
+		if round == 20 {
+			early = size()
+		}
+	}
+	require.Equal(t, early, size())
+
+	require.NoError(t, backend.Write(t.Context(), numbered(10_000, 30_000, value)))
+	require.Greater(t, size(), compactAbove)
+	require.NoError(t, backend.Write(t.Context(), numbered(10_000, 30_000, nil)))
+	require.NoError(t, backend.Write(t.Context(), nil))
+	require.LessOrEqual(t, size(), early)
+	require.Equal(t, numbered(9500, 10_000, value), load(t, backend))
+}
+
+func TestReadSeesWholeGroupsWhileTheyAreWritten(t *testing.T) {
+	dir := t.TempDir()
+	backend := open(t, dir)
+	require.NoError(t, backend.Write(t.Context(), numbered(0, 2000, []byte("first"))))
+	written := make(chan error, 1)
+	go func() {
+		var err error
+		for round := 0; round < 100 && err == nil; round++ {
+			err = backend.Write(t.Context(), numbered(0, 2000, fmt.Appendf(nil, "%100d", round)))
+		}
+		written <- err
+	}()
+	for len(written) == 0 {
+		records, err := Read(dir)
+		require.NoError(t, err)
+		require.True(t, maps.EqualFunc(numbered(0, 2000, records["k00000000"]), records, bytes.Equal))
+	}
+	require.NoError(t, <-written)
+}
+
+func FuzzReadFile(f *testing.F) {
+	whole := contents(f, "testdata/format-1.db")
+	f.Add(uint16(4*4096), []byte{1})
+	f.Fuzz(func(t *testing.T, at uint16, patch []byte) {
+		data, path := bytes.Clone(whole), filepath.Join(t.TempDir(), FileName)
+		copy(data[int(at)%len(data):], patch)
+		require.NoError(t, os.WriteFile(path, data, 0o600))
+		if _, err := readFile(path); err != nil {
+			require.ErrorIs(t, err, journal.ErrDamaged)
+		}
+	})
+}
+
+func BenchmarkSubmissions(b *testing.B) {
+	for _, group := range []int{1, 50, 500} {
+		b.Run(fmt.Sprint("group=", group), func(b *testing.B) {
+			j, _, err := journal.Open(b.Context(), open(b, b.TempDir()))
+			require.NoError(b, err)
+			j.Append(store.Durable{Config: config.Default()})
+			for i := 1; b.Loop(); i++ {
+				spec := &store.AppSpec{Name: fmt.Sprint("app-", i), User: "alice", Requests: []store.Request{{Name: "tasks", Count: 10}}}
+				j.Append(store.Durable{Apps: []*store.App{{ID: store.AppID(i), Spec: spec, Queue: "root.default", Progress: []store.Progress{{}}}}})
+				if i%group == 0 {
+					require.NoError(b, j.Commit(b.Context()))
+				}
+			}
+		})
+	}
+}

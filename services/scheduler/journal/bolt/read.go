@@ -1,0 +1,125 @@
+package bolt
+
+import (
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime/debug"
+	"time"
+
+	"github.com/cespare/xxhash/v2"
+	"github.com/gofrs/flock"
+	"go.etcd.io/bbolt"
+	bolterrors "go.etcd.io/bbolt/errors"
+
+	"github.com/heddle-sched/heddle/services/scheduler/journal"
+)
+
+// Read returns the records in a data directory, which a scheduler may be using.
+// That scheduler's commits wait while the file is copied.
+func Read(dir string) (journal.Records, error) {
+	path := filepath.Join(dir, FileName)
+	if _, err := os.Stat(path); err != nil {
+		return nil, err
+	}
+	copied, err := os.CreateTemp("", "heddle-journal-")
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = os.Remove(copied.Name()) }()
+	if err := errors.Join(copyBetweenCommits(copied, path), copied.Close()); err != nil {
+		return nil, err
+	}
+	return readFile(copied.Name())
+}
+
+func copyBetweenCommits(to io.Writer, path string) error {
+	// The lock file is not created: one of ours might shut out a scheduler that runs as another user.
+	commit := flock.New(filepath.Join(filepath.Dir(path), commitLock), flock.SetFlag(os.O_RDONLY))
+	if err := commit.RLock(); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	defer func() { _ = commit.Unlock() }()
+	from, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(to, from)
+	return errors.Join(err, from.Close())
+}
+
+// readFile verifies a file and returns its records.
+func readFile(path string) (records journal.Records, err error) {
+	info, err := os.Stat(path)
+	if err != nil {
+		return nil, err
+	}
+	if info.Size() == 0 {
+		return nil, journal.Damaged("%s is empty", FileName)
+	}
+	// bbolt follows the offsets in its mapped file unchecked: on damage it panics or faults.
+	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
+	defer func() {
+		if cause := recover(); cause != nil {
+			records, err = nil, journal.Damaged("%s has a broken page: %v", FileName, cause)
+		}
+	}()
+	db, err := bbolt.Open(path, 0o600, &bbolt.Options{ReadOnly: true, Timeout: time.Second})
+	switch {
+	case errors.Is(err, bolterrors.ErrTimeout):
+		return nil, journal.ErrInUse
+	case errors.Is(err, fs.ErrPermission):
+		return nil, err
+	case err != nil:
+		return nil, journal.Damaged("%s: %v", FileName, err)
+	}
+	defer func() { _ = db.Close() }()
+	err = db.View(func(tx *bbolt.Tx) error {
+		records, err = scan(tx, info.Size())
+		return err
+	})
+	return records, err
+}
+
+func scan(tx *bbolt.Tx, fileSize int64) (journal.Records, error) {
+	if tx.Size() > fileSize {
+		return nil, journal.Damaged("%s is cut short: it has %d of %d bytes", FileName, fileSize, tx.Size())
+	}
+	stored := tx.Bucket(bucket)
+	if stored == nil {
+		return nil, journal.Damaged("%s has no records", FileName)
+	}
+	records := journal.Records{}
+	var sum uint64
+	var previous []byte
+	cursor := stored.Cursor()
+	for key, value := cursor.First(); key != nil; key, value = cursor.Next() {
+		if fileSize -= int64(len(key) + len(value)); fileSize < 0 || bytes.Compare(previous, key) >= 0 {
+			return nil, journal.Damaged("%s has records that overlap or are out of order", FileName)
+		}
+		if previous = key; !bytes.Equal(key, sumKey) {
+			records[string(key)] = bytes.Clone(value)
+			sum += hash(key, value)
+		}
+	}
+	if !bytes.Equal(stored.Get(sumKey), binary.BigEndian.AppendUint64(nil, sum)) {
+		return nil, journal.Damaged("%s fails its checksum", FileName)
+	}
+	return records, nil
+}
+
+// hash is zero for a missing record. It is not a CRC, which is the same for all values that end in their own.
+func hash(key, value []byte) uint64 {
+	if value == nil {
+		return 0
+	}
+	var digest xxhash.Digest
+	digest.Reset()
+	_, _ = digest.Write(key)
+	_, _ = digest.Write(value)
+	return digest.Sum64()
+}

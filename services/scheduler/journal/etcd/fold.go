@@ -1,0 +1,65 @@
+package etcd
+
+import (
+	"context"
+	"errors"
+
+	"go.etcd.io/etcd/api/v3/v3rpc/rpctypes"
+	clientv3 "go.etcd.io/etcd/client/v3"
+)
+
+// The log is folded into a new base once it outweighs the old one, which bounds
+// both the space and the rewriting, or has so many groups that a new leader
+// would be slow to read them.
+const (
+	foldAboveBytes  = 4 << 20
+	foldAboveGroups = 8192
+)
+
+func (b *Backend) foldIfDue() {
+	due := b.logged.bytes > max(foldAboveBytes, b.baseBytes.Load()) || b.logged.groups > foldAboveGroups
+	if !due || !b.folding.CompareAndSwap(false, true) {
+		return
+	}
+	b.logged = tally{}
+	upTo := b.confirmed
+	b.folds.Go(func() {
+		defer b.folding.Store(false)
+		if err := b.fold(b.background, upTo); err != nil && b.background.Err() == nil {
+			b.log.Warn("the journal could not be compacted; it will be tried again", "error", err)
+		}
+	})
+}
+
+// fold runs beside Write. The old base and log go only when the new base is whole.
+func (b *Backend) fold(ctx context.Context, upTo uint64) error {
+	found, err := replay(ctx, b.client, b.prefix, upTo)
+	if err != nil {
+		return err
+	}
+	size, err := b.put(ctx, group{area: baseArea, number: upTo}, found.records)
+	if err != nil {
+		return err
+	}
+	b.baseBytes.Store(size)
+	revision, err := b.fenced(ctx, b.deleteBelow(baseArea, upTo), b.deleteBelow(logArea, upTo+1))
+	if err != nil {
+		return err
+	}
+	// etcd keeps deleted keys until its history is compacted, which by default it
+	// never is. Staying one fold behind spares those who are reading or watching.
+	behind := b.lastFoldAt
+	if b.lastFoldAt = revision; behind == 0 {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, pageTimeout)
+	defer cancel()
+	if _, err := b.client.Compact(ctx, behind); !errors.Is(err, rpctypes.ErrCompacted) {
+		return err
+	}
+	return nil
+}
+
+func (b *Backend) deleteBelow(area string, number uint64) clientv3.Op {
+	return clientv3.OpDelete(b.prefix+group{area: area}.String(), clientv3.WithRange(b.prefix+group{area: area, number: number}.String()))
+}

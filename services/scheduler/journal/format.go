@@ -1,0 +1,117 @@
+package journal
+
+import (
+	"encoding/binary"
+
+	"github.com/heddle-sched/heddle/services/scheduler/store"
+)
+
+// This file is the stored format. It shares no struct with the store, whose
+// rows may change freely. A field's number is never changed or used again, and
+// a new field that an older release must not drop calls for a new Format.
+// Times and durations are nanoseconds; amounts are in their resource's unit.
+
+// A key is one of these, followed for some by a name or a big-endian id. An
+// application is two records, so that a finished task does not rewrite its payloads.
+const (
+	keyHeader     = "h" // headerRecord
+	keyConfig     = "c" // YAML
+	keyFileConfig = "f" // YAML
+	prefixSpec    = "s" // specRecord
+	prefixApp     = "a" // appRecord
+	prefixQueue   = "q" // queueRecord
+	prefixNode    = "n" // nodeRecord
+)
+
+func appKey(prefix string, id store.AppID) string {
+	return string(binary.BigEndian.AppendUint64([]byte(prefix), uint64(id)))
+}
+
+type headerRecord struct {
+	Cluster string `cbor:"1,keyasint"`
+	Epoch   uint64 `cbor:"2,keyasint"`
+}
+
+type specRecord struct {
+	Name              string          `cbor:"1,keyasint,omitzero"`
+	RequestID         string          `cbor:"2,keyasint,omitzero"`
+	Queue             string          `cbor:"3,keyasint,omitzero"`
+	User              string          `cbor:"4,keyasint,omitzero"`
+	Groups            []string        `cbor:"5,keyasint,omitzero"`
+	Priority          *int32          `cbor:"6,keyasint,omitzero"`
+	Master            *requestRecord  `cbor:"7,keyasint,omitzero"`
+	Requests          []requestRecord `cbor:"8,keyasint,omitzero"`
+	Open              bool            `cbor:"9,keyasint,omitzero"`
+	Lifetime          int64           `cbor:"10,keyasint,omitzero"`
+	MaxRetries        *int            `cbor:"11,keyasint,omitzero"`
+	MaxMasterRestarts *int            `cbor:"12,keyasint,omitzero"`
+}
+
+type requestRecord struct {
+	Name        string              `cbor:"1,keyasint,omitzero"`
+	Count       int                 `cbor:"2,keyasint,omitzero"`
+	Resources   []amountRecord      `cbor:"3,keyasint,omitzero"`
+	After       int64               `cbor:"4,keyasint,omitzero"`
+	Gang        bool                `cbor:"5,keyasint,omitzero"`
+	Pool        string              `cbor:"6,keyasint,omitzero"`
+	Selector    map[string][]string `cbor:"7,keyasint,omitzero"`
+	PreferNodes []string            `cbor:"8,keyasint,omitzero"`
+	PreferRacks []string            `cbor:"9,keyasint,omitzero"`
+	Payload     []byte              `cbor:"10,keyasint,omitzero"`
+}
+
+type amountRecord struct {
+	_     struct{} `cbor:",toarray"`
+	Name  string
+	Value int64
+}
+
+type appRecord struct {
+	Queue          string           `cbor:"1,keyasint,omitzero"`
+	State          string           `cbor:"2,keyasint,omitzero"`
+	Message        string           `cbor:"3,keyasint,omitzero"`
+	Submitted      int64            `cbor:"4,keyasint,omitzero"`
+	Started        int64            `cbor:"5,keyasint,omitzero"`
+	Ended          int64            `cbor:"6,keyasint,omitzero"`
+	Progress       []progressRecord `cbor:"7,keyasint,omitzero"`
+	MasterRestarts int              `cbor:"8,keyasint,omitzero"`
+	Preempted      int              `cbor:"9,keyasint,omitzero"`
+	Losses         []lossRecord     `cbor:"10,keyasint,omitzero"`
+}
+
+type progressRecord struct {
+	Finished []rangeRecord `cbor:"1,keyasint,omitzero"`
+	Failures map[int]int   `cbor:"2,keyasint,omitzero"`
+}
+
+type rangeRecord struct {
+	_        struct{} `cbor:",toarray"`
+	From, To int
+}
+
+type lossRecord struct {
+	Container uint64 `cbor:"1,keyasint,omitzero"`
+	Request   string `cbor:"2,keyasint,omitzero"`
+	Node      string `cbor:"3,keyasint,omitzero"`
+	At        int64  `cbor:"4,keyasint,omitzero"`
+	Ran       int64  `cbor:"5,keyasint,omitzero"`
+	Plan      uint64 `cbor:"6,keyasint,omitzero"`
+	Reason    string `cbor:"7,keyasint,omitzero"`
+	For       uint64 `cbor:"8,keyasint,omitzero"`
+	ForApp    string `cbor:"9,keyasint,omitzero"`
+	ForQueue  string `cbor:"10,keyasint,omitzero"`
+	Deadline  int64  `cbor:"11,keyasint,omitzero"`
+}
+
+type queueRecord struct {
+	Serial uint64 `cbor:"1,keyasint,omitzero"`
+	Parent bool   `cbor:"2,keyasint,omitzero"`
+}
+
+type nodeRecord struct {
+	Resources []amountRecord    `cbor:"1,keyasint,omitzero"`
+	Labels    map[string]string `cbor:"2,keyasint,omitzero"`
+	Pool      string            `cbor:"3,keyasint,omitzero"`
+	Owner     string            `cbor:"4,keyasint,omitzero"`
+	Draining  bool              `cbor:"5,keyasint,omitzero"`
+}

@@ -1,0 +1,163 @@
+package journal
+
+import (
+	"fmt"
+	"os"
+	"reflect"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/heddle-sched/heddle/internal/resource"
+	"github.com/heddle-sched/heddle/services/scheduler/config"
+	"github.com/heddle-sched/heddle/services/scheduler/store"
+)
+
+// goldenRows is what testdata/format-1.backup holds. That file is never written again.
+func goldenRows(t testing.TB) store.Durable {
+	cfg, err := config.Parse("golden", []byte(`
+preemption: {grace: 5s}
+queues:
+  - {name: ml, guarantee: 40%, max: {gpu: 16}}
+  - {name: home, template: {guarantee: {cpu: 2}}}
+`))
+	require.NoError(t, err)
+	size := resource.List{{Name: "cpu", Value: 1500}, {Name: "memory", Value: 4 << 30}}
+	return store.Durable{
+		Config: cfg,
+		Apps: []*store.App{{
+			ID: 1<<40 | 7, Queue: "root.ml", State: store.AppKilled, Message: "by zoë", Submitted: 1, Started: 2, Ended: 3,
+			Spec: &store.AppSpec{
+				Name: "etl", RequestID: "r-1", Queue: "ml", User: "alice", Groups: []string{"ml", "staff"}, Priority: new(int32(-3)),
+				Master: &store.Request{Name: "master", Count: 1, Resources: size},
+				Requests: []store.Request{{
+					Name: "tasks", Count: 100, Resources: size, After: time.Second, Gang: true, Pool: "gpu",
+					Selector: map[string][]string{"zone": {"a", "b"}}, PreferNodes: []string{"n-1"}, PreferRacks: []string{"r-2"},
+					Payload: []byte{0, 0xff},
+				}},
+				Open: true, Lifetime: time.Hour, MaxRetries: new(0), MaxMasterRestarts: new(5),
+			},
+			Progress:       []store.Progress{{Finished: store.IndexSet{{From: 0, To: 40}, {From: 42, To: 43}}, Failures: map[int]int{41: 2}}},
+			MasterRestarts: 1, Preempted: 9,
+			Losses: []store.Loss{{
+				Container: 1<<40 | 12, Request: "tasks", Node: "n-1", At: 4, Ran: time.Minute,
+				Warning: store.Warning{Plan: 1<<40 | 2, Reason: store.ReasonGuarantee, For: 1<<40 | 8, ForApp: "train", ForQueue: "root.home.bob", Deadline: 5},
+			}},
+		}},
+		Queues: []*store.Queue{{Path: "root.home.bob", Serial: 6, Parent: true}},
+		Nodes: []*store.Node{{
+			NodeSpec: store.NodeSpec{Name: "n-1", Resources: size, Labels: map[string]string{"zone": "a"}, Pool: "gpu", Owner: "rack-2"},
+			State:    store.NodeAwaited, Draining: true,
+		}},
+	}
+}
+
+func goldenFile(t testing.TB) []byte {
+	file, err := os.ReadFile("testdata/format-1.backup")
+	require.NoError(t, err)
+	return file
+}
+
+func TestFormat1StaysReadable(t *testing.T) {
+	_, state, err := ReadBackup(goldenFile(t), time.Time{})
+	require.NoError(t, err)
+	want := goldenRows(t)
+	require.Equal(t, State{Durable: want, FileConfig: want.Config, Cluster: "GOLDEN", Epoch: 3 + restoreEpochs}, state)
+}
+
+// A field that is added to a row fails here until it is added to the format.
+func TestEveryFieldOfEveryRowIsStored(t *testing.T) {
+	rows := store.Durable{Config: config.Default()}
+	var serial int64
+	for _, table := range []any{&rows.Apps, &rows.Queues, &rows.Nodes} {
+		fill(reflect.ValueOf(table).Elem(), &serial)
+	}
+	rows.Nodes[0].State = store.NodeAwaited
+
+	backend := Records{}
+	j, _ := open(t, backend)
+	j.Append(rows)
+	require.NoError(t, j.Commit(t.Context()))
+	_, state := open(t, backend)
+	require.Equal(t, rows, state.Durable)
+}
+
+// fill gives everything in v a value of its own.
+func fill(v reflect.Value, serial *int64) {
+	*serial++
+	switch v.Kind() {
+	case reflect.Struct:
+		for i := range v.NumField() {
+			fill(v.Field(i), serial)
+		}
+	case reflect.Pointer:
+		v.Set(reflect.New(v.Type().Elem()))
+		fill(v.Elem(), serial)
+	case reflect.Slice:
+		v.Set(reflect.MakeSlice(v.Type(), 1, 1))
+		fill(v.Index(0), serial)
+	case reflect.Map:
+		key, value := reflect.New(v.Type().Key()).Elem(), reflect.New(v.Type().Elem()).Elem()
+		fill(key, serial)
+		fill(value, serial)
+		v.Set(reflect.MakeMap(v.Type()))
+		v.SetMapIndex(key, value)
+	case reflect.String:
+		v.SetString(fmt.Sprint("not UTF-8 \xff", *serial))
+	case reflect.Bool:
+		v.SetBool(true)
+	default:
+		v.Set(reflect.ValueOf(*serial).Convert(v.Type()))
+	}
+}
+
+func TestDamageToAnyByteIsRefusedAndNothingIsWritten(t *testing.T) {
+	records, _, err := ReadBackup(goldenFile(t), time.Time{})
+	require.NoError(t, err)
+	for key, value := range records {
+		for i := range value {
+			value[i] ^= 0x10
+			_, _, err := Open(t.Context(), readOnly{records, t})
+			require.ErrorIs(t, err, ErrDamaged, "byte %d of %q", i, key)
+			value[i] ^= 0x10
+		}
+	}
+}
+
+func TestAMissingRecordIsRefused(t *testing.T) {
+	for _, key := range []string{keyHeader, keyConfig, appKey(prefixSpec, 1<<40|7), appKey(prefixApp, 1<<40|7)} {
+		records, _, err := ReadBackup(goldenFile(t), time.Time{})
+		require.NoError(t, err)
+		delete(records, key)
+		_, _, err = Open(t.Context(), readOnly{records, t})
+		require.ErrorIs(t, err, ErrDamaged, "%q", key)
+	}
+}
+
+func TestANewerFormatIsRefusedAndNothingIsWritten(t *testing.T) {
+	records := Records{keyHeader: frame(keyHeader, Format+1, []byte("anything")), "a later kind": {1}}
+	_, _, err := Open(t.Context(), readOnly{records, t})
+	require.ErrorIs(t, err, ErrNewer)
+	require.ErrorContains(t, err, "format 2")
+}
+
+func TestALaterRestoreHasAHigherEpoch(t *testing.T) {
+	backend := Records{}
+	_, original := open(t, backend)
+	taken := time.Now()
+	file, _, err := Backup(backend, taken)
+	require.NoError(t, err)
+
+	_, first, err := ReadBackup(file, taken)
+	require.NoError(t, err)
+	records, second, err := ReadBackup(file, taken.Add(time.Hour))
+	require.NoError(t, err)
+	require.Equal(t, []uint64{1001, 1061}, []uint64{first.Epoch, second.Epoch})
+
+	require.ErrorIs(t, Restore(t.Context(), backend, records), ErrNotEmpty)
+	restored := Records{}
+	require.NoError(t, Restore(t.Context(), restored, records))
+	_, state := open(t, restored)
+	require.Equal(t, State{Cluster: original.Cluster, Epoch: 1062}, state)
+}

@@ -1,0 +1,180 @@
+package journal
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"log/slog"
+	"sync"
+	"time"
+
+	"github.com/heddle-sched/heddle/services/scheduler/config"
+	"github.com/heddle-sched/heddle/services/scheduler/store"
+)
+
+const retryEvery = 250 * time.Millisecond
+
+// Journal commits changes to a Backend in groups. One goroutine calls Run or
+// Commit; the other methods are safe for any.
+type Journal struct {
+	backend Backend
+	specs   storedSpecs
+	// unwritten is what Commit has taken and not yet made durable.
+	unwritten *changes
+
+	appended, changed chan struct{}
+
+	mu            sync.Mutex
+	pending       *changes
+	last, durable uint64
+	failure       error
+}
+
+// Open loads a backend and starts its next epoch. It writes nothing to one that it cannot read.
+func Open(ctx context.Context, backend Backend) (*Journal, State, error) {
+	records, err := backend.Load(ctx)
+	if err != nil {
+		return nil, State{}, err
+	}
+	state, err := Decode(records)
+	if err != nil {
+		return nil, State{}, err
+	}
+	if state.Cluster == "" {
+		state.Cluster = rand.Text()
+	}
+	header, err := state.advance(1)
+	if err == nil {
+		err = backend.Write(ctx, header)
+	}
+	if err != nil {
+		return nil, State{}, err
+	}
+	j := &Journal{
+		backend: backend, specs: make(storedSpecs, len(state.Apps)), pending: newChanges(),
+		appended: make(chan struct{}, 1), changed: make(chan struct{}, 1),
+	}
+	for _, app := range state.Apps {
+		j.specs[app.ID] = app.Spec
+	}
+	return j, state, nil
+}
+
+// advance raises the epoch and returns the record that says so.
+func (s *State) advance(epochs uint64) (Records, error) {
+	if epochs > store.MaxEpoch || s.Epoch > store.MaxEpoch-epochs {
+		return nil, Damaged("its epoch, %d, cannot rise further", s.Epoch)
+	}
+	s.Epoch += epochs
+	return Records{keyHeader: seal(keyHeader, headerRecord{s.Cluster, s.Epoch})}, nil
+}
+
+// Append queues changes and returns their sequence number, without waiting. For
+// no changes it returns the number of the last that there were.
+func (j *Journal) Append(d store.Durable) uint64 { return j.AppendWithFile(d, nil) }
+
+// AppendWithFile is Append that also, in the same commit, sets State.FileConfig.
+func (j *Journal) AppendWithFile(d store.Durable, file *config.Config) uint64 {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	if d.Empty() && file == nil {
+		return j.last
+	}
+	j.pending.add(d)
+	if file != nil {
+		j.pending.fileConfig = file
+	}
+	j.last++
+	signal(j.appended)
+	return j.last
+}
+
+// Progress returns the sequence number up to which all is durable, and the
+// error of the latest commit if that failed.
+func (j *Journal) Progress() (durable uint64, failure error) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	return j.durable, j.failure
+}
+
+// Changed signals one receiver that Progress has something new.
+func (j *Journal) Changed() <-chan struct{} { return j.changed }
+
+// Commit writes all that has been appended, as one group.
+func (j *Journal) Commit(ctx context.Context) error {
+	j.mu.Lock()
+	if j.durable == j.last {
+		j.mu.Unlock()
+		return nil
+	}
+	taken, upTo := j.pending, j.last
+	j.pending = newChanges()
+	j.mu.Unlock()
+
+	if j.unwritten == nil {
+		j.unwritten = taken
+	} else {
+		j.unwritten.merge(taken)
+	}
+	err := j.backend.Write(ctx, j.unwritten.encode(j.specs))
+	if err == nil {
+		j.specs.update(j.unwritten)
+		j.unwritten = nil
+	} else {
+		// The write may have taken effect, so what the backend has is not known.
+		for id := range j.unwritten.apps {
+			delete(j.specs, id)
+		}
+	}
+
+	j.mu.Lock()
+	if j.failure = err; err == nil {
+		j.durable = upTo
+	}
+	j.mu.Unlock()
+	signal(j.changed)
+	return err
+}
+
+// Run commits whenever there is something to write, and retries after a
+// failure, until ctx ends or another scheduler leads. It returns why it stopped.
+func (j *Journal) Run(ctx context.Context, log *slog.Logger) error {
+	for {
+		select {
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		case <-j.appended:
+			if err := j.commitWithRetries(ctx, log); err != nil {
+				return fmt.Errorf("write the journal: %w", err)
+			}
+		}
+	}
+}
+
+func (j *Journal) commitWithRetries(ctx context.Context, log *slog.Logger) error {
+	for attempt := 0; ; attempt++ {
+		err := j.Commit(ctx)
+		switch {
+		case err == nil && attempt > 0:
+			log.Info("the journal can be written again")
+			return nil
+		case err == nil, errors.Is(err, ErrDeposed), ctx.Err() != nil:
+			return err
+		case attempt == 0:
+			log.Error("the journal cannot be written: changes are refused until it can", "error", err)
+		}
+		select {
+		case <-ctx.Done():
+			return err
+		case <-time.After(retryEvery):
+		}
+	}
+}
+
+func signal(c chan struct{}) {
+	select {
+	case c <- struct{}{}:
+	default:
+	}
+}

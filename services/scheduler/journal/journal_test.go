@@ -1,0 +1,165 @@
+package journal
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"maps"
+	"math/rand/v2"
+	"slices"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/heddle-sched/heddle/services/scheduler/config"
+	"github.com/heddle-sched/heddle/services/scheduler/store"
+)
+
+func open(t testing.TB, backend Backend) (*Journal, State) {
+	j, state, err := Open(t.Context(), backend)
+	require.NoError(t, err)
+	return j, state
+}
+
+type readOnly struct {
+	Records
+	t testing.TB
+}
+
+func (r readOnly) Write(context.Context, Records) error {
+	r.t.Error("a journal that cannot be read was written")
+	return nil
+}
+
+// hooked is a backend whose writes a test can watch, hold up or fail.
+type hooked struct {
+	Records
+	write func(changes Records) error
+}
+
+func (h *hooked) Write(ctx context.Context, changes Records) error {
+	if h.write == nil {
+		return h.Records.Write(ctx, changes)
+	}
+	return h.write(changes)
+}
+
+func put(apps ...*store.App) store.Durable { return store.Durable{Apps: apps} }
+
+func TestEachOpeningHasTheNextEpochOfTheSameCluster(t *testing.T) {
+	backend := Records{}
+	_, first := open(t, backend)
+	_, second := open(t, backend)
+	_, other := open(t, Records{})
+	require.Equal(t, State{Cluster: first.Cluster, Epoch: 1}, first)
+	require.Equal(t, State{Cluster: first.Cluster, Epoch: 2}, second)
+	require.NotEqual(t, first.Cluster, other.Cluster)
+}
+
+func TestARowIsWrittenOnceInAGroupAndItsSpecOnlyWhenChanged(t *testing.T) {
+	backend := &hooked{Records: Records{}}
+	j, _ := open(t, backend)
+	var written [][]string
+	backend.write = func(changes Records) error {
+		written = append(written, slices.Sorted(maps.Keys(changes)))
+		return nil
+	}
+	spec := &store.AppSpec{}
+	for _, spec := range []*store.AppSpec{spec, spec, {Open: true}} {
+		for i := range 100 {
+			j.Append(put(&store.App{ID: 1, Spec: spec, Preempted: i}))
+		}
+		require.NoError(t, j.Commit(t.Context()))
+	}
+	app, both := appKey(prefixApp, 1), []string{appKey(prefixApp, 1), appKey(prefixSpec, 1)}
+	require.Equal(t, [][]string{both, {app}, both}, written)
+}
+
+func TestAppendDoesNotWaitAndProgressDoesNotRunAhead(t *testing.T) {
+	backend := &hooked{Records: Records{}}
+	j, _ := open(t, backend)
+	entered, results := make(chan struct{}), make(chan error)
+	backend.write = func(Records) error {
+		entered <- struct{}{}
+		return <-results
+	}
+	var stopped atomic.Value
+	go func() { stopped.Store(j.Run(t.Context(), slog.New(slog.DiscardHandler))) }()
+	finishWrite := func(result error, wantDurable uint64) {
+		t.Helper()
+		results <- result
+		<-j.Changed()
+		durable, failure := j.Progress()
+		require.Equal(t, wantDurable, durable)
+		require.Equal(t, result, failure)
+	}
+
+	app := &store.App{ID: 1, Spec: &store.AppSpec{}}
+	require.EqualValues(t, 1, j.Append(put(app)))
+	<-entered
+	require.EqualValues(t, 2, j.Append(put(app)))
+	require.EqualValues(t, 2, j.Append(store.Durable{}), "a repeated command waits for what came before it")
+	finishWrite(nil, 1)
+	<-entered
+	finishWrite(ErrFull, 1)
+	<-entered
+	finishWrite(nil, 2)
+
+	j.Append(put(app))
+	<-entered
+	finishWrite(ErrDeposed, 2)
+	require.Eventually(t, func() bool { return stopped.Load() != nil }, time.Minute, time.Millisecond)
+	require.ErrorIs(t, stopped.Load().(error), ErrDeposed)
+}
+
+func TestWhatLoadsIsAlwaysTheStateAfterSomeAppend(t *testing.T) {
+	for seed := range uint64(30) {
+		random := rand.New(rand.NewPCG(seed, 0))
+		backend := &hooked{Records: Records{}}
+		j, _ := open(t, backend)
+		j.Append(store.Durable{Config: config.Default()})
+		model := map[store.AppID]*store.App{}
+		var landed []*store.App
+		backend.write = func(changes Records) error {
+			fate := random.IntN(3)
+			if fate > 0 {
+				backend.Apply(changes)
+				landed = slices.SortedFunc(maps.Values(model), func(a, b *store.App) int { return int(a.ID) - int(b.ID) })
+			}
+			if fate < 2 {
+				return ErrFull
+			}
+			return nil
+		}
+		specs := []*store.AppSpec{{Name: "x"}, {Name: "y"}}
+		for step := range 100 {
+			switch id := store.AppID(1 + random.IntN(4)); random.IntN(4) {
+			case 0:
+				delete(model, id)
+				j.Append(store.Durable{RemovedApps: []store.AppID{id}})
+			case 1:
+				_ = j.Commit(t.Context())
+				state, err := Decode(backend.Records)
+				require.NoError(t, err, "seed %d", seed)
+				require.Equal(t, landed, state.Apps, "seed %d", seed)
+			default:
+				model[id] = &store.App{ID: id, Spec: specs[random.IntN(2)], Message: fmt.Sprint(step)}
+				j.Append(store.Durable{RemovedApps: []store.AppID{id}, Apps: []*store.App{model[id]}})
+			}
+		}
+	}
+}
+
+func TestQueuesAndNodesCanBeRemoved(t *testing.T) {
+	backend := Records{}
+	j, _ := open(t, backend)
+	rows := goldenRows(t)
+	j.Append(rows)
+	require.NoError(t, j.Commit(t.Context()))
+	j.Append(store.Durable{RemovedQueues: []string{rows.Queues[0].Path}, RemovedNodes: []string{rows.Nodes[0].Name}})
+	require.NoError(t, j.Commit(t.Context()))
+	_, state := open(t, backend)
+	require.Equal(t, store.Durable{Config: rows.Config, Apps: rows.Apps}, state.Durable)
+}

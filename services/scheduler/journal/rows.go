@@ -1,0 +1,127 @@
+package journal
+
+import (
+	"time"
+
+	"github.com/heddle-sched/heddle/internal/resource"
+	"github.com/heddle-sched/heddle/services/scheduler/store"
+)
+
+// Each function here turns a row into its record, and the method below it turns it back.
+
+func recordSpec(s *store.AppSpec) specRecord {
+	record := specRecord{
+		Name: s.Name, RequestID: s.RequestID, Queue: s.Queue, User: s.User, Groups: s.Groups,
+		Priority: s.Priority, Requests: each(s.Requests, recordRequest), Open: s.Open,
+		Lifetime: int64(s.Lifetime), MaxRetries: s.MaxRetries, MaxMasterRestarts: s.MaxMasterRestarts,
+	}
+	if s.Master != nil {
+		record.Master = new(recordRequest(*s.Master))
+	}
+	return record
+}
+
+func (r specRecord) row() *store.AppSpec {
+	spec := &store.AppSpec{
+		Name: r.Name, RequestID: r.RequestID, Queue: r.Queue, User: r.User, Groups: r.Groups,
+		Priority: r.Priority, Requests: each(r.Requests, requestRecord.row), Open: r.Open,
+		Lifetime: time.Duration(r.Lifetime), MaxRetries: r.MaxRetries, MaxMasterRestarts: r.MaxMasterRestarts,
+	}
+	if r.Master != nil {
+		spec.Master = new(r.Master.row())
+	}
+	return spec
+}
+
+func recordRequest(r store.Request) requestRecord {
+	return requestRecord{
+		Name: r.Name, Count: r.Count, Resources: each(r.Resources, recordAmount), After: int64(r.After), Gang: r.Gang,
+		Pool: r.Pool, Selector: r.Selector, PreferNodes: r.PreferNodes, PreferRacks: r.PreferRacks, Payload: r.Payload,
+	}
+}
+
+func (r requestRecord) row() store.Request {
+	return store.Request{
+		Name: r.Name, Count: r.Count, Resources: each(r.Resources, amountRecord.row), After: time.Duration(r.After), Gang: r.Gang,
+		Pool: r.Pool, Selector: r.Selector, PreferNodes: r.PreferNodes, PreferRacks: r.PreferRacks, Payload: r.Payload,
+	}
+}
+
+func recordAmount(a resource.Amount) amountRecord { return amountRecord{Name: a.Name, Value: a.Value} }
+func (r amountRecord) row() resource.Amount       { return resource.Amount{Name: r.Name, Value: r.Value} }
+
+func recordApp(a *store.App) appRecord {
+	return appRecord{
+		Queue: a.Queue, State: string(a.State), Message: a.Message,
+		Submitted: int64(a.Submitted), Started: int64(a.Started), Ended: int64(a.Ended),
+		Progress: each(a.Progress, recordProgress), MasterRestarts: a.MasterRestarts,
+		Preempted: a.Preempted, Losses: each(a.Losses, recordLoss),
+	}
+}
+
+func (r appRecord) row(id store.AppID, spec *store.AppSpec) *store.App {
+	return &store.App{
+		ID: id, Spec: spec, Queue: r.Queue, State: store.AppState(r.State), Message: r.Message,
+		Submitted: store.Time(r.Submitted), Started: store.Time(r.Started), Ended: store.Time(r.Ended),
+		Progress: each(r.Progress, progressRecord.row), MasterRestarts: r.MasterRestarts,
+		Preempted: r.Preempted, Losses: each(r.Losses, lossRecord.row),
+	}
+}
+
+func recordProgress(p store.Progress) progressRecord {
+	return progressRecord{Finished: each(p.Finished, recordRange), Failures: p.Failures}
+}
+
+func (r progressRecord) row() store.Progress {
+	return store.Progress{Finished: each(r.Finished, rangeRecord.row), Failures: r.Failures}
+}
+
+func recordRange(r store.Range) rangeRecord { return rangeRecord{From: r.From, To: r.To} }
+func (r rangeRecord) row() store.Range      { return store.Range{From: r.From, To: r.To} }
+
+func recordLoss(l store.Loss) lossRecord {
+	w := l.Warning
+	return lossRecord{
+		Container: uint64(l.Container), Request: l.Request, Node: l.Node, At: int64(l.At), Ran: int64(l.Ran),
+		Plan: uint64(w.Plan), Reason: string(w.Reason), For: uint64(w.For), ForApp: w.ForApp, ForQueue: w.ForQueue,
+		Deadline: int64(w.Deadline),
+	}
+}
+
+func (r lossRecord) row() store.Loss {
+	return store.Loss{
+		Container: store.ContainerID(r.Container), Request: r.Request, Node: r.Node, At: store.Time(r.At), Ran: time.Duration(r.Ran),
+		Warning: store.Warning{
+			Plan: store.PlanID(r.Plan), Reason: store.Reason(r.Reason), For: store.AppID(r.For), ForApp: r.ForApp, ForQueue: r.ForQueue,
+			Deadline: store.Time(r.Deadline),
+		},
+	}
+}
+
+func recordQueue(q *store.Queue) queueRecord { return queueRecord{Serial: q.Serial, Parent: q.Parent} }
+
+func (r queueRecord) row(path string) *store.Queue {
+	return &store.Queue{Path: path, Serial: r.Serial, Parent: r.Parent}
+}
+
+func recordNode(n *store.Node) nodeRecord {
+	return nodeRecord{Resources: each(n.Resources, recordAmount), Labels: n.Labels, Pool: n.Pool, Owner: n.Owner, Draining: n.Draining}
+}
+
+func (r nodeRecord) row(name string) *store.Node {
+	return &store.Node{
+		NodeSpec: store.NodeSpec{Name: name, Resources: each(r.Resources, amountRecord.row), Labels: r.Labels, Pool: r.Pool, Owner: r.Owner},
+		State:    store.NodeAwaited, Draining: r.Draining,
+	}
+}
+
+func each[From, To any](list []From, convert func(From) To) []To {
+	if list == nil {
+		return nil
+	}
+	converted := make([]To, len(list))
+	for i, element := range list {
+		converted[i] = convert(element)
+	}
+	return converted
+}
