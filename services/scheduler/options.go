@@ -2,6 +2,7 @@ package scheduler
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"log/slog"
 	"time"
@@ -24,6 +25,9 @@ const (
 
 // minNodeTimeout keeps heartbeats from coming faster than fifty a second.
 const minNodeTimeout = 100 * time.Millisecond
+
+// ErrOptions is matched by New's error when an option is out of range.
+var ErrOptions = errors.New("wrong option")
 
 // Observer hears what the leader does, for metrics.
 type Observer = writer.Observer
@@ -59,10 +63,10 @@ func (o *Options) complete() error {
 	o.Log = cmp.Or(o.Log, slog.Default())
 	o.Election.Log, o.Auth.Log = o.Log, o.Log
 	if o.NodeTimeout < minNodeTimeout {
-		return fmt.Errorf("the node timeout is %s; it must be at least %s", o.NodeTimeout, minNodeTimeout)
+		return fmt.Errorf("%w: the node timeout is %s; it must be at least %s", ErrOptions, o.NodeTimeout, minNodeTimeout)
 	}
 	if o.KeepEnded < 0 {
-		return fmt.Errorf("cannot keep %d ended applications", o.KeepEnded)
+		return fmt.Errorf("%w: cannot keep %d ended applications", ErrOptions, o.KeepEnded)
 	}
 	return nil
 }

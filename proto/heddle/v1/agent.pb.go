@@ -1392,15 +1392,15 @@ const file_heddle_v1_agent_proto_rawDesc = "" +
 	"\apreempt\x18\x01 \x01(\v2\x12.heddle.v1.PreemptH\x00R\apreempt\x121\n" +
 	"\breprieve\x18\x02 \x01(\v2\x13.heddle.v1.ReprieveH\x00R\breprieve\x12%\n" +
 	"\x04stop\x18\x03 \x01(\v2\x0f.heddle.v1.StopH\x00R\x04stopB\b\n" +
-	"\x06signal\"\xa5\x02\n" +
+	"\x06signal\"\xa6\x02\n" +
 	"\aPreempt\x12\x10\n" +
 	"\x03ids\x18\x01 \x03(\x04R\x03ids\x126\n" +
 	"\ttime_left\x18\x02 \x01(\v2\x19.google.protobuf.DurationR\btimeLeft\x12\x12\n" +
 	"\x04plan\x18\x03 \x01(\x04R\x04plan\x12;\n" +
 	"\x06reason\x18\x04 \x01(\x0e2\x1b.heddle.v1.PreemptionReasonB\x06\xfa\xa5$\x02\b\x01R\x06reason\x12'\n" +
 	"\x0ffor_application\x18\x05 \x01(\x04R\x0eforApplication\x120\n" +
-	"\x14for_application_name\x18\x06 \x01(\tR\x12forApplicationName\x12$\n" +
-	"\tfor_queue\x18\a \x01(\tB\a\xfa\xa5$\x03\x10\x80 R\bforQueue\"\x1c\n" +
+	"\x14for_application_name\x18\x06 \x01(\tR\x12forApplicationName\x12%\n" +
+	"\tfor_queue\x18\a \x01(\tB\b\xfa\xa5$\x04\x10\x80\x80\x01R\bforQueue\"\x1c\n" +
 	"\bReprieve\x12\x10\n" +
 	"\x03ids\x18\x01 \x03(\x04R\x03ids\"\x18\n" +
 	"\x04Stop\x12\x10\n" +

@@ -746,10 +746,10 @@ var File_heddle_v1_application_proto protoreflect.FileDescriptor
 
 const file_heddle_v1_application_proto_rawDesc = "" +
 	"\n" +
-	"\x1bheddle/v1/application.proto\x12\theddle.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1egoogle/protobuf/wrappers.proto\x1a\x19heddle/v1/container.proto\x1a\x15heddle/v1/rules.proto\"\xfc\x03\n" +
+	"\x1bheddle/v1/application.proto\x12\theddle.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1egoogle/protobuf/wrappers.proto\x1a\x19heddle/v1/container.proto\x1a\x15heddle/v1/rules.proto\"\xfd\x03\n" +
 	"\x0fApplicationSpec\x12\x12\n" +
-	"\x04name\x18\x01 \x01(\tR\x04name\x12\x1d\n" +
-	"\x05queue\x18\x02 \x01(\tB\a\xfa\xa5$\x03\x10\x80 R\x05queue\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12\x1e\n" +
+	"\x05queue\x18\x02 \x01(\tB\b\xfa\xa5$\x04\x10\x80\x80\x01R\x05queue\x12\x12\n" +
 	"\x04user\x18\x03 \x01(\tR\x04user\x12\x1f\n" +
 	"\x06groups\x18\x04 \x03(\tB\a\xfa\xa5$\x03 \x80\x02R\x06groups\x12F\n" +
 	"\bpriority\x18\x05 \x01(\v2\x1b.google.protobuf.Int32ValueB\r\xfa\xa5$\t)\x00\x00\x00\x00\x00\x00\xe0\xc1R\bpriority\x12*\n" +

@@ -317,11 +317,11 @@ const file_heddle_v1_event_proto_rawDesc = "" +
 	"\vapplication\x18\x04 \x01(\v2\x16.heddle.v1.ApplicationH\x00R\vapplication\x12%\n" +
 	"\x04node\x18\x05 \x01(\v2\x0f.heddle.v1.NodeH\x00R\x04node\x121\n" +
 	"\x06waited\x18\x06 \x01(\v2\x19.google.protobuf.DurationR\x06waitedB\t\n" +
-	"\asubject\"\x96\x01\n" +
+	"\asubject\"\x97\x01\n" +
 	"\vEventFilter\x122\n" +
 	"\x05types\x18\x01 \x03(\x0e2\x14.heddle.v1.EventTypeB\x06\xfa\xa5$\x02 \x10R\x05types\x12 \n" +
-	"\vapplication\x18\x02 \x01(\tR\vapplication\x12\x1d\n" +
-	"\x05queue\x18\x03 \x01(\tB\a\xfa\xa5$\x03\x10\x80 R\x05queue\x12\x12\n" +
+	"\vapplication\x18\x02 \x01(\tR\vapplication\x12\x1e\n" +
+	"\x05queue\x18\x03 \x01(\tB\b\xfa\xa5$\x04\x10\x80\x80\x01R\x05queue\x12\x12\n" +
 	"\x04node\x18\x04 \x01(\tR\x04node*\x94\x02\n" +
 	"\tEventType\x12\x1a\n" +
 	"\x16EVENT_TYPE_UNSPECIFIED\x10\x00\x12\x17\n" +

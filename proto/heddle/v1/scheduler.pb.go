@@ -2684,12 +2684,12 @@ const file_heddle_v1_scheduler_proto_rawDesc = "" +
 	"\x02id\x18\x02 \x01(\tR\x02id\"\x82\x01\n" +
 	"\x16GetApplicationResponse\x128\n" +
 	"\vapplication\x18\x01 \x01(\v2\x16.heddle.v1.ApplicationR\vapplication\x12.\n" +
-	"\x04spec\x18\x02 \x01(\v2\x1a.heddle.v1.ApplicationSpecR\x04spec\"\x80\x02\n" +
+	"\x04spec\x18\x02 \x01(\v2\x1a.heddle.v1.ApplicationSpecR\x04spec\"\x81\x02\n" +
 	"\x17ListApplicationsRequest\x12\x1b\n" +
 	"\tpage_size\x18\x01 \x01(\x05R\bpageSize\x12\x1d\n" +
 	"\n" +
-	"page_token\x18\x02 \x01(\tR\tpageToken\x12\x1d\n" +
-	"\x05queue\x18\x03 \x01(\tB\a\xfa\xa5$\x03\x10\x80 R\x05queue\x12\x12\n" +
+	"page_token\x18\x02 \x01(\tR\tpageToken\x12\x1e\n" +
+	"\x05queue\x18\x03 \x01(\tB\b\xfa\xa5$\x04\x10\x80\x80\x01R\x05queue\x12\x12\n" +
 	"\x04user\x18\x04 \x01(\tR\x04user\x12;\n" +
 	"\x06states\x18\x05 \x03(\x0e2\x1b.heddle.v1.ApplicationStateB\x06\xfa\xa5$\x02 \x10R\x06states\x12\x16\n" +
 	"\x06search\x18\x06 \x01(\tR\x06search\x12!\n" +
@@ -2717,13 +2717,13 @@ const file_heddle_v1_scheduler_proto_rawDesc = "" +
 	"\x13GetContainerRequest\x12\x16\n" +
 	"\x02id\x18\x01 \x01(\tB\x06\xfa\xa5$\x02\b\x01R\x02id\"J\n" +
 	"\x14GetContainerResponse\x122\n" +
-	"\tcontainer\x18\x01 \x01(\v2\x14.heddle.v1.ContainerR\tcontainer\"\xf7\x01\n" +
+	"\tcontainer\x18\x01 \x01(\v2\x14.heddle.v1.ContainerR\tcontainer\"\xf8\x01\n" +
 	"\x15ListContainersRequest\x12\x1b\n" +
 	"\tpage_size\x18\x01 \x01(\x05R\bpageSize\x12\x1d\n" +
 	"\n" +
 	"page_token\x18\x02 \x01(\tR\tpageToken\x12 \n" +
-	"\vapplication\x18\x03 \x01(\tR\vapplication\x12\x1d\n" +
-	"\x05queue\x18\x04 \x01(\tB\a\xfa\xa5$\x03\x10\x80 R\x05queue\x12\x12\n" +
+	"\vapplication\x18\x03 \x01(\tR\vapplication\x12\x1e\n" +
+	"\x05queue\x18\x04 \x01(\tB\b\xfa\xa5$\x04\x10\x80\x80\x01R\x05queue\x12\x12\n" +
 	"\x04node\x18\x05 \x01(\tR\x04node\x12\x12\n" +
 	"\x04user\x18\x06 \x01(\tR\x04user\x129\n" +
 	"\x06states\x18\a \x03(\x0e2\x19.heddle.v1.ContainerStateB\x06\xfa\xa5$\x02 \x10R\x06states\"v\n" +
@@ -2731,13 +2731,13 @@ const file_heddle_v1_scheduler_proto_rawDesc = "" +
 	"\n" +
 	"containers\x18\x01 \x03(\v2\x14.heddle.v1.ContainerR\n" +
 	"containers\x12&\n" +
-	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"\xe7\x01\n" +
+	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"\xe8\x01\n" +
 	"\x0ePreemptRequest\x12(\n" +
 	"\n" +
 	"containers\x18\x01 \x03(\tB\b\xfa\xa5$\x04 \xa0\x8d\x06R\n" +
 	"containers\x12 \n" +
-	"\vapplication\x18\x02 \x01(\tR\vapplication\x12\x1d\n" +
-	"\x05queue\x18\x03 \x01(\tB\a\xfa\xa5$\x03\x10\x80 R\x05queue\x12\x12\n" +
+	"\vapplication\x18\x02 \x01(\tR\vapplication\x12\x1e\n" +
+	"\x05queue\x18\x03 \x01(\tB\b\xfa\xa5$\x04\x10\x80\x80\x01R\x05queue\x12\x12\n" +
 	"\x04node\x18\x04 \x01(\tR\x04node\x12\x14\n" +
 	"\x05count\x18\x05 \x01(\x05R\x05count\x12'\n" +
 	"\x0ffor_application\x18\x06 \x01(\tR\x0eforApplication\x12\x17\n" +
@@ -2747,16 +2747,17 @@ const file_heddle_v1_scheduler_proto_rawDesc = "" +
 	"\fvictim_count\x18\x02 \x01(\x05R\vvictimCount\"\x13\n" +
 	"\x11GetClusterRequest\"B\n" +
 	"\x12GetClusterResponse\x12,\n" +
-	"\acluster\x18\x01 \x01(\v2\x12.heddle.v1.ClusterR\acluster\"0\n" +
-	"\x0fGetQueueRequest\x12\x1d\n" +
-	"\x04path\x18\x01 \x01(\tB\t\xfa\xa5$\x05\b\x01\x10\x80 R\x04path\":\n" +
+	"\acluster\x18\x01 \x01(\v2\x12.heddle.v1.ClusterR\acluster\"1\n" +
+	"\x0fGetQueueRequest\x12\x1e\n" +
+	"\x04path\x18\x01 \x01(\tB\n" +
+	"\xfa\xa5$\x06\b\x01\x10\x80\x80\x01R\x04path\":\n" +
 	"\x10GetQueueResponse\x12&\n" +
-	"\x05queue\x18\x01 \x01(\v2\x10.heddle.v1.QueueR\x05queue\"w\n" +
+	"\x05queue\x18\x01 \x01(\v2\x10.heddle.v1.QueueR\x05queue\"y\n" +
 	"\x11ListQueuesRequest\x12\x1b\n" +
-	"\tpage_size\x18\x01 \x01(\x05R\bpageSize\x12&\n" +
+	"\tpage_size\x18\x01 \x01(\x05R\bpageSize\x12'\n" +
 	"\n" +
-	"page_token\x18\x02 \x01(\tB\a\xfa\xa5$\x03\x10\x80@R\tpageToken\x12\x1d\n" +
-	"\x05queue\x18\x03 \x01(\tB\a\xfa\xa5$\x03\x10\x80 R\x05queue\"f\n" +
+	"page_token\x18\x02 \x01(\tB\b\xfa\xa5$\x04\x10\x80\x80\x02R\tpageToken\x12\x1e\n" +
+	"\x05queue\x18\x03 \x01(\tB\b\xfa\xa5$\x04\x10\x80\x80\x01R\x05queue\"f\n" +
 	"\x12ListQueuesResponse\x12(\n" +
 	"\x06queues\x18\x01 \x03(\v2\x10.heddle.v1.QueueR\x06queues\x12&\n" +
 	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\",\n" +

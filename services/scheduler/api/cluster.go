@@ -37,11 +37,15 @@ func (s *Service) GetQueue(ctx context.Context, request *heddlev1.GetQueueReques
 	if err != nil {
 		return nil, err
 	}
-	queue, err := read(ctx, t, costSearch, func(c *core.Core) (core.QueueStatus, error) { return c.QueueStatus(request.GetPath()) })
+	queue, err := t.queue(ctx, request.GetPath())
 	if err != nil {
 		return nil, err
 	}
 	return &heddlev1.GetQueueResponse{Queue: wire.Queue(queue)}, nil
+}
+
+func (t *Term) queue(ctx context.Context, path string) (core.QueueStatus, error) {
+	return read(ctx, t, costSearch, func(c *core.Core) (core.QueueStatus, error) { return c.QueueStatus(path) })
 }
 
 // GetNode implements the RPC.

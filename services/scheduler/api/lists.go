@@ -56,6 +56,15 @@ func beginList[Key any](ctx context.Context, s *Service, request listRequest, pa
 	return t, snapshot.Read(), after, nil
 }
 
+// explainEmpty tells a mistyped queue in a filter from one that has nothing to list.
+func (t *Term) explainEmpty(ctx context.Context, listed int, queue string) error {
+	if listed > 0 || queue == "" {
+		return nil
+	}
+	_, err := t.queue(ctx, queue)
+	return err
+}
+
 // ListApplications implements the RPC.
 func (s *Service) ListApplications(ctx context.Context, request *heddlev1.ListApplicationsRequest) (*heddlev1.ListApplicationsResponse, error) {
 	t, rows, after, err := beginList(ctx, s, request, wire.ParseAppID)
@@ -85,7 +94,7 @@ func (s *Service) ListApplications(ctx context.Context, request *heddlev1.ListAp
 	if response.Applications, response.NextPageToken, err = appListing.page(ctx, t, apps, request.GetPageSize()); err != nil {
 		return nil, err
 	}
-	return response, nil
+	return response, t.explainEmpty(ctx, len(response.Applications), request.GetQueue())
 }
 
 // ListNodes implements the RPC.
@@ -141,7 +150,7 @@ func (s *Service) ListQueues(ctx context.Context, request *heddlev1.ListQueuesRe
 	if response.Queues, response.NextPageToken, err = queueListing.page(ctx, t, slices.Values(paths), request.GetPageSize()); err != nil {
 		return nil, err
 	}
-	return response, nil
+	return response, t.explainEmpty(ctx, len(response.Queues), request.GetQueue())
 }
 
 // comparePaths goes name by name, so that root.a.x comes before root.a-b and a branch stays together.
@@ -159,7 +168,7 @@ func comparePaths(a, b string) int {
 
 // ListContainers implements the RPC.
 func (s *Service) ListContainers(ctx context.Context, request *heddlev1.ListContainersRequest) (*heddlev1.ListContainersResponse, error) {
-	_, rows, after, err := beginList(ctx, s, request, store.ParseContainerID)
+	t, rows, after, err := beginList(ctx, s, request, store.ParseContainerID)
 	if err != nil {
 		return nil, err
 	}
@@ -172,5 +181,5 @@ func (s *Service) ListContainers(ctx context.Context, request *heddlev1.ListCont
 	if n := len(response.Containers); more || n < len(page) {
 		response.NextPageToken = pageToken(page[n-1].ID.String())
 	}
-	return response, nil
+	return response, t.explainEmpty(ctx, len(page), request.GetQueue())
 }

@@ -1,7 +1,6 @@
 package wire
 
 import (
-	"cmp"
 	"fmt"
 
 	"google.golang.org/protobuf/proto"
@@ -12,11 +11,8 @@ import (
 	"github.com/heddle-sched/heddle/services/scheduler/store"
 )
 
-const (
-	defaultRequestName = "tasks"
-	// A payload keeps the fields that a newer client set, for a newer agent to read.
-	maxPayloadBytes = 1024
-)
+// maxPayloadBytes leaves room for fields that a newer client set, for a newer agent to read.
+const maxPayloadBytes = 1024
 
 // ParseSpec reads a submission. An error starts with the path of the field at fault.
 func ParseSpec(m *heddlev1.ApplicationSpec) (store.AppSpec, error) {
@@ -80,7 +76,7 @@ func ParsePreemption(m *heddlev1.PreemptRequest) (core.Preemption, error) {
 
 func parseRequest(m *heddlev1.Request) (store.Request, error) {
 	request := store.Request{
-		Name:        cmp.Or(m.GetName(), defaultRequestName),
+		Name:        m.GetName(),
 		Count:       int(m.GetCount()),
 		After:       m.GetAfter().AsDuration(),
 		Gang:        m.GetGang(),

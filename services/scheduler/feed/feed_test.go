@@ -1,0 +1,131 @@
+package feed
+
+import (
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/heddle-sched/heddle/services/scheduler/core"
+	"github.com/heddle-sched/heddle/services/scheduler/store"
+)
+
+// publish adds events of one application. Each one's time is its position.
+func publish(f *Feed, app store.AppID, kind core.EventType, count int) {
+	container := &store.Container{Origin: &store.Origin{App: app}}
+	events := make([]core.Event, count)
+	for i := range events {
+		events[i] = core.Event{At: store.Time(f.End()) + store.Time(i), Type: kind, Container: container}
+	}
+	f.Publish(events)
+}
+
+func live(id store.AppID) *store.App { return &store.App{ID: id, State: store.AppRunning} }
+
+func isClosed(c <-chan struct{}) bool {
+	select {
+	case <-c:
+		return true
+	default:
+		return false
+	}
+}
+
+func TestAReaderSeesEveryEventOrIsToldOfTheGap(t *testing.T) {
+	f, random := New(1), rand.New(rand.NewPCG(1, 2))
+	var at Position
+	gaps := 0
+	for range 400 {
+		publish(f, 1, core.EventAllocate, random.IntN(5000))
+		events, _, ok := f.Since(at)
+		if !ok {
+			require.Greater(t, int(f.End()-at), Kept)
+			at, gaps = f.End(), gaps+1
+		}
+		for _, e := range events {
+			if Position(e.At) != at {
+				t.Fatalf("got event %d at position %d", e.At, at)
+			}
+			at++
+		}
+		require.LessOrEqual(t, len(f.all.blocks)*blockSize, Kept+blockSize)
+	}
+	require.Positive(t, gaps)
+}
+
+func TestOnlyThisFeedsCursorsAreRead(t *testing.T) {
+	f := New(3)
+	at, ok := f.Position(f.Cursor(7))
+	require.True(t, ok)
+	require.EqualValues(t, 7, at)
+	_, _, ok = f.Since(at)
+	require.False(t, ok, "a position in the future")
+
+	for _, cursor := range []string{"", "7", New(3).Cursor(0), New(2).Cursor(0), f.Cursor(7) + "x"} {
+		_, ok := f.Position(cursor)
+		require.False(t, ok, cursor)
+	}
+}
+
+func TestWaitersAreWokenByTheirOwnEvents(t *testing.T) {
+	f := New(1)
+	_, cluster, _ := f.Since(0)
+	app := f.AppChanged(2)
+	publish(f, 1, core.EventAllocate, 1)
+	require.True(t, isClosed(cluster))
+	require.False(t, isClosed(app))
+	publish(f, 2, core.EventAllocate, 1)
+	require.True(t, isClosed(app))
+}
+
+func TestAnApplicationsCursorOutlastsOthersEvents(t *testing.T) {
+	f := New(1)
+	f.Follow(live(2))
+	publish(f, 2, core.EventAllocate, 3)
+	publish(f, 1, core.EventAllocate, 2*Kept)
+
+	events, next, more, ok := f.AppSince(2, 0, 2)
+	require.True(t, ok && more)
+	require.Len(t, events, 2)
+	events, next, more, ok = f.AppSince(2, next, 2)
+	require.True(t, ok && !more)
+	require.Len(t, events, 1)
+	require.EqualValues(t, 2, events[0].At)
+	require.Equal(t, f.End(), next)
+
+	f.Follow(live(1))
+	_, _, _, ok = f.AppSince(1, 0, 2)
+	require.False(t, ok, "events from before it was followed")
+}
+
+func TestFollowedApplicationsShareOneBound(t *testing.T) {
+	f := New(1)
+	for id := range store.AppID(3) {
+		f.Follow(live(id + 1))
+	}
+	publish(f, 1, core.EventAllocate, 1)
+	f.Publish([]core.Event{{Type: core.EventApp, App: &store.App{ID: 2, State: store.AppFinished}}})
+	publish(f, 3, core.EventAllocate, Kept)
+
+	require.Len(t, f.apps.order, Kept)
+	require.NotContains(t, f.apps.logs, store.AppID(2), "an ended application is forgotten with its last event")
+	for _, id := range []store.AppID{1, 2} {
+		_, _, _, ok := f.AppSince(id, 0, 10)
+		require.False(t, ok)
+	}
+	events, _, _, ok := f.AppSince(1, 1, 10)
+	require.True(t, ok, "a cursor past the dropped event")
+	require.Empty(t, events)
+}
+
+func TestPreemptionsOutlastABurstOfStarts(t *testing.T) {
+	f := New(1)
+	publish(f, 1, core.EventPreempt, 2)
+	publish(f, 1, core.EventAllocate, 2*Kept)
+	latest, end := f.Latest(true)
+	events := slices.Collect(latest)
+	require.Len(t, events, 2)
+	require.EqualValues(t, 1, events[0].At)
+	require.Equal(t, f.End(), end)
+}
