@@ -1,51 +1,71 @@
 package cli
 
 import (
-	"bufio"
-	"errors"
 	"fmt"
 	"io"
-	"os"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/heddle-sched/heddle/internal/suggest"
+	"github.com/heddle-sched/heddle/services/simulator"
+	"github.com/heddle-sched/heddle/services/simulator/page"
 	"github.com/heddle-sched/heddle/services/simulator/results"
 	"github.com/heddle-sched/heddle/services/simulator/scenario"
 )
 
 func newSimulateCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:     "simulate [SCENARIO]",
-		Short:   "Run a scenario or a trace in virtual time",
-		Example: `  heddle simulate examples/scenarios/borrow-and-reclaim.yaml`,
-		Args:    cobra.ExactArgs(1),
+		Use:   "simulate [SCENARIO]",
+		Short: "Run a scenario or a trace in virtual time",
+		Long: `Runs the scheduler's own code on a scenario or a trace in virtual time, and says
+who waited, who was preempted, and why. The same input gives the same bytes.
+
+A trace is in Standard Workload Format, Hadoop SLS JSON or Alibaba's openb CSV,
+plain or gzipped. Nodes and queues that are not given are taken from it.
+
+The exit status is 1 if an expectation of the scenario is not met.`,
+		Example: `  heddle simulate examples/scenarios/borrow-and-reclaim.yaml
+  heddle simulate --trace examples/scenarios/week.swf --scale-load 1.5 --report week.html`,
+		Args: takes(0, 1),
 	}
-	out := addOutputFlag(cmd)
+	flags := addSimulationFlags(cmd)
+	configPath := cmd.Flags().String("config", "", "configuration `file` to use in place of the scenario's: YAML, or either YARN XML")
+	yarnSite := cmd.Flags().String("yarn-site", "", "yarn-site.xml `file` that goes with --config")
 	events := cmd.Flags().String("events", "", "write every event to this `file`, as JSON Lines")
+	explain := cmd.Flags().StringSlice("explain", nil, "also say why this `application` waits at the end, and what it lost")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		s, err := scenario.Load(args[0])
-		if err != nil {
-			return badInput(err)
+		if *yarnSite != "" && *configPath == "" {
+			return badInputf("--yarn-site needs --config, with capacity-scheduler.xml or fair-scheduler.xml")
 		}
-		if err := s.Validate(); err != nil {
-			return badInput(err)
-		}
-		var r *results.Report
-		if *events == "" {
-			r, err = results.Run(cmd.Context(), s, results.Options{})
-		} else {
-			err = writeResultFile(*events, func(w io.Writer) (err error) {
-				r, err = results.Run(cmd.Context(), s, results.Options{}, results.EventLog(w))
-				return err
-			})
-		}
+		workload, err := flags.load(cmd, args)
 		if err != nil {
 			return err
 		}
-		if !out.isJSON() {
-			r.Print(cmd.OutOrStdout())
-		} else if err := printJSON(cmd.OutOrStdout(), r); err != nil {
+		s, err := underConfig(workload, *configPath, *yarnSite)
+		if err != nil {
+			return err
+		}
+		if err := checkExplained(s, *explain); err != nil {
+			return err
+		}
+		if err := flags.checkOutputs([]string{*configPath, *yarnSite}, *events); err != nil {
+			return err
+		}
+		var r *results.Report
+		err = writeResultFile(*events, func(log io.Writer) (err error) {
+			var observers []simulator.Observer
+			if log != nil {
+				observers = append(observers, results.EventLog(log))
+			}
+			r, err = flags.run(cmd, s, *explain, observers...)
+			return err
+		})
+		if err != nil {
+			return err
+		}
+		if err := flags.show(cmd, r, func(w io.Writer) error { return page.Simulation(w, flags.title(*configPath), r) }); err != nil {
 			return err
 		}
 		if len(r.Unmet) > 0 {
@@ -56,11 +76,16 @@ func newSimulateCommand() *cobra.Command {
 	return cmd
 }
 
-func writeResultFile(path string, write func(io.Writer) error) error {
-	file, err := os.Create(path)
-	if err != nil {
-		return badInput(err)
+func checkExplained(s *scenario.Scenario, asked []string) error {
+	for _, name := range asked {
+		if slices.ContainsFunc(s.Apps, func(app scenario.App) bool { return app.Name == name }) {
+			continue
+		}
+		names := make([]string, len(s.Apps))
+		for i := range s.Apps {
+			names[i] = s.Apps[i].Name
+		}
+		return badInputf("--explain: no application is named %q%s", name, suggest.Hint(name, names))
 	}
-	buffer := bufio.NewWriter(file)
-	return errors.Join(write(buffer), buffer.Flush(), file.Close())
+	return nil
 }

@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"github.com/heddle-sched/heddle/agent/fake"
-	heddlev1 "github.com/heddle-sched/heddle/proto/heddle/v1"
 	"github.com/heddle-sched/heddle/services/scheduler/core"
 	"github.com/heddle-sched/heddle/services/scheduler/store"
 	"github.com/heddle-sched/heddle/services/scheduler/wire"
@@ -39,7 +38,7 @@ func (s *Simulation) specOf(c *store.Container) (*fake.Spec, error) {
 		if err != nil {
 			return nil, err
 		}
-		spec = &fake.Spec{App: uint64(c.App), Request: c.Request, Resources: c.Resources, Behavior: behaviorOf(m)}
+		spec = &fake.Spec{App: uint64(c.App), Request: c.Request, Resources: c.Resources, Behavior: fake.BehaviorOf(m)}
 		s.specs[c.Origin] = spec
 	}
 	if script := s.scripts[c.App]; script != nil && int(c.Task) < len(script.Durations[c.Request]) {
@@ -102,12 +101,4 @@ func tasksIn(requests []store.Request) (tasks int) {
 		tasks += request.Count
 	}
 	return tasks
-}
-
-func behaviorOf(m *heddlev1.FakeContainer) fake.Behavior {
-	b := fake.Behavior{StartDelay: m.GetStartDelay().AsDuration(), FailureRate: m.GetFailureRate(), Seed: m.GetSeed(), Yields: m.GetYields()}
-	if m.GetDuration() != nil {
-		b.Duration = new(m.GetDuration().AsDuration())
-	}
-	return b
 }

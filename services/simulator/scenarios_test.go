@@ -57,3 +57,5 @@ func TestWorkloads(t *testing.T) {
 		assert.Empty(t, r.Unmet)
 	})
 }
+
+func TestExamples(t *testing.T) { eachScenario(t, "../../examples/scenarios/*.yaml", checkEveryStep) }

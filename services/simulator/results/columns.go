@@ -18,12 +18,15 @@ type Column struct {
 	Better int
 }
 
+var meanWait = Column{"waits.mean", "mean wait", func(f Figures) float64 { return f.Waits.Mean }, Duration, -1}
+
 // Columns returns the figures to show for a cluster with these resources.
 func Columns(resources []string) []Column {
 	columns := []Column{
 		{"apps", "apps", func(f Figures) float64 { return float64(f.Apps) }, Number, 0},
 		{"finishedApps", "finished", func(f Figures) float64 { return float64(f.FinishedApps) }, Number, 1},
 		{"rejectedApps", "rejected", func(f Figures) float64 { return float64(f.RejectedApps) }, Number, -1},
+		meanWait,
 		{"waits.p50", "wait p50", func(f Figures) float64 { return f.Waits.P50 }, Duration, -1},
 		{"waits.p95", "wait p95", func(f Figures) float64 { return f.Waits.P95 }, Duration, -1},
 		{"waits.p99", "wait p99", func(f Figures) float64 { return f.Waits.P99 }, Duration, -1},
@@ -34,7 +37,7 @@ func Columns(resources []string) []Column {
 		{"lostSeconds", "work lost", func(f Figures) float64 { return f.LostSeconds }, Duration, -1},
 	}
 	for _, name := range resources {
-		columns = append(columns, Column{"utilization." + name, name, func(f Figures) float64 { return f.Utilization[name] }, Percent, 0})
+		columns = append(columns, Column{"utilization." + name, name + " used", func(f Figures) float64 { return f.Utilization[name] }, Percent, 0})
 	}
 	return columns
 }
@@ -42,13 +45,8 @@ func Columns(resources []string) []Column {
 // Number writes a count with separators.
 func Number(n float64) string { return humanize.Comma(int64(n)) }
 
-// Percent writes a fraction, and never as 0% unless it is.
-func Percent(fraction float64) string {
-	if fraction > 0 && fraction < 0.0005 {
-		return "<0.1%"
-	}
-	return fmt.Sprintf("%.1f%%", 100*fraction)
-}
+// Percent writes a fraction.
+func Percent(fraction float64) string { return fmt.Sprintf("%.1f%%", 100*fraction) }
 
 // Duration writes seconds to about three digits, in the one unit that suits them.
 func Duration(seconds float64) string {

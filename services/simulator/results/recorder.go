@@ -16,6 +16,7 @@ import (
 // applications until summarize adds up the tree.
 type recorder struct {
 	core          *core.Core
+	now           time.Duration
 	queues, users map[string]*account
 	members       map[[2]string]*member
 	// nodes has each node as it joined, and capacity what the nodes that have left offered.
@@ -23,9 +24,11 @@ type recorder struct {
 	capacity work
 	// belowSince has the queues and pools that are now below their guarantee while asking.
 	belowSince map[[2]string]time.Duration
-	transfers  map[Transfer]int
-	observed   int
-	history    *History
+	// served has the applications that have started a container.
+	served    map[store.AppID]bool
+	transfers map[Transfer]int
+	observed  int
+	history   *History
 	// gang is the latest start of a gang's member.
 	gang *store.Container
 	// origin and ofOrigin spare lookups for a run of events about one request.
@@ -52,7 +55,7 @@ func newRecorder(c *core.Core, history bool) *recorder {
 	r := &recorder{
 		core: c, queues: map[string]*account{}, users: map[string]*account{}, members: map[[2]string]*member{},
 		nodes: map[string]core.Event{}, capacity: work{},
-		belowSince: map[[2]string]time.Duration{}, transfers: map[Transfer]int{},
+		belowSince: map[[2]string]time.Duration{}, transfers: map[Transfer]int{}, served: map[store.AppID]bool{},
 	}
 	if history {
 		r.history = &History{Usage: map[Track][]Point{}, Preemptions: map[string][]time.Duration{}}
@@ -87,6 +90,7 @@ func (r *recorder) observe(step simulator.Step) error {
 		switch e.Type {
 		case core.EventAllocate:
 			if !r.joinsGang(e.Container) {
+				r.served[e.Container.App] = true
 				r.owner(e.Container).waited(e.Waited, step.Now, 1)
 			}
 		case core.EventRelease:
@@ -102,6 +106,7 @@ func (r *recorder) observe(step simulator.Step) error {
 		}
 	}
 	if step.Settled {
+		r.now = step.Now
 		for _, standing := range r.core.ChangedStandings() {
 			r.stand(standing, step.Now)
 		}
@@ -191,8 +196,10 @@ func (r *recorder) closeApp(app core.AppStatus, end time.Duration) {
 			r.release(c, "", end)
 		}
 	}
+	// The core's clock is past the end if it went on waking to no effect.
+	late := max(r.now-end, 0)
 	for _, request := range app.Requests {
-		if waited := waitedSoFar(app, request, end); waited > 0 {
+		if waited := request.Waited - late; request.Waited > 0 && waited >= 0 {
 			count := request.Pending
 			if isGang(app.App, request.Name) {
 				count = 1
@@ -201,6 +208,10 @@ func (r *recorder) closeApp(app core.AppStatus, end time.Duration) {
 			unserved += count
 		}
 	}
+	// One that was ended before anything of it started has waited all its life.
+	if app.State.Ended() && app.State != store.AppFinished && !r.served[app.ID] {
+		m.waited(app.Ended.Sub(app.Submitted), time.Duration(app.Ended), 1)
+	}
 	for _, a := range m.accounts() {
 		a.apps++
 		a.stillWaiting += unserved
@@ -208,13 +219,6 @@ func (r *recorder) closeApp(app core.AppStatus, end time.Duration) {
 			a.finishedApps++
 		}
 	}
-}
-
-func waitedSoFar(app core.AppStatus, request core.RequestStatus, end time.Duration) time.Duration {
-	if app.State == store.AppWaiting && request.Pending > 0 {
-		return end - time.Duration(app.Submitted)
-	}
-	return 0
 }
 
 // reject counts a refused application, which is in no queue but the whole cluster.

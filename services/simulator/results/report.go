@@ -32,6 +32,8 @@ type Report struct {
 	Expectations int      `json:"expectations"`
 	Unmet        []string `json:"unmet"`
 	Notes        []string `json:"notes"`
+	// Skipped counts the jobs of a trace that were left out.
+	Skipped []scenario.Skip `json:"skipped"`
 	// History is set if Options.History is.
 	History *History `json:"-"`
 }
@@ -62,6 +64,7 @@ func Run(ctx context.Context, s *scenario.Scenario, opts Options, observers ...s
 		Apps:         make([]report.App, len(sim.Submissions())),
 		Queues:       report.All(sim.Core().Queues(), func(q core.QueueStatus) report.Queue { return report.QueueOf(wire.Queue(q)) }),
 		Expectations: len(s.Expect),
+		Skipped:      append([]scenario.Skip{}, s.Skipped...),
 		History:      rec.history,
 	}
 	for i, submission := range sim.Submissions() {
@@ -90,6 +93,9 @@ func rejected(s simulator.Submission) report.App {
 
 func notes(s *scenario.Scenario, sim *simulator.Simulation, observed int) []string {
 	list := append([]string{}, s.Notes...)
+	for _, skip := range s.Skipped {
+		list = append(list, "From the trace, "+skip.String()+".")
+	}
 	for _, refusal := range sim.Refusals() {
 		list = append(list, refusal.Error())
 	}

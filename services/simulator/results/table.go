@@ -14,12 +14,14 @@ import (
 type Table struct {
 	Header []string
 	Rows   [][]string
+	// Effects marks the cells, by row and column, that show a change.
+	Effects map[[2]int]Effect
 	// Footer says what was left out, if anything.
 	Footer string
 }
 
 func (t Table) print(w io.Writer) {
-	report.Table(w, report.All(t.Header, strings.ToUpper), t.Rows)
+	report.Table(w, t.Header, t.Rows)
 	if t.Footer != "" {
 		fmt.Fprintln(w, t.Footer)
 	}
@@ -36,12 +38,12 @@ func (t Table) cut(limit int) Table {
 
 // QueueTable has the figures of the queues that had applications.
 func (s Summary) QueueTable(limit int) Table {
-	return s.table("queue", slices.DeleteFunc(slices.Clone(s.Queues), func(f Figures) bool { return f.Apps == 0 })).cut(limit)
+	return s.table("QUEUE", slices.DeleteFunc(slices.Clone(s.Queues), func(f Figures) bool { return f.Apps == 0 })).cut(limit)
 }
 
 // UserTable has the users' figures, those who waited longest first.
 func (s Summary) UserTable(limit int) Table {
-	return s.table("user", slices.SortedStableFunc(slices.Values(s.Users), LongestWait)).cut(limit)
+	return s.table("USER", slices.SortedStableFunc(slices.Values(s.Users), LongestWait)).cut(limit)
 }
 
 // LongestWait orders queues or users by how long they waited, the longest first.
@@ -50,12 +52,12 @@ func LongestWait(a, b Figures) int {
 }
 
 func (s Summary) table(kind string, rows []Figures) Table {
-	// These two are worth their width only where there are some.
+	// The percentiles say more than the mean, and two counts are worth their width only where there are some.
 	columns := slices.DeleteFunc(Columns(s.Resources), func(c Column) bool {
-		return (c.Key == "rejectedApps" || c.Key == "waits.stillWaiting") && c.Value(s.Queues[0]) == 0
+		return c.Key == meanWait.Key || (c.Key == "rejectedApps" || c.Key == "waits.stillWaiting") && c.Value(s.Queues[0]) == 0
 	})
 	return Table{
-		Header: append([]string{kind}, report.All(columns, func(c Column) string { return c.Title })...),
+		Header: append([]string{kind}, report.All(columns, func(c Column) string { return strings.ToUpper(c.Title) })...),
 		Rows: report.All(rows, func(f Figures) []string {
 			return append([]string{f.Name}, report.All(columns, func(c Column) string { return c.Format(c.Value(f)) })...)
 		}),
@@ -65,7 +67,7 @@ func (s Summary) table(kind string, rows []Figures) Table {
 // TransferTable says who lost containers to whom.
 func (s Summary) TransferTable(limit int) Table {
 	return Table{
-		Header: []string{"taken from", "for", "reason", "containers"},
+		Header: []string{"TAKEN FROM", "FOR", "REASON", "CONTAINERS"},
 		Rows: report.All(s.Transfers, func(t Transfer) []string {
 			return []string{t.From, cmp.Or(t.To, "-"), t.Reason, Number(float64(t.Containers))}
 		}),
@@ -74,7 +76,7 @@ func (s Summary) TransferTable(limit int) Table {
 
 // MishapTable has a row for each reason why applications were rejected, failed or killed.
 func (r *Report) MishapTable(limit int) Table {
-	t := Table{Header: []string{"state", "apps", "first", "reason"}}
+	t := Table{Header: []string{"STATE", "APPS", "FIRST", "REASON"}}
 	var firsts []report.App
 	counts := map[[2]string]int{}
 	for _, app := range r.Apps {

@@ -76,7 +76,18 @@ type wanted struct {
 	User       string        `yaml:"user"`
 }
 
-func (w wanted) expectations(app, queue string) []Expectation {
+// UnmarshalNode refuses a key with no value, which would check nothing.
+func (w *wanted) UnmarshalNode(node yamlfile.Node) error {
+	for key, value := range node.Entries() {
+		if !value.Exists() {
+			return value.Errorf("%q has no value", key)
+		}
+	}
+	type fields wanted
+	return node.Decode((*fields)(w))
+}
+
+func (w *wanted) expectations(app, queue string) []Expectation {
 	ranges := map[string]*Range{"running": w.Running, "pending": w.Pending, "finished": w.Finished, "preempted": w.Preempted}
 	words := map[string]string{"state": string(w.State), "waitingFor": string(w.WaitingFor), "queue": w.Queue, "user": w.User}
 	var list []Expectation
@@ -88,9 +99,9 @@ func (w wanted) expectations(app, queue string) []Expectation {
 
 func decodeExpect(node yamlfile.Node) ([]Expectation, error) {
 	var expect struct {
-		Total  wanted            `yaml:"total"`
-		Apps   map[string]wanted `yaml:"apps"`
-		Queues map[string]wanted `yaml:"queues"`
+		Total  wanted             `yaml:"total"`
+		Apps   map[string]*wanted `yaml:"apps"`
+		Queues map[string]*wanted `yaml:"queues"`
 	}
 	if err := node.Decode(&expect); err != nil {
 		return nil, err

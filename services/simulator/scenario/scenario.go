@@ -4,8 +4,10 @@
 package scenario
 
 import (
+	"fmt"
 	"time"
 
+	"github.com/heddle-sched/heddle/internal/report"
 	"github.com/heddle-sched/heddle/internal/yamlfile"
 	"github.com/heddle-sched/heddle/services/scheduler/config"
 	"github.com/heddle-sched/heddle/services/scheduler/core"
@@ -25,6 +27,19 @@ type Scenario struct {
 	Expect []Expectation
 	// Notes are sentences for the reader of the results, on how the input was understood.
 	Notes []string
+	// Skipped counts the jobs of a trace that are not among Apps.
+	Skipped []Skip
+}
+
+// Skip counts the jobs that were left out for one reason.
+type Skip struct {
+	Reason    string `json:"reason"`
+	Count     int    `json:"count"`
+	FirstLine int    `json:"firstLine"`
+}
+
+func (s Skip) String() string {
+	return fmt.Sprintf("skipped %s, the first on line %d: %s", report.Count(s.Count, "job"), s.FirstLine, s.Reason)
 }
 
 // Node is a node that joins the cluster.

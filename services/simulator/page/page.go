@@ -1,0 +1,121 @@
+// Package page writes results as one HTML file that needs nothing else: it has
+// no script, and its plots are inline SVG.
+package page
+
+import (
+	_ "embed"
+	"html/template"
+	"io"
+
+	"github.com/heddle-sched/heddle/internal/report"
+	"github.com/heddle-sched/heddle/services/simulator/results"
+)
+
+// maxRows bounds a table.
+const maxRows = 250
+
+//go:embed page.html
+var source string
+
+type document struct {
+	Kind, Title string
+	Leads       []string
+	Tiles       []tile
+	Unmet       []string
+	Notes       []string
+	Sections    []section
+}
+
+type tile struct{ Value, Label string }
+
+type section struct {
+	Title, Intro string
+	Plots        []plotRow
+	Tables       []table
+	Explanations []results.Explanation
+}
+
+type table struct {
+	Title string
+	results.Table
+	// Words is the number of columns, from the left, that hold no numbers.
+	Words int
+}
+
+// Effect returns the mark of a cell.
+func (t table) Effect(row, column int) results.Effect { return t.Effects[[2]int{row, column}] }
+
+// Simulation writes the report of one run, which must have its history.
+func Simulation(w io.Writer, title string, r *results.Report) error {
+	root := r.Summary.Queues[0]
+	doc := document{Kind: "Simulation", Title: title, Leads: []string{r.Headline()}, Notes: r.Notes, Unmet: r.Unmet}
+	if r.Expectations > 0 {
+		doc.Leads = append(doc.Leads, r.Verdict())
+	}
+	doc.Tiles = []tile{
+		{results.Duration(root.Waits.P50), "median wait"},
+		{results.Duration(root.Waits.P95), "95th percentile wait"},
+		{results.Number(float64(root.Preempted)), "containers preempted"},
+		{results.Duration(root.LostSeconds), "container time lost"},
+	}
+	for _, name := range r.Summary.Resources[:min(len(r.Summary.Resources), maxResources)] {
+		doc.Tiles = append(doc.Tiles, tile{results.Percent(root.Utilization[name]), name + " in use"})
+	}
+	p := newPlotter(results.Compare([]string{""}, []*results.Report{r}))
+	preemptions := p.preemptionSection()
+	preemptions.Tables = []table{{"Who took from whom", r.Summary.TransferTable(maxRows), 3}}
+	doc.Sections = []section{
+		{Title: "Queues", Intro: figuresIntro, Tables: []table{{"", r.Summary.QueueTable(maxRows), 1}}},
+		p.usageSection(), p.waitSection(), preemptions,
+		{Title: "Users", Intro: "Across all queues, the longest waits first.", Tables: []table{{"", r.Summary.UserTable(maxRows), 1}}},
+		{Title: "At the end", Tables: []table{{"Applications that did not succeed", r.MishapTable(maxRows), 4}}, Explanations: r.Explanations},
+	}
+	return doc.write(w, p.err)
+}
+
+const figuresIntro = `A wait runs from when a container is asked for until it starts; a gang counts once. ` +
+	`“Below guarantee” is the time spent asking for more while holding less than the guarantee. ` +
+	`“Work lost” is how long the preempted containers had run. Resources are the mean part of the whole cluster held.`
+
+// Comparison writes the report of several runs, which must have their histories.
+func Comparison(w io.Writer, title string, c *results.Comparison) error {
+	doc := document{Kind: "Comparison", Title: title, Leads: c.Findings(), Notes: c.Notes()}
+	runs := table{Words: 2, Table: results.Table{Header: []string{"CONFIGURATION", "OUTCOME"}}}
+	runs.Rows = report.All(c.Runs, func(v results.Variant) []string { return []string{v.Config, v.Report.Headline()} })
+	p := newPlotter(c)
+	preemptions, end := p.preemptionSection(), section{Title: "At the end"}
+	for _, run := range c.Runs {
+		preemptions.Tables = append(preemptions.Tables, table{"Who took from whom under " + run.Config, run.Summary.TransferTable(maxRows), 3})
+		end.Tables = append(end.Tables, table{"Applications that did not succeed under " + run.Config, run.Report.MishapTable(maxRows), 4})
+	}
+	doc.Sections = []section{
+		{Title: "Runs", Tables: []table{runs}},
+		p.waitSection(),
+		{
+			Title: "What changes", Intro: "Only the figures that differ from " + c.Runs[0].Config + ". " + figuresIntro,
+			Tables: []table{{"By queue", c.QueueTable(maxRows), 2}, {"By user, the most affected first", c.UserTable(maxRows / 5), 2}},
+		},
+		p.usageSection(), preemptions, end,
+	}
+	return doc.write(w, p.err)
+}
+
+// Empty reports whether the section has nothing to show.
+func (s section) Empty() bool {
+	rows := 0
+	for _, t := range s.Tables {
+		rows += len(t.Rows)
+	}
+	return rows+len(s.Plots)+len(s.Explanations) == 0
+}
+
+func (d document) write(w io.Writer, plotErr error) error {
+	if plotErr != nil {
+		return plotErr
+	}
+	page, err := template.New("page").Parse(source)
+	if err != nil {
+		return err
+	}
+	return page.Execute(w, d)
+}

@@ -1,0 +1,54 @@
+package setup
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/heddle-sched/heddle/services/scheduler/config"
+)
+
+// equalShares makes the tree that has these leaves, in which siblings have equal guarantees.
+func equalShares(leaves []string) (*config.Config, error) {
+	cfg := config.Default()
+	cfg.Root.Queues = nil
+	made := map[string]*config.Queue{}
+	for _, leaf := range leaves {
+		parent, path := &cfg.Root, config.RootName
+		for name := range strings.SplitSeq(strings.TrimPrefix(leaf, config.RootName+"."), ".") {
+			if path += "." + name; made[path] == nil {
+				if len(made) == config.MaxQueues {
+					return nil, fmt.Errorf("it would have more than the limit of %d queues; choose another --queue-by", config.MaxQueues)
+				}
+				made[path] = config.NewQueue(name)
+				parent.Queues = append(parent.Queues, made[path])
+			}
+			parent = made[path]
+		}
+	}
+	for _, parent := range cfg.Walk() {
+		for _, child := range parent.Queues {
+			child.Guarantee = config.Share{All: &config.Term{Kind: config.Percent, Percent: 100 / float64(len(parent.Queues))}}
+		}
+	}
+	return cfg, cfg.Validate()
+}
+
+// leavesOf returns the paths of the leaves that take applications, or if there are none, of the templates.
+func leavesOf(cfg *config.Config) []string {
+	var leaves, templates []string
+	stopped := map[string]bool{}
+	for path, q := range cfg.Walk() {
+		stopped[path] = q.Stopped || stopped[path[:max(strings.LastIndex(path, "."), 0)]]
+		switch dynamic := strings.Count(path, config.TemplateName); {
+		case stopped[path]:
+		case dynamic == 1:
+			templates = append(templates, path)
+		case dynamic == 0 && !q.IsParent():
+			leaves = append(leaves, path)
+		}
+	}
+	if len(leaves) == 0 {
+		return templates
+	}
+	return leaves
+}

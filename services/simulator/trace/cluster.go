@@ -1,0 +1,156 @@
+package trace
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/heddle-sched/heddle/internal/resource"
+	"github.com/heddle-sched/heddle/internal/workload"
+	"github.com/heddle-sched/heddle/internal/yamlfile"
+	"github.com/heddle-sched/heddle/services/scheduler/core"
+	"github.com/heddle-sched/heddle/services/scheduler/store"
+	"github.com/heddle-sched/heddle/services/simulator/scenario"
+)
+
+func (t *Trace) addNode(at yamlfile.Position, spec store.NodeSpec) error {
+	if err := scenario.CheckNode(spec); err != nil {
+		return at.Errorf("node %.80q: %w", spec.Name, err)
+	}
+	if t.nodeNames[spec.Name] {
+		return at.Errorf("two nodes are named %q", spec.Name)
+	}
+	if len(t.Nodes) == workload.MaxCopies {
+		return at.Errorf("there are more than the limit of %d nodes", workload.MaxCopies)
+	}
+	t.nodeNames[spec.Name] = true
+	t.Nodes = append(t.Nodes, scenario.Node{NodeSpec: spec})
+	return nil
+}
+
+// requests returns all that a job ever asks for.
+func (j *Job) requests() []store.Request {
+	if j.Master == nil {
+		return j.Requests
+	}
+	master := *j.Master
+	master.Count = 1
+	return slices.Concat(j.Requests, j.Script.Then, []store.Request{master})
+}
+
+// largestContainer returns a size that is at least the given one, and holds any container.
+func (t *Trace) largestContainer(least resource.List) resource.List {
+	largest := map[string]int64{}
+	grow := func(size resource.List) {
+		for _, a := range size {
+			largest[a.Name] = max(largest[a.Name], a.Value)
+		}
+	}
+	grow(least)
+	for i := range t.Jobs {
+		for _, request := range t.Jobs[i].requests() {
+			grow(request.Resources)
+		}
+	}
+	return resource.Of(largest)
+}
+
+// nodesForPeak makes equal nodes that together have what the jobs would hold at
+// their peak if none waited. Each model of GPU that a job insists on gets some.
+func (t *Trace) nodesForPeak(least resource.List) {
+	size := t.largestContainer(least)
+	models, count := map[string]bool{}, 1.0
+	for i := range t.Jobs {
+		if allowed := t.Jobs[i].Requests[0].Selector[modelLabel]; len(allowed) > 0 {
+			models[allowed[0]] = true
+		}
+	}
+	for _, a := range size[:min(len(size), core.MaxResourceKinds)] {
+		count = max(count, math.Ceil(t.peak(a.Name)/float64(a.Value)))
+	}
+	names := slices.Sorted(maps.Keys(models))
+	for i := range max(int(min(count, workload.MaxCopies)), len(names)) {
+		spec := store.NodeSpec{Name: "node-" + strconv.Itoa(i), Resources: size}
+		if len(names) > 0 {
+			spec.Labels = map[string]string{modelLabel: names[i%len(names)]}
+		}
+		t.Nodes = append(t.Nodes, scenario.Node{NodeSpec: spec})
+	}
+}
+
+func (t *Trace) peak(name string) (peak float64) {
+	type change struct {
+		at     time.Duration
+		amount float64
+	}
+	var changes []change
+	for i := range t.Jobs {
+		job, amount := &t.Jobs[i], 0.0
+		for _, request := range job.requests() {
+			amount += float64(float64(request.Count) * float64(request.Resources.Get(name)))
+		}
+		changes = append(changes, change{job.At, amount}, change{job.At + job.Run, -amount})
+	}
+	slices.SortFunc(changes, func(a, b change) int { return cmp.Or(cmp.Compare(a.at, b.at), cmp.Compare(a.amount, b.amount)) })
+	held := 0.0
+	for _, c := range changes {
+		held += c.amount
+		peak = max(peak, held)
+	}
+	return peak
+}
+
+// Fit shapes the jobs for a cluster, and skips those that could not run even if
+// it were empty: they would wait to the end, and pass for victims of the policy.
+// It is called once.
+func (t *Trace) Fit(nodes []scenario.Node) error {
+	pack := packer(nodes)
+	kinds := scenario.Kinds(nodes)
+	known := map[string]int{}
+	room := func(request store.Request) int {
+		key := fmt.Sprint(request.Resources, request.Selector)
+		if _, ok := known[key]; !ok {
+			known[key] = roomFor(request, kinds)
+		}
+		return known[key]
+	}
+	t.Jobs = slices.DeleteFunc(t.Jobs, func(job Job) bool {
+		if t.Format == SWF {
+			pack(&job.Requests[0])
+		}
+		for _, request := range job.requests() {
+			switch fit := room(request); {
+			case fit == 0:
+				t.skip(job.Position, "no node is large enough for it, or of the model that it needs")
+			case request.Gang && fit < request.Count:
+				t.skip(job.Position, "it needs more than the whole cluster at once")
+			default:
+				continue
+			}
+			return true
+		}
+		return false
+	})
+	if len(t.Jobs) == 0 {
+		return t.nothingToRun()
+	}
+	return nil
+}
+
+// roomFor counts the containers of a request that empty nodes could hold.
+func roomFor(request store.Request, kinds [][]scenario.Node) (count int) {
+	for _, kind := range kinds {
+		node, each := kind[0], int64(math.MaxInt32)
+		for _, a := range request.Resources {
+			each = min(each, node.Resources.Get(a.Name)/a.Value)
+		}
+		if allowed := request.Selector[modelLabel]; allowed == nil || slices.Contains(allowed, node.Labels[modelLabel]) {
+			count += int(each) * len(kind)
+		}
+	}
+	return count
+}

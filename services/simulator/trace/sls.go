@@ -1,0 +1,226 @@
+package trace
+
+import (
+	"cmp"
+	"encoding/json"
+	"maps"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/heddle-sched/heddle/internal/resource"
+	"github.com/heddle-sched/heddle/services/scheduler/core"
+	"github.com/heddle-sched/heddle/services/scheduler/store"
+	"github.com/heddle-sched/heddle/services/simulator/scenario"
+)
+
+const (
+	// maxTasks bounds the tasks that a trace lists, before the copies of jobs.
+	maxTasks = 10_000_000
+	// maxPreferred is the most nodes, or racks, that a request may prefer.
+	maxPreferred = 1000
+)
+
+// The sizes that SLS assumes.
+var (
+	slsContainer = resource.Of(map[string]int64{"cpu": 1000, "memory": 1024 * mebibyte})
+	slsNode      = resource.Of(map[string]int64{"cpu": 10_000, "memory": 10240 * mebibyte})
+)
+
+// The keys that have no bearing on a simulation here.
+var (
+	slsJobExtras  = []string{"job.end.ms", "am.type", "yarn.sls.am.type"}
+	slsTaskExtras = []string{"container.priority", "container.execution.type", "container.allocation.id"}
+)
+
+type slsReader struct {
+	*Trace
+	unknown unknownKeys
+	tasks   int
+	// racks has the rack of each host that a task names.
+	racks map[string]string
+}
+
+func (t *Trace) readSLS(text string) error {
+	r := slsReader{Trace: t, unknown: unknownKeys{}, racks: map[string]string{}}
+	err := t.readJSON(text, func(o object) error {
+		if o.has("num.nodes") {
+			return t.addRacks(o)
+		}
+		return r.readJob(o)
+	})
+	if err != nil {
+		return err
+	}
+	r.unknown.note(t)
+	if err := t.startAtZero(); err != nil {
+		return err
+	}
+	if len(t.Nodes) == 0 && len(r.racks) == 0 {
+		t.nodesForPeak(slsNode)
+	} else if len(t.Nodes) == 0 {
+		size := t.largestContainer(slsNode)
+		for _, host := range slices.Sorted(maps.Keys(r.racks)) {
+			t.Nodes = append(t.Nodes, scenario.Node{NodeSpec: store.NodeSpec{Name: host, Resources: size, Labels: rackLabel(r.racks[host])}})
+		}
+	}
+	return nil
+}
+
+func (r *slsReader) readJob(o object) error {
+	if o.has("rack") {
+		return o.at.Errorf("this is a list of nodes, not of jobs; give it to --nodes")
+	}
+	if !o.has("job.start.ms") {
+		r.skip(o.at, "it has no job.start.ms")
+		return nil
+	}
+	job := Job{Class: o.text("job.queue.name", "")}
+	job.Position, job.At, job.User = o.at, o.millis("job.start.ms", maxStamp), o.text("job.user", "default")
+	job.Name = cmp.Or(o.text("job.id", ""), "job"+strconv.Itoa(len(r.Jobs)+1))
+	copies, pool := o.count("job.count", MaxJobs), o.text("job.label.expression", "")
+	job.Master = &store.Request{Resources: o.size("am.", slsContainer, slsJobExtras), Pool: pool}
+	reason := r.readTasks(&job, o.list("job.tasks"), pool)
+	r.unknown.take(o, slsJobExtras...)
+	if o.err != nil {
+		return o.err
+	}
+	if copies == 0 {
+		reason = "its job.count is 0"
+	}
+	if reason != "" {
+		r.skip(o.at, reason)
+		return nil
+	}
+	if err := job.check(); err != nil {
+		return err
+	}
+	if copies == 1 {
+		return r.add(job)
+	}
+	job.Series = job.Name
+	for i := range copies {
+		job.Name = job.Series + "-" + strconv.Itoa(i)
+		if err := r.add(job); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// taskKind is what the tasks of one request have in common.
+type taskKind struct {
+	reduce bool
+	size   string
+	delay  time.Duration
+}
+
+// readTasks gives a job a request for each kind of task, or returns why the job must be skipped.
+func (r *slsReader) readTasks(job *Job, tasks []object, pool string) (reason string) {
+	job.Script = &scenario.Script{Durations: map[string][]time.Duration{}}
+	stages := map[bool]*[]store.Request{false: &job.Requests, true: &job.Script.Then}
+	places, longest := map[taskKind]int{}, map[bool]time.Duration{}
+	for _, task := range tasks {
+		run, known := task.runTime()
+		count, host := task.count("count", maxTasks), task.text("container.host", "")
+		name := strings.ToLower(task.text("container.type", "map"))
+		kind := taskKind{reduce: name == "reduce", delay: task.millis("container.request.delay", maxRun)}
+		size := task.size("container.", slsContainer, slsTaskExtras)
+		kind.size = size.String()
+		r.unknown.take(task, slsTaskExtras...)
+		if r.tasks += count; r.tasks > maxTasks {
+			task.failf("the trace lists more than the limit of %d tasks", maxTasks)
+		}
+		switch {
+		case task.err != nil || count == 0:
+			continue
+		case !known:
+			return "one of its tasks has no run time"
+		case len(size) == 0:
+			return "one of its tasks asks for no resources"
+		}
+		stage := stages[kind.reduce]
+		if _, seen := places[kind]; !seen {
+			if places[kind] = len(*stage); len(places) > core.MaxRequests {
+				return "its tasks have more sizes and delays than an application may have requests"
+			}
+			if len(*stage) > 0 {
+				name += "-" + strconv.Itoa(len(*stage)+1)
+			}
+			*stage = append(*stage, store.Request{Name: name, Resources: size, After: kind.delay, Pool: pool})
+		}
+		request := &(*stage)[places[kind]]
+		request.Count += count
+		r.prefer(request, host)
+		job.Script.Durations[request.Name] = append(job.Script.Durations[request.Name], slices.Repeat([]time.Duration{run}, count)...)
+		longest[kind.reduce] = max(longest[kind.reduce], kind.delay+run)
+	}
+	if len(places) == 0 {
+		return "it has no tasks"
+	}
+	if len(job.Requests) == 0 {
+		job.Requests, job.Script.Then = job.Script.Then, nil
+	}
+	job.Open, job.Run = len(job.Script.Then) > 0, longest[false]+longest[true]
+	return ""
+}
+
+func (o object) runTime() (run time.Duration, known bool) {
+	stamped := o.has("container.start.ms") && o.has("container.end.ms")
+	run = o.millis("container.end.ms", maxStamp) - o.millis("container.start.ms", maxStamp)
+	if o.has("container.duration.ms") {
+		return o.millis("container.duration.ms", maxRun), true
+	}
+	return run, stamped && run >= 0 && run <= maxRun
+}
+
+// prefer adds a place written as /rack/node.
+func (r *slsReader) prefer(request *store.Request, place string) {
+	rack, host := path.Split(place)
+	if host == "" {
+		return
+	}
+	rack = strings.Trim(rack, "/")
+	r.racks[host] = rack
+	add := func(list *[]string, name string) {
+		if name != "" && len(*list) < maxPreferred && !slices.Contains(*list, name) {
+			*list = append(*list, name)
+		}
+	}
+	add(&request.PreferNodes, host)
+	add(&request.PreferRacks, rack)
+}
+
+// size takes the keys that are a prefix and a resource's name, but for the ignored ones.
+func (o object) size(prefix string, defaults resource.List, ignored []string) resource.List {
+	values := map[string]int64{}
+	for _, a := range defaults {
+		values[a.Name] = a.Value
+	}
+	for _, key := range slices.Sorted(maps.Keys(o.values)) {
+		name, ok := strings.CutPrefix(key, prefix)
+		if !ok || slices.Contains(ignored, key) || strings.HasSuffix(key, ".ms") {
+			continue
+		}
+		unit := ""
+		switch name {
+		case "memory-mb":
+			name, unit = "memory", "Mi"
+		case "vcores":
+			name = "cpu"
+		case "yarn.io/gpu":
+			name = "gpu"
+		default:
+			if _, isNumber := o.values[key].(json.Number); !isNumber {
+				continue
+			}
+		}
+		var err error
+		if values[name], err = resource.Parse(name, o.text(key, "")+unit); err != nil {
+			o.failf("%.80s: %w", key, err)
+		}
+	}
+	return resource.Of(values)
+}

@@ -1,0 +1,147 @@
+package trace
+
+import (
+	"cmp"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/heddle-sched/heddle/internal/resource"
+	"github.com/heddle-sched/heddle/internal/workload"
+	"github.com/heddle-sched/heddle/services/scheduler/store"
+	"github.com/heddle-sched/heddle/services/simulator/scenario"
+)
+
+// The fields that are used, counted from 0. A negative value in any means unknown.
+const (
+	swfJob        = 0
+	swfArrival    = 1
+	swfRun        = 3
+	swfProcessors = 4
+	swfAsked      = 7
+	swfStatus     = 10
+	swfUser       = 11
+	swfGroup      = 12
+	swfQueue      = 14
+	swfFields     = 18
+
+	maxID = 1 << 53
+)
+
+var swfSize = regexp.MustCompile(`(?i)^;\s*Max(Procs|Nodes)\s*:\s*([0-9]{1,9})(\s|$)`)
+
+func (t *Trace) readSWF(text string) error {
+	sizes, number := map[string]int{}, 0
+	for line := range strings.Lines(text) {
+		number++
+		line = strings.TrimSpace(line)
+		if line != "" && line[0] != ';' {
+			if err := t.readSWFJob(&fields{at: t.at(number)}, line); err != nil {
+				return err
+			}
+		} else if match := swfSize.FindStringSubmatch(line); match != nil {
+			sizes[strings.ToLower(match[1])], _ = strconv.Atoi(match[2])
+		}
+	}
+	if err := t.startAtZero(); err != nil {
+		return err
+	}
+	return t.swfMachine(cmp.Or(sizes["procs"], sizes["nodes"]), sizes["nodes"])
+}
+
+func (t *Trace) readSWFJob(f *fields, line string) error {
+	row := make([]string, 0, swfFields+1)
+	for field := range strings.FieldsSeq(line) {
+		if row = append(row, field); len(row) > swfFields {
+			return f.at.Errorf("a job has %d numbers, and this line has more", swfFields)
+		}
+	}
+	if len(row) < swfFields {
+		return f.at.Errorf("a job has %d numbers with blanks between them, and this line has %d; a comment starts with ;", swfFields, len(row))
+	}
+	label := func(prefix string, field int) string {
+		if id := f.whole("the "+prefix+" number", row[field], -1, maxID); id >= 0 {
+			return prefix + strconv.FormatInt(id, 10)
+		}
+		return ""
+	}
+	arrival := f.number("the arrival time", row[swfArrival], -maxID, maxStamp.Seconds())
+	run := f.number("the run time", row[swfRun], -maxID, maxRun.Seconds())
+	status := f.whole("the status", row[swfStatus], -1, maxID)
+	processors := f.whole("the number of processors", row[swfProcessors], -1, maxProcessors)
+	if processors <= 0 {
+		processors = f.whole("the number of processors asked for", row[swfAsked], -1, maxProcessors)
+	}
+	job := Job{Class: label("queue", swfQueue), Run: scale(run, time.Second)}
+	job.Position, job.At = f.at, scale(arrival, time.Second)
+	job.Name, job.User = cmp.Or(label("job", swfJob), "job"), label("user", swfUser)
+	if group := label("group", swfGroup); group != "" {
+		job.Groups = []string{group}
+	}
+	switch {
+	case f.err != nil:
+		return f.err
+	case status >= 2 && status <= 4:
+		t.skip(f.at, "it is one part of a job that has a row of its own (status 2 to 4)")
+	case arrival < 0:
+		t.skip(f.at, "its arrival time is unknown")
+	case run < 0:
+		t.skip(f.at, "its run time is unknown")
+	case processors <= 0:
+		t.skip(f.at, "its number of processors is unknown")
+	default:
+		job.Requests = []store.Request{{Name: "tasks", Count: int(processors), Resources: oneCPU, Gang: true, Payload: runFor(job.Run)}}
+		return t.add(job)
+	}
+	return nil
+}
+
+const maxProcessors = 100_000_000
+
+var oneCPU = cpus(1)
+
+func cpus(n int) resource.List {
+	return resource.List{{Name: "cpu", Value: int64(n) * resource.PerWhole("cpu")}}
+}
+
+// swfMachine makes the nodes that the header describes.
+func (t *Trace) swfMachine(processors, nodes int) error {
+	if processors == 0 {
+		for i := range t.Jobs {
+			processors = max(processors, t.Jobs[i].Requests[0].Count)
+		}
+	}
+	if nodes == 0 || processors%nodes != 0 || nodes > workload.MaxCopies {
+		nodes = 1
+	}
+	for i := range nodes {
+		t.Nodes = append(t.Nodes, scenario.Node{NodeSpec: store.NodeSpec{Name: "node-" + strconv.Itoa(i), Resources: cpus(processors / nodes)}})
+	}
+	return nil
+}
+
+// packer returns a function that regroups a gang of single processors into the
+// fewest equal tasks that can use every node.
+func packer(nodes []scenario.Node) func(*store.Request) {
+	var smallest, common int
+	for _, node := range nodes {
+		if size := int(node.Resources.Get("cpu") / resource.PerWhole("cpu")); size > 0 {
+			smallest, common = min(cmp.Or(smallest, size), size), gcd(common, size)
+		}
+	}
+	return func(gang *store.Request) {
+		size := gang.Count
+		if size > smallest {
+			size = gcd(size, common)
+		}
+		gang.Count, gang.Resources = gang.Count/size, cpus(size)
+	}
+}
+
+func gcd(a, b int) int {
+	for b != 0 {
+		a, b = b, a%b
+	}
+	return a
+}

@@ -1,0 +1,229 @@
+package trace_test
+
+import (
+	"bytes"
+	"compress/gzip"
+	"fmt"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"golang.org/x/text/encoding/unicode"
+
+	"github.com/heddle-sched/heddle/internal/report"
+	"github.com/heddle-sched/heddle/services/simulator/scenario"
+	"github.com/heddle-sched/heddle/services/simulator/trace"
+)
+
+var (
+	traces    = []string{"jobs.swf", "tasks.csv", "jobs.json"}
+	nodeLists = []string{"nodes.csv", "nodes.json"}
+)
+
+func fixture(t testing.TB, name string) string {
+	t.Helper()
+	data, err := os.ReadFile("testdata/" + name)
+	require.NoError(t, err)
+	return string(data)
+}
+
+// fitted reads a trace and fits it to its own nodes.
+func fitted(t *testing.T, text string) *trace.Trace {
+	t.Helper()
+	read, err := trace.Parse("f", []byte(text))
+	require.NoError(t, err)
+	require.NoError(t, read.Fit(read.Nodes))
+	return read
+}
+
+func jobs(t *trace.Trace) []string {
+	return report.All(t.Jobs, func(j trace.Job) string {
+		line := fmt.Sprintf("%s at %v for %v, %s/%v/%s:", j.Name, j.At, j.Run, j.User, j.Groups, j.Class)
+		for _, r := range j.Requests {
+			line += fmt.Sprintf(" %d x %s", r.Count, r.Resources)
+		}
+		return line
+	})
+}
+
+func nodes(list []scenario.Node) []string {
+	return report.All(list, func(n scenario.Node) string {
+		return strings.TrimSpace(fmt.Sprintf("%s %s %v %s", n.Name, n.Resources, n.Labels, n.Pool))
+	})
+}
+
+func TestSWF(t *testing.T) {
+	read := fitted(t, fixture(t, "jobs.swf"))
+	assert.Equal(t, []string{
+		"job1 at 0s for 1m0s, user1/[group1]/queue0: 2 x cpu=4",
+		"job2 at 30s for 500ms, user2/[group2]/queue1: 1 x cpu=3",
+		"job5 at 50s for 30s, user3/[group2]/: 3 x cpu=2",
+	}, jobs(read))
+	assert.True(t, read.Jobs[0].Requests[0].Gang)
+	assert.Len(t, read.Nodes, 4)
+	assert.Equal(t, []string{
+		"skipped 2 jobs, the first on line 5: its run time is unknown",
+		"skipped 1 job, the first on line 7: it is one part of a job that has a row of its own (status 2 to 4)",
+		"skipped 1 job, the first on line 8: it needs more than the whole cluster at once",
+	}, report.All(read.Skipped, scenario.Skip.String))
+}
+
+func TestSWFWithNoHeaderOrWithRepeatedNumbers(t *testing.T) {
+	read := fitted(t, strings.Repeat("1 0 -1 5 12 -1 -1 -1 -1 -1 1 -1 -1 -1 -1 -1 -1 -1\n", 3))
+	assert.Equal(t, []string{"node-0 cpu=12 map[]"}, nodes(read.Nodes))
+	assert.Equal(t, []string{"job1", "job1#2", "job1#3"}, report.All(read.Jobs, func(j trace.Job) string { return j.Name }))
+}
+
+func TestOpenB(t *testing.T) {
+	read := fitted(t, fixture(t, "tasks.csv"))
+	assert.Equal(t, []string{
+		"web at 0s for 1m30s, /[LS]/LS: 1 x cpu=2.5,memory=4Gi",
+		"shared at 20s for 1m0s, /[BE]/BE: 1 x cpu=1,gpu=0.25,memory=1Gi",
+		"large at 30s for 25s, /[LS]/LS: 1 x cpu=8,gpu=2",
+	}, jobs(read))
+	assert.Equal(t, map[string][]string{"model": {"T4", "A10"}}, read.Jobs[1].Requests[0].Selector)
+	assert.Equal(t, []scenario.Skip{{Reason: "it was deleted before it started", Count: 1, FirstLine: 5}}, read.Skipped)
+	assert.Equal(t, []string{
+		"node-0 cpu=8,gpu=2,memory=4Gi map[model:T4]", "node-1 cpu=8,gpu=2,memory=4Gi map[model:T4]",
+	}, nodes(read.Nodes))
+
+	untimed := fitted(t, "name,cpu_milli,memory_mib,num_gpu,gpu_milli\np,1000,1,0,0\n")
+	assert.Empty(t, untimed.Jobs[0].Requests[0].Payload)
+	assert.Contains(t, untimed.Notes[0], "no times")
+}
+
+func TestSLS(t *testing.T) {
+	read := fitted(t, fixture(t, "jobs.json"))
+	assert.Equal(t, []string{
+		"sort at 0s for 36s, loader/[]/etl: 3 x cpu=1,memory=1Gi",
+		"job2-0 at 2s for 1.5s, default/[]/adhoc: 1 x cpu=1,memory=512Mi",
+		"job2-1 at 2s for 1.5s, default/[]/adhoc: 1 x cpu=1,memory=512Mi",
+	}, jobs(read))
+	sort := read.Jobs[0]
+	assert.Equal(t, "cpu=1,memory=2Gi", sort.Master.Resources.String())
+	assert.Equal(t, "map[map:[10s 30s 30s] reduce:[5s]]", fmt.Sprint(sort.Script.Durations))
+	assert.Equal(t, [][]string{{"node1"}, {"rack1"}}, [][]string{sort.Requests[0].PreferNodes, sort.Requests[0].PreferRacks})
+	assert.Equal(t, []scenario.Skip{{Reason: "one of its tasks has no run time", Count: 1, FirstLine: 21}}, read.Skipped)
+	assert.Equal(t, []string{"These keys are not known, and had no effect: job.colour."}, read.Notes)
+	assert.Equal(t, "node2 cpu=10,memory=10Gi map[rack:rack0]", nodes(read.Nodes)[2])
+}
+
+func TestNodeLists(t *testing.T) {
+	for text, want := range map[string][]string{
+		fixture(t, "nodes.csv"): {"plain cpu=16,memory=32Gi map[]", "fast cpu=32,gpu=4,memory=64Gi map[model:A10]"},
+		fixture(t, "nodes.json"): {
+			"a cpu=10,memory=10Gi map[rack:left]", "b cpu=2,memory=4Gi map[rack:left] gold", "c cpu=10,gpu=2,memory=10Gi map[rack:right]",
+		},
+		"nodes: [{name: n, count: 1, resources: {cpu: 2}}]": {"n-0 cpu=2 map[]"},
+		`[{"name": "n", "resources": {"cpu": 2}}]`:          {"n cpu=2 map[]"},
+	} {
+		list, _, err := trace.ParseNodes("f", []byte(text))
+		require.NoError(t, err)
+		assert.Equal(t, want, nodes(list))
+	}
+}
+
+func gzipped(t testing.TB, text string) string {
+	var packed bytes.Buffer
+	w := gzip.NewWriter(&packed)
+	_, err := w.Write([]byte(text))
+	require.NoError(t, err)
+	require.NoError(t, w.Close())
+	return packed.String()
+}
+
+func TestFilesAsPeopleSaveThem(t *testing.T) {
+	for _, name := range traces {
+		clean := fixture(t, name)
+		wide, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(clean)
+		require.NoError(t, err)
+		forms := []string{gzipped(t, clean), "\ufeff" + clean, wide, strings.ReplaceAll(clean, "\n", "\r\n"), "\n" + strings.ReplaceAll(clean, "\n", " \n\n")}
+		switch name {
+		case "tasks.csv":
+			forms = append(forms,
+				strings.ReplaceAll(clean, ",", ";"), strings.ReplaceAll(clean, ",", "\t"), strings.ReplaceAll(clean, ",", " , "),
+				"Tasks of May\n"+clean+",,,,,,,,,,\n", strings.Replace(clean, "name,cpu_milli", "Name,CPU_MILLI", 1))
+		case "jobs.json":
+			forms = append(forms, "["+strings.ReplaceAll(clean, "}\n{", "},\n{")+"]")
+		}
+		for _, form := range forms {
+			assert.Equal(t, jobs(fitted(t, clean)), jobs(fitted(t, form)), "%q", form)
+		}
+	}
+}
+
+func TestMalformedTracesAreRefusedWithTheLine(t *testing.T) {
+	swf, csv, sls := fixture(t, "jobs.swf"), fixture(t, "tasks.csv"), fixture(t, "jobs.json")
+	change := func(text, from, to string) string { return strings.Replace(text, from, to, 1) }
+	for text, want := range map[string]string{
+		"":                                           "f: this is not a trace",
+		"; only a header":                            "f: the trace has no job to run",
+		swf + "8 200 -1":                             "f:10: a job has 18 numbers with blanks between them, and this line has 3",
+		change(swf, "0.5", "0,5"):                    `f:4: the run time is "0,5", which is not a number`,
+		change(swf, "0.5", "NaN"):                    "f:4: the run time",
+		change(swf, "130", "3000000000"):             "f:4: this job arrives more than the limit of ten years",
+		gzipped(t, swf)[:40]:                         "f: unexpected EOF",
+		change(csv, "2500", "2.5"):                   "f:2: cpu_milli is 2.5, and must be a whole number",
+		change(csv, "2500", "-1"):                    "f:2: cpu_milli is -1, and must be from 0",
+		change(csv, "2500", "2,500"):                 "f:2: the header has 11 columns, and this row has 12",
+		change(csv, "web", "w\x1bb"):                 "f:2: name",
+		change(csv, "shared", `"shared`):             "f:3: not valid CSV",
+		change(csv, "creation_time", "creaton_time"): "f:1: there is no column creation_time; is it the one named creaton_time?",
+		fixture(t, "nodes.csv"):                      "f:1: there is no column name",
+		fixture(t, "nodes.json"):                     "f:1: this is a list of nodes",
+		change(sls, `"red",`, `"red"`):               "f:19: not valid JSON",
+		sls[:100]:                                    "f:2: not valid JSON",
+		change(sls, "5000", `"soon"`):                `f:2: job.start.ms is "soon"`,
+		change(sls, `"count": 2`, `"count": 1e9`):    "f:2: count is 1e9, and must be from 0 to 10000000",
+	} {
+		_, err := trace.Parse("f", []byte(text))
+		assert.ErrorContains(t, err, want, text)
+	}
+}
+
+func TestContentPastTheLimitIsRefused(t *testing.T) {
+	// Gzip streams that follow one another unpack as one.
+	packed := strings.Repeat(gzipped(t, strings.Repeat("\n", 1<<20)), trace.MaxBytes>>20+1)
+	_, err := trace.Parse("f", []byte(packed))
+	assert.ErrorContains(t, err, "larger than the limit of 256 MiB")
+}
+
+func FuzzParse(f *testing.F) {
+	for _, name := range traces {
+		f.Add([]byte(fixture(f, name)))
+	}
+	f.Fuzz(func(t *testing.T, data []byte) {
+		read, err := trace.Parse("input", data)
+		if err == nil {
+			err = read.Fit(read.Nodes)
+		}
+		if err != nil {
+			require.ErrorContains(t, err, "input")
+			return
+		}
+		s := scenario.Scenario{Nodes: read.Nodes}
+		for _, job := range read.Jobs {
+			require.True(t, job.At >= 0 && job.Run >= 0 && job.Requests[0].Count > 0, "%+v", job)
+			s.Apps = append(s.Apps, job.App)
+		}
+		require.NoError(t, s.Validate())
+	})
+}
+
+func FuzzParseNodes(f *testing.F) {
+	for _, name := range nodeLists {
+		f.Add([]byte(fixture(f, name)))
+	}
+	f.Add([]byte("- {name: n, count: 2, resources: {cpu: 2}}"))
+	f.Fuzz(func(t *testing.T, data []byte) {
+		list, _, err := trace.ParseNodes("input", data)
+		if err != nil {
+			require.ErrorContains(t, err, "input")
+			return
+		}
+		require.NotEmpty(t, list)
+		require.NoError(t, (&scenario.Scenario{Nodes: list}).Validate())
+	})
+}
