@@ -3,6 +3,7 @@
 package harness
 
 import (
+	"flag"
 	"fmt"
 	"io/fs"
 	"os"
@@ -21,7 +22,11 @@ var binaryDir string
 
 // Main is the body of TestMain in a package that uses the harness.
 func Main(m *testing.M) {
-	var err error
+	// These tests mostly wait, so more of them than there are cores may run at once.
+	err := flag.Set("test.parallel", "6")
+	if err != nil {
+		panic(err)
+	}
 	if binaryDir, err = os.MkdirTemp("", "heddle-test-"); err != nil {
 		panic(err)
 	}

@@ -24,12 +24,12 @@ room for a time and run no program. The agent waits for a scheduler that is not 
 		Example: `  heddle agent --name n --nodes 4
   heddle agent --name big --resources cpu=64,memory=512Gi,gpu=8 --label zone=a --pool training`,
 	}
-	node := agent.Node{Resources: must(resource.ParseList(defaultNodeResources))}
+	node := agent.Node{Resources: must(resource.ParseList(defaultNodeResources)), Labels: map[string]string{}}
 	flags := cmd.Flags()
 	flags.StringVar(&node.Name, "name", "", "the node's `name`; several are NAME-0, NAME-1... (default: host name and process id)")
 	count := flags.Int("nodes", 1, "number of nodes")
 	flags.Var(resourcesFlag(&node.Resources), "resources", "what each node has (default "+defaultNodeResources+")")
-	flags.StringToStringVar(&node.Labels, "label", nil, "a label of each node, as `key=value`; may be repeated")
+	flags.Var(labelsFlag(func(key, value string) { node.Labels[key] = value }), "label", "a label of each node; may be repeated")
 	flags.StringVar(&node.Pool, "pool", "", "`name` of the nodes' pool (default \"default\")")
 	addSchedulerFlags(cmd)
 	return withServer(cmd, func(ctx context.Context, log *slog.Logger) error {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/heddle-sched/heddle/internal/credentials"
 	"github.com/heddle-sched/heddle/internal/demo"
 )
 
@@ -23,6 +24,10 @@ submit competing applications, and tell what happens. It needs no files and leav
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		binary, err := os.Executable()
 		if err != nil {
+			return err
+		}
+		// The demo's cluster has no credentials, whatever the user's own has.
+		if err := os.Unsetenv(credentials.Env); err != nil {
 			return err
 		}
 		ctx, stop := untilSignal(cmd.Context())

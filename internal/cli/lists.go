@@ -99,9 +99,9 @@ func newNodesCommand() *cobra.Command {
   heddle nodes --label zone=a --state ready`,
 		Args: cobra.NoArgs,
 	}
-	request := &heddlev1.ListNodesRequest{}
+	request := &heddlev1.ListNodesRequest{Labels: map[string]string{}}
 	cmd.Flags().StringVar(&request.Pool, "pool", "", "only the pool with this `name`")
-	cmd.Flags().StringToStringVar(&request.Labels, "label", nil, "only those with this label, as `key=value`; may be repeated")
+	cmd.Flags().Var(labelsFlag(func(key, value string) { request.Labels[key] = value }), "label", "only those with this label; may be repeated")
 	cmd.Flags().StringVar(&request.Search, "search", "", "only those with this `text` in their name")
 	addWordsFlag(cmd, &request.States, "state", "only these states")
 	return view[[]report.Node]{

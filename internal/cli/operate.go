@@ -87,7 +87,7 @@ that application are taken, and the room is kept for it.`,
 			verb = "Would warn"
 		}
 		victims := report.SampleOf(reply.Victims, reply.VictimCount)
-		return show(cmd.OutOrStdout(), out, "victims", victims, func(w io.Writer, victims report.Sample) { victims.Print(w, verb) })
+		return show(cmd.OutOrStdout(), out, "victims", victims, func(w io.Writer, victims report.Sample) { victims.PrintVictims(w, verb) })
 	})
 }
 
@@ -110,7 +110,7 @@ with --evict, are warned and run elsewhere. 'heddle undrain' returns the node.`,
 		}
 		terminal.Say(cmd.OutOrStdout(), "Draining %s, which has %s.", reply.Node.Name, report.Count(reply.Node.Running, "container"))
 		if *evict {
-			report.SampleOf(reply.Victims, reply.VictimCount).Print(cmd.OutOrStdout(), "Warned")
+			report.SampleOf(reply.Victims, reply.VictimCount).PrintVictims(cmd.OutOrStdout(), "Warned")
 		}
 		return nil
 	})

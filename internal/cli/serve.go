@@ -66,7 +66,7 @@ root.default. It listens on loopback only, unless it has credentials.`,
 
 func adviseServer(err error) error {
 	switch {
-	case errors.Is(err, auth.ErrExposed), errors.As(err, new(*net.AddrError)):
+	case errors.Is(err, scheduler.ErrOptions), errors.Is(err, auth.ErrExposed), errors.As(err, new(*net.AddrError)):
 		return badInput(err)
 	case errors.Is(err, syscall.EADDRINUSE):
 		return fmt.Errorf("%w\nA scheduler may be running already: try 'heddle status', or choose other ports with --listen and --http", err)

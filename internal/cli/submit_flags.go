@@ -3,7 +3,6 @@ package cli
 import (
 	"errors"
 	"strconv"
-	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -37,7 +36,7 @@ func addSpecFlags(cmd *cobra.Command, instead string) *specFlags {
 	flags.Var(resourcesFlag(&s.master), "master", "what the application's master needs (default: no master)")
 	flags.BoolVar(&s.tasks.Gang, "gang", false, "start the tasks together or not at all")
 	flags.StringVar(&s.tasks.Pool, "pool", "", "`name` of the pool to run in (default: the queue's)")
-	flags.Var(parsed{"key=value", s.addSelector}, "selector", "run only on nodes with this label; repeat a key to allow several values")
+	flags.Var(labelsFlag(s.addSelector), "selector", "run only on nodes with this label; repeat a key to allow several values")
 	flags.Var(durationFlag(&s.app.Lifetime), "lifetime", "end the application this long after submission")
 	flags.Float64Var(&s.fake.FailureRate, "failure-rate", 0, "the chance, from 0 to 1, that an attempt at a task fails")
 	flags.BoolVar(&s.fake.Yields, "yields", false, "tasks exit as soon as they are warned")
@@ -55,15 +54,8 @@ func (s *specFlags) setPriority(text string) error {
 	return err
 }
 
-func (s *specFlags) addSelector(text string) error {
-	for pair := range strings.SplitSeq(text, ",") {
-		key, value, ok := strings.Cut(pair, "=")
-		if !ok {
-			return errors.New("write key=value, such as zone=a")
-		}
-		s.tasks.NodeSelector[key] = &heddlev1.LabelValues{Values: append(s.tasks.NodeSelector[key].GetValues(), value)}
-	}
-	return nil
+func (s *specFlags) addSelector(key, value string) {
+	s.tasks.NodeSelector[key] = &heddlev1.LabelValues{Values: append(s.tasks.NodeSelector[key].GetValues(), value)}
 }
 
 func (s *specFlags) spec() (*heddlev1.ApplicationSpec, error) {

@@ -44,6 +44,20 @@ func durationFlag(target **durationpb.Duration) parsed {
 	}}
 }
 
+// labelsFlag reads "zone=a,disk=ssd", and may be repeated.
+func labelsFlag(add func(key, value string)) parsed {
+	return parsed{"key=value", func(text string) error {
+		for pair := range strings.SplitSeq(text, ",") {
+			key, value, ok := strings.Cut(pair, "=")
+			if !ok {
+				return errors.New("write key=value, such as zone=a")
+			}
+			add(strings.TrimSpace(key), strings.TrimSpace(value))
+		}
+		return nil
+	}}
+}
+
 // addWordsFlag adds a flag that takes some of an enum's words.
 func addWordsFlag[E heddlev1.Enum](cmd *cobra.Command, target *[]E, name, usage string) {
 	words := heddlev1.Words[E]()

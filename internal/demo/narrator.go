@@ -73,7 +73,7 @@ func (n *narrator) narrate(events []*heddlev1.Event) {
 	}
 	for _, f := range fates {
 		where := slices.Compact(slices.Sorted(slices.Values(nodes[f])))
-		n.say("%s: %s on %s %s", f.app, report.Count(len(nodes[f]), "container"), strings.Join(where, ", "), f.what)
+		n.say("%s: %s %s, on %s", f.app, report.Count(len(nodes[f]), "container"), f.what, strings.Join(where, ", "))
 	}
 }
 
@@ -87,7 +87,7 @@ func (n *narrator) record(e *heddlev1.Event) (f fate, told bool) {
 		n.running[f.app]++
 		f.what = "started"
 		if event.Plan != "" {
-			f.what = "started in the room that was freed for it"
+			f.what = "started in the room that was freed"
 		}
 	case heddlev1.EventType_EVENT_TYPE_PREEMPT:
 		grace := e.GetContainer().Warning.Deadline.AsTime().Sub(e.Time.AsTime()).Round(time.Second)

@@ -46,12 +46,15 @@ func ContainerOf(c *heddlev1.Container) Container {
 func ContainerTable(w io.Writer, containers []Container) {
 	header := []string{"ID", "APP", "REQUEST", "TASK", "NODE", "STATE", "RESOURCES", "YIELDS TO"}
 	Table(w, header, All(containers, func(c Container) []string {
-		yields := ""
-		if c.Warning != nil {
-			yields = beneficiary(c.Warning.ForApp, c.Warning.Reason)
-		}
-		return []string{c.ID, c.App, c.Request, itoa(c.Task), c.Node, c.State, c.Resources.String(), yields}
+		return []string{c.ID, c.App, c.Request, itoa(c.Task), c.Node, c.State, c.Resources.String(), c.yieldsTo()}
 	}))
+}
+
+func (c Container) yieldsTo() string {
+	if c.Warning == nil {
+		return ""
+	}
+	return beneficiary(c.Warning.ForApp, c.Warning.Reason)
 }
 
 func beneficiary(app, reason string) string {

@@ -18,14 +18,23 @@ func SampleOf(first []*heddlev1.Container, count int32) Sample {
 	return Sample{count, All(first, ContainerOf)}
 }
 
-// Print says what happens to the containers, as in "Warned 2 containers", and lists them.
-func (s Sample) Print(w io.Writer, verb string) {
+func (s Sample) counted() string {
 	if s.Count == 0 {
-		terminal.Say(w, "%s no containers.", verb)
+		return "no containers"
+	}
+	return Count(s.Count, "container")
+}
+
+// PrintVictims says what happens to the containers, as in "Warned 2 containers", and lists them.
+func (s Sample) PrintVictims(w io.Writer, verb string) {
+	if s.Count == 0 {
+		terminal.Say(w, "%s %s.", verb, s.counted())
 		return
 	}
-	terminal.Say(w, "%s %s:", verb, Count(s.Count, "container"))
-	ContainerTable(w, s.Containers)
+	terminal.Say(w, "%s %s:", verb, s.counted())
+	Table(w, []string{"ID", "APP", "REQUEST", "NODE", "RESOURCES", "YIELDS TO"}, All(s.Containers, func(c Container) []string {
+		return []string{c.ID, c.App, c.Request, c.Node, c.Resources.String(), c.yieldsTo()}
+	}))
 	if rest := int(s.Count) - len(s.Containers); rest > 0 {
 		terminal.Say(w, "and %d more", rest)
 	}
@@ -55,10 +64,10 @@ func PrintForecast(w io.Writer, f Forecast) {
 	if f.Queue != "" {
 		terminal.Say(w, "Would submit %s to %s.", f.App, f.Queue)
 	}
-	terminal.Say(w, "Would start %s now.", Count(f.Starts.Count, "container"))
-	f.Victims.Print(w, "Would preempt")
+	terminal.Say(w, "Would start %s now.", f.Starts.counted())
+	f.Victims.PrintVictims(w, "Would preempt")
 	if f.Later.Count > 0 {
-		terminal.Say(w, "Would then start %s.", Count(f.Later.Count, "container"))
+		terminal.Say(w, "Would then start %s.", f.Later.counted())
 	}
 	for _, note := range f.Notes {
 		terminal.Say(w, "%s", note)

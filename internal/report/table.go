@@ -14,8 +14,8 @@ import (
 	"github.com/heddle-sched/heddle/internal/terminal"
 )
 
-// figure matches a cell that holds one number, with or without a unit, or nothing.
-var figure = regexp.MustCompile(`^([-+~]?[0-9][0-9.,]*[A-Za-z%]{0,2}|-|)$`)
+// figure matches a cell that holds one number, with or without a unit.
+var figure = regexp.MustCompile(`^[-+~]?[0-9][0-9.,]*[A-Za-z%]{0,2}$`)
 
 // stateColours marks the words that a reader looks for in a STATE column.
 var stateColours = map[string]text.Colors{
@@ -38,7 +38,8 @@ func Table(w io.Writer, header []string, rows [][]string) {
 	columns := make([]table.ColumnConfig, len(header))
 	for i, title := range header {
 		titles[i] = terminal.Paint(w, terminal.Line(title), text.Bold)
-		columns[i] = table.ColumnConfig{Number: i + 1, Align: text.AlignRight, AlignHeader: text.AlignRight}
+		align := alignment(rows, i)
+		columns[i] = table.ColumnConfig{Number: i + 1, Align: align, AlignHeader: align}
 	}
 	writer.AppendHeader(titles)
 	for _, row := range rows {
@@ -48,12 +49,24 @@ func Table(w io.Writer, header []string, rows [][]string) {
 			if header[i] == "STATE" {
 				cells[i] = terminal.Paint(w, terminal.Line(cell), stateColours[cell]...)
 			}
-			if i == 0 || !figure.MatchString(cell) {
-				columns[i].Align, columns[i].AlignHeader = text.AlignLeft, text.AlignLeft
-			}
 		}
 		writer.AppendRow(cells)
 	}
 	writer.SetColumnConfigs(columns)
 	fmt.Fprintln(w, writer.Render())
+}
+
+// alignment is right for a column that holds numbers and nothing else. The first holds names.
+func alignment(rows [][]string, column int) text.Align {
+	align := text.AlignLeft
+	for _, row := range rows {
+		if column >= len(row) || row[column] == "" || row[column] == "-" {
+			continue
+		}
+		if column == 0 || !figure.MatchString(row[column]) {
+			return text.AlignLeft
+		}
+		align = text.AlignRight
+	}
+	return align
 }
