@@ -74,8 +74,7 @@ func newConfigCommand() *cobra.Command {
 		Args: cobra.NoArgs,
 		RunE: showHelp,
 	}
-	cmd.AddCommand()
-	cmd.AddCommand(newConfigApplyCommand(), newConfigGetCommand())
+	cmd.AddCommand(newConfigCheckCommand(), newConfigConvertCommand(), newConfigApplyCommand(), newConfigGetCommand())
 	return cmd
 }
 

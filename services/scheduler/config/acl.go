@@ -13,8 +13,13 @@ func (a *ACL) Admits(user string, groups []string) bool {
 	if a == nil {
 		return false
 	}
-	if slices.Contains(a.Users, "*") || slices.Contains(a.Groups, "*") || slices.Contains(a.Users, user) {
+	if a.AdmitsEverybody() || slices.Contains(a.Users, user) {
 		return true
 	}
 	return slices.ContainsFunc(groups, func(group string) bool { return slices.Contains(a.Groups, group) })
+}
+
+// AdmitsEverybody reports whether either list has "*".
+func (a *ACL) AdmitsEverybody() bool {
+	return a != nil && (slices.Contains(a.Users, "*") || slices.Contains(a.Groups, "*"))
 }

@@ -25,7 +25,7 @@ const (
 	MaxDynamicQueues = 100_000
 	MaxNameLength    = 255
 	MaxRules         = 10_000
-	MaxPools         = 256
+	MaxPools         = 64
 	MaxResourceKinds = 64
 	// MinFactor and MaxFactor bound weights and userLimitFactor.
 	MinFactor   = 1e-6

@@ -73,7 +73,7 @@ func Choose(rules []config.Rule, req Request, tree Tree) (string, error) {
 			}
 		}
 	}
-	return c.usable(cmp.Or(req.Queue, c.fallback), config.CreateAny)
+	return c.usable(cmp.Or(req.Queue, config.DefaultQueue), config.CreateAny)
 }
 
 type choice struct {

@@ -1,0 +1,104 @@
+// Package configfile loads a configuration from a local file in any format that
+// Heddle reads, and says where each setting was written. It follows includes, so
+// it is never given a remote caller's input.
+package configfile
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/heddle-sched/heddle/internal/yamlfile"
+	"github.com/heddle-sched/heddle/services/scheduler/config"
+	"github.com/heddle-sched/heddle/services/scheduler/yarn"
+)
+
+// File is a loaded configuration.
+type File struct {
+	Path string
+	// Config is valid.
+	Config *config.Config
+	// Scheduler, Notes and Traps are empty for Heddle's YAML.
+	Scheduler yarn.Scheduler
+	Notes     []yarn.Note
+	Traps     []yarn.Trap
+	// Locate returns where a setting, named as in config.SettingError, was
+	// written. For one left out it returns the nearest thing that was.
+	Locate func(queue, key string) yamlfile.Position
+}
+
+// Load reads Heddle's YAML, capacity-scheduler.xml or fair-scheduler.xml, told
+// apart by content. yarnSite names a yarn-site.xml for the latter two, or is empty.
+func Load(path, yarnSite string) (*File, error) {
+	data, err := yamlfile.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	if yarn.IsXML(data) {
+		imported, err := yarn.Load(path, data, yarnSite)
+		if err != nil {
+			return nil, err
+		}
+		return &File{path, imported.Config, imported.Scheduler, imported.Notes, imported.Traps, imported.Locate}, nil
+	}
+	document, err := yamlfile.Parse(path, data)
+	if err != nil {
+		return nil, err
+	}
+	if yarnSite != "" {
+		return nil, fmt.Errorf("%s is Heddle's YAML, and a yarn-site.xml goes only with capacity-scheduler.xml or fair-scheduler.xml", path)
+	}
+	cfg, err := config.Decode(document)
+	if err != nil {
+		return nil, err
+	}
+	return &File{Path: path, Config: cfg, Locate: locator(document)}, nil
+}
+
+// Summary returns one line on what was not applied as written, or nothing.
+func (f *File) Summary() string {
+	counts := map[yarn.Fate]int{}
+	for _, note := range f.Notes {
+		counts[note.Fate]++
+	}
+	var parts []string
+	for fate := yarn.RefusedByYARN; fate <= yarn.Assumed; fate++ {
+		if counts[fate] > 0 {
+			parts = append(parts, fmt.Sprintf("%s: %d", fate, counts[fate]))
+		}
+	}
+	if len(parts) == 0 {
+		return ""
+	}
+	return fmt.Sprintf("%s has settings that are not applied as written (%s); heddle config check lists them.", f.Path, strings.Join(parts, ", "))
+}
+
+func locator(document yamlfile.Node) func(queue, key string) yamlfile.Position {
+	queues := map[string]yamlfile.Node{"": document}
+	index(queues, config.RootName, document)
+	return func(queue, key string) yamlfile.Position {
+		node, written := queues[queue]
+		if !written {
+			node = document
+		}
+		for part := range strings.SplitSeq(key, ".") {
+			if i, err := strconv.Atoi(part); err == nil && node.IsList() {
+				node = node.Index(i)
+			} else {
+				node = node.Key(part)
+			}
+		}
+		return node.Position()
+	}
+}
+
+func index(queues map[string]yamlfile.Node, path string, queue yamlfile.Node) {
+	queues[path] = queue
+	children := queue.Key("queues")
+	for i := range children.Len() {
+		index(queues, path+"."+children.Index(i).Key("name").Text(), children.Index(i))
+	}
+	if template := queue.Key("template"); template.Exists() {
+		index(queues, path+"."+config.TemplateName, template)
+	}
+}

@@ -1,0 +1,112 @@
+package yarn
+
+import (
+	"strings"
+
+	"github.com/heddle-sched/heddle/services/scheduler/config"
+)
+
+// claim is one entry of a capacity: a percentage, a weight or an amount.
+type claim struct {
+	form   form
+	number float64
+	amount int64
+}
+
+type form int
+
+const (
+	percentage form = iota
+	weighted
+	absolute
+)
+
+// capacity is "12.5", "3w", or a vector such as [memory=50%,vcores=2w,gpu=1].
+// The zero capacity is 0%.
+type capacity struct {
+	from   *setting
+	all    claim
+	vector map[string]claim
+}
+
+// claim returns the entry for a resource. A vector gives 0% of those it leaves out.
+func (c capacity) claim(name string) claim {
+	if c.vector != nil {
+		return c.vector[name]
+	}
+	return c.all
+}
+
+func (im *importer) parseCapacity(s *setting) capacity {
+	parsed := capacity{from: s}
+	if s == nil {
+		return parsed
+	}
+	inner, isVector := strings.CutPrefix(s.word(), "[")
+	if !isVector {
+		if strings.HasSuffix(s.word(), "%") {
+			s.note(RefusedByYARN, "a percentage is written without the %% sign")
+		}
+		parsed.all = s.relativeClaim(s.word())
+		return parsed
+	}
+	inner, closed := strings.CutSuffix(inner, "]")
+	if !closed {
+		s.expected("closed by ]")
+	}
+	parsed.vector = map[string]claim{}
+	for _, pair := range s.pairs(inner) {
+		name, known := im.resourceName(s, pair[0])
+		switch text := pair[1]; {
+		case !known:
+		case strings.HasSuffix(text, "%") || strings.HasSuffix(text, "w"):
+			parsed.vector[name] = s.relativeClaim(text)
+		default:
+			parsed.vector[name] = claim{form: absolute, amount: s.amount(name, text).Value}
+		}
+	}
+	return parsed
+}
+
+func (s *setting) relativeClaim(text string) claim {
+	const maxWeight = 10_000
+	parsed, most := claim{}, 100.0
+	digits, isWeight := strings.CutSuffix(strings.TrimSuffix(text, "%"), "w")
+	if isWeight {
+		parsed.form, most = weighted, maxWeight
+	}
+	number, ok := parseNumber(digits)
+	if !ok || number < 0 || number > most {
+		s.expected("a percentage up to 100, a weight up to 10000w, or amounts such as [memory=10240,vcores=12]")
+		return parsed
+	}
+	parsed.number = max(number, 0) // not -0
+	return parsed
+}
+
+// parseMaximum reads a maximum-capacity. The parent's whole max is the zero Share.
+func (im *importer) parseMaximum(s *setting) config.Share {
+	if number, ok := parseNumber(s.word()); s == nil || ok && (number == -1 || number == 100) {
+		return config.Share{}
+	}
+	parsed := im.parseCapacity(s)
+	if parsed.vector == nil && parsed.all.form == percentage {
+		return percent(parsed.all.number)
+	}
+	var share config.Share
+	hasWeight := parsed.vector == nil
+	for name, claim := range parsed.vector {
+		switch claim.form {
+		case percentage:
+			setTerm(&share, name, config.Term{Kind: config.Percent, Percent: claim.number})
+		case absolute:
+			setTerm(&share, name, config.Term{Value: claim.amount})
+		case weighted:
+			hasWeight = true
+		}
+	}
+	if hasWeight {
+		s.note(NoEffectHere, "a max cannot be a weight; write a percentage or an amount")
+	}
+	return share
+}

@@ -1,0 +1,180 @@
+// Package yarn turns the files of Hadoop YARN's Capacity and Fair schedulers
+// into a Heddle configuration, with YARN's defaults. Every setting is either
+// applied or named in a Note.
+//
+// It reads includes from the disk and variables from the environment, so it is
+// for local files only: a server must never pass it what a caller sent.
+package yarn
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/heddle-sched/heddle/internal/yamlfile"
+	"github.com/heddle-sched/heddle/services/scheduler/config"
+)
+
+// Scheduler names one of YARN's schedulers.
+type Scheduler string
+
+// The schedulers.
+const (
+	Capacity Scheduler = "Capacity Scheduler"
+	Fair     Scheduler = "Fair Scheduler"
+)
+
+// Fate says what became of a setting that was not simply applied.
+type Fate int
+
+// The fates.
+const (
+	// RefusedByYARN is a fault that stops YARN, in a file whose meaning is still plain.
+	RefusedByYARN Fate = iota
+	NoEffectInYARN
+	NoEffectHere
+	Approximated
+	// Assumed is a value that no file states.
+	Assumed
+)
+
+func (f Fate) String() string {
+	return [...]string{"YARN would refuse", "no effect in YARN either", "no effect here", "applied with a difference", "assumed"}[f]
+}
+
+// Note accounts for one setting.
+type Note struct {
+	yamlfile.Position
+	Setting string
+	Fate    Fate
+	Reason  string
+}
+
+// Trap is a likely mistake that shows in YARN's files and no longer in the Config.
+type Trap struct {
+	yamlfile.Position
+	Name, Queue, Consequence, Fix string
+}
+
+// Import is a converted configuration.
+type Import struct {
+	Scheduler Scheduler
+	// Config is valid.
+	Config *config.Config
+	// Notes are in order of fate, file and line.
+	Notes []Note
+	Traps []Trap
+
+	sources map[source]yamlfile.Position
+}
+
+// source names a Heddle setting as config.SettingError does.
+type source struct{ queue, key string }
+
+// Locate returns where a Heddle setting came from. For one that took a
+// default, it is the nearest thing that was written, such as its queue.
+func (i *Import) Locate(queue, key string) yamlfile.Position {
+	for {
+		if at, ok := i.sources[source{queue, key}]; ok {
+			return at
+		}
+		if key != "" {
+			key = parentOf(key)
+		} else {
+			queue = parentOf(queue) // the empty source is always there
+		}
+	}
+}
+
+func parentOf(path string) string { return path[:max(strings.LastIndex(path, "."), 0)] }
+
+// Load converts data, the content of the capacity-scheduler.xml or
+// fair-scheduler.xml at path. sitePath names a yarn-site.xml, or is empty.
+// A file with no usable meaning gets one *yamlfile.Error for each fault, joined.
+func Load(path string, data []byte, sitePath string) (*Import, error) {
+	im := &importer{Import: Import{Config: &config.Config{}, sources: map[source]yamlfile.Position{}}}
+	im.Config.SetDefaults()
+	im.files = newLocalFiles(path, sitePath)
+	im.props = &properties{importer: im, byName: map[string]*property{}}
+	root, err := im.parseXML(path, data, 0)
+	if err != nil {
+		return nil, err
+	}
+	im.top = &root.setting
+	im.from("", "", im.top)
+	if err := im.readSite(sitePath); err != nil {
+		return nil, err
+	}
+	switch root.name {
+	case "configuration":
+		im.Scheduler = Capacity
+		importCapacity(im, root)
+	case "allocations":
+		im.Scheduler = Fair
+		importFair(im, root)
+	default:
+		return nil, root.at.Errorf("the top element is %.80q; capacity-scheduler.xml has <configuration>, and fair-scheduler.xml has <allocations>", root.name)
+	}
+	return im.finish()
+}
+
+// maxFaults bounds the errors that are reported for one file.
+const maxFaults = 20
+
+// importer is what the two conversions share. It collects faults, so that a
+// conversion reads straight through and the operator sees them together.
+type importer struct {
+	Import
+	files   *localFiles
+	props   *properties
+	top     *setting
+	hasSite bool
+	// resourceTypes are YARN's names for the resources declared beyond memory and vcores.
+	resourceTypes []string
+	// largest is the cluster's largest container.
+	largest         config.Share
+	acls            acls
+	faults          []*yamlfile.Error
+	elements, hints int
+}
+
+// from records that a Heddle setting comes from s, if s was written.
+func (im *importer) from(queue, key string, s *setting) *setting {
+	if s != nil {
+		im.sources[source{queue, key}] = s.at
+	}
+	return s
+}
+
+func (im *importer) assume(name, format string, args ...any) {
+	im.Notes = append(im.Notes, Note{yamlfile.Position{File: im.top.at.File}, name, Assumed, fmt.Sprintf(format, args...)})
+}
+
+func byPosition(a, b yamlfile.Position) int {
+	return cmp.Or(strings.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line))
+}
+
+func (im *importer) finish() (*Import, error) {
+	if len(im.faults) > 0 {
+		slices.SortStableFunc(im.faults, func(a, b *yamlfile.Error) int { return byPosition(a.Position, b.Position) })
+		var faults []error
+		for _, fault := range im.faults[:min(len(im.faults), maxFaults)] {
+			faults = append(faults, fault)
+		}
+		if more := len(im.faults) - maxFaults; more > 0 {
+			faults = append(faults, fmt.Errorf("and %d more", more))
+		}
+		return nil, errors.Join(faults...)
+	}
+	if invalid, ok := errors.AsType[*config.SettingError](im.Config.Validate()); ok {
+		return nil, im.Locate(invalid.Queue, invalid.Key).Errorf("%w", invalid)
+	}
+	slices.SortFunc(im.Notes, func(a, b Note) int {
+		return cmp.Or(cmp.Compare(a.Fate, b.Fate), byPosition(a.Position, b.Position),
+			strings.Compare(a.Setting, b.Setting), strings.Compare(a.Reason, b.Reason))
+	})
+	im.Notes = slices.Compact(im.Notes) // a default for all queues is read once for each
+	return &im.Import, nil
+}
