@@ -5,8 +5,8 @@ import "time"
 const (
 	// MaxRequestBytes bounds a message to the scheduler.
 	MaxRequestBytes = 8 << 20
-	// MaxResponseBytes is the receive limit that a client needs. Pages and batches
-	// stay under gRPC's default of 4 MiB; only a single huge item does not.
+	// MaxResponseBytes is the receive limit that a client needs. gRPC's default of
+	// 4 MiB is enough for pages, but not for Allocate's snapshot of a huge application.
 	MaxResponseBytes = 64 << 20
 
 	// KeepaliveTime is how long either end lets a connection be silent before it

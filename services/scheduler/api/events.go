@@ -73,10 +73,14 @@ func (s *Service) WatchEvents(request *heddlev1.WatchEventsRequest, stream heddl
 			}
 			told, greeted = at, true
 		}
-		if changed != nil {
-			if err := t.pacedAwait(stream.Context(), changed, nil); err != nil {
-				return err
-			}
+		switch {
+		case changed != nil:
+			err = t.await(stream.Context(), changed, nil)
+		case t.Feed.End()-at < eventsPerMessage:
+			err = t.pause(stream.Context())
+		}
+		if err != nil {
+			return err
 		}
 	}
 }

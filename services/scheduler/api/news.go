@@ -11,7 +11,10 @@ import (
 	"github.com/heddle-sched/heddle/services/scheduler/writer"
 )
 
-const eventsPerMessage = 2048
+const (
+	eventsPerMessage = 2048
+	watchPace        = 20 * time.Millisecond
+)
 
 // news is an application's figures, and what has happened to it since a cursor, at one instant.
 type news struct {
@@ -65,3 +68,7 @@ func (t *Term) await(ctx context.Context, changed <-chan struct{}, timeUp <-chan
 	}
 	return nil
 }
+
+// pause rests a watcher that has caught up, so that it takes many events at once
+// and the writer seldom has to wake it.
+func (t *Term) pause(ctx context.Context) error { return t.await(ctx, nil, time.After(watchPace)) }

@@ -1,7 +1,6 @@
 package api
 
 import (
-	"context"
 	"time"
 
 	"google.golang.org/protobuf/proto"
@@ -11,13 +10,8 @@ import (
 	"github.com/heddle-sched/heddle/services/scheduler/wire"
 )
 
-const (
-	// watchPace is the least time between two wakings of a watcher, so that each
-	// takes many events at once and the writer seldom has to wake it.
-	watchPace = 20 * time.Millisecond
-	// statusRefresh catches what changes without an event, such as the cause of a wait.
-	statusRefresh = time.Second
-)
+// statusRefresh catches what changes without an event, such as the cause of a wait.
+const statusRefresh = time.Second
 
 // WatchApplication implements the RPC.
 func (s *Service) WatchApplication(request *heddlev1.WatchApplicationRequest, stream heddlev1.SchedulerService_WatchApplicationServer) error {
@@ -64,17 +58,13 @@ func (s *Service) WatchApplication(request *heddlev1.WatchApplicationRequest, st
 		if isOver(found.app) {
 			return nil
 		}
-		if err := t.pacedAwait(ctx, changed, time.After(statusRefresh)); err != nil {
+		if err := t.pause(ctx); err != nil {
+			return err
+		}
+		if err := t.await(ctx, changed, time.After(statusRefresh)); err != nil {
 			return err
 		}
 	}
-}
-
-func (t *Term) pacedAwait(ctx context.Context, changed <-chan struct{}, timeUp <-chan time.Time) error {
-	if err := t.await(ctx, nil, time.After(watchPace)); err != nil {
-		return err
-	}
-	return t.await(ctx, changed, timeUp)
 }
 
 // sendNews splits a large snapshot over several messages, of which only the last has the cursor.

@@ -3,6 +3,7 @@ package hub
 import (
 	"context"
 	"errors"
+	"log/slog"
 	"time"
 
 	"google.golang.org/grpc/codes"
@@ -33,6 +34,12 @@ const (
 
 // errDismissed fails a dismissed session's command, so that nothing is acknowledged.
 var errDismissed = errors.New("the stream no longer speaks for its nodes")
+
+// log names the agent by its first node. It writes from a goroutine of its own,
+// since the writer must not wait for a terminal or a pipe.
+func (s *session) log(level slog.Level, message string, args ...any) {
+	go s.hub.Log.With("node", s.nodes[0]).Log(context.Background(), level, message, args...)
+}
 
 func (s *session) dismiss(cause error) {
 	s.standing = dismissed
@@ -73,7 +80,7 @@ func (s *session) join(stock *inventory) {
 			return errDismissed
 		}
 		s.standing = joined
-		s.hub.Log.Debug("agent joined", "node", s.nodes[0], "nodes", len(s.nodes))
+		s.log(slog.LevelInfo, "agent joined", "nodes", len(s.nodes))
 		s.outbox.wake()
 		go s.send()
 		return nil
@@ -89,7 +96,7 @@ func (s *session) join(stock *inventory) {
 
 func (s *session) refuse(cause error) {
 	if !errors.Is(cause, errReplaced) {
-		s.hub.Log.Warn("agent refused", "error", cause)
+		s.log(slog.LevelWarn, "agent refused", "error", cause)
 	}
 	s.dismiss(cause)
 }
@@ -150,14 +157,14 @@ func (s *session) eachNode(do func(c *core.Core, name string), last func(count i
 func (s *session) remove(c *core.Core, name string) {
 	delete(s.hub.nodes, name)
 	if err := c.RemoveNode(name); err != nil {
-		s.hub.Log.Warn("node not removed", "node", name, "error", err)
+		s.log(slog.LevelWarn, "node not removed", "error", err)
 	}
 }
 
 // leave removes the nodes, and ends the stream when that and all before it is durable.
 func (s *session) leave() {
 	s.eachNode((*core.Core).Disconnect, func(int) {})
-	s.eachNode(s.remove, func(count int) { s.hub.Log.Info("agent left", "node", s.nodes[0], "nodes", count) })
+	s.eachNode(s.remove, func(count int) { s.log(slog.LevelInfo, "agent left", "nodes", count) })
 	s.hub.Writer.Report(writer.Command{View: func(*core.Core) error {
 		s.end(errLeft)
 		return nil
@@ -176,9 +183,9 @@ func (s *session) release() {
 		left -= s.hub.patience()
 	}
 	s.eachNode((*core.Core).Disconnect, func(count int) {
-		s.hub.Log.Info("agent disconnected", "node", s.nodes[0], "nodes", count, "cause", context.Cause(s.ctx))
+		s.log(slog.LevelInfo, "agent disconnected", "nodes", count, "cause", context.Cause(s.ctx))
 		time.AfterFunc(left, func() {
-			s.eachNode(s.remove, func(count int) { s.hub.Log.Warn("nodes lost", "node", s.nodes[0], "nodes", count) })
+			s.eachNode(s.remove, func(count int) { s.log(slog.LevelWarn, "nodes lost", "nodes", count) })
 		})
 	})
 }
