@@ -36,11 +36,13 @@ type ask struct {
 	linedIndex int
 	tally      *tally
 	aside      [planes]bool
-	// since is when it last began to wait; it is due once the delay has passed.
-	waiting, due bool
-	since        store.Time
-	wake         timer
-	observed     bool // its plans have been reported under observeOnly
+	// It is wanted while it has pending containers that its own application is
+	// ready for, waiting while they are in line or planned, and due once it has
+	// been waiting for the delay.
+	wanted, waiting, due bool
+	wantedSince, since   store.Time
+	wake                 timer
+	observed             bool // its plans have been reported under observeOnly
 
 	plans   []*plan // oldest first
 	planner bool    // listed in pool.planners
@@ -94,6 +96,13 @@ func (c *Core) closeAsk(k *ask) {
 
 // unstarted returns how many tasks need a container and are not backing off.
 func (k *ask) unstarted() int { return max(k.request.Count-k.takenCount, 0) }
+
+func (k *ask) waited(now store.Time) time.Duration {
+	if !k.wanted {
+		return 0
+	}
+	return now.Sub(k.wantedSince)
+}
 
 // members returns how many containers must start together. A gang that has
 // lost some members starts their replacements together.
@@ -152,12 +161,18 @@ func (c *Core) sync(k *ask) {
 	if !k.app.State.Ended() {
 		pending = max(k.request.Count-k.takenCount+len(k.backoffs), 0)
 	}
+	wanted := false
 	if pending > 0 {
 		var cause Cause
 		if cause, wakeAt = c.holdup(k); cause == "" {
 			ready = k.unstarted()
 		}
+		wanted = cause != CauseMaster && cause != CauseAfter && (k.isMaster || k.app.master == nil || k.app.runningMaster != nil)
 	}
+	if wanted && !k.wanted {
+		k.wantedSince = c.now
+	}
+	k.wanted = wanted
 	for k.planned > ready {
 		c.withdraw(k.plans[len(k.plans)-1])
 	}

@@ -15,7 +15,7 @@ import (
 // differences. It takes time in proportion to the whole state, and is for tests.
 func (c *Core) Check() error {
 	c.settleAll()
-	audit := &audit{Core: c, rows: c.Snapshot().Read(), sums: map[*ledger]*sums{}}
+	audit := &audit{Core: c, rows: c.Snapshot().Read(), sums: map[*ledger]*sums{}, zero: make(vec.Vec, c.kinds.width())}
 	audit.sumContainers()
 	audit.sumPlans()
 	audit.checkApps()
@@ -31,6 +31,7 @@ type audit struct {
 	rows   store.Reader
 	sums   map[*ledger]*sums
 	tasks  map[*ask]store.IndexSet
+	zero   vec.Vec
 	faults []error
 }
 
@@ -45,6 +46,12 @@ func (au *audit) expect(holds bool, format string, args ...any) bool {
 		au.faults = append(au.faults, fmt.Errorf(format, args...))
 	}
 	return holds
+}
+
+func (au *audit) same(who, what string, got, want vec.Vec) {
+	if !slices.Equal(got, want) {
+		au.expect(false, "%s has %v %s; the rows give %v", who, got, what, want)
+	}
 }
 
 func (au *audit) of(l *ledger) *sums {
@@ -215,10 +222,13 @@ func (au *audit) checkAsk(k *ask, row *store.App) {
 
 func (au *audit) checkLedger(name string, l *ledger) *sums {
 	s := au.of(l)
-	au.expect(slices.Equal(l.used, s.used) && slices.Equal(l.leaving, s.leaving) && slices.Equal(l.reserved, s.reserved),
-		"%s has used %v, leaving %v and reserved %v; the rows give %v, %v and %v", name, l.used, l.leaving, l.reserved, s.used, s.leaving, s.reserved)
-	au.expect(l.claimed == nil || slices.Equal(l.claimed, s.claimed), "%s has claimed %v; the plans give %v", name, l.claimed, s.claimed)
-	au.expect(!slices.ContainsFunc(l.trial, func(amount int64) bool { return amount != 0 }), "%s has %v left over from a search", name, l.trial)
+	au.same(name, "used", l.used, s.used)
+	au.same(name, "leaving", l.leaving, s.leaving)
+	au.same(name, "reserved", l.reserved, s.reserved)
+	if l.claimed != nil {
+		au.same(name, "claimed", l.claimed, s.claimed)
+	}
+	au.same(name, "left over from a search", l.trial, au.zero)
 	return s
 }
 
@@ -259,7 +269,8 @@ func (au *audit) checkAccount(a *account) {
 		name += " for " + a.app.Spec.Name
 	}
 	s := au.checkLedger(name, &a.ledger)
-	au.expect(slices.Equal(a.asked, s.asked) && slices.Equal(a.mastersUsed, s.masters), "%s has asked %v and masters %v; the rows give %v and %v", name, a.asked, a.mastersUsed, s.asked, s.masters)
+	au.same(name, "asked", a.asked, s.asked)
+	au.same(name, "held by masters", a.mastersUsed, s.masters)
 	au.expect(a.running == s.running && a.pending == s.pending && a.masterCount+a.taskCount == s.holding, "%s miscounts its containers", name)
 	if a.parent == nil || !au.expect((a.place.In() != nil) == (s.asked.Kinds() != 0), "%s is in line without cause, or missing from it", name) || a.place.In() == nil {
 		return

@@ -231,10 +231,11 @@ func (a *account) round(exact []float64) {
 }
 
 // aboveEntitlement returns those of the kinds in which the account stands above
-// both its entitlement and its guarantee.
+// both its entitlement and its guarantee. Room that is only reserved does not
+// count against a guarantee: that protects what runs.
 func (a *account) aboveEntitlement(kinds vec.Kinds) (above vec.Kinds) {
 	for r := range kinds.All() {
-		if a.standing(r) > max(a.entitlement[r], a.guarantee[r]) {
+		if standing := a.standing(r); standing > a.entitlement[r] && standing-a.reserved[r] > a.guarantee[r] {
 			above |= 1 << r
 		}
 	}

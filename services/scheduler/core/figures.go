@@ -1,6 +1,8 @@
 package core
 
 import (
+	"time"
+
 	"github.com/heddle-sched/heddle/internal/resource"
 	"github.com/heddle-sched/heddle/services/scheduler/config"
 	"github.com/heddle-sched/heddle/services/scheduler/store"
@@ -52,6 +54,8 @@ type AppStatus struct {
 type RequestStatus struct {
 	Name                       string
 	Running, Pending, Finished int
+	// Waited is how long it has had pending containers that its application was ready for.
+	Waited time.Duration
 }
 
 // NodeStatus is a node with its live figures.

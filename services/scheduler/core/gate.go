@@ -29,8 +29,8 @@ const (
 )
 
 // maxSlots bounds the masks. Further shapes share slot 0, which is never shut:
-// their asks are set aside one by one instead.
-const maxSlots = 2048
+// their asks are set aside one by one instead. Only tests change it.
+var maxSlots = 2048
 
 func (p plane) bit(slot int) int { return (slot/64*int(planes)+int(p))*64 + slot%64 }
 

@@ -156,6 +156,9 @@ func (c *Core) reload(names []string) {
 }
 
 func (c *Core) carryOver(k, was *ask) {
+	if was.wanted && k.wanted {
+		k.wantedSince = was.wantedSince
+	}
 	if was.waiting && k.waiting {
 		k.since, k.observed = was.since, was.observed
 	}

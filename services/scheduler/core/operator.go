@@ -147,8 +147,8 @@ func (c *Core) makeRoomFor(beneficiary *app, named operator, count int, dryRun b
 			}
 			served += k.shape.members
 			if dryRun {
-				found.pretend(1)
-				defer found.pretend(-1) //nolint:gocritic,revive // every search must see the earlier ones
+				c.pretend(found, 1)
+				defer c.pretend(found, -1) //nolint:gocritic,revive // every search must see the earlier ones
 				warned = append(warned, c.warnedRows(found.victims(), 0, beneficiary)...)
 			} else {
 				warned = append(warned, rowsOf(c.commit(k, found.spots, found.victims(), beneficiary).victims)...)

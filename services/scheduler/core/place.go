@@ -136,7 +136,7 @@ func (c *Core) start(k *ask, spots []spot, made *plan) {
 			if made != nil && made.tookVictims {
 				started.shieldedAt = c.inputs
 			}
-			c.emit(Event{Type: EventAllocate, Container: row, Waited: c.now.Sub(k.since)})
+			c.emit(Event{Type: EventAllocate, Container: row, Waited: k.waited(c.now)})
 			c.order(OrderLaunch, row)
 		}
 		s.node.pool.reindex(s.node)

@@ -88,7 +88,7 @@ func (c *Core) preempt(p *pool) {
 		c.budget--
 		c.claim(k)
 	}
-	r.stopPretending()
+	c.stopPretending(r)
 	if k == nil && r.underWay {
 		r.underWay = false
 		if r.work > freeWork && !c.forecast {
@@ -134,7 +134,7 @@ func (c *Core) claim(k *ask) {
 		return
 	}
 	if c.deadlocked(k) {
-		r.stopPretending()
+		c.stopPretending(r)
 		if c.breakDeadlock(k) {
 			return
 		}
@@ -229,7 +229,7 @@ func (c *Core) observe(k *ask) {
 			k.observed = left < k.lined
 			return
 		}
-		found.pretend(1)
+		c.pretend(found, 1)
 		r.pretended = append(r.pretended, found)
 		c.lastPlan++
 		for _, row := range c.warnedRows(found.victims(), c.lastPlan, k.app) {
@@ -239,9 +239,9 @@ func (c *Core) observe(k *ask) {
 	k.observed = true
 }
 
-func (r *review) stopPretending() {
+func (c *Core) stopPretending(r *review) {
 	for _, found := range r.pretended {
-		found.pretend(-1)
+		c.pretend(found, -1)
 	}
 	r.pretended = nil
 }

@@ -125,6 +125,8 @@ func (c *Core) detach(q *queue) {
 		if !p.unsettled {
 			c.passOnGuarantee(a)
 		}
+		clear(a.guarantee)
+		c.noteStanding(a)
 	}
 }
 

@@ -319,13 +319,13 @@ func (s *search) overruleHolds() (undo func()) {
 			continue
 		}
 		holder := outcome{ask: h.ask}
-		holder.pretend(1)
+		holder.apply(1)
 		s.short = s.shortBesideHold(h)
 		_, ordinary := s.policy.(fairness)
 		if !ordinary || s.policy.permits(s, h.ask.account, s.judged(s.short), h.ask.shape.total) != "" {
 			overruled = append(overruled, h)
 		}
-		holder.pretend(-1)
+		holder.apply(-1)
 	}
 	mark := func(value bool) {
 		for _, h := range overruled {

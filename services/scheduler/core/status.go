@@ -28,7 +28,7 @@ func (c *Core) AppStatus(id store.AppID) (AppStatus, bool) {
 	status := AppStatus{App: c.writeApp(a), Counts: Counts{Running: a.running, Finished: a.finished, Preempted: a.Preempted}}
 	status.Used = c.sumUsed(a.accounts)
 	for _, k := range a.asks() {
-		status.Requests = append(status.Requests, RequestStatus{k.request.Name, k.running, k.pending, k.finishedCount})
+		status.Requests = append(status.Requests, RequestStatus{k.request.Name, k.running, k.pending, k.finishedCount, k.waited(c.now)})
 		status.Pending += k.pending
 		if k.pending > 0 {
 			if cause, _ := c.cause(k); status.WaitingFor == "" || slices.Index(causes, cause) < slices.Index(causes, status.WaitingFor) {

@@ -209,9 +209,20 @@ func (o outcome) victims() []victim {
 	return victims
 }
 
-// pretend makes later searches see the outcome as if it had been committed
-// (sign 1), or stops that (-1). It serves observeOnly and dry runs.
-func (o outcome) pretend(sign int) {
+// pretend makes the line and later searches see the outcome as if it had been
+// committed (sign 1), or stops that (-1). It serves observeOnly and dry runs.
+func (c *Core) pretend(o outcome, sign int) {
+	o.apply(sign)
+	c.refresh(o.ask.account)
+	for _, v := range o.victims() {
+		c.refresh(v.ask.account)
+		for a := v.ask.account; a != nil; a = a.parent {
+			a.markUnranked()
+		}
+	}
+}
+
+func (o outcome) apply(sign int) {
 	for _, u := range o.units {
 		u.apply(sign)
 	}

@@ -1,0 +1,403 @@
+package core
+
+import (
+	"flag"
+	"fmt"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/heddle-sched/heddle/services/scheduler/config"
+	"github.com/heddle-sched/heddle/services/scheduler/core/internal/vec"
+	"github.com/heddle-sched/heddle/services/scheduler/store"
+)
+
+var (
+	seeds     = flag.Uint64("seeds", 40, "how many random worlds to try")
+	firstSeed = flag.Uint64("first-seed", 0, "the first of them")
+)
+
+// TestPromises takes random worlds through random inputs one decision at a time,
+// and checks every promise, and every total against the rows, after each.
+func TestPromises(t *testing.T) {
+	usualSlots := maxSlots
+	t.Cleanup(func() { maxSlots = usualSlots })
+	var seen coverage
+	for seed := *firstSeed; seed < *firstSeed+*seeds; seed++ {
+		t.Run(fmt.Sprint("seed=", seed), func(t *testing.T) {
+			if maxSlots = usualSlots; seed%4 == 3 {
+				maxSlots = 3 // so that most shapes take the slow way
+			}
+			j := newJudge(newWorld(t, seed), &seen)
+			for range 120 {
+				j.act()
+				if j.chance(0.7) {
+					j.step()
+					j.nothingThatFitsWaits()
+				}
+			}
+			j.comesToRest()
+			j.entitlementsAreDelivered()
+			j.explanationsAreTrue()
+			j.copyAgrees()
+			j.everythingFinishes()
+		})
+	}
+	if *seeds >= 40 {
+		require.NotContains(t, seen[:], 0, "the worlds never reached something that they are meant to test")
+	}
+}
+
+// coverage counts what the worlds got as far as.
+type coverage [7]int
+
+const (
+	sawPlan = iota
+	sawPlanStart
+	sawReprieve
+	sawHold
+	sawDeadlock
+	sawLiftedLimit
+	sawGangVictim
+)
+
+// judge watches a world's events, and reads its rows, to check the promises.
+type judge struct {
+	*world
+	seen *coverage
+	// owed has the plans that have killed for a beneficiary and not yet started it.
+	owed map[store.PlanID]bool
+}
+
+func newJudge(w *world, seen *coverage) *judge {
+	j := &judge{w, seen, map[store.PlanID]bool{}}
+	w.stride, w.observe = 1, j.judge
+	w.disrupted = func() {
+		w.collect()
+		for id := range w.plans {
+			j.owed[id] = false
+		}
+	}
+	return j
+}
+
+func (j *judge) judge(events []Event) {
+	var newest *plan
+	for _, event := range events {
+		row := event.Container
+		switch event.Type {
+		case EventAllocate:
+			j.limitsHold(row)
+			if j.owed[row.Plan] {
+				j.seen[sawPlanStart]++
+			}
+			j.owed[row.Plan] = false
+		case EventPreempt:
+			j.victimIsUnprotected(row)
+			newest = j.plans[row.Warning.Plan]
+		case EventReprieve:
+			j.seen[sawReprieve]++
+		case EventRelease:
+			if w := row.Warning; w != nil && w.For != 0 {
+				_, decided := j.owed[w.Plan]
+				j.owed[w.Plan] = j.owed[w.Plan] || !decided && j.plans[w.Plan] != nil && j.plans[w.Plan].ask != nil
+			}
+		}
+	}
+	if j.stride == 1 && newest != nil && newest.ask != nil && newest.id == j.lastPlan {
+		j.noNeedlessVictim(newest)
+	}
+	reprieved := slices.ContainsFunc(events, func(e Event) bool { return e.Type == EventReprieve })
+	for id, owed := range j.owed {
+		if owed && j.plans[id] == nil {
+			// P3: only a plan that found room elsewhere, or lost the room of one that did, may end without its start.
+			require.True(j.t, reprieved || slices.ContainsFunc(events, func(e Event) bool { return e.Type == EventAllocate }),
+				"plan %s killed and started nothing", id)
+			j.owed[id] = false
+		}
+	}
+}
+
+// limitsHold is P1, for a container that has just started.
+func (j *judge) limitsHold(row *store.Container) {
+	v := j.containers[row.ID]
+	k, n := v.ask, v.node
+	require.True(j.t, n.usable() && n.row.Pool == k.request.Pool, "%s started on a node that it may not use", row.ID)
+	for label, values := range k.request.Selector {
+		require.Contains(j.t, values, n.row.Labels[label])
+	}
+	for r := range k.shape.kinds.All() {
+		require.LessOrEqual(j.t, n.used[r], n.limit[r], "%s overfills %s", row.ID, row.Node)
+		for a := k.account.parent; a != nil; a = a.parent {
+			leastCap := a.level == userLevel && a.running <= 1+max(k.running, 1) && (k.request.Gang || k.running == 1)
+			if !leastCap && a.limit[r] != vec.Unlimited {
+				require.LessOrEqual(j.t, a.used[r], a.max[r], "%s passes a max in %s", row.ID, a.queue.path)
+			}
+		}
+	}
+	require.True(j.t, k.app.master == nil || k.app.runningMaster != nil, "%s has no master", row.ID)
+	require.True(j.t, !k.request.Gang || k.unstarted() == 0, "the gang of %s started in part", row.ID)
+	require.LessOrEqual(j.t, k.takenCount, k.request.Count, "%s was not asked for", row.ID)
+	if leaf := k.account.leaf(); k.isMaster && leaf.masterCount > 1 && row.Plan == 0 {
+		for r := range (k.shape.kinds & j.kinds.counted).All() {
+			require.LessOrEqual(j.t, leaf.mastersUsed[r], leaf.masterLimit[r], "%s passes the master limit", row.ID)
+		}
+	}
+	j.seen[sawHold] += len(n.pool.holds)
+}
+
+// victimIsUnprotected is P5, for a container that has just been warned.
+func (j *judge) victimIsUnprotected(row *store.Container) {
+	w, settings, k := row.Warning, j.cfg.Preemption, j.containers[row.ID].ask
+	require.Equal(j.t, j.now.Add(settings.Grace), w.Deadline)
+	if k.request.Gang {
+		require.Equal(j.t, k.running, k.leaving, "the gang of %s is preempted in part", row.ID)
+		j.seen[sawGangVictim]++
+	}
+	if w.Reason == store.ReasonOperator {
+		return
+	}
+	require.GreaterOrEqual(j.t, j.now.Sub(row.Started), settings.MinRuntime)
+	if w.Reason == store.ReasonMasterDeadlock {
+		require.True(j.t, k.isMaster && k.app.running == 1, "%s is not a stalled master", row.ID)
+		j.seen[sawDeadlock]++
+		return
+	}
+	j.seen[sawPlan]++
+	claimant := j.plans[w.Plan].ask
+	require.True(j.t, settings.Scope != config.ScopeOff && !settings.ObserveOnly && k.app.queue.preemptible)
+	require.True(j.t, j.now.Sub(claimant.since) >= settings.Delay || len(claimant.app.inheritedPlans) > 0, "plan %s came before the delay", w.Plan)
+	if leaf := k.account.leaf(); w.ForQueue != row.Queue && leaf.pool == claimant.account.pool {
+		require.False(j.t, leaf.guarantee.Covers(leaf.used), "%s is taken from within a guarantee", row.ID)
+		require.False(j.t, settings.Scope == config.ScopeGuarantee && w.Reason != store.ReasonGuarantee)
+	}
+}
+
+// noNeedlessVictim is P4: with any one task, gang or master put back, the newest plan does not fit.
+func (j *judge) noNeedlessVictim(pl *plan) {
+	require.True(j.t, j.passes(pl, promised), "plan %s could not start once its victims have left", pl.id)
+	if len(pl.ask.account.pool.holds) > 0 {
+		return // which count for a search, and not for passes
+	}
+	for _, v := range pl.victims {
+		if master := v.ask.app.runningMaster; master != nil && master != v && pl.hasVictim(master) {
+			continue
+		}
+		u := unit{members: slices.DeleteFunc(slices.Clone(pl.victims), func(other *container) bool {
+			return other != v && !(v.ask.request.Gang && other.ask == v.ask) && !(v.ask.isMaster && other.ask != nil && other.ask.app == v.ask.app)
+		})}
+		u.apply(-1)
+		fits := j.passes(pl, promised)
+		u.apply(1)
+		for _, member := range u.members {
+			member.chosen = false
+		}
+		require.False(j.t, fits, "plan %s could have spared %s", pl.id, v.row.ID)
+	}
+}
+
+func (j *judge) eachLined(visit func(*ask)) {
+	for _, a := range j.appsByAge() {
+		for _, k := range a.asks() {
+			if k.lined > 0 {
+				visit(k)
+			}
+		}
+	}
+}
+
+// nothingThatFitsWaits is the last part of P7, by trying every ask on every node.
+func (j *judge) nothingThatFitsWaits() {
+	j.eachLined(func(k *ask) {
+		places := 0
+		for _, n := range k.account.pool.nodes {
+			if n.usable() && k.selector.matches(n) {
+				places += n.holds(k, present, k.shape.members)
+			}
+		}
+		require.False(j.t, places >= k.shape.members && j.obstacle(k, present).at == nil, "%s/%s fits and waits", k.app.Spec.Name, k.request.Name)
+	})
+	for _, a := range j.appsByAge() {
+		_, reached := j.reachedLimit(a)
+		require.True(j.t, a.admitted || reached || a.State.Ended(), "%s could be admitted", a.Spec.Name)
+	}
+}
+
+// comesToRest is P6.
+func (j *judge) comesToRest() {
+	j.wait(3 * time.Hour)
+	warned := j.count(EventPreempt)
+	j.wait(48 * time.Hour)
+	require.Equal(j.t, warned, j.count(EventPreempt), "preemption goes on with no input")
+	_, wakes := j.NextWake()
+	require.False(j.t, wakes, "a cluster at rest still sets timers")
+	require.Empty(j.t, j.plans)
+}
+
+// entitlementsAreDelivered is P2: at rest, a fresh search finds no plan that the line has skipped.
+func (j *judge) entitlementsAreDelivered() {
+	j.eachLined(func(k *ask) {
+		if p := k.account.pool; j.preemptionBarred(p) == "" && !j.cfg.Preemption.ObserveOnly {
+			j.entitle(p)
+			_, found := j.newSearch(k, fairness{}).run()
+			require.False(j.t, found, "%s/%s is owed a plan", k.app.Spec.Name, k.request.Name)
+		}
+	})
+}
+
+// explanationsAreTrue is P9: lifting the limit that is named changes the outcome or the reason.
+func (j *judge) explanationsAreTrue() {
+	for _, a := range j.appsByAge() {
+		explanation, err := j.Explain(a.ID)
+		require.NoError(j.t, err)
+		for _, wait := range explanation.Waits {
+			require.NotEqual(j.t, CauseTurn, wait.Cause, wait.Text)
+			lifted := open(j.Snapshot().Fork(), j.opts, j.now)
+			if !j.lift(lifted, a.ask(wait.Request), wait) {
+				continue
+			}
+			j.seen[sawLiftedLimit]++
+			lifted.admit()
+			after, err := lifted.Explain(a.ID)
+			require.NoError(j.t, err)
+			for _, now := range after.Waits {
+				same := now.Request == wait.Request && now.Cause == wait.Cause
+				if same && wait.Limit != nil {
+					same = now.Limit.Queue == wait.Limit.Queue && now.Limit.User == wait.Limit.User
+				}
+				require.False(j.t, same, "%s\nstill holds once lifted:\n%s", wait.Text, now.Text)
+			}
+		}
+	}
+}
+
+// lift removes, in a copy of the core, what a wait names, and reports whether it names anything.
+func (j *judge) lift(c *Core, k *ask, wait Wait) bool {
+	if wait.Cause == CauseRoom || wait.Cause == CauseNoMatchingNode {
+		for i := range k.shape.members {
+			labels := map[string]string{}
+			for label, values := range k.request.Selector {
+				labels[label] = values[0]
+			}
+			spec := store.NodeSpec{Name: fmt.Sprint("extra", i), Resources: k.request.Resources, Pool: k.request.Pool, Labels: labels}
+			require.NoError(j.t, c.ReportNode(spec, nil, nil))
+		}
+		return true
+	}
+	if wait.Limit == nil {
+		return false
+	}
+	cfg := parse(j.t, string(config.Marshal(j.cfg)))
+	named := j.queues[wait.Limit.Queue].settings
+	var paths []string
+	for path, settings := range j.cfg.Walk() {
+		if settings == named {
+			paths = append(paths, path)
+		}
+	}
+	for path, settings := range cfg.Walk() {
+		switch {
+		case !slices.Contains(paths, path):
+		case wait.Cause == CauseQueueMax:
+			settings.Max, settings.Pools = config.Share{}, nil
+		case wait.Cause == CauseUserLimit:
+			settings.UserLimitFactor = 0
+		case wait.Cause == CauseMasterLimit:
+			settings.MaxMasterPercent, settings.MinUserPercent = 1e6, 100
+		case wait.Limit.User != "":
+			settings.MaxRunningAppsPerUser = nil
+		default:
+			settings.MaxRunningApps = nil
+		}
+	}
+	require.NoError(j.t, c.Configure(cfg))
+	return true
+}
+
+// copyAgrees is P8 once more: a core built from the rows alone reports the same usage.
+func (j *judge) copyAgrees() {
+	rebuilt := open(j.Snapshot().Fork(), j.opts, j.now)
+	require.NoError(j.t, rebuilt.Check())
+	want, got := j.Queues(), rebuilt.Queues()
+	require.Len(j.t, got, len(want))
+	for i, q := range want {
+		require.Equal(j.t, []any{q.Path, q.Used, q.Running, q.Pending}, []any{got[i].Path, got[i].Used, got[i].Running, got[i].Pending})
+		for p, figures := range q.Pools {
+			require.Equal(j.t, figures.Guarantee, got[i].Pools[p].Guarantee, q.Path)
+		}
+	}
+}
+
+// everythingFinishes is the first part of P7. What could not run in the empty
+// cluster is killed; all the rest must finish, and leave nothing behind.
+func (j *judge) everythingFinishes() {
+	j.disrupted()
+	j.stride = 50
+	for _, a := range j.appsByAge() {
+		if a.Spec.Open || !j.fitsEmptyCluster(a) {
+			require.NoError(j.t, j.Kill(a.ID, ""))
+		}
+	}
+	for rounds := 0; len(j.apps) > 0; rounds++ {
+		if rounds == 1000 {
+			for _, a := range j.appsByAge() {
+				j.t.Log(a.Spec.Name, a.Queue, a.Spec.User, j.nodesOf(a.ID), j.explain(a.ID))
+			}
+			require.Fail(j.t, "the cluster hangs", string(config.Marshal(j.cfg)))
+		}
+		j.wait(time.Minute)
+		for _, row := range j.containersByID() {
+			if row.Request != store.MasterRequest && j.now.Sub(row.Started) >= time.Minute {
+				j.exit(row, store.OutcomeFinished)
+			}
+		}
+	}
+	j.wait(time.Hour)
+	require.Empty(j.t, j.Cluster().Used)
+	require.Len(j.t, j.queues, 7, "dynamic queues outlive their applications")
+	require.Empty(j.t, j.promised)
+	require.Empty(j.t, j.users)
+	for _, p := range j.pools {
+		require.Empty(j.t, p.shapeList)
+	}
+}
+
+// fitsEmptyCluster reports whether each request fits within the hard limits, beside its master on some node.
+func (j *judge) fitsEmptyCluster(a *app) bool {
+	for _, k := range a.asks() {
+		members, total := 1, make(vec.Vec, len(k.size))
+		if k.request.Gang {
+			members = k.request.Count - k.finishedCount
+		}
+		if total.Add(k.size, members); a.master != nil && !k.isMaster && a.master.account == k.account {
+			total.Add(a.master.size, 1)
+		}
+		if k.finishedCount < k.request.Count && (k.shape.places < members || !k.account.leaf().max.Covers(total) || (k.request.Gang && a.master != nil && k.shape.places < members+2)) {
+			return false
+		}
+	}
+	return a.master == nil || slices.ContainsFunc(a.master.account.pool.nodes, func(n *node) bool {
+		return n.usable() && n.limit.Covers(a.master.size) && !a.master.crowdsOutTasks(n)
+	})
+}
+
+func TestSameInputsGiveTheSameEvents(t *testing.T) {
+	history := func() (lines []string) {
+		w := newWorld(t, 7)
+		for range 300 {
+			w.act()
+			w.step()
+		}
+		for _, event := range w.events {
+			if row := event.Container; row != nil {
+				lines = append(lines, fmt.Sprint(event.At, event.Type, row.ID, row.AppName, row.Node))
+			}
+		}
+		return lines
+	}
+	first := history()
+	require.Greater(t, len(first), 200)
+	require.Equal(t, first, history())
+}

@@ -1,0 +1,263 @@
+package core
+
+import (
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/heddle-sched/heddle/internal/resource"
+	"github.com/heddle-sched/heddle/services/scheduler/config"
+	"github.com/heddle-sched/heddle/services/scheduler/store"
+)
+
+// rig drives a core with agents that obey every order: a stopped container
+// exits at once, and a warned one at its deadline.
+type rig struct {
+	*Core
+	t       testing.TB
+	running map[store.ContainerID]*store.Container // as the agents know them
+	events  []Event
+	journal journal
+	// stride is the budget of each Schedule, and observe sees what each did.
+	stride  int
+	observe func(events []Event)
+}
+
+// journal is a Durable that changes are applied to.
+type journal struct {
+	config *config.Config
+	apps   map[store.AppID]*store.App
+	queues map[string]*store.Queue
+	nodes  map[string]*store.Node
+}
+
+func newRig(t testing.TB, yaml string) *rig {
+	cfg := parse(t, yaml)
+	r := &rig{Core: New(cfg, Options{}, 0), t: t, running: map[store.ContainerID]*store.Container{}, stride: math.MaxInt}
+	r.journal = journal{cfg, map[store.AppID]*store.App{}, map[string]*store.Queue{}, map[string]*store.Node{}}
+	return r
+}
+
+func parse(t testing.TB, yaml string) *config.Config {
+	cfg, err := config.Parse("test.yaml", []byte(yaml))
+	require.NoError(t, err, yaml)
+	return cfg
+}
+
+func size(text string) resource.List {
+	list, err := resource.ParseList(text)
+	if err != nil {
+		panic(err)
+	}
+	return list
+}
+
+func tasks(count int, resources string) []store.Request {
+	return []store.Request{{Count: count, Resources: size(resources)}}
+}
+
+func (r *rig) addNodes(prefix string, count int, resources string) {
+	for i := range count {
+		require.NoError(r.t, r.ReportNode(store.NodeSpec{Name: fmt.Sprintf("%s-%d", prefix, i), Resources: size(resources)}, nil, nil))
+	}
+}
+
+// submit submits, activates and schedules.
+func (r *rig) submit(spec store.AppSpec) store.AppID {
+	r.t.Helper()
+	row, err := r.Submit(spec)
+	require.NoError(r.t, err)
+	r.Activate(row.ID)
+	r.step()
+	return row.ID
+}
+
+func (r *rig) run(name, queue string, count int, resources string) store.AppID {
+	r.t.Helper()
+	return r.submit(store.AppSpec{Name: name, Queue: queue, Requests: tasks(count, resources)})
+}
+
+// step schedules until nothing more happens at this instant.
+func (r *rig) step() {
+	r.t.Helper()
+	for rounds := 0; ; rounds++ {
+		require.Less(r.t, rounds, 100_000, "the instant does not end")
+		r.collect()
+		exited := r.obey()
+		more := r.Schedule(r.stride)
+		acted := r.collect()
+		if rounds == 0 || exited || acted {
+			require.NoError(r.t, r.Check())
+		}
+		if !more && !exited && !acted {
+			return
+		}
+	}
+}
+
+// collect hands the core's output to the agents and the journal, and reports whether there was an order.
+func (r *rig) collect() bool {
+	out := r.Flush()
+	for _, order := range out.Orders {
+		if id := order.Container.ID; order.Type == OrderLaunch || r.running[id] != nil {
+			r.running[id] = order.Container
+		}
+	}
+	for _, event := range out.Events {
+		if event.Type == EventRelease && event.Outcome == store.OutcomeNodeLost {
+			delete(r.running, event.Container.ID)
+		}
+	}
+	r.journal.apply(out.Durable)
+	r.events = append(r.events, out.Events...)
+	if r.observe != nil {
+		r.observe(out.Events)
+	}
+	return len(out.Orders) > 0
+}
+
+func (r *rig) obey() (exited bool) {
+	for _, row := range r.containersByID() {
+		switch {
+		case row.Stopping:
+			r.exit(row, store.OutcomeKilled)
+		case row.Warning != nil && row.Warning.Deadline <= r.now:
+			r.exit(row, store.OutcomePreempted)
+		default:
+			continue
+		}
+		exited = true
+	}
+	r.collect()
+	return exited
+}
+
+func (r *rig) containersByID() []*store.Container {
+	var rows []*store.Container
+	for _, id := range slices.Sorted(maps.Keys(r.running)) {
+		rows = append(rows, r.running[id])
+	}
+	return rows
+}
+
+func exitOf(row *store.Container, outcome store.Outcome) Exit {
+	return Exit{row.ID, row.App, row.Request, row.Task, outcome}
+}
+
+func (r *rig) exit(row *store.Container, outcome store.Outcome) {
+	delete(r.running, row.ID)
+	r.Exited(row.Node, exitOf(row, outcome))
+}
+
+// wait lets time pass, stopping at every timer and deadline.
+func (r *rig) wait(d time.Duration) {
+	r.t.Helper()
+	r.step()
+	for until := r.now.Add(d); r.now < until; r.step() {
+		next := until
+		if at, ok := r.NextWake(); ok {
+			next = min(next, at)
+		}
+		for _, row := range r.running {
+			if row.Warning != nil {
+				next = min(next, row.Warning.Deadline)
+			}
+		}
+		r.Advance(next)
+	}
+}
+
+func (r *rig) status(id store.AppID) AppStatus {
+	status, found := r.AppStatus(id)
+	require.True(r.t, found)
+	return status
+}
+
+func (r *rig) explain(id store.AppID) string {
+	explanation, err := r.Explain(id)
+	require.NoError(r.t, err)
+	return explanation.Lines[0]
+}
+
+// count returns how many events of a type there have been.
+func (r *rig) count(kind EventType) (n int) {
+	for _, event := range r.events {
+		if event.Type == kind {
+			n++
+		}
+	}
+	return n
+}
+
+// victims returns the warnings so far, as "app:reason" with a count.
+func (r *rig) victims() map[string]int {
+	victims := map[string]int{}
+	for _, event := range r.events {
+		if event.Type == EventPreempt {
+			victims[event.Container.AppName+":"+string(event.Container.Warning.Reason)]++
+		}
+	}
+	return victims
+}
+
+// nodesOf returns how many of an application's containers each node has.
+func (r *rig) nodesOf(id store.AppID) map[string]int {
+	nodes := map[string]int{}
+	for _, row := range r.Containers(id) {
+		nodes[row.Node]++
+	}
+	return nodes
+}
+
+// restart replaces the core with one restored from the journal. The agents run on.
+func (r *rig) restart() {
+	r.collect()
+	j := r.journal
+	state := store.Durable{
+		Config: j.config, Apps: slices.Collect(maps.Values(j.apps)),
+		Queues: slices.Collect(maps.Values(j.queues)), Nodes: slices.Collect(maps.Values(j.nodes)),
+	}
+	restored, err := Restore(state, Options{Epoch: r.opts.Epoch + 1, RecoveryTimeout: 30 * time.Second}, r.now)
+	require.NoError(r.t, err)
+	r.Core = restored
+}
+
+// report has a node's agent send its inventory.
+func (r *rig) report(spec store.NodeSpec, exits ...Exit) {
+	var inventory []Reported
+	for _, row := range r.containersByID() {
+		if row.Node == spec.Name {
+			inventory = append(inventory, Reported{row.ID, row.App, row.Request, row.Task, row.Resources, row.Started, row.Warning})
+		}
+	}
+	require.NoError(r.t, r.ReportNode(spec, inventory, exits))
+}
+
+func (r *rig) reportAll() {
+	for _, name := range slices.Sorted(maps.Keys(r.journal.nodes)) {
+		r.report(r.journal.nodes[name].NodeSpec)
+	}
+}
+
+func (j *journal) apply(d store.Durable) {
+	if d.Config != nil {
+		j.config = d.Config
+	}
+	applyRows(j.apps, d.RemovedApps, d.Apps, func(row *store.App) store.AppID { return row.ID })
+	applyRows(j.queues, d.RemovedQueues, d.Queues, func(row *store.Queue) string { return row.Path })
+	applyRows(j.nodes, d.RemovedNodes, d.Nodes, func(row *store.Node) string { return row.Name })
+}
+
+func applyRows[Key comparable, Row any](table map[Key]Row, removed []Key, written []Row, key func(Row) Key) {
+	for _, k := range removed {
+		delete(table, k)
+	}
+	for _, row := range written {
+		table[key(row)] = row
+	}
+}
