@@ -34,8 +34,8 @@ type agent struct {
 	born time.Time
 	now  time.Duration
 	// numbers has each node's place in Nodes, which stands for it on the stream.
-	numbers map[string]uint32
-	stats   Stats
+	numbers          map[string]uint32
+	stats, published Stats
 
 	instance string
 	attempt  uint64
@@ -147,15 +147,14 @@ func (a *agent) advance() []fake.Event {
 			a.Log.Debug("container "+what, "node", e.Node(), "request", e.Request, "task", e.Task)
 		}
 	}
-	if len(events) > 0 {
-		a.publish()
-	}
+	a.publish()
 	return events
 }
 
 func (a *agent) publish() {
-	if a.Observe != nil {
-		a.stats.Running = a.host.Running()
+	a.stats.Running = a.host.Running()
+	if a.Observe != nil && a.stats != a.published {
+		a.published = a.stats
 		a.Observe(a.stats)
 	}
 }

@@ -49,20 +49,12 @@ func (a *agent) launch(launch *heddlev1.Launch) error {
 	}
 	spec := &fake.Spec{
 		App: c.GetOrigin().GetApplication(), Request: c.GetOrigin().GetRequest(),
-		Resources: resource.Of(c.GetOrigin().GetResources()), Behavior: behaviorOf(&payload),
+		Resources: resource.Of(c.GetOrigin().GetResources()), Behavior: fake.BehaviorOf(&payload),
 	}
 	for i, id := range ids {
 		a.host.Launch(a.Nodes[nodes[i]].Name, id, tasks[i], spec)
 	}
 	return nil
-}
-
-func behaviorOf(c *heddlev1.FakeContainer) fake.Behavior {
-	b := fake.Behavior{StartDelay: c.GetStartDelay().AsDuration(), FailureRate: c.GetFailureRate(), Seed: c.GetSeed(), Yields: c.GetYields()}
-	if c.GetDuration() != nil {
-		b.Duration = new(c.GetDuration().AsDuration())
-	}
-	return b
 }
 
 func (a *agent) warn(p *heddlev1.Preempt) {

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/heddle-sched/heddle/internal/resource"
+	heddlev1 "github.com/heddle-sched/heddle/proto/heddle/v1"
 )
 
 // never is later than any time that a host reaches.
@@ -25,6 +26,15 @@ type Behavior struct {
 	Seed uint64
 	// Yields makes it leave as soon as it is warned.
 	Yields bool
+}
+
+// BehaviorOf reads a request's description of its containers. Nil gives the zero Behavior.
+func BehaviorOf(c *heddlev1.FakeContainer) Behavior {
+	b := Behavior{StartDelay: c.GetStartDelay().AsDuration(), FailureRate: c.GetFailureRate(), Seed: c.GetSeed(), Yields: c.GetYields()}
+	if c.GetDuration() != nil {
+		b.Duration = new(c.GetDuration().AsDuration())
+	}
+	return b
 }
 
 // Spec is what the containers of one request have in common. It is shared, and never modified.
