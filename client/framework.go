@@ -49,6 +49,11 @@ type Update struct {
 	Headroom map[string]string
 }
 
+// isNewsAfter also looks at the counts, since a task may start and finish unseen between two leaders.
+func (u *Update) isNewsAfter(told *heddlev1.Application) bool {
+	return len(u.Granted)+len(u.Warned)+len(u.Reprieved)+len(u.Exited) > 0 || u.Application.GetFinished() != told.GetFinished()
+}
+
 // Framework takes charge of an application that was submitted as Open. A
 // framework that has restarted hears of its running containers as granted.
 func (a App) Framework(ctx context.Context) (*Framework, error) {
@@ -103,14 +108,14 @@ func (f *Framework) Containers() []*heddlev1.Container {
 // and Release may be called inside it or beside it.
 func (f *Framework) Updates(ctx context.Context) iter.Seq2[*Update, error] {
 	return func(yield func(*Update, error) bool) {
-		for first := true; ; {
+		// told is the application as it was last yielded.
+		var told *heddlev1.Application
+		for {
 			call := f.request()
-			if !first {
+			if told != nil {
 				call.Wait = durationpb.New(pollWait)
 			}
-			f.mu.Lock()
 			call.Release = f.ledger.repeat
-			f.mu.Unlock()
 
 			reply, err := f.client.api.Allocate(ctx, call)
 			if outage(ctx, err) {
@@ -127,11 +132,13 @@ func (f *Framework) Updates(ctx context.Context) iter.Seq2[*Update, error] {
 			f.mu.Unlock()
 
 			ended := update.Application.GetState().Ended() && !reply.GetMore()
-			news := len(update.Granted)+len(update.Warned)+len(update.Reprieved)+len(update.Exited) > 0
-			if (first || news || ended) && !yield(update, nil) || ended {
+			if told != nil && !ended && !update.isNewsAfter(told) {
+				continue
+			}
+			if !yield(update, nil) || ended {
 				return
 			}
-			first = false
+			told = update.Application
 		}
 	}
 }

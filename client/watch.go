@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"google.golang.org/grpc"
+	"google.golang.org/grpc/status"
 	"google.golang.org/protobuf/proto"
 
 	heddlev1 "github.com/heddle-sched/heddle/proto/heddle/v1"
@@ -93,11 +94,15 @@ func watch[Request proto.Message, Message any](
 			if err == nil {
 				return
 			}
-			if !heard || !passing(err) || ctx.Err() != nil {
+			if heard && errors.Is(err, context.DeadlineExceeded) {
+				// The scheduler was there all along: it is only the caller's time that is up.
+				err = &failure{context.DeadlineExceeded.Error(), status.FromContextError(context.DeadlineExceeded), []error{context.DeadlineExceeded}}
+			}
+			if !heard || !passing(err) {
 				yield(nil, err)
 				return
 			}
-			c.log.Warn("lost the scheduler; reconnecting", "error", err)
+			c.log.Warn("lost the scheduler; reconnecting", "error", status.Convert(err).Message())
 			pacer := c.group.Pacer()
 			pacer.Wait(ctx, err)
 		}

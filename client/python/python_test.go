@@ -1,0 +1,79 @@
+// Package python_test builds the Python SDK's wheel, installs it and runs its tests on real schedulers.
+package python_test
+
+import (
+	"context"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/heddle-sched/heddle/internal/clustertest"
+	"github.com/heddle-sched/heddle/internal/credentials"
+	"github.com/heddle-sched/heddle/services/scheduler"
+	"github.com/heddle-sched/heddle/services/scheduler/auth"
+	"github.com/heddle-sched/heddle/services/scheduler/schedulertest"
+)
+
+func findPython(t *testing.T) string {
+	// The system's packages are not seen by another Python that comes first in PATH.
+	for _, python := range []string{"python3", "/usr/bin/python3"} {
+		if exec.CommandContext(t.Context(), python, "-c", "import setuptools, wheel, build, pip, grpc, google.protobuf.internal.builder").Run() == nil {
+			return python
+		}
+	}
+	const missing = "needs Python with grpcio, protobuf, build, pip, setuptools and wheel"
+	require.Empty(t, os.Getenv("HEDDLE_REQUIRE_PYTHON"), missing)
+	t.Skip(missing)
+	return ""
+}
+
+func TestPythonSDK(t *testing.T) {
+	python, dir := findPython(t), t.TempDir()
+	source, site := filepath.Join(dir, "source"), filepath.Join(dir, "site")
+	t.Setenv("PYTHONPATH", site)
+	run := func(t *testing.T, args ...string) string {
+		ctx, cancel := context.WithTimeout(t.Context(), 2*time.Minute)
+		defer cancel()
+		command := exec.CommandContext(ctx, python, args...)
+		command.Dir, command.WaitDelay = dir, time.Second
+		out, err := command.CombinedOutput()
+		require.NoError(t, err, "%s", out)
+		return string(out)
+	}
+
+	require.NoError(t, os.CopyFS(source, os.DirFS(".")))
+	run(t, "-m", "build", "--wheel", "--no-isolation", "--outdir", "dist", source)
+	run(t, "-m", "pip", "install", "--no-index", "--no-deps", "--find-links", "dist", "--target", site, "heddle")
+
+	t.Run("tests", func(t *testing.T) {
+		clustertest.Start(t)
+		files := filepath.Join(dir, "credentials")
+		require.NoError(t, credentials.Init(files, nil, "alice"))
+		_, err := credentials.Add(files, credentials.Identity{Name: "bob", Role: credentials.RoleUser}, credentials.Certificate)
+		require.NoError(t, err)
+		secure := schedulertest.Start(t, scheduler.Options{Auth: auth.Options{Credentials: filepath.Join(files, "scheduler")}})
+		t.Setenv("TEST_SECURE_SCHEDULER", secure.Addr())
+		t.Setenv("TEST_CREDENTIALS", files)
+		require.Regexp(t, `Ran [1-9]\d* tests`, run(t, "-m", "unittest", "discover", "-s", filepath.Join(source, "tests")))
+	})
+
+	t.Run("manual", func(t *testing.T) {
+		clustertest.Start(t)
+		page, err := os.ReadFile("../../docs/sdk.md")
+		require.NoError(t, err)
+		examples := regexp.MustCompile("(?s)```python\n(.*?)```").FindAllStringSubmatch(string(page), -1)
+		require.NotEmpty(t, examples)
+		for _, example := range examples {
+			want := ""
+			for _, line := range regexp.MustCompile(`# prints: (.*\n)`).FindAllStringSubmatch(example[1], -1) {
+				want += line[1]
+			}
+			require.Equal(t, want, run(t, "-c", example[1]))
+		}
+	})
+}
