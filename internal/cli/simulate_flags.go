@@ -83,7 +83,10 @@ func (f *simulationFlags) checkOutputs(configs []string, events string) error {
 		if _, err := os.Stat(filepath.Dir(output)); err != nil {
 			return badInputf("cannot write %s: %w", output, err)
 		}
-		existing, _ := os.Stat(output)
+		existing, err := os.Stat(output)
+		if err == nil && existing.IsDir() {
+			return badInputf("cannot write %s: it is a directory", output)
+		}
 		for _, input := range append([]string{f.Scenario, f.Trace, f.Nodes}, configs...) {
 			if info, err := os.Stat(input); err == nil && info.Mode().IsRegular() && os.SameFile(info, existing) {
 				return badInputf("%s is an input, and would be overwritten", output)

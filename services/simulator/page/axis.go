@@ -2,6 +2,7 @@ package page
 
 import (
 	"math"
+	"slices"
 	"strconv"
 	"time"
 
@@ -10,16 +11,24 @@ import (
 	"github.com/heddle-sched/heddle/services/simulator/results"
 )
 
+// The most steps on an axis of time, and on any other.
+const (
+	timeSteps  = 8
+	valueSteps = 5
+)
+
 // unit is what an axis counts in.
 type unit struct {
 	size   float64
 	suffix string
+	// extra are the round multiples of it beside 1, 2 or 5 times a power of ten.
+	extra []float64
 }
 
 var (
-	timeUnits  = []unit{{1, "s"}, {60, "m"}, {3600, "h"}, {24 * 3600, "d"}}
-	byteUnits  = []unit{{1, ""}, {1 << 10, "Ki"}, {1 << 20, "Mi"}, {1 << 30, "Gi"}, {1 << 40, "Ti"}, {1 << 50, "Pi"}}
-	plainUnits = []unit{{1, ""}, {1e3, "k"}, {1e6, "M"}}
+	timeUnits  = []unit{{1, "s", []float64{15, 30}}, {60, "m", []float64{15, 30}}, {3600, "h", []float64{3, 6, 12}}, {24 * 3600, "d", []float64{15, 30, 40}}}
+	byteUnits  = []unit{{1, "", nil}, {1 << 10, "Ki", nil}, {1 << 20, "Mi", nil}, {1 << 30, "Gi", nil}, {1 << 40, "Ti", nil}, {1 << 50, "Pi", nil}}
+	plainUnits = []unit{{1, "", nil}, {1e3, "k", nil}, {1e6, "M", nil}}
 )
 
 // axis runs from zero in equal, round steps.
@@ -29,9 +38,8 @@ type axis struct {
 	steps int
 }
 
-// newAxis returns an axis of at most six steps that reaches top.
-func newAxis(top float64, units []unit) axis {
-	const most = 6
+// newAxis returns an axis of few steps that reaches top.
+func newAxis(top float64, units []unit, most int) axis {
 	a := axis{unit: units[0]}
 	for _, u := range units {
 		if top >= 3*u.size {
@@ -41,9 +49,9 @@ func newAxis(top float64, units []unit) axis {
 	if top <= 0 {
 		top = 1
 	}
-	power := math.Pow(10, math.Floor(math.Log10(top/a.size/most)))
-	for _, factor := range []float64{1, 2, 5, 10} {
-		a.step = factor * power * a.size
+	power := math.Pow(10, math.Floor(math.Log10(top/a.size/float64(most))))
+	for _, step := range slices.Sorted(slices.Values(append([]float64{power, 2 * power, 5 * power, 10 * power}, a.extra...))) {
+		a.step = step * a.size
 		if a.steps = int(math.Ceil(top/a.step - 1e-9)); a.steps <= most {
 			break
 		}
@@ -79,7 +87,10 @@ func (t timeline) slice() float64 { return t.step / slicesPerStep }
 func (t timeline) option() charts.XAxisOption {
 	labels := make([]string, t.points())
 	for i := range labels {
-		labels[i] = t.label(math.Round(float64(i)/slicesPerStep) * t.step)
+		// The last tick gets no label: the library would set it against the one before.
+		if step := (i + slicesPerStep/2) / slicesPerStep; step < t.steps {
+			labels[i] = t.label(float64(step) * t.step)
+		}
 	}
 	return charts.XAxisOption{Labels: labels, LabelCount: t.steps + 1, BoundaryGap: new(false), LabelFontStyle: labelFont}
 }

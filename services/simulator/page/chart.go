@@ -45,7 +45,7 @@ type plotter struct {
 
 func newPlotter(c *results.Comparison) *plotter {
 	longest := highest(report.All(c.Runs, func(v results.Variant) float64 { return v.Seconds }))
-	return &plotter{Comparison: c, time: timeline{newAxis(longest, timeUnits)}}
+	return &plotter{Comparison: c, time: timeline{newAxis(longest, timeUnits, timeSteps)}}
 }
 
 func legendOf(names []string) []legendEntry {

@@ -12,7 +12,7 @@ import (
 )
 
 // maxRows bounds a table.
-const maxRows = 250
+const maxRows = 200
 
 //go:embed page.html
 var source string
@@ -54,9 +54,9 @@ func Simulation(w io.Writer, title string, r *results.Report) error {
 	}
 	doc.Tiles = []tile{
 		{results.Duration(root.Waits.P50), "median wait"},
-		{results.Duration(root.Waits.P95), "95th percentile wait"},
-		{results.Number(float64(root.Preempted)), "containers preempted"},
-		{results.Duration(root.LostSeconds), "container time lost"},
+		{results.Duration(root.Waits.P95), "wait p95"},
+		{results.Number(float64(root.Preempted)), "preempted"},
+		{results.Duration(root.LostSeconds), "work lost"},
 	}
 	for _, name := range r.Summary.Resources[:min(len(r.Summary.Resources), maxResources)] {
 		doc.Tiles = append(doc.Tiles, tile{results.Percent(root.Utilization[name]), name + " in use"})
@@ -67,7 +67,7 @@ func Simulation(w io.Writer, title string, r *results.Report) error {
 	doc.Sections = []section{
 		{Title: "Queues", Intro: figuresIntro, Tables: []table{{"", r.Summary.QueueTable(maxRows), 1}}},
 		p.usageSection(), p.waitSection(), preemptions,
-		{Title: "Users", Intro: "Across all queues, the longest waits first.", Tables: []table{{"", r.Summary.UserTable(maxRows), 1}}},
+		{Title: "Users", Intro: "Across all queues, the longest waits first.", Tables: []table{{"", r.Summary.UserTable(maxRows / 2), 1}}},
 		{Title: "At the end", Tables: []table{{"Applications that did not succeed", r.MishapTable(maxRows), 4}}, Explanations: r.Explanations},
 	}
 	return doc.write(w, p.err)

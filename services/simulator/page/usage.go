@@ -8,6 +8,7 @@ import (
 
 	"github.com/go-analyze/charts"
 
+	"github.com/heddle-sched/heddle/internal/report"
 	"github.com/heddle-sched/heddle/internal/resource"
 	"github.com/heddle-sched/heddle/services/scheduler/config"
 	"github.com/heddle-sched/heddle/services/simulator/results"
@@ -19,7 +20,7 @@ const (
 	maxResources = 3
 )
 
-var usageLegend = []legendEntry{{"held", "#2563b8"}, {"asked for and waiting", "#f0b254"}, {"guarantee", "#1c2430"}}
+var usageLegend = []legendEntry{{"held", "#6a9fdc"}, {"asked for and waiting", "#f0b254"}, {"guarantee (for the whole cluster, its size)", "#1c2430"}}
 
 func (p *plotter) usageSection() section {
 	s := section{
@@ -93,13 +94,13 @@ func (p *plotter) drawUsage(row *plotRow, track results.Track) {
 		}
 		top = max(top, highest(series[i]...))
 	}
-	y := newAxis(top, plainUnits)
+	y := newAxis(top, plainUnits, valueSteps)
 	if resource.InBytes(track.Resource) {
-		y = newAxis(top, byteUnits)
+		y = newAxis(top, byteUnits, valueSteps)
 	}
 	for i, run := range p.Runs {
 		held, wanted, guarantee := series[i][0], series[i][1], series[i][2]
-		areas := p.lines([]legendEntry{usageLegend[1], usageLegend[0]}, [][]float64{wanted, held}, y)
+		areas := p.lines([]legendEntry{usageLegend[1], usageLegend[0]}, [][]float64{grounded(wanted), grounded(held)}, y)
 		areas.FillArea, areas.FillOpacity, areas.LineStrokeWidth = new(true), 255, 0.1
 		// A chart fills all of its series or none, so the guarantee is a second chart over the first.
 		line := p.lines(usageLegend[2:], [][]float64{guarantee}, y)
@@ -109,6 +110,16 @@ func (p *plotter) drawUsage(row *plotRow, track results.Track) {
 			return cmp.Or(painter.LineChart(areas), painter.LineChart(line))
 		})
 	}
+}
+
+// grounded turns missing values into zeros, since an area cannot be filled across them.
+func grounded(values []float64) []float64 {
+	return report.All(values, func(value float64) float64 {
+		if value == charts.GetNullValue() {
+			return 0
+		}
+		return value
+	})
 }
 
 var invisible = charts.ColorWhite.WithAlpha(1)

@@ -19,8 +19,7 @@ type bar func(results.Tenant) float64
 func (p *plotter) waitSection() section {
 	s := section{Title: "Waits", Intro: "The queues and users that wait longest. What is still waiting at the end counts with its wait so far."}
 	row := plotRow{
-		Columns: 2,
-		Legend:  []legendEntry{{"median", "#a9c6ea"}, {"95th percentile", "#5b92d4"}, {"99th percentile", "#1b4a8c"}},
+		Legend: []legendEntry{{"median", "#a9c6ea"}, {"95th percentile", "#5b92d4"}, {"99th percentile", "#1b4a8c"}},
 	}
 	bars, prefix := []bar{
 		func(t results.Tenant) float64 { return t.Runs[0].Waits.P50 },
@@ -35,8 +34,10 @@ func (p *plotter) waitSection() section {
 			bars = append(bars, func(t results.Tenant) float64 { return t.Runs[run].Waits.Mean })
 		}
 	}
+	users := p.Users()
+	row.Columns = max(min(len(users), 2), 1)
 	p.drawWaits(&row, prefix+"queue", first(results.Leaves(p.Queues()), maxBars, score), bars)
-	if users := p.Users(); len(users) > 1 {
+	if len(users) > 1 {
 		p.drawWaits(&row, prefix+"user", first(users, maxBars, score), bars)
 	}
 	if len(row.Plots) > 0 {
@@ -54,9 +55,9 @@ func (p *plotter) drawWaits(row *plotRow, caption string, tenants []results.Tena
 	chart := charts.NewBarChartOptionWithData(series)
 	chart.Horizontal, chart.Theme, chart.Padding, chart.Legend = true, theme(row.Legend), padding, noLegend
 	chart.BarMargin = new(0.02)
-	chart.ValueAxis = []charts.ValueAxisOption{newAxis(highest(series...)*1.12, timeUnits).option()}
+	chart.ValueAxis = []charts.ValueAxisOption{newAxis(highest(series...)*1.12, timeUnits, valueSteps).option()}
 	chart.CategoryAxis = charts.CategoryAxisOption{
-		Labels:     report.All(tenants, func(t results.Tenant) string { return text.Snip(t.Name, 32, "…") }),
+		Labels:     report.All(tenants, func(t results.Tenant) string { return text.Snip(t.Name, 32, "…") + "  " }),
 		LabelCount: len(tenants), LabelFontStyle: labelFont,
 	}
 	for i := range chart.SeriesList {
@@ -81,7 +82,7 @@ func (p *plotter) preemptionSection() section {
 		return totals
 	})
 	for i, run := range p.Runs {
-		chart := p.lines(row.Legend, series[i], newAxis(top, plainUnits))
+		chart := p.lines(row.Legend, series[i], newAxis(top, plainUnits, valueSteps))
 		p.draw(&row, run.Config, 220, func(painter *charts.Painter) error { return painter.LineChart(chart) })
 	}
 	s.Plots = []plotRow{row}

@@ -164,6 +164,14 @@ func (m *mapper) match(labels []string, cfg *config.Config, queues map[string]st
 	if len(leaves) == 0 {
 		return nil
 	}
+	// A leaf that has jobs of its own name is dealt no others, unless all have.
+	taken := map[string]bool{}
+	for _, label := range labels {
+		taken[byName[strings.ToLower(label)]] = true
+	}
+	if free := slices.DeleteFunc(slices.Clone(leaves), func(leaf string) bool { return taken[leaf] }); len(free) > 0 {
+		leaves = free
+	}
 	for _, label := range labels {
 		leaf, named := byName[strings.ToLower(label)]
 		if !named {
@@ -173,7 +181,7 @@ func (m *mapper) match(labels []string, cfg *config.Config, queues map[string]st
 			}
 		}
 		queues[label] = strings.ReplaceAll(leaf, config.TemplateName, queueName(label))
-		if !named && (len(leaves) > 1 || label != "") {
+		if !named {
 			guesses = append(guesses, cmp.Or(label, others)+"="+queues[label])
 		}
 	}

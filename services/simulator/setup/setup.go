@@ -77,7 +77,7 @@ func Load(opts Options) (*Workload, error) {
 	if err := w.trace.Fit(w.base.Nodes); err != nil {
 		return nil, err
 	}
-	w.notef("Replaying %s of a trace in the format %q.", report.Count(len(w.trace.Jobs), "job"), w.trace.Format)
+	w.notef("The trace (%s) has %s to run.", w.trace.Format, report.Count(len(w.trace.Jobs), "job"))
 	w.base.Notes, w.base.Skipped = append(w.base.Notes, w.trace.Notes...), w.trace.Skipped
 	return w, nil
 }

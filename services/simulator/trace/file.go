@@ -34,30 +34,30 @@ func readFile(path string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	data, err := readAll(path, file)
+	data, err := readAll(path, file, MaxBytes)
 	return data, errors.Join(err, file.Close())
 }
 
-func readAll(path string, r io.Reader) ([]byte, error) {
-	data, err := io.ReadAll(io.LimitReader(r, MaxBytes+1))
+func readAll(path string, r io.Reader, limit int) ([]byte, error) {
+	data, err := io.ReadAll(io.LimitReader(r, int64(limit)+1))
 	if err != nil {
 		return nil, yamlfile.Position{File: path}.Errorf("%w", err)
 	}
-	if len(data) > MaxBytes {
-		return nil, yamlfile.Position{File: path}.Errorf("the content is larger than the limit of %d MiB", MaxBytes>>20)
+	if len(data) > limit {
+		return nil, yamlfile.Position{File: path}.Errorf("the content is larger than the limit of %d MiB", limit>>20)
 	}
 	return data, nil
 }
 
 // decode returns a file's text, with one kind of line end.
-func decode(path string, data []byte) (string, error) {
+func decode(path string, data []byte, limit int) (string, error) {
 	at := yamlfile.Position{File: path}
 	if bytes.HasPrefix(data, gzipMagic) {
 		r, err := gzip.NewReader(bytes.NewReader(data))
 		if err != nil {
 			return "", at.Errorf("%w", err)
 		}
-		if data, err = readAll(path, r); err != nil {
+		if data, err = readAll(path, r, limit); err != nil {
 			return "", err
 		}
 	}
@@ -95,7 +95,7 @@ func LoadNodes(path string) (nodes []scenario.Node, notes []string, err error) {
 
 // ParseNodes is LoadNodes for a file that has been read.
 func ParseNodes(path string, data []byte) (nodes []scenario.Node, notes []string, err error) {
-	text, err := decode(path, data)
+	text, err := decode(path, data, MaxBytes)
 	if err != nil {
 		return nil, nil, err
 	}

@@ -61,7 +61,7 @@ type Job struct {
 	scenario.App
 	// Class is what the trace calls its queue or QoS class, if anything.
 	Class string
-	// Run is how long it lasts if it never waits.
+	// Run is about how long it lasts if it never waits.
 	Run time.Duration
 }
 
@@ -76,7 +76,7 @@ func Load(path string) (*Trace, error) {
 
 // Parse is Load for a file that has been read.
 func Parse(path string, data []byte) (*Trace, error) {
-	text, err := decode(path, data)
+	text, err := decode(path, data, MaxBytes)
 	if err != nil {
 		return nil, err
 	}

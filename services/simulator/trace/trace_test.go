@@ -183,11 +183,12 @@ func TestMalformedTracesAreRefusedWithTheLine(t *testing.T) {
 	}
 }
 
-func TestContentPastTheLimitIsRefused(t *testing.T) {
-	// Gzip streams that follow one another unpack as one.
-	packed := strings.Repeat(gzipped(t, strings.Repeat("\n", 1<<20)), trace.MaxBytes>>20+1)
-	_, err := trace.Parse("f", []byte(packed))
-	assert.ErrorContains(t, err, "larger than the limit of 256 MiB")
+func TestUnpackingIsBounded(t *testing.T) {
+	const limit = 1 << 20
+	_, err := trace.Decode("f", []byte(gzipped(t, strings.Repeat(";", limit))), limit)
+	require.NoError(t, err)
+	_, err = trace.Decode("f", []byte(gzipped(t, strings.Repeat(";", limit+1))), limit)
+	assert.ErrorContains(t, err, "larger than the limit of 1 MiB")
 }
 
 func FuzzParse(f *testing.F) {

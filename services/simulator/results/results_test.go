@@ -1,0 +1,172 @@
+package results_test
+
+import (
+	"bytes"
+	"encoding/json"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/heddle-sched/heddle/services/simulator"
+	"github.com/heddle-sched/heddle/services/simulator/results"
+	"github.com/heddle-sched/heddle/services/simulator/scenario"
+)
+
+// contest is small enough to work out by hand. Queue a fills four cores at once. At
+// 60s b asks for two, warns two of a's at 70s, and has them from 90s to 190s.
+const contest = `
+config:
+  preemption: {delay: 10s, grace: 20s}
+  queues: [{name: a, guarantee: 50%}, {name: b, guarantee: 50%}]
+nodes: [{name: n, resources: {cpu: 4, gpu: 1}}]
+apps:
+  - {name: holder, user: first, queue: root.a, requests: [{count: 4, resources: {cpu: 1}}]}
+  - {name: claimant, user: second, at: 60s, queue: root.b, requests: [{count: 2, resources: {cpu: 1}, duration: 100s}]}
+until: 200s
+`
+
+func run(t *testing.T, text string, opts results.Options, observers ...simulator.Observer) *results.Report {
+	t.Helper()
+	s, err := scenario.Parse("s.yaml", []byte(text))
+	require.NoError(t, err)
+	r, err := results.Run(t.Context(), s, opts, observers...)
+	require.NoError(t, err)
+	return r
+}
+
+func TestFigures(t *testing.T) {
+	s := run(t, contest, results.Options{}).Summary
+	a := results.Figures{
+		Name: "root.a", Apps: 1,
+		Waits:       results.Waits{Count: 6, Mean: 33.333333, P95: 100, P99: 100, Max: 100},
+		Utilization: map[string]float64{"cpu": 0.75, "gpu": 0},
+		Preempted:   2, LostSeconds: 180, Lost: map[string]float64{"cpu": 180, "gpu": 0},
+	}
+	b := results.Figures{
+		Name: "root.b", Apps: 1, FinishedApps: 1,
+		Waits:          results.Waits{Count: 2, Mean: 30, P50: 30, P95: 30, P99: 30, Max: 30},
+		BelowGuarantee: 30,
+		Utilization:    map[string]float64{"cpu": 0.25, "gpu": 0}, Lost: map[string]float64{"cpu": 0, "gpu": 0},
+	}
+	root := results.Figures{
+		Name: "root", Apps: 2, FinishedApps: 1,
+		Waits:       results.Waits{Count: 8, Mean: 32.5, P95: 100, P99: 100, Max: 100},
+		Utilization: map[string]float64{"cpu": 1, "gpu": 0},
+		Preempted:   2, LostSeconds: 180, Lost: a.Lost,
+	}
+	assert.Equal(t, []results.Figures{root, a, b}, s.Queues)
+	a.Name, b.Name = "first", "second"
+	assert.Equal(t, []results.Figures{a, b}, s.Users)
+	assert.Equal(t, []results.Transfer{{From: "root.a", To: "root.b", Reason: "guarantee", Containers: 2}}, s.Transfers)
+}
+
+func TestWaitsThatNeverEndAreCounted(t *testing.T) {
+	starved := strings.Replace(contest, "delay: 10s", `scope: "off"`, 1)
+	for text, want := range map[string]results.Waits{
+		starved: {Count: 2, StillWaiting: 2, Mean: 140, P50: 140, P95: 140, P99: 140, Max: 140},
+		strings.Replace(starved, "duration: 100s", "gang: true", 1): {Count: 1, StillWaiting: 1, Mean: 140, P50: 140, P95: 140, P99: 140, Max: 140},
+		starved + "events: [{at: 100s, killApp: claimant}]":         {Count: 1, Mean: 40, P50: 40, P95: 40, P99: 40, Max: 40},
+	} {
+		b := run(t, text, results.Options{}).Summary.Queues[2]
+		assert.Equal(t, want, b.Waits)
+		assert.Equal(t, want.Max, b.BelowGuarantee)
+	}
+}
+
+func TestUtilizationFollowsTheCluster(t *testing.T) {
+	r := run(t, `
+nodes: [{name: early, resources: {cpu: 1}}, {name: late, at: 50s, resources: {cpu: 4}}]
+apps: [{name: a, requests: [{resources: {cpu: 1}}]}]
+events: [{at: 75s, removeNode: late}]
+until: 100s`, results.Options{})
+	assert.Equal(t, map[string]float64{"cpu": 0.5}, r.Summary.Queues[0].Utilization)
+}
+
+func TestADynamicQueueThatHasGoneIsStillSummarized(t *testing.T) {
+	r := run(t, `
+config: {queues: [{name: p, template: {}, idleTimeout: 1s}]}
+nodes: [{name: n, resources: {cpu: 1}}]
+apps: [{name: a, queue: root.p.x, requests: [{resources: {cpu: 1}, duration: 1s}]}]
+until: 1h`, results.Options{})
+	require.Len(t, r.Queues, 2)
+	assert.Equal(t, []any{"root.p.x", 1}, []any{r.Summary.Queues[2].Name, r.Summary.Queues[2].FinishedApps})
+}
+
+func TestUnmetExpectations(t *testing.T) {
+	r := run(t, contest+`expect:
+  total: {running: [5, 9], finished: 2, state: running}
+  apps: {holder: {preempted: 1, waitingFor: "", user: first, pending: 0}}
+  queues: {root.b: {queue: root.b, running: 0}, root.bb: {running: 0}}
+`, results.Options{})
+	assert.Equal(t, []string{
+		"s.yaml:11: total: running is 4, expected 5 to 9",
+		`s.yaml:11: total: state of claimant is "finished", expected "running"`,
+		"s.yaml:12: holder: preempted is 2, expected 1",
+		"s.yaml:13: root.bb: there is no such queue; did you mean root.b?",
+	}, r.Unmet)
+	assert.Equal(t, "Met 6 of 10 expectations.", r.Verdict())
+}
+
+func TestRejectedLateAndWaitingApplicationsAreAccountedFor(t *testing.T) {
+	r := run(t, `
+nodes: [{name: n, resources: {cpu: 1}}]
+apps:
+  - {name: astray, queue: root.other, requests: &one [{resources: {cpu: 1}}]}
+  - {name: job, count: 4, requests: *one}
+  - {name: late, at: 2s, requests: *one}
+until: 1s`, results.Options{Explain: []string{"job-3"}})
+	var text strings.Builder
+	r.Print(&text)
+	for _, want := range []string{
+		"5 applications in 1s of virtual time: 3 waiting, 1 running, 1 rejected.",
+		"no such queue: root.other", "1 application that would arrive after the end",
+		"Explanation of job-1\n  tasks: 1 waiting", "Explanation of job-3",
+	} {
+		assert.Contains(t, text.String(), want)
+	}
+	assert.NotContains(t, text.String(), "Explanation of job-2")
+	assert.Equal(t, 1, r.Summary.Queues[0].RejectedApps)
+}
+
+func TestEventLog(t *testing.T) {
+	var log bytes.Buffer
+	run(t, contest, results.Options{}, results.EventLog(&log))
+	atNinety := map[string]int{}
+	for line := range strings.Lines(log.String()) {
+		var e struct {
+			T                  float64
+			Type, Plan, Reason string
+		}
+		require.NoError(t, json.Unmarshal([]byte(line), &e))
+		if e.T == 90 && e.Type != "app" {
+			atNinety[e.Type+" "+e.Reason+e.Plan[:min(len(e.Plan), 1)]]++
+		}
+	}
+	assert.Equal(t, map[string]int{"release preempted": 2, "allocate p": 2}, atNinety)
+}
+
+func TestCompare(t *testing.T) {
+	with := run(t, contest, results.Options{})
+	without := run(t, strings.Replace(contest, "delay: 10s", `scope: "off"`, 1), results.Options{})
+	c := results.Compare([]string{"on", "off", "same"}, []*results.Report{with, without, with})
+	assert.Subset(t, c.Changes, []results.Change{
+		{Config: "off", Queue: "root.b", Figure: "waits.p95", Baseline: 30, Value: 140, Effect: results.Worse},
+		{Config: "off", Queue: "root.b", Figure: "finishedApps", Baseline: 1, Value: 0, Effect: results.Worse},
+		{Config: "off", User: "first", Figure: "preempted", Baseline: 2, Value: 0, Effect: results.Better},
+		{Config: "off", User: "first", Figure: "utilization.cpu", Baseline: 0.75, Value: 1},
+	})
+	assert.Equal(t, []string{
+		"off shortens the mean wait of the queue root.a (33.3s to 0s), and of the user first (33.3s to 0s).",
+		"off lengthens the mean wait of the queue root.b (30s to 2.3m), and of the user second (30s to 2.3m).",
+		"same changes no figure.",
+	}, c.Findings())
+	assert.Contains(t, c.QueueTable(100).Rows, []string{"", "wait p95", "30s", "2.3m", "+110s", "30s", ""})
+}
+
+func TestDuration(t *testing.T) {
+	for seconds, want := range map[float64]string{0: "0s", 0.25: "250ms", 90: "90s", 150: "2.5m", 7200: "2h", 1e8: "1,157d"} {
+		assert.Equal(t, want, results.Duration(seconds))
+	}
+}

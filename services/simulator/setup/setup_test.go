@@ -1,0 +1,201 @@
+package setup_test
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/heddle-sched/heddle/internal/report"
+	"github.com/heddle-sched/heddle/services/scheduler/config"
+	"github.com/heddle-sched/heddle/services/simulator/results"
+	"github.com/heddle-sched/heddle/services/simulator/scenario"
+	"github.com/heddle-sched/heddle/services/simulator/setup"
+)
+
+const fixtures = "../trace/testdata/"
+
+func load(opts setup.Options) (*setup.Workload, error) {
+	if opts.ScaleLoad == 0 {
+		opts.ScaleLoad = 1
+	}
+	if opts.ScaleCluster == 0 {
+		opts.ScaleCluster = 1
+	}
+	return setup.Load(opts)
+}
+
+// under takes a configuration in YAML, or none.
+func under(t testing.TB, w *setup.Workload, yaml string) *scenario.Scenario {
+	t.Helper()
+	var cfg *config.Config
+	if yaml != "" {
+		var err error
+		cfg, err = config.Parse("c.yaml", []byte(yaml))
+		require.NoError(t, err)
+	}
+	s, err := w.Under(cfg)
+	require.NoError(t, err)
+	return s
+}
+
+func replay(t testing.TB, opts setup.Options, yaml string) *results.Report {
+	t.Helper()
+	w, err := load(opts)
+	require.NoError(t, err)
+	r, err := results.Run(t.Context(), under(t, w, yaml), results.Options{})
+	require.NoError(t, err)
+	return r
+}
+
+func TestJobsFindTheirQueues(t *testing.T) {
+	// The jobs are of user1 in group1, user2 in group2, and user3 in group2.
+	for name, tc := range map[string]struct {
+		by      string
+		mapping map[string]string
+		config  string
+		want    []string
+	}{
+		"by group unless told": {want: []string{"root.group1", "root.group2", "root.group2"}},
+		"by user":              {by: "user", want: []string{"root.user1", "root.user2", "root.user3"}},
+		"by queue":             {by: "queue", want: []string{"root.queue0", "root.queue1", "root.default"}},
+		"by nothing":           {by: "none", want: []string{"root.default", "root.default", "root.default"}},
+		"a user before a group, and then the rest": {
+			mapping: map[string]string{"USER3": "root.a.b", "group2": "a.c", "*": "rest"},
+			want:    []string{"root.rest", "root.a.c", "root.a.b"},
+		},
+		"to a leaf of the name, and the rest to others": {
+			config: "queues: [{name: p, queues: [{name: Group2}]}, {name: z}]",
+			want:   []string{"root.z", "root.p.Group2", "root.p.Group2"},
+		},
+		"dealt out, but not to a stopped queue": {
+			config: "queues: [{name: a, stopped: true}, {name: b}, {name: c}]",
+			want:   []string{"root.c", "root.b", "root.b"},
+		},
+		"to a template": {config: "queues: [{name: t, template: {}}]", want: []string{"root.t.group1", "root.t.group2", "root.t.group2"}},
+		"left to placement rules": {
+			by: "none", config: "placement: [{queue: root.$user}]\ntemplate: {}",
+			want: []string{"root.user1", "root.user2", "root.user3"},
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := replay(t, setup.Options{Trace: fixtures + "jobs.swf", QueueBy: tc.by, Map: tc.mapping}, tc.config)
+			assert.Equal(t, tc.want, report.All(r.Apps, func(a report.App) string { return a.Queue }))
+			assert.Equal(t, 3, r.Summary.Queues[0].FinishedApps)
+		})
+	}
+}
+
+func TestJobsKeepTheirQueuesFromOneConfigurationToTheNext(t *testing.T) {
+	w, err := load(setup.Options{Trace: fixtures + "jobs.swf"})
+	require.NoError(t, err)
+	queues := func(yaml string) []string {
+		return report.All(under(t, w, yaml).Apps, func(a scenario.App) string { return a.Queue })
+	}
+	assert.Equal(t, queues("queues: [{name: b}, {name: c}]"), queues("queues: [{name: new}, {name: c}, {name: b}]"))
+}
+
+func TestReducesFollowMapsOfTheirOwnLengths(t *testing.T) {
+	r := replay(t, setup.Options{Trace: fixtures + "jobs.json"}, "")
+	// The longest map takes 30s and the reduce 5s. Its delay counts from the master, so has passed.
+	assert.Equal(t, []any{"finished", int32(4), 35.0}, []any{r.Apps[0].State, r.Apps[0].Finished, r.Seconds})
+	// In core-seconds: masters 35 + 2 × 1.5, maps 10 + 2 × 30 + 2 × 1.5, and the reduce 2 × 5.
+	assert.InDelta(t, 121.0/(30*35), r.Summary.Queues[0].Utilization["cpu"], 1e-6)
+}
+
+func TestScaling(t *testing.T) {
+	w, err := load(setup.Options{Trace: fixtures + "jobs.swf", ScaleLoad: 10, ScaleCluster: 2})
+	require.NoError(t, err)
+	for range 2 {
+		s := under(t, w, "")
+		assert.Len(t, s.Nodes, 8)
+		assert.Len(t, s.Apps, 4, "the job of 32 processors now fits")
+		assert.Equal(t, 3*time.Second, s.Apps[1].At)
+	}
+}
+
+func TestBadOptions(t *testing.T) {
+	swf, csv := fixtures+"jobs.swf", fixtures+"tasks.csv"
+	for want, opts := range map[string]setup.Options{
+		"name a scenario":             {},
+		"add --trace":                 {Scenario: "s.yaml", QueueBy: "user"},
+		"--scale-load must be above":  {Trace: swf, ScaleLoad: -1},
+		"--until must be":             {Trace: swf, Until: new(-time.Second)},
+		"has a user":                  {Trace: csv, QueueBy: "user"},
+		"did you mean group1?":        {Trace: swf, Map: map[string]string{"grop1": "a"}},
+		"needs a queue":               {Trace: swf, Map: map[string]string{"group1": ""}},
+		"tasks.csv:1: there is no co": {Trace: swf, Nodes: csv},
+	} {
+		_, err := load(opts)
+		assert.ErrorContains(t, err, want)
+	}
+}
+
+// published returns the path of a published trace, which the project does not hold.
+func published(t testing.TB, name string) string {
+	t.Helper()
+	path := filepath.Join("../../../../shared/data/traces", name)
+	if _, err := os.Stat(path); err != nil {
+		t.Skipf("no published traces: %v", err)
+	}
+	return path
+}
+
+func nasa(t testing.TB) setup.Options {
+	return setup.Options{Trace: published(t, "swf/NASA-iPSC-1993-3.1-cln.swf")}
+}
+
+func openB(t testing.TB) setup.Options {
+	return setup.Options{
+		Trace: published(t, "openb/openb_pod_list_default.csv"), Nodes: published(t, "openb/openb_node_list_all_node.csv"),
+		ScaleCluster: 0.008,
+	}
+}
+
+func TestNASALog(t *testing.T) {
+	t.Parallel()
+	r := replay(t, nasa(t), "")
+	root := r.Summary.Queues[0]
+	assert.Equal(t, []int{18239, 18239, 69, 3}, []int{root.FinishedApps, root.Waits.Count, len(r.Summary.Users), len(r.Summary.Queues)})
+	assert.InDelta(t, 0.47, root.Utilization["cpu"], 0.005)
+	assert.Empty(t, r.Skipped)
+}
+
+func TestOpenBTrace(t *testing.T) {
+	t.Parallel()
+	r := replay(t, openB(t), "")
+	root := r.Summary.Queues[0]
+	assert.Equal(t, 8152, root.FinishedApps)
+	assert.Positive(t, root.Preempted, "the tasks contend")
+	assert.Equal(t, []int{8152, 3398, 100, 7, 4647}, report.All(r.Summary.Queues, func(f results.Figures) int { return f.Apps }))
+}
+
+func TestSLSSamples(t *testing.T) {
+	for _, tc := range []struct {
+		jobs, nodes string
+		tasks       int32
+	}{
+		{"inputsls.json", "nodes.json", 5},
+		{"sls_dag.json", "nodes-with-resources.json", 5},
+		{"sls-jobs.json", "sls-nodes.json", 192},
+	} {
+		for _, nodes := range []string{"", published(t, "sls/"+tc.nodes)} {
+			r := replay(t, setup.Options{Trace: published(t, "sls/"+tc.jobs), Nodes: nodes}, "")
+			require.Equal(t, 2, r.Summary.Queues[0].FinishedApps, tc.jobs)
+			assert.Equal(t, tc.tasks, r.Apps[0].Finished+r.Apps[1].Finished, tc.jobs)
+		}
+	}
+}
+
+func BenchmarkReplay(b *testing.B) {
+	for name, opts := range map[string]setup.Options{"nasa": nasa(b), "openb": openB(b)} {
+		b.Run(name, func(b *testing.B) {
+			for b.Loop() {
+				replay(b, opts, "")
+			}
+		})
+	}
+}
