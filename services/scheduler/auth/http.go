@@ -1,7 +1,9 @@
 package auth
 
 import (
+	"context"
 	"crypto/x509"
+	"mime"
 	"net/http"
 	"net/netip"
 	"net/url"
@@ -29,20 +31,53 @@ func (g *Guard) HTTP(next http.Handler) http.Handler {
 			http.Error(w, "a page from another origin may not use this scheduler", http.StatusForbidden)
 			return
 		}
-		id, err := g.admit(proofOfRequest(r), pathRight(r.URL.Path), "the HTTP interface")
+		presented := proofOfRequest(r)
+		id, err := g.admit(presented, pathRight(r.URL.Path), "the HTTP interface")
 		switch refusal := status.Convert(err); {
 		case refusal.Code() == codes.Unauthenticated:
 			w.Header().Set("WWW-Authenticate", `Basic realm="Heddle: the password is your token", charset="UTF-8"`)
 			http.Error(w, refusal.Message(), http.StatusUnauthorized)
 		case err != nil:
 			http.Error(w, refusal.Message(), http.StatusForbidden)
-		case r.Method != http.MethodGet && r.Method != http.MethodHead:
+		case !reads(r) && (r.Method != http.MethodPost || !strings.HasPrefix(r.URL.Path, "/v1/")):
 			w.Header().Set("Allow", "GET, HEAD")
-			http.Error(w, "HTTP is read-only: changes go through gRPC", http.StatusMethodNotAllowed)
+			http.Error(w, "changes go through gRPC, or by POST under /v1/", http.StatusMethodNotAllowed)
+		case !reads(r) && !sendsJSON(r):
+			http.Error(w, "a POST needs the header Content-Type: application/json", http.StatusUnsupportedMediaType)
 		default:
-			next.ServeHTTP(w, r.WithContext(withCaller(r.Context(), id)))
+			ctx := context.WithValue(withCaller(r.Context(), id), passKey{}, pass{g, presented})
+			next.ServeHTTP(w, r.WithContext(ctx))
 		}
 	})
+}
+
+// pass lets Permit check an HTTP request's credential again.
+type (
+	pass struct {
+		guard     *Guard
+		presented proof
+	}
+	passKey struct{}
+)
+
+// Permit returns the status with which gRPC would refuse the method to the
+// caller behind an HTTP request, or nil. A handler calls it before each RPC that
+// it makes on the caller's behalf, and before each message of a stream.
+func Permit(ctx context.Context, fullMethod string) error {
+	p, ok := ctx.Value(passKey{}).(pass)
+	if !ok {
+		return status.Error(codes.Unauthenticated, "the request did not pass the guard")
+	}
+	_, err := p.guard.admit(p.presented, methodRights[fullMethod], fullMethod)
+	return err
+}
+
+func reads(r *http.Request) bool { return r.Method == http.MethodGet || r.Method == http.MethodHead }
+
+// sendsJSON is true of no form, and of another origin's script only after a preflight, which is refused.
+func sendsJSON(r *http.Request) bool {
+	mediaType, _, _ := mime.ParseMediaType(r.Header.Get("Content-Type"))
+	return mediaType == "application/json"
 }
 
 // answersTo defeats DNS rebinding, in which a stranger's name is pointed at
@@ -75,7 +110,7 @@ func fromAnotherOrigin(r *http.Request) bool {
 	case "", "none", "same-origin":
 		return false
 	}
-	return r.Header.Get("Sec-Fetch-Mode") != "navigate" || r.Header.Get("Sec-Fetch-Dest") != "document"
+	return !reads(r) || r.Header.Get("Sec-Fetch-Mode") != "navigate" || r.Header.Get("Sec-Fetch-Dest") != "document"
 }
 
 func proofOfRequest(r *http.Request) proof {

@@ -1,6 +1,7 @@
 package auth
 
 import (
+	"context"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -8,8 +9,11 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
 
 	"github.com/heddle-sched/heddle/internal/credentials"
+	heddlev1 "github.com/heddle-sched/heddle/proto/heddle/v1"
 )
 
 func page(guard *Guard) http.Handler {
@@ -59,7 +63,11 @@ func TestAnotherOriginCanOnlyLinkHere(t *testing.T) {
 		"another port":     {"GET", []string{site, "same-site", mode, "cors"}, 403},
 		"an older browser": {"GET", []string{"Origin", "http://127.0.0.1:8080"}, 403},
 		"a sandbox":        {"GET", []string{"Origin", "null"}, 403},
-		"a form":           {"POST", []string{site, "cross-site", mode, "navigate", dest, "document"}, 405},
+		"a form":           {"POST", []string{site, "cross-site", mode, "navigate", dest, "document"}, 403},
+		"an older form":    {"POST", []string{"Content-Type", "text/plain; application/json"}, 415},
+		"a preflight":      {"OPTIONS", []string{"Origin", "https://example.com"}, 403},
+		"curl":             {"POST", []string{"Content-Type", "application/json; charset=utf-8"}, 200},
+		"another verb":     {"DELETE", []string{"Content-Type", "application/json"}, 405},
 	} {
 		response := fetch(guard, c.method, "http://127.0.0.1:7071/v1/apps", c.headers...)
 		assert.Equal(t, c.want, response.Code, name)
@@ -102,4 +110,21 @@ func TestACertificateOpensThePages(t *testing.T) {
 	require.NoError(t, err)
 	require.NoError(t, response.Body.Close())
 	require.Equal(t, 200, response.StatusCode)
+}
+
+func TestAnRPCOverHTTPHasTheSameRights(t *testing.T) {
+	const read, operate = heddlev1.SchedulerService_ListQueues_FullMethodName, heddlev1.SchedulerService_Preempt_FullMethodName
+	dir := newSet(t)
+	guard := newGuard(t, Options{Credentials: dir})
+	var ctx context.Context
+	request := httptest.NewRequest("GET", "https://localhost/v1/queues", nil)
+	request.SetBasicAuth("", clientOf(t, dir, "alice").Token)
+	guard.HTTP(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { ctx = r.Context() })).ServeHTTP(httptest.NewRecorder(), request)
+
+	require.NoError(t, Permit(ctx, read))
+	require.Equal(t, codes.PermissionDenied, status.Code(Permit(ctx, operate)))
+	require.NoError(t, credentials.Remove(dir, "alice"))
+	elapse(guard)
+	require.Equal(t, codes.Unauthenticated, status.Code(Permit(ctx, read)))
+	require.Equal(t, codes.Unauthenticated, status.Code(Permit(t.Context(), read)))
 }

@@ -75,7 +75,7 @@ var methodRights = map[string]right{
 	grpc_reflection_v1alpha.ServerReflection_ServerReflectionInfo_FullMethodName: identified,
 }
 
-// pathRight says who may read an HTTP path. Nobody may write one.
+// pathRight says who may reach an HTTP path. Permit then judges each RPC behind it.
 func pathRight(path string) right {
 	if path == "/healthz" || path == "/readyz" {
 		return anyone
