@@ -1,0 +1,80 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"time"
+
+	"github.com/moby/sys/atomicwriter"
+	"github.com/spf13/cobra"
+
+	"github.com/heddle-sched/heddle/internal/report"
+	"github.com/heddle-sched/heddle/services/scheduler/election"
+	"github.com/heddle-sched/heddle/services/scheduler/journal"
+)
+
+func newBackupCommand() *cobra.Command {
+	var source election.Options
+	cmd := &cobra.Command{
+		Use:   "backup FILE",
+		Short: "Copy the journal to a new file, while schedulers run or not",
+		Example: `  heddle backup monday.backup
+  heddle backup monday.backup --etcd http://127.0.0.1:2379`,
+		Args: cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if _, err := os.Lstat(args[0]); err == nil {
+				return badInputf("%s exists: name a new file", args[0])
+			}
+			file, state, err := election.Backup(cmd.Context(), source)
+			if errors.Is(err, fs.ErrNotExist) {
+				return badInput(err)
+			}
+			if err != nil {
+				return err
+			}
+			if err := atomicwriter.WriteFile(args[0], file, 0o600); err != nil {
+				return err
+			}
+			fmt.Fprintln(cmd.OutOrStdout(), "Backed up", describeJournal(state))
+			return nil
+		},
+	}
+	source.AddJournalFlags(cmd.Flags())
+	return cmd
+}
+
+func newRestoreCommand() *cobra.Command {
+	var target election.Options
+	cmd := &cobra.Command{
+		Use:   "restore FILE",
+		Short: "Make a new journal from a backup",
+		Long: `Restore makes a new journal from a backup, in a data directory or under an etcd
+prefix that has none. A backup of either kind of journal restores to both.`,
+		Example: `  heddle restore monday.backup --data-dir restored
+  heddle restore monday.backup --etcd http://127.0.0.1:2379 --etcd-prefix /restored`,
+		Args: cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			file, err := os.ReadFile(args[0])
+			if err != nil {
+				return badInput(err)
+			}
+			records, state, err := journal.ReadBackup(file, time.Now())
+			if err != nil {
+				return badInputf("%s: %w", args[0], err)
+			}
+			if err := election.Restore(cmd.Context(), target, records); err != nil {
+				return err
+			}
+			fmt.Fprintln(cmd.OutOrStdout(), "Restored", describeJournal(state))
+			return nil
+		},
+	}
+	target.AddJournalFlags(cmd.Flags())
+	return cmd
+}
+
+func describeJournal(state journal.State) string {
+	return fmt.Sprintf("%s and %s, at epoch %d.", report.Count(len(state.Apps), "application"), report.Count(len(state.Nodes), "node"), state.Epoch)
+}
