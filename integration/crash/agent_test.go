@@ -1,0 +1,238 @@
+package crash
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/heddle-sched/heddle/agent/fake"
+	"github.com/heddle-sched/heddle/internal/resource"
+	"github.com/heddle-sched/heddle/services/scheduler/core"
+	"github.com/heddle-sched/heddle/services/scheduler/store"
+)
+
+// stream carries messages in order, each after any delay. As in TCP, one is
+// lost only with all that follow it. Each end learns of that in its own time.
+type stream struct {
+	to       *leader
+	up, down []func()
+	broken   bool
+}
+
+func (s *stream) sendUp(message func()) {
+	if !s.broken {
+		s.up = append(s.up, message)
+	}
+}
+
+func (s *stream) sendDown(message func()) {
+	if !s.broken {
+		s.down = append(s.down, message)
+	}
+}
+
+type agent struct {
+	*world
+	nodes  []store.NodeSpec
+	host   *fake.Host
+	stream *stream
+	// abandoned streams may still deliver to the leader.
+	abandoned []*stream
+	// reported is every exit that was ever sent, to repeat at any time.
+	reported    []fake.Container
+	cutOffUntil store.Time
+}
+
+type inventory struct {
+	spec    store.NodeSpec
+	running []core.Reported
+	exits   []core.Exit
+}
+
+func size(cpu, gpu int) resource.List {
+	return resource.Of(map[string]int64{"cpu": int64(cpu) * 1000, "gpu": int64(gpu) * 1000})
+}
+
+func newAgent(w *world, index int) *agent {
+	a := &agent{world: w, host: fake.NewHost()}
+	for i := range 1 + w.random.IntN(2) {
+		a.nodes = append(a.nodes, store.NodeSpec{Name: fmt.Sprintf("n%d-%d", index, i), Resources: size(4+2*w.random.IntN(2), 2)})
+	}
+	a.boot()
+	return a
+}
+
+func (w *world) agentOf(node string) *agent { return w.agents[node[1]-'0'] }
+
+func (a *agent) boot() {
+	for _, node := range a.nodes {
+		a.host.AddNode(node.Name, node.Resources)
+	}
+}
+
+// connect leaves a stream that is broken or whose leader is dead, and opens another.
+func (a *agent) connect() {
+	if s := a.stream; s != nil && (s.broken || s.to != a.leader) {
+		a.abandon()
+	}
+	if a.stream != nil || a.leader == nil || a.now < a.cutOffUntil {
+		return
+	}
+	a.advance()
+	var stock []inventory
+	for _, node := range a.nodes {
+		running, exited := a.host.Inventory(node.Name)
+		report := inventory{spec: node}
+		for _, c := range running {
+			report.running = append(report.running, reported(c))
+		}
+		for _, c := range exited {
+			report.exits = append(report.exits, exitOf(c))
+		}
+		stock = append(stock, report)
+	}
+	s := &stream{to: a.leader}
+	s.sendUp(func() {
+		if s == a.stream || s.to.streams[a] == nil { // A newer stream has not taken over.
+			s.to.join(a, s, stock)
+		}
+	})
+	a.stream = s
+}
+
+func (a *agent) abandon() {
+	if s := a.stream; s != nil {
+		a.hangUpOn(s)
+		a.stream, a.abandoned = nil, append(a.abandoned, s)
+	}
+}
+
+func (a *agent) hangUpOn(s *stream) {
+	s.sendUp(func() { s.to.hangUp(a, s) })
+	s.broken = true
+}
+
+func (a *agent) deliverUp() {
+	a.abandoned = slices.DeleteFunc(a.abandoned, func(s *stream) bool { return len(s.up) == 0 || s.to != a.leader })
+	s := a.stream
+	if len(a.abandoned) > 0 && (s == nil || a.oneIn(2)) {
+		s = a.abandoned[0]
+	}
+	if s != nil && s.to == a.leader {
+		a.deliver(&s.up)
+	}
+}
+
+// deliverDown may bring orders from a leader that has died since.
+func (a *agent) deliverDown() {
+	if a.stream != nil {
+		a.deliver(&a.stream.down)
+	}
+}
+
+func (a *agent) deliver(queue *[]func()) {
+	for count := 1 + a.random.IntN(8); count > 0 && len(*queue) > 0; count-- {
+		message := (*queue)[0]
+		*queue = (*queue)[1:]
+		message()
+	}
+}
+
+func (a *agent) exchangeAll() {
+	a.connect()
+	for len(a.abandoned) > 0 || (a.stream != nil && len(a.stream.up)+len(a.stream.down) > 0) {
+		a.deliverUp()
+		a.deliverDown()
+	}
+}
+
+func (a *agent) drop() {
+	s := a.stream
+	if s == nil || s.broken {
+		return
+	}
+	a.note("%s: the stream breaks", a.nodes[0].Name)
+	up, down := a.random.IntN(len(s.up)+1), a.random.IntN(len(s.down)+1)
+	a.reached("message dropped", up < len(s.up) || down < len(s.down))
+	s.up, s.down = s.up[:up], s.down[:down]
+	a.hangUpOn(s)
+}
+
+// repeat doubles a message that is on its way down, or sends an old exit again.
+func (a *agent) repeat() {
+	switch s := a.stream; {
+	case s == nil:
+		return
+	case len(s.down) > 0 && a.oneIn(2):
+		i := a.random.IntN(len(s.down))
+		s.down = slices.Insert(s.down, i, s.down[i])
+	case len(a.reported) > 0:
+		a.report(pick(a.world, a.reported))
+	default:
+		return
+	}
+	a.reached("message repeated", true)
+}
+
+func (a *agent) cutOff() {
+	a.drop()
+	if a.oneIn(2) {
+		a.cutOffUntil = a.now.Add(nodeTimeout + 10*time.Second)
+	}
+}
+
+func (a *agent) losePower() {
+	a.note("%s: power cut", a.nodes[0].Name)
+	a.drop()
+	a.abandon()
+	a.boot()
+	a.reported = nil
+}
+
+func (a *agent) obey(order core.Order, sent store.Time) {
+	c, id := order.Container, uint64(order.Container.ID)
+	a.note("%s obeys %d for %s", c.Node, order.Type, c.ID)
+	switch order.Type {
+	case core.OrderLaunch:
+		a.host.Launch(c.Node, id, c.Task, &fake.Spec{App: uint64(c.App), Request: c.Request, Resources: c.Resources, Behavior: a.behaviors[c.Payload[0]]})
+	case core.OrderPreempt:
+		warning := fake.Warning{Plan: uint64(c.Warning.Plan), Reason: string(c.Warning.Reason), For: uint64(c.Warning.For)}
+		a.host.Warn(id, warning, max(0, c.Warning.Deadline.Sub(sent)))
+	case core.OrderReprieve:
+		a.host.Reprieve(id)
+	case core.OrderStop:
+		a.host.Stop(id)
+	}
+	a.advance()
+}
+
+func (a *agent) advance() {
+	for _, event := range a.host.Advance(time.Duration(a.now)) {
+		if event.Exit {
+			a.checkExit(event.Container)
+			a.reported = append(a.reported, *event.Container)
+			a.report(*event.Container)
+		}
+	}
+}
+
+func (a *agent) report(c fake.Container) {
+	if s := a.stream; s != nil {
+		s.sendUp(func() { s.to.exited(a, s, c.Node(), exitOf(&c)) })
+	}
+}
+
+func exitOf(c *fake.Container) core.Exit {
+	return core.Exit{ID: store.ContainerID(c.ID), App: store.AppID(c.App), Request: c.Request, Task: c.Task, Outcome: store.Outcome(c.Outcome.String())}
+}
+
+func reported(c *fake.Container) core.Reported {
+	r := core.Reported{
+		ID: store.ContainerID(c.ID), App: store.AppID(c.App), Request: c.Request, Task: c.Task,
+		Resources: c.Resources, Started: store.Time(c.Launched),
+	}
+	if w := c.Warning; w != nil {
+		r.Warning = &store.Warning{Plan: store.PlanID(w.Plan), Reason: store.Reason(w.Reason), For: store.AppID(w.For), Deadline: store.Time(w.Deadline)}
+	}
+	return r
+}

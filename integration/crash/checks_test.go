@@ -1,0 +1,175 @@
+package crash
+
+import (
+	"bytes"
+	"reflect"
+	"slices"
+
+	"github.com/heddle-sched/heddle/agent/fake"
+	"github.com/heddle-sched/heddle/services/scheduler/config"
+	"github.com/heddle-sched/heddle/services/scheduler/core"
+	"github.com/heddle-sched/heddle/services/scheduler/journal"
+	"github.com/heddle-sched/heddle/services/scheduler/store"
+)
+
+type task struct {
+	app     store.AppID
+	request string
+	index   int32
+}
+
+func taskOf(c *store.Container) task { return task{c.App, c.Request, c.Task} }
+
+// truth is what has really happened, which no crash erases.
+type truth struct {
+	// ranToItsEnd has the tasks that finished on a node, and acknowledgedTasks
+	// those of them that an agent was told it could forget.
+	ranToItsEnd, acknowledgedTasks map[task]bool
+	launches                       map[task][]*store.Container
+	launched                       map[store.ContainerID]bool
+	// excused containers may run beside another copy: they were told to stop, or their node was given up.
+	excused map[store.ContainerID]bool
+}
+
+func newTruth() truth {
+	return truth{
+		ranToItsEnd: map[task]bool{}, acknowledgedTasks: map[task]bool{}, launches: map[task][]*store.Container{},
+		launched: map[store.ContainerID]bool{}, excused: map[store.ContainerID]bool{},
+	}
+}
+
+func (w *world) giveUp(node string) {
+	for _, copies := range w.launches {
+		for _, c := range copies {
+			w.excused[c.ID] = w.excused[c.ID] || c.Node == node
+		}
+	}
+}
+
+func (w *world) runs(c *store.Container) bool {
+	running, _ := w.agentOf(c.Node).host.Inventory(c.Node)
+	return slices.ContainsFunc(running, func(r *fake.Container) bool { return r.ID == uint64(c.ID) })
+}
+
+func (w *world) checkExit(c *fake.Container) {
+	w.require(c.Outcome != fake.Refused, "%s was overfilled by %s", c.Node(), store.ContainerID(c.ID))
+	if c.Outcome == fake.Finished {
+		w.ranToItsEnd[task{store.AppID(c.App), c.Request, c.Task}] = true
+	}
+}
+
+func (l *leader) checkEvent(e core.Event) {
+	if e.Type == core.EventNodeRemoved {
+		l.note("%s is given up", e.Node.Name)
+		l.reached("node given up", true)
+		l.giveUp(e.Node.Name)
+	}
+	c := e.Container
+	if c == nil {
+		return
+	}
+	t := taskOf(c)
+	l.note("%s %s %v on %s %s", e.Type, c.ID, t, c.Node, e.Outcome)
+	switch {
+	case e.Type == core.EventAllocate:
+		l.require(!l.launched[c.ID], "the id %s was used twice", c.ID)
+		l.require(!l.counted[t] && !l.acknowledgedTasks[t], "%v was acknowledged as finished, and is launched again as %s", t, c.ID)
+		for _, earlier := range l.launches[t] {
+			l.require(l.excused[earlier.ID] || l.isStopping(earlier.ID) || !l.runs(earlier), "%v is launched as %s while %s still runs", t, c.ID, earlier.ID)
+		}
+		l.launched[c.ID], l.launches[t] = true, append(l.launches[t], c)
+	case e.Type == core.EventAdopt:
+		l.reached("adopted", true)
+		l.reached("second copy stopped", l.isStopping(c.ID) && len(l.launches[t]) > 1)
+		row := l.core.Snapshot().Read().Container(c.ID)
+		l.reached("warning adopted", row != nil && row.Warning != nil)
+	case e.Outcome == store.OutcomeFinished && t.request != store.MasterRequest:
+		l.require(!l.counted[t], "%v counts as finished twice, the second time as %s", t, c.ID)
+		l.counted[t] = true
+	}
+}
+
+func (l *leader) isStopping(id store.ContainerID) bool {
+	row := l.core.Snapshot().Read().Container(id)
+	return row != nil && row.Stopping
+}
+
+func finishedTasks(apps []*store.App) map[task]bool {
+	finished := map[task]bool{}
+	for _, app := range apps {
+		for i, progress := range app.Progress {
+			for _, r := range progress.Finished {
+				for index := r.From; index < r.To; index++ {
+					finished[task{app.ID, app.Spec.Requests[i].Name, int32(index)}] = true
+				}
+			}
+		}
+	}
+	return finished
+}
+
+// checkLoaded requires a journal to hold all that was acknowledged, and exactly
+// the rows that the core had when it was last written.
+func (w *world) checkLoaded(state journal.State) {
+	w.checkAcknowledged(state.Config, state.Apps)
+	if w.disk.rows == nil || w.flaw == forgetsRoster {
+		return
+	}
+	rows := w.disk.rows.Read()
+	w.require(bytes.Equal(config.Marshal(rows.Config()), config.Marshal(state.Config)), "the journal has another configuration than the core had")
+	w.require(reflect.DeepEqual(slices.Collect(rows.Apps(0)), state.Apps), "the journal has other applications than the core had")
+	w.require(reflect.DeepEqual(slices.Collect(rows.Queues()), state.Queues), "the journal has other queues than the core had")
+	w.require(slices.EqualFunc(slices.Collect(rows.Nodes("")), state.Nodes, func(a, b *store.Node) bool {
+		return reflect.DeepEqual(a.NodeSpec, b.NodeSpec) && a.Draining == b.Draining
+	}), "the journal has other nodes than the core had")
+	w.reached("dynamic queue restored", len(state.Queues) > 0)
+}
+
+func (w *world) checkAcknowledged(cfg *config.Config, apps []*store.App) {
+	w.require(w.acknowledgedConfig == 0 || (cfg != nil && *cfg.MaxRunningAppsPerUser-firstConfig >= w.acknowledgedConfig),
+		"configuration %d was acknowledged, and is lost", w.acknowledgedConfig)
+	byID, names := map[store.AppID]*store.App{}, map[string]bool{}
+	for _, app := range apps {
+		w.require(!names[app.Spec.Name], "%s was submitted once, and exists twice", app.Spec.Name)
+		byID[app.ID], names[app.Spec.Name] = app, true
+	}
+	for _, s := range w.submissions {
+		if s.id == 0 {
+			continue
+		}
+		app := byID[s.id]
+		w.require(app != nil, "%s was acknowledged, and is lost", s.spec.Name)
+		w.require(s.ended == "" || app.State == s.ended, "%s was acknowledged as %s, and is %s", s.spec.Name, s.ended, app.State)
+		w.require(len(app.Spec.Requests) >= s.asked, "a request of %s was acknowledged, and is lost", s.spec.Name)
+	}
+	finished := finishedTasks(apps)
+	for t := range w.acknowledgedTasks {
+		app := byID[t.app]
+		w.require(finished[t] || (app != nil && app.State.Ended()), "%v was acknowledged as finished, and is not", t)
+	}
+	for t := range finished {
+		w.require(w.ranToItsEnd[t], "%v counts as finished, and never did", t)
+	}
+}
+
+func (w *world) checkEnd() {
+	c := w.leader.core
+	w.must(c.Check())
+	rows := c.Snapshot().Read()
+	apps := slices.Collect(rows.Apps(0))
+	w.checkAcknowledged(rows.Config(), apps)
+	for _, app := range apps {
+		status, _ := c.AppStatus(app.ID)
+		tasks := 0
+		for _, request := range app.Spec.Requests {
+			tasks += request.Count
+		}
+		w.require(app.State != store.AppFinished || app.Spec.Open || status.Finished == tasks,
+			"%s finished with %d of its %d tasks", app.Spec.Name, status.Finished, tasks)
+	}
+	cluster := c.Cluster()
+	w.require(cluster.Running+cluster.Pending+cluster.Plans+cluster.Holds+len(cluster.Used) == 0, "the idle cluster is in use: %+v", cluster)
+	for _, queue := range c.Queues() {
+		w.require(queue.Running+queue.Pending+len(queue.Used) == 0, "the idle queue %s is in use: %v", queue.Path, queue.Used)
+	}
+}
