@@ -138,9 +138,9 @@ func (m *mapper) addJobs(s *scenario.Scenario) (err error) {
 	return nil
 }
 
-// ownQueue returns a path named after a label. Only a queue's name may be a path already.
+// ownQueue returns a path named after a label. Only the name of an SLS queue may be a path already.
 func (m *mapper) ownQueue(label string) string {
-	if m.by != byQueue || label == config.RootName {
+	if m.by != byQueue || m.trace.Format != trace.SLS || label == config.RootName {
 		return config.RootName + "." + queueName(label)
 	}
 	return config.RootName + "." + strings.Join(report.All(strings.Split(strings.TrimPrefix(label, config.RootName+"."), "."), queueName), ".")
@@ -164,6 +164,9 @@ func (m *mapper) match(labels []string, cfg *config.Config, queues map[string]st
 	if len(leaves) == 0 {
 		return nil
 	}
+	if leaf, ok := byName[config.DefaultName]; ok {
+		byName[""] = leaf
+	}
 	// A leaf that has jobs of its own name is dealt no others, unless all have.
 	taken := map[string]bool{}
 	for _, label := range labels {
@@ -175,12 +178,15 @@ func (m *mapper) match(labels []string, cfg *config.Config, queues map[string]st
 	for _, label := range labels {
 		leaf, named := byName[strings.ToLower(label)]
 		if !named {
-			if leaf = m.dealt[label]; byName[strings.ToLower(leaf)] == "" {
+			if leaf = m.dealt[label]; leaf == "" || byName[strings.ToLower(leaf)] != leaf {
 				leaf = leaves[len(guesses)%len(leaves)]
 				m.dealt[label] = leaf
 			}
 		}
-		queues[label] = strings.ReplaceAll(leaf, config.TemplateName, queueName(label))
+		queues[label] = leaf
+		if parent, dynamic := strings.CutSuffix(leaf, templateSuffix); dynamic {
+			queues[label] = parent + "." + queueName(label)
+		}
 		if !named {
 			guesses = append(guesses, cmp.Or(label, others)+"="+queues[label])
 		}

@@ -33,17 +33,19 @@ func equalShares(leaves []string) (*config.Config, error) {
 	return cfg, cfg.Validate()
 }
 
+const templateSuffix = "." + config.TemplateName
+
 // leavesOf returns the paths of the leaves that take applications, or if there are none, of the templates.
 func leavesOf(cfg *config.Config) []string {
 	var leaves, templates []string
 	stopped := map[string]bool{}
 	for path, q := range cfg.Walk() {
 		stopped[path] = q.Stopped || stopped[path[:max(strings.LastIndex(path, "."), 0)]]
-		switch dynamic := strings.Count(path, config.TemplateName); {
-		case stopped[path]:
-		case dynamic == 1:
+		switch {
+		case stopped[path] || strings.Contains(path, templateSuffix+"."):
+		case strings.HasSuffix(path, templateSuffix):
 			templates = append(templates, path)
-		case dynamic == 0 && !q.IsParent():
+		case !q.IsParent():
 			leaves = append(leaves, path)
 		}
 	}

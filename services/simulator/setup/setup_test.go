@@ -75,6 +75,10 @@ func TestJobsFindTheirQueues(t *testing.T) {
 			config: "queues: [{name: a, stopped: true}, {name: b}, {name: c}]",
 			want:   []string{"root.c", "root.b", "root.b"},
 		},
+		"with no name, to the default queue": {
+			by: "queue", config: "queues: [{name: '*a*'}, {name: default}, {name: queue1}]",
+			want: []string{"root.*a*", "root.queue1", "root.default"},
+		},
 		"to a template": {config: "queues: [{name: t, template: {}}]", want: []string{"root.t.group1", "root.t.group2", "root.t.group2"}},
 		"left to placement rules": {
 			by: "none", config: "placement: [{queue: root.$user}]\ntemplate: {}",

@@ -4,6 +4,7 @@ import (
 	"encoding/csv"
 	"errors"
 	"io"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -13,7 +14,13 @@ import (
 	"github.com/heddle-sched/heddle/internal/suggest"
 )
 
-var separator = regexp.MustCompile(`[,;\t|]`)
+var (
+	separator = regexp.MustCompile(`[,;\t|]`)
+	totalRow  = regexp.MustCompile(`(?i)^((grand |sub)?totals?|sum):?$`)
+	wordGaps  = strings.NewReplacer(" ", "_", "-", "_")
+)
+
+func columnName(title string) string { return wordGaps.Replace(strings.ToLower(title)) }
 
 // csvRow is a line of a table, whose cells are found by their column's name.
 type csvRow struct {
@@ -30,7 +37,9 @@ func (r *csvRow) text(column string) string {
 	return r.cells[i]
 }
 
-func (r *csvRow) amount(column string) int64 { return r.whole(column, r.text(column), 0, maxAmount) }
+func (r *csvRow) amount(column string) int64 {
+	return r.whole(column, r.cells[r.columns[column]], 0, maxAmount)
+}
 
 func (r *csvRow) stamp(column string) time.Duration {
 	return r.time(column, r.text(column), time.Second, maxStamp)
@@ -61,10 +70,13 @@ func (t *Trace) readCSV(text string, needed func(names []string) []string, read 
 		}
 		switch {
 		case names == nil:
-			names = report.All(cells, strings.ToLower)
+			names = report.All(cells, columnName)
 			row.readHeader(names, needed(names))
+			t.noteUnknownColumns(names)
 		case !slices.ContainsFunc(cells, func(cell string) bool { return cell != "" }):
-		case slices.EqualFunc(cells, names, strings.EqualFold): // files that were joined
+		case slices.EqualFunc(cells, names, func(cell, name string) bool { return columnName(cell) == name }): // files that were joined
+		case totalRow.MatchString(cells[0]):
+			t.notef("Line %d of %s was taken for a row of totals, and left out.", row.at.Line, filepath.Base(t.Path))
 		case len(cells) != len(names):
 			row.failf("the header has %d columns, and this row has %d", len(names), len(cells))
 		default:
@@ -73,6 +85,13 @@ func (t *Trace) readCSV(text string, needed func(names []string) []string, read 
 		if err = errors.Join(row.err, err); err != nil {
 			return err
 		}
+	}
+}
+
+func (t *Trace) noteUnknownColumns(names []string) {
+	unknown := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return name == "" || slices.Contains(openBColumns, name) })
+	if len(unknown) > 0 {
+		t.notef("These columns are not known, and had no effect: %.300s.", strings.Join(unknown, ", "))
 	}
 }
 

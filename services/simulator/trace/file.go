@@ -23,7 +23,7 @@ var (
 	gzipMagic = []byte{0x1f, 0x8b}
 	lineEnds  = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 
-	openBHeader = regexp.MustCompile(`(?im)^.*\bcpu_milli\b.*$`)
+	openBHeader = regexp.MustCompile(`(?im)^.*\bcpu[_ -]milli\b.*$`)
 	jsonStart   = regexp.MustCompile(`^\s*(\[\s*)?\{\s*("[^"]*"\s*:|\})`)
 	swfStart    = regexp.MustCompile(`^\s*(;|[0-9]+\s)`)
 	slsRack     = regexp.MustCompile(`"(node|num\.nodes)"\s*:`)

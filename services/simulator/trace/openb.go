@@ -1,6 +1,7 @@
 package trace
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
@@ -16,11 +17,15 @@ const (
 	maxAmount = resource.MaxValue / mebibyte
 )
 
-// openBTimes are the columns that some of the trace's files lack, all together.
-var openBTimes = []string{"creation_time", "deletion_time", "scheduled_time"}
+var (
+	// openBTimes are the columns that some of the trace's files lack, all together.
+	openBTimes   = []string{"creation_time", "deletion_time", "scheduled_time"}
+	openBColumns = append(strings.Fields("name sn cpu_milli memory_mib num_gpu gpu gpu_milli gpu_spec model qos pod_phase"), openBTimes...)
+	qosClasses   = []string{"LS", "BE", "Burstable", "Guaranteed"}
+)
 
 func (t *Trace) readOpenB(text string) error {
-	timed, unscheduled := false, 0
+	timed, unscheduled, strange := false, 0, map[string]bool{}
 	needed := func(names []string) []string {
 		columns := []string{"name", "cpu_milli", "memory_mib", "num_gpu", "gpu_milli"}
 		if timed = slices.ContainsFunc(names, func(name string) bool { return strings.HasSuffix(name, "time") }); timed {
@@ -40,6 +45,9 @@ func (t *Trace) readOpenB(text string) error {
 		if timed && row.text("scheduled_time") == "" {
 			unscheduled++
 		}
+		if job.Class != "" && !slices.Contains(qosClasses, job.Class) {
+			strange[job.Class] = true
+		}
 		if err := job.check(); err != nil {
 			return err
 		}
@@ -50,6 +58,10 @@ func (t *Trace) readOpenB(text string) error {
 	}
 	if !timed {
 		t.notef("The trace has no times: every task arrives at once and runs until the end.")
+	}
+	if len(strange) > 0 {
+		t.notef("These QoS classes are none of %s, and each counts as a class of its own: %.300s.",
+			strings.Join(qosClasses, ", "), strings.Join(slices.Sorted(maps.Keys(strange)), ", "))
 	}
 	if unscheduled > 0 {
 		t.notef("For %s that never started in the trace, the run time is that from creation to deletion.", report.Count(unscheduled, "task"))
@@ -76,6 +88,9 @@ func openBTask(row *csvRow, timed bool) (job Job, reason string) {
 	job.Position, job.Name, job.Class, job.Run = row.at, row.text("name"), row.text("qos"), maxRun
 	if job.Name == "" {
 		row.failf("the name is empty")
+	}
+	if i := slices.IndexFunc(qosClasses, func(class string) bool { return strings.EqualFold(class, job.Class) }); i >= 0 {
+		job.Class = qosClasses[i]
 	}
 	if job.Class != "" {
 		job.Groups = []string{job.Class}

@@ -217,8 +217,9 @@ func (o object) size(prefix string, defaults resource.List, ignored []string) re
 				continue
 			}
 		}
+		amount := strconv.FormatFloat(o.number(key, o.text(key, ""), 0, resource.MaxValue), 'f', -1, 64)
 		var err error
-		if values[name], err = resource.Parse(name, o.text(key, "")+unit); err != nil {
+		if values[name], err = resource.Parse(name, amount+unit); err != nil {
 			o.failf("%.80s: %w", key, err)
 		}
 	}

@@ -198,8 +198,9 @@ func (f *fields) number(name, text string, least, most float64) float64 {
 
 func (f *fields) whole(name, text string, least, most float64) int64 {
 	value := f.number(name, text, least, most)
-	if value != math.Trunc(value) {
-		f.failf("%s is %.40s, and must be a whole number", name, text)
+	// 8.000 may be eight thousand.
+	if _, decimals, _ := strings.Cut(text, "."); value != math.Trunc(value) || len(decimals) == 3 && value > 0 && value < 1000 {
+		f.failf("%s is %.40s, and must be a whole number, with no separators", name, text)
 	}
 	return int64(value)
 }

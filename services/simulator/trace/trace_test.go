@@ -89,6 +89,9 @@ func TestOpenB(t *testing.T) {
 		"node-0 cpu=8,gpu=2,memory=4Gi map[model:T4]", "node-1 cpu=8,gpu=2,memory=4Gi map[model:T4]",
 	}, nodes(read.Nodes))
 
+	odd := fitted(t, strings.NewReplacer("gpu_spec", "gpu_sepc", "BE", "BF").Replace(fixture(t, "tasks.csv")))
+	assert.Regexp(t, `no effect: gpu_sepc\..*of its own: BF\.`, odd.Notes)
+
 	untimed := fitted(t, "name,cpu_milli,memory_mib,num_gpu,gpu_milli\np,1000,1,0,0\n")
 	assert.Empty(t, untimed.Jobs[0].Requests[0].Payload)
 	assert.Contains(t, untimed.Notes[0], "no times")
@@ -144,7 +147,8 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		case "tasks.csv":
 			forms = append(forms,
 				strings.ReplaceAll(clean, ",", ";"), strings.ReplaceAll(clean, ",", "\t"), strings.ReplaceAll(clean, ",", " , "),
-				"Tasks of May\n"+clean+",,,,,,,,,,\n", strings.Replace(clean, "name,cpu_milli", "Name,CPU_MILLI", 1))
+				"Tasks of May\n"+clean+",,,,,,,,,,\n", strings.Replace(clean, "name,cpu_milli", "Name,CPU Milli", 1),
+				clean+"Total,12500,6144,3,1250,,,,130,320,110\n", strings.Replace(clean, "LS", "ls", 1))
 		case "jobs.json":
 			forms = append(forms, "["+strings.ReplaceAll(clean, "}\n{", "},\n{")+"]")
 		}
@@ -166,6 +170,7 @@ func TestMalformedTracesAreRefusedWithTheLine(t *testing.T) {
 		change(swf, "130", "3000000000"):             "f:4: this job arrives more than the limit of ten years",
 		gzipped(t, swf)[:40]:                         "f: unexpected EOF",
 		change(csv, "2500", "2.5"):                   "f:2: cpu_milli is 2.5, and must be a whole number",
+		change(csv, "8000", "8.000"):                 "f:4: cpu_milli is 8.000, and must be a whole number, with no separators",
 		change(csv, "2500", "-1"):                    "f:2: cpu_milli is -1, and must be from 0",
 		change(csv, "2500", "2,500"):                 "f:2: the header has 11 columns, and this row has 12",
 		change(csv, "web", "w\x1bb"):                 "f:2: name",
