@@ -59,6 +59,7 @@ Exit status: 0 done, 1 failed, 2 bad usage or input.`,
 	)
 	addGroup(root, "Operate a cluster:",
 		newConfigCommand(), newPreemptCommand(), newDrainCommand(), newUndrainCommand(),
+		newCredentialsCommand(), newBackupCommand(), newRestoreCommand(),
 	)
 	addGroup(root, "Try a change first:", newSimulateCommand(), newCompareCommand())
 	root.AddCommand(newVersionCommand())
