@@ -128,10 +128,14 @@ func (m *mapper) addJobs(s *scenario.Scenario) (err error) {
 			s.Notes = append(s.Notes, "Jobs with no queue of their own name were dealt out, which --map overrides: "+sample(guesses)+".")
 		}
 	}
+	if len(s.Apps) == 0 && m.trace.Format != trace.SLS {
+		admitEverybody(s)
+	}
+	limit := containerLimit(s.Config)
 	s.Apps = slices.Grow(s.Apps, len(m.trace.Jobs))
 	for i := range m.trace.Jobs {
 		job := &m.trace.Jobs[i]
-		app := job.App
+		app := m.trace.Within(job, limit)
 		app.Queue = cmp.Or(m.statedQueue(job), queues[labelOf(job, m.by)])
 		s.Apps = append(s.Apps, app)
 	}

@@ -1,10 +1,12 @@
 package setup
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
 	"github.com/heddle-sched/heddle/services/scheduler/config"
+	"github.com/heddle-sched/heddle/services/simulator/scenario"
 )
 
 // equalShares makes the tree that has these leaves, in which siblings have equal guarantees.
@@ -31,6 +33,25 @@ func equalShares(leaves []string) (*config.Config, error) {
 		}
 	}
 	return cfg, cfg.Validate()
+}
+
+// admitEverybody lifts the ACLs for a trace whose users are only numbers, which no ACL names.
+func admitEverybody(s *scenario.Scenario) {
+	if acl := s.Config.Root.Submit; acl != nil && !acl.AdmitsEverybody() {
+		s.Config = new(*s.Config)
+		s.Config.Root.Submit = nil
+		s.Notes = append(s.Notes, "The trace does not name its users, so the queues' ACLs were not applied.")
+	}
+}
+
+// containerLimit returns the least cpu that any queue allows a container, or zero for no limit.
+func containerLimit(cfg *config.Config) (limit int64) {
+	for _, q := range cfg.Walk() {
+		if term, stated := q.MaxContainer.Term("cpu"); stated && term.Value > 0 {
+			limit = min(cmp.Or(limit, term.Value), term.Value)
+		}
+	}
+	return limit
 }
 
 const templateSuffix = "." + config.TemplateName

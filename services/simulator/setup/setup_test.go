@@ -79,6 +79,10 @@ func TestJobsFindTheirQueues(t *testing.T) {
 			by: "queue", config: "queues: [{name: '*a*'}, {name: default}, {name: queue1}]",
 			want: []string{"root.*a*", "root.queue1", "root.default"},
 		},
+		"past ACLs, and in containers that are allowed": {
+			config: "submit: {users: [ops]}\nmaxContainer: {cpu: 2}\nqueues: [{name: a}]",
+			want:   []string{"root.a", "root.a", "root.a"},
+		},
 		"to a template": {config: "queues: [{name: t, template: {}}]", want: []string{"root.t.group1", "root.t.group2", "root.t.group2"}},
 		"left to placement rules": {
 			by: "none", config: "placement: [{queue: root.$user}]\ntemplate: {}",

@@ -139,6 +139,19 @@ func packer(nodes []scenario.Node) func(*store.Request) {
 	}
 }
 
+// Within returns a job's submission. Where the size of its tasks was only chosen to suit
+// the nodes, they are split further to have at most this much cpu, unless that is zero.
+func (t *Trace) Within(job *Job, cpu int64) scenario.App {
+	app, gang := job.App, job.Requests[0]
+	size, most := int(gang.Resources.Get("cpu")/resource.PerWhole("cpu")), int(cpu/resource.PerWhole("cpu"))
+	if t.Format == SWF && most > 0 && size > most {
+		part := gcd(size, most)
+		gang.Count, gang.Resources = gang.Count*size/part, cpus(part)
+		app.Requests = []store.Request{gang}
+	}
+	return app
+}
+
 func gcd(a, b int) int {
 	for b != 0 {
 		a, b = b, a%b
