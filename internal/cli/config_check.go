@@ -72,7 +72,10 @@ func printCheckJSON(w io.Writer, file *configfile.File, result lint.Report) erro
 func printCheck(w io.Writer, file *configfile.File, result lint.Report) {
 	cfg := file.Config
 	terminal.Say(w, "%s is a valid %s configuration.", file.Path, cmp.Or(string(file.Scheduler), "Heddle"))
-	terminal.Say(w, "Preemption: %s. Resources counted: %s.", describePreemption(cfg.Preemption), cmp.Or(strings.Join(cfg.CountedResources, ", "), "all"))
+	terminal.Say(w, "Preemption: %s.", describePreemption(cfg.Preemption))
+	if len(cfg.CountedResources) > 0 {
+		terminal.Say(w, "Counted: %s. Figures for other resources have no effect.", strings.Join(cfg.CountedResources, ", "))
+	}
 	var rows [][]string
 	for i, q := range result.Queues {
 		rows = append(rows, []string{q.Path, q.Guarantee.String(), q.Max.String(), strconv.FormatFloat(q.Weight, 'g', 6, 64),

@@ -2,6 +2,7 @@
 package suggest
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/agnivade/levenshtein"
@@ -18,6 +19,8 @@ var withoutSeparators = strings.NewReplacer("-", "", "_", "", " ", "")
 
 func fold(word string) string { return withoutSeparators.Replace(strings.ToLower(word)) }
 
+func letters(word string) []byte { return slices.Sorted(slices.Values([]byte(word))) }
+
 // Nearest returns the known word closest to word, if one is close enough to be
 // what was meant. Case, dashes and underscores count for nothing, and ties go
 // to the word that sorts first. In a very long list it may miss the closest.
@@ -28,7 +31,7 @@ func Nearest(word string, known []string) (string, bool) {
 	folded := fold(word)
 	best, least := "", min(len(folded)/3, 3)
 	if len(folded) >= 4 {
-		least = max(least, 2) // a swap of two letters is two edits
+		least = max(least, 2)
 	}
 	work := 0
 	for _, candidate := range known {
@@ -43,6 +46,9 @@ func Nearest(word string, known []string) (string, bool) {
 			break
 		}
 		distance := levenshtein.ComputeDistance(folded, other)
+		if distance == 2 && slices.Equal(letters(folded), letters(other)) {
+			distance = 1 // two letters swapped are one slip
+		}
 		if distance < least || distance == least && (best == "" || candidate < best) {
 			best, least = candidate, distance
 		}

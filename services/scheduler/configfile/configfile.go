@@ -70,7 +70,11 @@ func (f *File) Summary() string {
 	if len(parts) == 0 {
 		return ""
 	}
-	return fmt.Sprintf("%s has settings that are not applied as written (%s); heddle config check lists them.", f.Path, strings.Join(parts, ", "))
+	summary := fmt.Sprintf("%s has settings that are not applied as written (%s); heddle config check lists them.", f.Path, strings.Join(parts, ", "))
+	if f.Config.Preemption.Scope == config.ScopeOff {
+		summary += " Preemption is off, as in YARN, unless --yarn-site turns it on."
+	}
+	return summary
 }
 
 func locator(document yamlfile.Node) func(queue, key string) yamlfile.Position {

@@ -94,7 +94,11 @@ func (c *checker) checkMax(q *Queue) {
 	if q.parent == nil {
 		return
 	}
-	if name, found := c.find(q, func(name string) bool { return q.stated[name].exceeds(q.Max[name]) }); found {
+	if name, found := c.find(q, func(name string) bool {
+		// A guarantee that is merely larger than the cluster is checkPromises' to report.
+		limited := q.Max[name] != q.parent.Max[name]
+		return q.Guarantee[name].exceeds(q.Max[name]) || limited && q.stated[name].exceeds(q.Max[name])
+	}); found {
 		c.report("max-below-guarantee", q.Path, q.key("max"), "raise the "+c.say(maxKey)+" here or above, or lower its "+c.say(guaranteeKey),
 			"%sits max, %s, is below its guarantee, %s, so it can never hold what it is promised",
 			q.inPool(), q.Max[name].describe(name), q.stated[name].describe(name))

@@ -113,9 +113,9 @@ func (c *choice) expand(pattern string) (string, error) {
 		name := part
 		switch part {
 		case config.VarRequested:
-			name = within(prefix, c.Queue)
+			prefix, name = within(prefix, c.Queue), c.Queue
 		case config.VarDefault:
-			name = within(prefix, c.fallback)
+			prefix, name = within(prefix, c.fallback), c.fallback
 		case config.VarUser:
 			name = nameFrom(prefix, c.User)
 		case config.VarApp:
@@ -133,8 +133,13 @@ func (c *choice) expand(pattern string) (string, error) {
 	return strings.TrimSuffix(prefix, "."), nil
 }
 
-// within lets root.$requested take "root.a" as well as "a".
-func within(prefix, path string) string { return strings.TrimPrefix(path, prefix) }
+// within returns the prefix that a path still needs, so that root.$requested takes "root.a" as well as "a".
+func within(prefix, path string) string {
+	if strings.HasPrefix(path+".", prefix) {
+		return ""
+	}
+	return prefix
+}
 
 // nameFrom turns the name of a user, group or application into one queue name.
 func nameFrom(prefix, name string) string {

@@ -156,6 +156,8 @@ func (c *capacityImporter) applyLeafSettings(q *capacityQueue) {
 	case s == nil || s.word() == "fifo" || strings.HasSuffix(s.word(), ".FifoOrderingPolicy"):
 	case s.word() == "fair" || strings.HasSuffix(s.word(), ".FairOrderingPolicy"):
 		q.Order = config.OrderFair
+	case strings.HasSuffix(s.word(), "utilization"):
+		s.note(RefusedByYARN, "it is a parent's policy, and %s is a leaf; here the leaf has fifo", q.path)
 	case strings.HasPrefix(s.word(), "fifo-"):
 		s.note(Approximated, "it is taken as fifo")
 	default:

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"io"
 	"io/fs"
+	"regexp"
 	"strings"
 
 	"golang.org/x/net/html/charset"
@@ -43,14 +44,10 @@ func textOf(data []byte) io.Reader {
 	return transform.NewReader(bytes.NewReader(data), unicode.BOMOverride(transform.Nop))
 }
 
+var xmlStart = regexp.MustCompile(`^\s*<[^<]`) // << starts YAML
+
 // IsXML reports whether data starts as XML does, and as no YAML configuration can.
-func IsXML(data []byte) bool {
-	for text := bufio.NewReader(textOf(data)); ; {
-		if c, err := text.ReadByte(); err != nil || !strings.ContainsRune(" \t\r\n", rune(c)) {
-			return c == '<'
-		}
-	}
-}
+func IsXML(data []byte) bool { return xmlStart.MatchReader(bufio.NewReader(textOf(data))) }
 
 func declaredCharset(label string, input io.Reader) (io.Reader, error) {
 	if strings.HasPrefix(strings.ToLower(label), "utf-16") {
