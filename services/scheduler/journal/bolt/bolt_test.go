@@ -2,6 +2,7 @@ package bolt
 
 import (
 	"bytes"
+	"encoding/binary"
 	"fmt"
 	"maps"
 	"math/rand/v2"
@@ -96,6 +97,17 @@ func TestADamagedFileIsRefusedAndLeftAlone(t *testing.T) {
 	}
 	require.True(t, try(bytes.Repeat([]byte("not a journal "), 5000)))
 
+	loops := 0
+	for page := 0; page < len(whole); page += os.Getpagesize() {
+		if binary.NativeEndian.Uint16(whole[page+8:]) == branchPage {
+			data := bytes.Clone(whole)
+			copy(data[page+24:], whole[page:page+8]) // Its first child is itself.
+			require.True(t, try(data))
+			loops++
+		}
+	}
+	require.Positive(t, loops)
+
 	random, refused := rand.New(rand.NewPCG(1, 1)), 0
 	for range 1500 {
 		// The start of a page is its structure.
@@ -106,6 +118,32 @@ func TestADamagedFileIsRefusedAndLeftAlone(t *testing.T) {
 		}
 	}
 	require.Greater(t, refused, 500)
+}
+
+func TestNoDamageToASmallFilesStructureIsAccepted(t *testing.T) {
+	path, want := filepath.Join(t.TempDir(), FileName), journal.Records{"a": {1}}
+	require.NoError(t, writeFile(path, want))
+	whole := contents(t, path)
+	name := bytes.Index(whole, bucket)
+	for bit := 8 * (name - 32); bit < 8*(name+80); bit++ {
+		data := bytes.Clone(whole)
+		data[bit/8] ^= 1 << (bit % 8)
+		requireSameOrDamaged(t, path, data, want)
+	}
+	for _, flags := range []byte{0, branchPage} {
+		data := bytes.Clone(whole)
+		data[name+len(bucket)+16+8] = flags // Of the leaf that is inside the bucket's entry.
+		requireSameOrDamaged(t, path, data, nil)
+	}
+}
+
+func requireSameOrDamaged(t *testing.T, path string, data []byte, want journal.Records) {
+	require.NoError(t, os.WriteFile(path, data, 0o600))
+	if got, err := readFile(path); err == nil {
+		require.Equal(t, want, got)
+	} else {
+		require.ErrorIs(t, err, journal.ErrDamaged)
+	}
 }
 
 func TestTheFileLevelsOffAndShrinksAfterABurst(t *testing.T) {

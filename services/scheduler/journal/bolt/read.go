@@ -54,7 +54,12 @@ func copyBetweenCommits(to io.Writer, path string) error {
 
 // readFile verifies a file and returns its records.
 func readFile(path string) (records journal.Records, err error) {
-	info, err := os.Stat(path)
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = file.Close() }()
+	info, err := file.Stat()
 	if err != nil {
 		return nil, err
 	}
@@ -72,27 +77,42 @@ func readFile(path string) (records journal.Records, err error) {
 	switch {
 	case errors.Is(err, bolterrors.ErrTimeout):
 		return nil, journal.ErrInUse
-	case errors.Is(err, fs.ErrPermission):
-		return nil, err
 	case err != nil:
 		return nil, journal.Damaged("%s: %v", FileName, err)
 	}
 	defer func() { _ = db.Close() }()
 	err = db.View(func(tx *bbolt.Tx) error {
-		records, err = scan(tx, info.Size())
+		stored, err := findBucket(tx, file, info.Size())
+		if err == nil {
+			records, err = scan(stored, info.Size())
+		}
 		return err
 	})
 	return records, err
 }
 
-func scan(tx *bbolt.Tx, fileSize int64) (journal.Records, error) {
+// findBucket returns the records' bucket once it is safe to walk.
+func findBucket(tx *bbolt.Tx, file io.ReaderAt, fileSize int64) (*bbolt.Bucket, error) {
 	if tx.Size() > fileSize {
 		return nil, journal.Damaged("%s is cut short: it has %d of %d bytes", FileName, fileSize, tx.Size())
 	}
-	stored := tx.Bucket(bucket)
-	if stored == nil {
-		return nil, journal.Damaged("%s has no records", FileName)
+	pageSize := tx.DB().Info().PageSize
+	if err := checkTree(file, pageSize, uint64(tx.Cursor().Bucket().Root())); err != nil {
+		return nil, err
 	}
+	stored := tx.Bucket(bucket)
+	switch {
+	case stored == nil:
+		return nil, journal.Damaged("%s has no records", FileName)
+	case stored.Root() != 0:
+		return stored, checkTree(file, pageSize, uint64(stored.Root()))
+	case stored.Stats().InlineBucketInuse == 0: // A small bucket is one leaf, inside its parent.
+		return nil, journal.Damaged("%s has a broken page", FileName)
+	}
+	return stored, nil
+}
+
+func scan(stored *bbolt.Bucket, fileSize int64) (journal.Records, error) {
 	records := journal.Records{}
 	var sum uint64
 	var previous []byte
