@@ -15,6 +15,7 @@ import (
 // lost only with all that follow it. Each end learns of that in its own time.
 type stream struct {
 	to       *leader
+	attempt  int
 	up, down []func()
 	broken   bool
 }
@@ -33,9 +34,10 @@ func (s *stream) sendDown(message func()) {
 
 type agent struct {
 	*world
-	nodes  []store.NodeSpec
-	host   *fake.Host
-	stream *stream
+	nodes    []store.NodeSpec
+	host     *fake.Host
+	stream   *stream
+	attempts int
 	// abandoned streams may still deliver to the leader.
 	abandoned []*stream
 	// reported is every exit that was ever sent, to repeat at any time.
@@ -91,12 +93,9 @@ func (a *agent) connect() {
 		}
 		stock = append(stock, report)
 	}
-	s := &stream{to: a.leader}
-	s.sendUp(func() {
-		if s == a.stream || s.to.streams[a] == nil { // A newer stream has not taken over.
-			s.to.join(a, s, stock)
-		}
-	})
+	a.attempts++
+	s := &stream{to: a.leader, attempt: a.attempts}
+	s.sendUp(func() { s.to.join(a, s, stock) })
 	a.stream = s
 }
 

@@ -29,6 +29,7 @@ type leader struct {
 	// streams has each agent's latest stream, and silentSince the time that one broke.
 	streams     map[*agent]*stream
 	silentSince map[*agent]store.Time
+	attempts    map[*agent]int
 	// counted are the tasks that are finished as far as this leader knows.
 	counted map[task]bool
 }
@@ -60,7 +61,10 @@ func (w *world) restart() {
 	w.must(err)
 	w.note("epoch %d starts", state.Epoch)
 	w.checkLoaded(state)
-	l := &leader{world: w, journal: j, streams: map[*agent]*stream{}, silentSince: map[*agent]store.Time{}, counted: finishedTasks(state.Apps)}
+	l := &leader{
+		world: w, journal: j, counted: finishedTasks(state.Apps),
+		streams: map[*agent]*stream{}, silentSince: map[*agent]store.Time{}, attempts: map[*agent]int{},
+	}
 	for _, a := range w.agents {
 		for _, node := range a.nodes {
 			if !slices.ContainsFunc(state.Nodes, func(n *store.Node) bool { return n.Name == node.Name }) {
@@ -191,6 +195,10 @@ func (l *leader) acknowledge() {
 
 // join takes an agent's inventory, and binds its new stream in the same step.
 func (l *leader) join(a *agent, s *stream, stock []inventory) {
+	if s.attempt < l.attempts[a] {
+		return // A newer stream has overtaken it.
+	}
+	l.attempts[a] = s.attempt
 	l.flush()
 	l.unsent = slices.DeleteFunc(l.unsent, func(o core.Order) bool { return l.agentOf(o.Container.Node) == a })
 	l.streams[a] = s
