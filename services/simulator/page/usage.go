@@ -20,6 +20,9 @@ const (
 	maxResources = 3
 )
 
+// headroom keeps a full plot from touching its top.
+const headroom = 1.04
+
 var usageLegend = []legendEntry{{"held", "#6a9fdc"}, {"asked for and waiting", "#f0b254"}, {"guarantee (for the whole cluster, its size)", "#1c2430"}}
 
 func (p *plotter) usageSection() section {
@@ -46,9 +49,13 @@ func (p *plotter) usageSection() section {
 		for _, track := range tracks[queue] {
 			p.drawUsage(&row, track)
 		}
+		// With several resources, each queue starts a row of its own.
+		if len(tracks[config.RootName]) > 1 {
+			s.Plots, row = append(s.Plots, row), plotRow{Columns: row.Columns}
+		}
 	}
 	if len(row.Plots) > 0 {
-		s.Plots = []plotRow{row}
+		s.Plots = append(s.Plots, row)
 	}
 	return s
 }
@@ -92,7 +99,7 @@ func (p *plotter) drawUsage(row *plotRow, track results.Track) {
 		} {
 			series[i] = append(series[i], p.time.means(run.Report.History.Usage[track], run.Seconds, value))
 		}
-		top = max(top, highest(series[i]...))
+		top = max(top, headroom*highest(series[i]...))
 	}
 	y := newAxis(top, plainUnits, valueSteps)
 	if resource.InBytes(track.Resource) {

@@ -11,7 +11,7 @@ import (
 )
 
 // maxBars bounds the queues or users in a plot of waits.
-const maxBars = 12
+const maxBars = 8
 
 // bar is one of the figures that a plot shows for every tenant.
 type bar func(results.Tenant) float64
