@@ -44,8 +44,7 @@ type ask struct {
 	wake                 timer
 	observed             bool // its plans have been reported under observeOnly
 
-	plans   []*plan // oldest first
-	planner bool    // listed in pool.planners
+	plans []*plan // oldest first
 
 	hold     *hold
 	patience time.Duration
@@ -180,10 +179,10 @@ func (c *Core) sync(k *ask) {
 		k.since, k.observed = c.now, false
 	}
 	k.waiting = ready > 0
-	dueAt := k.since.Add(c.delay())
-	if k.app.awaitsInheritedRoom() {
-		dueAt = k.since // it waited the delay under an earlier leader
+	if k.app.awaitsInheritedRoom() { // it waited the delay under an earlier leader
+		k.since = min(k.since, c.now.Add(-c.delay()))
 	}
+	dueAt := k.since.Add(c.delay())
 	if k.waiting && dueAt > c.now {
 		wakeAt = dueAt
 	}

@@ -112,6 +112,9 @@ func (c *Core) discharge(v *container) {
 	}
 	for a := k.account; a != nil; a = a.parent {
 		a.noteRelease(size, c.now)
+		if a.limited && a.plans.newest() != nil {
+			n.pool.easedLimits = append(n.pool.easedLimits, a)
+		}
 	}
 	c.post(k, entry{used: -1})
 }

@@ -16,7 +16,7 @@ func (c *Core) startRipePlans(p *pool) {
 			return true
 		}
 		when := ripe
-		if p.oldestPlan() == pl {
+		if p.plans.oldest() == pl {
 			when = physical
 		}
 		if !c.passes(pl, when) {
@@ -26,23 +26,14 @@ func (c *Core) startRipePlans(p *pool) {
 		c.start(pl.ask, pl.spots, pl)
 		return true
 	})
-	p.oldestPlan()
-}
-
-func (p *pool) oldestPlan() *plan {
-	for len(p.plans) > 0 && p.plans[0].over {
-		p.plans[0], p.plans = nil, p.plans[1:]
-	}
-	if len(p.plans) == 0 {
-		return nil
-	}
-	return p.plans[0]
+	p.plans.oldest() // which lets go of those that are over
 }
 
 // passes reports whether the plan's containers pass every check on its spots.
 func (c *Core) passes(pl *plan, when horizon) bool {
 	k := pl.ask
-	defer c.setAside(pl)()
+	pl.setAside(-1)
+	defer pl.setAside(1)
 	need := k.account.pool.room
 	for _, s := range pl.spots {
 		clear(need)
@@ -55,35 +46,43 @@ func (c *Core) passes(pl *plan, when horizon) bool {
 	return k.maxObstacle(k.shape.total, when).at == nil
 }
 
-// setAside takes a plan out of the books so that its ask can be checked as if
-// it were new, and returns the function that puts it back. Nothing else may
-// happen in between.
-func (c *Core) setAside(pl *plan) (restore func()) {
-	move := func(sign int) {
-		k, count := pl.ask, sign*pl.members
-		pl.claim(int64(sign))
-		for _, s := range pl.spots {
-			s.node.reserved.Add(k.size, sign*s.count)
-		}
-		for a := k.account; a != nil; a = a.parent {
-			a.reserved.Add(k.size, count)
-			a.countHolding(k, count)
-		}
+// setAside takes a plan out of the books (sign -1) so that its ask can be
+// checked as if it were new, or puts it back (1). Nothing else may happen in between.
+func (pl *plan) setAside(sign int) {
+	k, count := pl.ask, sign*pl.members
+	pl.claim(int64(sign))
+	for _, s := range pl.spots {
+		s.node.reserved.Add(k.size, sign*s.count)
 	}
-	move(-1)
-	return func() { move(1) }
+	for a := k.account; a != nil; a = a.parent {
+		a.reserved.Add(k.size, count)
+		a.countHolding(k, count)
+	}
 }
 
-// rescuePlans starts beneficiaries in room that has come free by itself, which
-// spares their victims.
-func (c *Core) rescuePlans(p *pool) {
-	p.planners = slices.DeleteFunc(p.planners, func(k *ask) bool {
-		// The oldest has gathered most; the newest has most to spare.
-		for len(k.plans) > 0 && (c.rescue(k.plans[len(k.plans)-1]) || c.rescue(k.plans[0])) {
+// rescuePlans starts beneficiaries in room or quota that has come free by
+// itself, which spares their victims. The newest plans have most to spare.
+func (c *Core) rescuePlans(p *pool, freed []*node) {
+	for _, n := range freed {
+		c.rescueNewest(&n.plans)
+	}
+	for _, a := range p.easedLimits {
+		c.rescueNewest(&a.plans)
+	}
+	clear(p.easedLimits)
+	p.easedLimits = p.easedLimits[:0]
+	p.plannedShapes = slices.DeleteFunc(p.plannedShapes, func(s *shape) bool {
+		if slices.ContainsFunc(freed, s.fitsOn) {
+			c.rescueNewest(&s.plans)
 		}
-		k.planner = len(k.plans) > 0
-		return !k.planner
+		s.planned = s.plans.newest() != nil
+		return !s.planned
 	})
+}
+
+func (c *Core) rescueNewest(plans *planList) {
+	for pl := plans.newest(); pl != nil && c.rescue(pl); pl = plans.newest() {
+	}
 }
 
 func (c *Core) rescue(pl *plan) bool {
@@ -91,12 +90,12 @@ func (c *Core) rescue(pl *plan) bool {
 	if pl.staying > 0 && pl.warning.Deadline <= c.now {
 		return false // the kills are under way
 	}
-	restore := c.setAside(pl)
+	pl.setAside(-1)
 	var spots []spot
 	if c.obstacle(k, present).at == nil {
 		spots = c.findRoom(k, pl.spots)
 	}
-	restore()
+	pl.setAside(1)
 	if spots == nil {
 		return false
 	}
@@ -117,7 +116,7 @@ func (c *Core) rescue(pl *plan) bool {
 func (c *Core) recheckPlans(p *pool) {
 	for p.plansInDoubt {
 		p.plansInDoubt = false
-		for _, pl := range slices.Backward(p.plans) {
+		for _, pl := range slices.Backward(slices.Clone(p.plans)) {
 			switch {
 			case pl.over:
 			case c.passes(pl, promised):

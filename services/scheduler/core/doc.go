@@ -23,6 +23,10 @@
 // A command that returns an error has changed nothing.
 //
 // The rows in the store are the truth. Everything else here is derived from
-// them to make decisions cheap: it is rebuilt when the configuration changes,
-// and Check compares it with them.
+// them to make decisions cheap: load rebuilds it, and Check compares it with them.
+//
+// To read the policy, start with account.go and ledger.go, which keep the books.
+// line.go orders waiting work, fit.go has the checks that a start must pass, and
+// place.go starts it. preempt.go decides when to look for a plan, rule.go who may
+// take from whom, search.go which victims, and plan.go and deliver.go see it through.
 package core

@@ -5,6 +5,7 @@ import (
 
 	"github.com/heddle-sched/heddle/internal/resource"
 	"github.com/heddle-sched/heddle/services/scheduler/core/internal/vec"
+	"github.com/heddle-sched/heddle/services/scheduler/store"
 )
 
 // kinds numbers the resources that nodes have, so that the policy works on
@@ -51,12 +52,29 @@ func (k *kinds) list(v vec.Vec) resource.List {
 	return list
 }
 
-// withNames returns the sorted names together with those in list.
+// withName returns the sorted names with one more, and leaves the original as it is.
+func withName(names []string, name string) []string {
+	i, found := slices.BinarySearch(names, name)
+	if found {
+		return names
+	}
+	return slices.Insert(slices.Clip(names), i, name)
+}
+
 func withNames(names []string, list resource.List) []string {
 	for _, amount := range list {
-		if i, found := slices.BinarySearch(names, amount.Name); !found {
-			names = slices.Insert(slices.Clip(names), i, amount.Name)
-		}
+		names = withName(names, amount.Name)
+	}
+	return names
+}
+
+// namesInUse returns the names together with those of all nodes and containers.
+func namesInUse(rows store.Reader, names []string) []string {
+	for row := range rows.Nodes("") {
+		names = withNames(names, row.Resources)
+	}
+	for row := range rows.Containers(0) {
+		names = withNames(names, row.Resources)
 	}
 	return names
 }

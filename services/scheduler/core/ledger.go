@@ -23,6 +23,9 @@ type ledger struct {
 	// would place. It is zero between searches, and no figure ever includes it.
 	trial vec.Vec
 
+	// plans have a stake here.
+	plans planList
+
 	// held is the room that hold keeps here, if there is one.
 	hold *hold
 	held vec.Vec
@@ -89,6 +92,16 @@ func (l *ledger) holds(k *ask, when horizon, most int) int {
 		}
 	}
 	return max(most, 0)
+}
+
+// overpromised reports whether the plans here could not all start once their victims had left.
+func (l *ledger) overpromised() bool {
+	for r := range l.reserved.Kinds().All() {
+		if l.room(r, promised, nil) < 0 {
+			return true
+		}
+	}
+	return false
 }
 
 // standing returns what counts as held for fairness: reserved room is held, and

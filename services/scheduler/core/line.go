@@ -112,6 +112,9 @@ func (c *Core) requeue(a *account) {
 func (a *account) waitingSlots() rank.Mask {
 	mask := append(a.pool.mask[:0], a.line.Union()...)
 	for _, k := range a.asks {
+		if k.lined == 0 {
+			continue
+		}
 		for on := range planes {
 			if k.on(on) {
 				mask.Set(on.bit(k.shape.slot))

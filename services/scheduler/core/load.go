@@ -20,16 +20,12 @@ func (c *Core) load(names []string) {
 		nodes: map[string]*node{}, apps: map[store.AppID]*app{}, requestIDs: map[requestKey]store.AppID{},
 		containers: map[store.ContainerID]*container{}, plans: map[store.PlanID]*plan{}, promised: map[string]int64{},
 	}
-	for row := range rows.Nodes("") {
-		names = withNames(names, row.Resources)
-	}
 	occupied := map[store.AppID]bool{}
 	for row := range rows.Containers(0) {
-		names = withNames(names, row.Resources)
 		occupied[row.App] = occupied[row.App] || row.Queue != ""
 		c.lastContainer = max(c.lastContainer, row.ID)
 	}
-	c.kinds.names = names
+	c.kinds.names = namesInUse(rows, names)
 	c.kinds.count(c.cfg.CountedResources)
 	c.loadQueues(rows)
 	c.pool(config.DefaultPool)

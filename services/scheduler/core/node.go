@@ -112,13 +112,8 @@ func (c *Core) abandonRoom(n *node) {
 	if n.hold != nil {
 		c.dropHold(n.hold)
 	}
-	if n.reserved.Kinds() == 0 {
-		return
-	}
-	for _, pl := range slices.Backward(n.pool.plans) {
-		if !pl.over && slices.ContainsFunc(pl.spots, func(s spot) bool { return s.node == n }) {
-			c.cancel(pl)
-		}
+	for pl := n.plans.newest(); pl != nil; pl = n.plans.newest() {
+		c.cancel(pl)
 	}
 }
 

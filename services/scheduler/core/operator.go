@@ -141,7 +141,7 @@ func (c *Core) makeRoomFor(beneficiary *app, named operator, count int, dryRun b
 		c.settle(k.account.pool)
 		c.entitle(k.account.pool)
 		for left := k.lined; left > 0 && (count == 0 || served < count); left -= k.shape.members {
-			found, ok := c.newSearch(k, named).run()
+			found, ok := c.newSearch(k, &named).run()
 			if !ok {
 				break
 			}

@@ -14,7 +14,7 @@ func (c *Core) place(p *pool) {
 	reopened := c.reopenFull(p, freed)
 	if p.eased {
 		p.eased = false
-		c.rescuePlans(p)
+		c.rescuePlans(p, freed)
 		c.serveHolds(p)
 	}
 	// Room that comes free meanwhile, from a hold or a plan, starts the next round.
@@ -69,12 +69,14 @@ func (c *Core) shutRefilled(p *pool, reopened []*shape, freed []*node) []*shape 
 
 func (s *shape) fitsFreed(freed []*node) bool {
 	for ; s.freedFrom < len(freed); s.freedFrom++ {
-		if n := freed[s.freedFrom]; n.free.Covers(s.size) && s.selector.matches(n) {
+		if s.fitsOn(freed[s.freedFrom]) {
 			return true
 		}
 	}
 	return false
 }
+
+func (s *shape) fitsOn(n *node) bool { return n.free.Covers(s.size) && s.selector.matches(n) }
 
 // tryToStart starts k's next container or gang, or else shuts the way to it. It
 // may instead keep the room for an ask that is ahead of k.

@@ -162,9 +162,11 @@ func (c *Core) reserve(pl *plan, k *ask, spots []spot) {
 	if k.hold != nil {
 		c.dropHold(k.hold)
 	}
-	k.plans, p.plans = append(k.plans, pl), append(p.plans, pl)
-	if !k.planner {
-		k.planner, p.planners = true, append(p.planners, k)
+	k.plans = append(k.plans, pl)
+	p.plans.add(pl)
+	k.shape.plans.add(pl)
+	if !k.shape.planned {
+		k.shape.planned, p.plannedShapes = true, append(p.plannedShapes, k.shape)
 	}
 	if pl.staying == 0 {
 		p.ripe, p.stirred = append(p.ripe, pl), true
@@ -196,6 +198,7 @@ func (c *Core) stake(pl *plan) {
 			}
 		}
 		s.claim(1)
+		s.ledger().plans.add(pl)
 		pl.stakes = append(pl.stakes, s)
 	}
 	for _, s := range pl.spots {
@@ -286,7 +289,12 @@ func (c *Core) reprieve(v *container) {
 	}
 	// Later plans may have counted on its room.
 	p := v.node.pool
-	p.plansInDoubt, p.stirred, p.review.wanted = true, true, true
+	p.plansInDoubt, p.stirred, p.review.wanted = p.plansInDoubt || v.node.overpromised(), true, true
+	if v.ask != nil {
+		for a := v.ask.account.parent; a != nil; a = a.parent {
+			p.plansInDoubt = p.plansInDoubt || a.overpromised()
+		}
+	}
 }
 
 // withdraw gives a plan up. The caller syncs its ask.

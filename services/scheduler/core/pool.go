@@ -32,9 +32,10 @@ type pool struct {
 	scarce vec.Kinds
 	due    int // asks that have waited the delay
 
-	plans    []*plan // with a beneficiary here, oldest first; some may be over
-	ripe     []*plan // whose victims have all left
-	planners []*ask  // that may have plans
+	plans         planList   // with a beneficiary here
+	ripe          []*plan    // whose victims have all left
+	plannedShapes []*shape   // that may have plans
+	easedLimits   []*account // with plans under them, where quota has come free
 	// plansInDoubt is set when room that plans counted on may not come.
 	plansInDoubt bool
 

@@ -49,13 +49,23 @@ type review struct {
 	pretended []outcome
 }
 
+// A unit of work is one account or container looked at, about 50 ns.
 const (
-	// A unit of work is one account or container looked at. Up to freeWork costs no delay.
-	freeWork       = 2000
-	pausePerWork   = 5 * time.Microsecond
-	delayPerWork   = 50 * time.Microsecond
-	maxReviewDelay = 15 * time.Second
+	// Working out entitlements, past freeEntitleWork, pauses planning for a moment.
+	freeEntitleWork = 1000
+	pausePerWork    = 200 * time.Microsecond
+	longestPause    = time.Second
+	// Reviews past freeReviewWork soon come only every usualReviewGap, and the very largest less often.
+	freeReviewWork = 200
+	usualReviewGap = 15 * time.Second
+	gapPerWork     = 5 * time.Millisecond
+	hugeGapPerWork = 20 * time.Microsecond
 )
+
+func reviewGap(work int) time.Duration {
+	excess := time.Duration(max(work-freeReviewWork, 0))
+	return max(min(excess*gapPerWork, usualReviewGap), excess*hugeGapPerWork)
+}
 
 func (r *review) init(p *pool) {
 	r.resume.fire = func() { p.stirred = true }
@@ -72,15 +82,15 @@ func (c *Core) preempt(p *pool) {
 			c.timers.setBy(&r.resume, r.notBefore)
 		}
 	}
-	k := c.nextClaimant(p)
+	k, pause := c.nextClaimant(p), time.Duration(0)
 	if k != nil {
 		if c.now < r.pauseUntil {
 			c.timers.setBy(&r.resume, r.pauseUntil)
 			return
 		}
 		work := c.entitle(p)
-		if r.work += work; work > freeWork && !c.forecast {
-			r.pauseUntil = c.now.Add(time.Duration(work) * pausePerWork)
+		if r.work += work; work > freeEntitleWork && !c.forecast {
+			pause = min(time.Duration(work)*pausePerWork, longestPause)
 		}
 		c.noteScarce(p)
 	}
@@ -89,10 +99,13 @@ func (c *Core) preempt(p *pool) {
 		c.claim(k)
 	}
 	c.stopPretending(r)
+	if k == nil && pause > 0 {
+		r.pauseUntil = c.now.Add(pause)
+	}
 	if k == nil && r.underWay {
 		r.underWay = false
-		if r.work > freeWork && !c.forecast {
-			r.notBefore = c.now.Add(min(time.Duration(r.work)*delayPerWork, maxReviewDelay))
+		if !c.forecast {
+			r.notBefore = c.now.Add(reviewGap(r.work))
 		}
 		p.stirred = p.stirred || r.wanted
 	}

@@ -106,7 +106,7 @@ func (j *judge) judge(events []Event) {
 			}
 		}
 	}
-	if j.stride == 1 && newest != nil && newest.ask != nil && newest.id == j.lastPlan {
+	if newest != nil && newest.ask != nil && newest.id == j.lastPlan {
 		j.noNeedlessVictim(newest)
 	}
 	reprieved := slices.ContainsFunc(events, func(e Event) bool { return e.Type == EventReprieve })
@@ -166,9 +166,12 @@ func (j *judge) victimIsUnprotected(row *store.Container) {
 		return
 	}
 	j.seen[sawPlan]++
+	if j.plans[w.Plan] == nil {
+		return // a hold that it ended had room for it after all
+	}
 	claimant := j.plans[w.Plan].ask
 	require.True(j.t, settings.Scope != config.ScopeOff && !settings.ObserveOnly && k.app.queue.preemptible)
-	require.True(j.t, j.now.Sub(claimant.since) >= settings.Delay || len(claimant.app.inheritedPlans) > 0, "plan %s came before the delay", w.Plan)
+	require.True(j.t, j.now.Sub(claimant.since) >= settings.Delay, "plan %s came before the delay", w.Plan)
 	if leaf := k.account.leaf(); w.ForQueue != row.Queue && leaf.pool == claimant.account.pool {
 		require.False(j.t, leaf.guarantee.Covers(leaf.used), "%s is taken from within a guarantee", row.ID)
 		require.False(j.t, settings.Scope == config.ScopeGuarantee && w.Reason != store.ReasonGuarantee)
@@ -334,7 +337,7 @@ func (j *judge) copyAgrees() {
 // cluster is killed; all the rest must finish, and leave nothing behind.
 func (j *judge) everythingFinishes() {
 	j.disrupted()
-	j.stride = 50
+	j.stride, j.observe = 50, nil
 	for _, a := range j.appsByAge() {
 		if a.Spec.Open || !j.fitsEmptyCluster(a) {
 			require.NoError(j.t, j.Kill(a.ID, ""))

@@ -33,7 +33,7 @@ func (c *Core) ReportNode(spec store.NodeSpec, running []Reported, exits []Exit)
 	if err != nil {
 		return err
 	}
-	if len(names) > c.kinds.width() {
+	if !slices.Equal(names, c.kinds.names) {
 		c.reload(names)
 	}
 	for _, exit := range exits {
@@ -65,15 +65,21 @@ func (c *Core) checkNode(spec *store.NodeSpec, running []Reported) ([]string, er
 	if len(spec.Resources) == 0 {
 		return nil, refuse(ErrInvalid, "node %s has no resources", spec.Name)
 	}
-	names := withNames(c.kinds.names, spec.Resources)
-	held := map[string]int64{}
+	own, held := withNames(nil, spec.Resources), map[string]int64{}
 	for _, r := range running {
-		names = withNames(names, r.Resources)
+		own = withNames(own, r.Resources)
 		for _, amount := range r.Resources {
-			if held[amount.Name] += amount.Value; held[amount.Name] > resource.MaxValue || len(names) > MaxResourceKinds {
+			if held[amount.Name] += amount.Value; held[amount.Name] > resource.MaxValue || len(own) > MaxResourceKinds {
 				return nil, refuse(ErrInvalid, "node %s reports containers that hold more than any node can have", spec.Name)
 			}
 		}
+	}
+	names := c.kinds.names
+	for _, name := range own {
+		names = withName(names, name)
+	}
+	if len(names) > MaxResourceKinds { // some may have left with their nodes
+		names = namesInUse(c.Snapshot().Read(), own)
 	}
 	if len(names) > MaxResourceKinds {
 		return nil, refuse(ErrFull, "node %s would bring the cluster past its limit of %d kinds of resource", spec.Name, MaxResourceKinds)

@@ -72,24 +72,20 @@ func (s *search) hopesFor(from *account) bool {
 	return false
 }
 
+// exploresBranch reports whether the walk should look for victims below another queue.
 func (s *search) exploresBranch(branch *account) bool {
-	leaf, surely := s.ask.account.leaf(), s.surelyShort&s.kinds.counted
-	hopeful := s.staysWithin(leaf, leaf.entitlement)
-	if surely&^hopeful != 0 || hopeful&branch.above == 0 {
+	leaf := s.ask.account.leaf()
+	entitled := s.staysWithin(leaf, leaf.entitlement)
+	if entitled&branch.above == 0 || (branch.isLeaf() && branch.aboveEntitlement(entitled) == 0) {
 		return false
-	}
-	if branch.isLeaf() && branch.aboveEntitlement(hopeful) == 0 {
-		return false
-	}
-	mayKeepGuarantee := func(a *account) bool {
-		within := s.staysWithin(a, a.guarantee)
-		return within != 0 && surely&^within == 0
-	}
-	if mayKeepGuarantee(leaf) {
-		return true
 	}
 	mine, theirs := fork(leaf, branch)
-	return s.cfg.Preemption.Scope == config.ScopeFairShare && (mayKeepGuarantee(mine) || s.evens(mine, theirs))
+	if s.cfg.Preemption.Scope != config.ScopeFairShare {
+		entitled &= s.staysWithin(leaf, leaf.guarantee)
+	} else if !s.evens(mine, theirs) {
+		entitled &= s.staysWithin(leaf, leaf.guarantee) | s.staysWithin(mine, mine.guarantee)
+	}
+	return entitled&branch.above != 0 && s.surelyShort&s.kinds.counted&^entitled == 0 && !s.shortlist(entitled)
 }
 
 // betweenQueues lets a leaf that stays within its entitlement take from one

@@ -26,6 +26,11 @@ type search struct {
 	spots   []spot
 	missing int // containers without a spot
 
+	// See shortlist.
+	shortlisting bool
+	shortlists   []shortlist
+	shortlisted  []*node
+
 	work int
 	// met records what stood in the way, for explanations and for waking up.
 	met struct {
@@ -37,8 +42,8 @@ type search struct {
 
 // Where a node needs several victims, this many such nodes are compared, out of at most so many tried.
 const (
-	nodesCompared = 8
-	nodesTried    = 64
+	nodesCompared = 4
+	nodesTried    = 16
 )
 
 func (c *Core) newSearch(k *ask, by policy) *search {
@@ -169,42 +174,62 @@ func (s *search) occupyOpenRoom() {
 // clearNodes makes spots by taking victims, trying nodes in the order of the
 // first victim that each has below top.
 func (s *search) clearNodes(top *account, limitsShort vec.Kinds) {
-	k, start := s.ask, s.checkpoint()
-	var best struct {
-		first, last *container
-		lost        float64
+	choice := nodeChoice{search: s, start: s.checkpoint(), limitsShort: limitsShort}
+	s.shortlisting = top.parent == nil
+	if s.explores(top) && !s.eachCandidate(top, choice.try) {
+		s.eachShortlisted(limitsShort, choice.try)
 	}
-	compared, tried := 0, 0
-	if !s.explores(top) {
-		return
+	s.shortlisting, s.shortlists, s.shortlisted = false, nil, nil
+	if choice.first != nil {
+		s.clearNode(choice.first, limitsShort)
 	}
-	settled := s.eachCandidate(top, func(v *container) bool {
-		n := v.node
-		if n.visited == s.pool.visit || v.ask.shape.kinds&n.short(k.size, future, k) == 0 {
-			return false
-		}
-		n.visited = s.pool.visit
-		if !n.usable() || !n.limit.Covers(k.size) || !k.selector.matches(n) {
-			return false
-		}
-		for s.missing > 0 && s.clearNode(v, limitsShort) {
-		}
-		if k.shape.members > 1 || (compared == 0 && len(s.units) <= 1) {
-			return s.missing == 0
-		}
-		if tried++; s.missing == 0 {
-			s.spareNeedless()
-			last, lost := s.cost()
-			if compared++; best.first == nil || cmp.Or(s.compareOwners(last, best.last), cmp.Compare(lost, best.lost)) < 0 {
-				best.first, best.last, best.lost = v, last, lost
-			}
-			s.rollBack(start)
-		}
-		return compared == nodesCompared || tried == nodesTried
-	})
-	if best.first != nil && (!settled || s.missing > 0) {
-		s.clearNode(best.first, limitsShort)
+}
+
+// nodeChoice tries nodes for a claim. It takes the first that one victim
+// clears, and for a gang every one that can be cleared. Where several victims
+// are needed it compares a few nodes, and remembers the best.
+type nodeChoice struct {
+	*search
+	start           checkpoint
+	limitsShort     vec.Kinds
+	compared, tried int
+	// The best node's first victim, the victim there that ranks last, and the work that all would lose.
+	first, last *container
+	lost        float64
+}
+
+// try tries v's node, and reports whether the choice is made.
+func (s *nodeChoice) try(v *container) bool {
+	k, n := s.ask, v.node
+	if n.visited == s.pool.visit || !s.leadsTo(v, s.limitsShort) {
+		return false
 	}
+	n.visited = s.pool.visit
+	for s.missing > 0 && s.clearNode(v, s.limitsShort) {
+	}
+	if k.shape.members > 1 || (s.compared == 0 && len(s.units) <= 1) {
+		return s.missing == 0
+	}
+	if s.tried++; s.missing == 0 {
+		s.spareNeedless()
+		last, lost := s.cost()
+		if s.compared++; s.first == nil || cmp.Or(s.compareOwners(last, s.last), cmp.Compare(lost, s.lost)) < 0 {
+			s.first, s.last, s.lost = v, last, lost
+		}
+		s.rollBack(s.start)
+	}
+	return s.compared == nodesCompared || s.tried == nodesTried
+}
+
+// leadsTo reports whether v may be taken, and holds something that the claim lacks on its node.
+func (s *search) leadsTo(v *container, limitsShort vec.Kinds) bool {
+	short := v.node.short(s.ask.size, future, s.ask)
+	s.short = limitsShort | short
+	return v.ask.shape.kinds&short != 0 && s.suits(v.node) && s.permit(&unit{lead: v}) != ""
+}
+
+func (s *search) suits(n *node) bool {
+	return n.limit.Covers(s.ask.size) && n.usable() && s.ask.selector.matches(n)
 }
 
 // cost returns the chosen victim that ranks last, and the work that all would lose.
@@ -279,7 +304,7 @@ func (s *search) candidatesOn(n *node) (candidates []*container, enough bool) {
 	permitted := false
 	s.work += len(n.containers)
 	for _, v := range n.containers {
-		if v.ask == nil || v.chosen || v.leaving() || v.ask.app == k.app || (v.ask.isMaster && !s.masters) {
+		if !s.considers(v) {
 			continue
 		}
 		if v.ask != last {

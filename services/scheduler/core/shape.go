@@ -20,6 +20,8 @@ type shape struct {
 	places int
 
 	refs, index int
+	plans       planList
+	planned     bool // listed in pool.plannedShapes
 	// lined has its asks that are in line; slot is their bit in the masks.
 	lined []*ask
 	slot  int

@@ -69,6 +69,13 @@ func (c *Core) sumUsed(accounts []*account) resource.List {
 	return c.kinds.list(used)
 }
 
+// waitingIn returns what an account's containers that are in line or planned would take.
+func (c *Core) waitingIn(a *account) resource.List {
+	waiting := append(a.pool.room[:0], a.asked...)
+	waiting.Add(a.reserved, 1)
+	return c.kinds.list(waiting)
+}
+
 func sumCounts(accounts []*account) (running, pending int) {
 	for _, a := range accounts {
 		running, pending = running+a.running, pending+a.pending
@@ -156,7 +163,7 @@ func (c *Core) queueStatus(q *queue, pools []*pool) QueueStatus {
 	for i, p := range pools {
 		a := p.accounts[q]
 		figures := QueuePool{
-			Pool: p.name, Used: list(a.used), Asked: list(a.asked),
+			Pool: p.name, Used: list(a.used), Asked: c.waitingIn(a),
 			Guarantee: list(a.guarantee), Entitlement: list(a.entitlement), Max: list(a.max), MasterUsed: list(a.mastersUsed),
 		}
 		if q.leaf {
@@ -232,7 +239,7 @@ func (c *Core) ChangedStandings() []Standing {
 	standings := make([]Standing, len(c.moved))
 	for i, a := range c.moved {
 		a.moved = false
-		standings[i] = Standing{a.queue.path, a.pool.name, c.kinds.list(a.used), c.kinds.list(a.asked), c.kinds.list(a.guarantee)}
+		standings[i] = Standing{a.queue.path, a.pool.name, c.kinds.list(a.used), c.waitingIn(a), c.kinds.list(a.guarantee)}
 	}
 	clear(c.moved)
 	c.moved = c.moved[:0]

@@ -71,16 +71,20 @@ func unitOf(v *container) unit {
 	return u
 }
 
+// considers reports whether v is the kind of container that the search may take at all.
+func (s *search) considers(v *container) bool {
+	k := v.ask
+	if k == nil || v.chosen || k.app == s.ask.app || (k.isMaster && !s.masters) || v.leaving() {
+		return false
+	}
+	named, byOperator := s.policy.(*operator)
+	return !byOperator || named.names(v)
+}
+
 // take adds v's unit to the victims if the policy permits it and none of it is protected.
 func (s *search) take(v *container) bool {
 	k := v.ask
-	if k == nil || v.chosen || v.leaving() || k.app == s.ask.app || (k.isMaster && !s.masters) {
-		return false
-	}
-	if named, byOperator := s.policy.(operator); byOperator && !named.names(v) {
-		return false
-	}
-	if s.work++; s.permit(&unit{lead: v}) == "" {
+	if s.work++; !s.considers(v) || s.permit(&unit{lead: v}) == "" {
 		return false
 	}
 	if k.isMaster && slices.ContainsFunc(k.app.tasks, func(task *ask) bool { return task.planned > 0 }) {
@@ -118,7 +122,7 @@ func (s *search) protects(v *container) bool {
 	if v.node.row.State != store.NodeReady {
 		return true // the warning could not reach it
 	}
-	if _, byOperator := s.policy.(operator); byOperator {
+	if _, byOperator := s.policy.(*operator); byOperator {
 		return false
 	}
 	if ripeAt := v.row.Started.Add(s.cfg.Preemption.MinRuntime); ripeAt > s.now && !s.forecast {

@@ -25,9 +25,10 @@ const (
 
 	primary = "id"
 
-	// go-memdb slows sharply once a transaction touches thousands of rows, so a
-	// long batch is committed in parts. Readers see none of them before Snapshot.
-	rowsPerTxn = 512
+	// A transaction copies each tree node once, so long ones are cheap; but until
+	// it ends, the rows that it replaced stay in memory. Readers see no commit
+	// before Snapshot.
+	rowsPerTxn = 4096
 )
 
 // appName points from a name to the latest application that had it. A table of
@@ -55,7 +56,9 @@ func New() *Store {
 	}
 	db, err := memdb.NewMemDB(schema)
 	must(err)
-	return &Store{db: db}
+	// A snapshot is a whole database that keeps no watches, which nothing here
+	// uses and which slow every write.
+	return &Store{db: db.Snapshot()}
 }
 
 // Put writes a row: a *config.Config, *Queue, *App, *Node, *Container or *Plan.

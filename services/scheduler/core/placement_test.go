@@ -1,0 +1,157 @@
+package core
+
+import (
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/heddle-sched/heddle/services/scheduler/store"
+)
+
+func TestSmallWorkKeepsWholeNodesFree(t *testing.T) {
+	r := newRig(t, "{}")
+	r.addNodes("n", 3, "cpu=8,memory=32Gi")
+	first := r.run("first", "", 8, "cpu=1,memory=1Gi")
+	r.run("second", "", 2, "cpu=1,memory=1Gi")
+	require.NoError(t, r.Kill(first, ""))
+	r.step()
+
+	assert.Equal(t, map[string]int{"n-1": 5}, r.nodesOf(r.run("third", "", 5, "cpu=1,memory=1Gi")))
+	assert.Equal(t, 2, r.status(r.run("whole", "", 2, "cpu=8")).Running)
+}
+
+func TestWorkWithoutGPUsDoesNotStrandThem(t *testing.T) {
+	r := newRig(t, "{}")
+	r.addNodes("gpu", 2, "cpu=16,memory=64Gi,gpu=4")
+	r.addNodes("cpu", 1, "cpu=16,memory=64Gi")
+
+	assert.Equal(t, map[string]int{"cpu-0": 16}, r.nodesOf(r.run("fits", "", 16, "cpu=1,memory=1Gi")))
+	r.run("overflows", "", 20, "cpu=1,memory=1Gi")
+	assert.Equal(t, 8, r.status(r.run("train", "", 8, "cpu=1,memory=1Gi,gpu=1")).Running)
+	assert.Equal(t, 4, r.status(r.run("rest", "", 9, "cpu=1,memory=1Gi")).Running, "nothing that fits waits")
+}
+
+func TestSelectorsAndPreferences(t *testing.T) {
+	r := newRig(t, "{}")
+	for name, labels := range map[string]map[string]string{
+		"a1": {"zone": "a", "rack": "r1"}, "b1": {"zone": "b", "rack": "r1"}, "b2": {"zone": "b", "rack": "r2"}, "c2": {"zone": "c", "rack": "r2"},
+	} {
+		r.report(store.NodeSpec{Name: name, Resources: size("cpu=2"), Labels: labels})
+	}
+	place := func(request store.Request) map[string]int {
+		request.Resources = size("cpu=1")
+		id := r.submit(store.AppSpec{Requests: []store.Request{request}})
+		nodes := r.nodesOf(id)
+		require.NoError(t, r.Kill(id, ""))
+		r.step()
+		return nodes
+	}
+	assert.Equal(t, map[string]int{"a1": 2, "c2": 2}, place(store.Request{Count: 9, Selector: map[string][]string{"zone": {"a", "c"}}}))
+	assert.Equal(t, map[string]int{"b2": 2}, place(store.Request{Count: 9, Selector: map[string][]string{"zone": {"b"}, "rack": {"r2"}}}))
+	assert.Equal(t, map[string]int{"c2": 2, "b2": 1}, place(store.Request{Count: 3, PreferNodes: []string{"c2"}, PreferRacks: []string{"r2"}}))
+	assert.Len(t, place(store.Request{Count: 8, PreferNodes: []string{"gone"}, PreferRacks: []string{"r9"}}), 4, "a preference never makes work wait")
+}
+
+func TestEachPoolHasItsOwnLimits(t *testing.T) {
+	r := newRig(t, "queues: [{name: a, max: 50%, pools: {fast: {max: 25%}}}, {name: b, pool: fast}]")
+	r.addNodes("n", 1, "cpu=8")
+	r.report(store.NodeSpec{Name: "f", Resources: size("cpu=8"), Pool: "fast"})
+	a := r.submit(store.AppSpec{Queue: "a", Requests: []store.Request{
+		{Name: "plain", Count: 8, Resources: size("cpu=1")}, {Name: "fast", Count: 8, Resources: size("cpu=1"), Pool: "fast"},
+	}})
+	assert.Equal(t, map[string]int{"n-0": 4, "f": 2}, r.nodesOf(a))
+	assert.Equal(t, map[string]int{"f": 6}, r.nodesOf(r.run("b", "b", 8, "cpu=1")))
+}
+
+func TestUserWeights(t *testing.T) {
+	r := newRig(t, "queues: [{name: q, userWeights: {heavy: 3}}]")
+	r.addNodes("n", 2, "cpu=8")
+	light := r.submit(store.AppSpec{Queue: "q", User: "light", Requests: tasks(20, "cpu=1")})
+	heavy := r.submit(store.AppSpec{Queue: "q", User: "heavy", Requests: tasks(20, "cpu=1")})
+	r.wait(time.Hour)
+
+	assert.Equal(t, []int{4, 12}, []int{r.status(light).Running, r.status(heavy).Running})
+	queue, err := r.QueueStatus("q")
+	require.NoError(t, err)
+	assert.Equal(t, size("cpu=12"), queue.Users[0].Pools[0].Limit)
+	assert.Equal(t, size("cpu=4"), queue.Users[1].Used)
+}
+
+func TestOnlyCountedResourcesMakeShares(t *testing.T) {
+	r := newRig(t, "{countedResources: [memory], queues: [{name: a, max: 50%}]}")
+	r.addNodes("n", 1, "cpu=8,memory=16Gi")
+	assert.Equal(t, 8, r.status(r.run("a", "a", 20, "cpu=1,memory=512Mi")).Running, "the max ignores cpu, and the node does not")
+}
+
+func TestAResourceThatArrivesLater(t *testing.T) {
+	r := newRig(t, "{}")
+	r.addNodes("n", 1, "cpu=8")
+	plain, fpga := r.run("plain", "", 3, "cpu=1"), r.run("fpga", "", 3, "cpu=1,acme.com/fpga=0.5")
+	assert.Equal(t, "tasks: 3 waiting. No node in pool default has acme.com/fpga; they have cpu.", r.explain(fpga))
+
+	r.addNodes("f", 1, "cpu=8,acme.com/fpga=1")
+	r.step()
+	assert.Equal(t, []int{3, 2}, []int{r.status(plain).Running, r.status(fpga).Running})
+}
+
+func TestAHoldLapsesAndTheNextHasTwiceThePatience(t *testing.T) {
+	r := newRig(t, "{}")
+	r.addNodes("n", 1, "cpu=8")
+	r.run("daemon", "", 1, "cpu=1")
+	large := r.run("large", "", 1, "cpu=8")
+	r.wait(15 * time.Second)
+
+	small := r.run("small", "", 1, "cpu=1")
+	assert.Contains(t, r.explain(large), "Room is being held for it, for 5m0s more")
+	assert.Contains(t, r.explain(small), "1 node kept for other requests")
+	r.wait(5*time.Minute - time.Second)
+	assert.Equal(t, 0, r.status(small).Running)
+	r.wait(time.Second)
+	assert.Equal(t, 1, r.status(small).Running)
+
+	second := r.run("second", "", 1, "cpu=1")
+	r.wait(10*time.Minute - time.Second)
+	assert.Equal(t, 0, r.status(second).Running)
+	r.wait(time.Second)
+	assert.Equal(t, 1, r.status(second).Running)
+}
+
+func TestRoomIsHeldUnderAMaxAndForAGang(t *testing.T) {
+	for name, c := range map[string]struct {
+		config string
+		large  store.Request
+	}{
+		"under a max": {"queues: [{name: default, max: {cpu: 8}}]", store.Request{Count: 1, Resources: size("cpu=4")}},
+		"for a gang":  {"{}", store.Request{Count: 3, Gang: true, Resources: size("cpu=4")}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := newRig(t, c.config)
+			r.addNodes("n", 4, "cpu=4")
+			r.run("early", "", int(r.Queues()[1].Pools[0].Max.Get("cpu")/1000), "cpu=1")
+			large := r.submit(store.AppSpec{Requests: []store.Request{c.large}})
+			r.run("stream", "", 1000, "cpu=1")
+			for range 16 {
+				r.wait(20 * time.Second)
+				r.exit(r.containersByID()[0], store.OutcomeFinished)
+			}
+			r.step()
+			assert.NotEqual(t, store.AppWaiting, r.status(large).State)
+			assert.Empty(t, r.victims())
+		})
+	}
+}
+
+func TestAMasterDoesNotSitWhereItsTaskMustGo(t *testing.T) {
+	r := newRig(t, "{}")
+	r.addNodes("small", 1, "cpu=2")
+	blocker := r.run("blocker", "", 1, "cpu=2")
+	r.addNodes("large", 1, "cpu=8")
+	job := r.submit(store.AppSpec{Name: "job", Master: &store.Request{Resources: size("cpu=2")}, Requests: tasks(1, "cpu=8")})
+	require.NoError(t, r.Kill(blocker, ""))
+	r.wait(time.Minute)
+
+	assert.Equal(t, map[string]int{"small-0": 1, "large-0": 1}, r.nodesOf(job))
+	assert.Equal(t, map[string]int{"job:master-deadlock": 1}, r.victims())
+}

@@ -1,0 +1,229 @@
+package core
+
+import (
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/heddle-sched/heddle/services/scheduler/store"
+)
+
+const halves = "queues: [{name: a, guarantee: 50%}, {name: b, guarantee: 50%}]"
+
+// contested has a fill two nodes of four cores, and b then ask for its half.
+func contested(t *testing.T, config string) (r *rig, a, b store.AppID) {
+	r = newRig(t, config)
+	r.addNodes("n", 2, "cpu=4")
+	return r, r.run("a", "a", 8, "cpu=1"), r.run("b", "b", 4, "cpu=1")
+}
+
+func TestDelayAndGrace(t *testing.T) {
+	r, _, b := contested(t, halves)
+	assert.Contains(t, r.explain(b), "Preemption can make room for it in 15s")
+	r.wait(15*time.Second - 1)
+	assert.Empty(t, r.victims())
+	r.wait(1)
+	assert.Equal(t, map[string]int{"a:guarantee": 4}, r.victims(), "the whole shortfall is planned at once")
+	assert.Equal(t, "tasks: 4 waiting. Room is reserved for 4: 4 victims must leave within 15s.", r.explain(b))
+	r.wait(15 * time.Second)
+	assert.Equal(t, 4, r.status(b).Running)
+}
+
+func TestSettingsThatStopPlans(t *testing.T) {
+	for config, why := range map[string]string{
+		"preemption: {scope: off}\n" + halves:                                "Preemption cannot help: it is switched off.",
+		"preemption: {utilizationThreshold: 1}\n" + halves:                   "no resource is used above the utilization threshold",
+		"preemption: {minRuntime: 2h}\n" + halves:                            "within minRuntime for 1h0m0s more",
+		"preemption: {observeOnly: true}\n" + halves:                         "Preemption would take 1 container for it, but observeOnly is set.",
+		"queues: [{name: a, preemptible: false}, {name: b, guarantee: 50%}]": "root.a is not preemptible",
+		"queues: [{name: a, guarantee: 100%}, {name: b}]":                    "root.a is within its guarantee of 8 cpu",
+		"{preemption: {scope: guarantee}, queues: [{name: a}, {name: b}]}":   "root.b would go past its guarantee of 0 cpu, and the scope is guarantee",
+		"queues: [{name: a}, {name: b, weight: 0}]":                          "root.b holds 0 and would go past its entitlement of 0 cpu",
+	} {
+		r, _, b := contested(t, config)
+		r.wait(time.Hour)
+		assert.Empty(t, r.victims(), config)
+		assert.Contains(t, r.explain(b), why)
+	}
+}
+
+func TestMinRuntimeOnlyPostpones(t *testing.T) {
+	r, _, _ := contested(t, "preemption: {minRuntime: 2m}\n"+halves)
+	r.wait(2*time.Minute - 1)
+	assert.Empty(t, r.victims())
+	r.wait(1)
+	assert.Equal(t, map[string]int{"a:guarantee": 4}, r.victims())
+}
+
+func TestObserveOnlyReportsEachPlanOnce(t *testing.T) {
+	r, _, _ := contested(t, "preemption: {observeOnly: true}\n"+halves)
+	r.wait(time.Minute)
+	r.run("another", "a", 1, "cpu=1")
+	r.wait(time.Hour)
+	assert.Equal(t, 4, r.count(EventObserve))
+}
+
+func TestOneLargeVictimServesManyClaims(t *testing.T) {
+	r := newRig(t, halves)
+	r.addNodes("n", 2, "cpu=4")
+	r.run("a", "a", 2, "cpu=4")
+	b := r.run("b", "b", 4, "cpu=1")
+	r.wait(30 * time.Second)
+	assert.Equal(t, map[string]int{"a:guarantee": 1}, r.victims())
+	assert.Equal(t, 4, r.status(b).Running)
+}
+
+func TestASmallVictimDoesNotUseUpTheExcess(t *testing.T) {
+	r := newRig(t, "queues: [{name: a, guarantee: {cpu: 4}}, {name: b, guarantee: {cpu: 4}}]")
+	r.addNodes("n", 1, "cpu=8")
+	r.run("large", "a", 1, "cpu=4")
+	r.run("small", "a", 1, "cpu=1")
+	r.run("filler", "b", 1, "cpu=1")
+	claim := r.run("claim", "b", 1, "cpu=3")
+	r.wait(time.Minute)
+	assert.Equal(t, map[string]int{"small:guarantee": 1}, r.victims(), "room that is free counts")
+	assert.Equal(t, 1, r.status(claim).Running)
+
+	r = newRig(t, "queues: [{name: a, guarantee: {cpu: 4}}, {name: b, guarantee: {cpu: 4}}, {name: c, preemptible: false}]")
+	r.addNodes("n", 1, "cpu=6")
+	r.run("large", "a", 1, "cpu=4")
+	r.run("small", "a", 1, "cpu=1")
+	r.addNodes("tiny", 2, "cpu=1")
+	claim = r.run("claim", "b", 1, "cpu=4")
+	r.wait(time.Minute)
+	assert.Equal(t, map[string]int{"large:guarantee": 1}, r.victims())
+	assert.Equal(t, 1, r.status(claim).Running)
+}
+
+func TestVictimsAreTheLowestPriorityAndThenTheNewest(t *testing.T) {
+	r := newRig(t, halves)
+	r.addNodes("n", 1, "cpu=6")
+	for _, name := range []string{"old", "low", "new"} {
+		priority := map[string]int32{"low": -1}[name]
+		r.submit(store.AppSpec{Name: name, Queue: "a", Priority: &priority, Requests: tasks(2, "cpu=1")})
+		r.wait(time.Second)
+	}
+	r.run("b", "b", 3, "cpu=1")
+	r.wait(time.Minute)
+	assert.Equal(t, map[string]int{"low:guarantee": 2, "new:guarantee": 1}, r.victims())
+}
+
+func TestAGangAndAMasterGoWhole(t *testing.T) {
+	r := newRig(t, halves)
+	r.addNodes("n", 2, "cpu=4")
+	r.submit(store.AppSpec{Name: "gang", Queue: "a", Requests: []store.Request{{Count: 4, Gang: true, Resources: size("cpu=2")}}})
+	r.run("b", "b", 1, "cpu=1")
+	r.wait(time.Minute)
+	assert.Equal(t, map[string]int{"gang:guarantee": 4}, r.victims())
+
+	r = newRig(t, "queues: [{name: a, maxMasterPercent: 100}, {name: b, guarantee: 80%}]")
+	r.addNodes("large", 1, "cpu=4")
+	job := r.submit(store.AppSpec{Name: "job", Queue: "a", Master: &store.Request{Resources: size("cpu=4")}, Requests: tasks(1, "cpu=1")})
+	r.addNodes("small", 1, "cpu=1")
+	r.run("b", "b", 1, "cpu=4")
+	r.wait(time.Minute)
+	assert.Equal(t, map[string]int{"job:guarantee": 2}, r.victims())
+	assert.Equal(t, 0, r.status(job).MasterRestarts, "preemption uses up no restart")
+}
+
+func TestVictimsAreReprieved(t *testing.T) {
+	for name, change := range map[string]func(r *rig){
+		"room appears elsewhere": func(r *rig) { r.addNodes("new", 1, "cpu=4") },
+		"other tasks finish": func(r *rig) {
+			for _, row := range r.containersByID()[:4] {
+				r.exit(row, store.OutcomeFinished)
+			}
+		},
+		"preemption is switched off": func(r *rig) { require.NoError(t, r.Configure(parse(t, "preemption: {scope: off}\n"+halves))) },
+		"the guarantee moves": func(r *rig) {
+			require.NoError(t, r.Configure(parse(t, "queues: [{name: a, guarantee: 100%}, {name: b}]")))
+		},
+		"the claimant's max falls": func(r *rig) { require.NoError(t, r.Configure(parse(t, "queues: [{name: a}, {name: b, max: 1%}]"))) },
+	} {
+		r, a, _ := contested(t, halves)
+		r.wait(20 * time.Second)
+		change(r)
+		r.wait(time.Hour)
+		assert.Equal(t, []int{4, 0}, []int{r.count(EventReprieve), r.status(a).Counts.Preempted}, name)
+	}
+}
+
+func TestALossNamesItsBeneficiary(t *testing.T) {
+	r, a, _ := contested(t, halves)
+	r.wait(time.Minute)
+	explanation, err := r.Explain(a)
+	require.NoError(t, err)
+	assert.Equal(t, "tasks: 4 waiting. No node has cpu=1 free: 2 nodes too full. Preemption cannot help: root.b is within its guarantee of 4 cpu.", explanation.Lines[0])
+	assert.Equal(t, "tasks: lost c5 on n-1 after 30s, to b in root.b (rule: guarantee).", explanation.Lines[1])
+}
+
+func TestOperatorPreempts(t *testing.T) {
+	r, a, b := contested(t, "{preemption: {scope: off}, queues: [{name: a, preemptible: false}, {name: b}]}")
+	dry, err := r.Preempt(Preemption{For: "b", Count: 3, Node: "n-0", DryRun: true})
+	require.NoError(t, err)
+	r.wait(time.Minute)
+	assert.Empty(t, r.victims())
+
+	warned, err := r.Preempt(Preemption{For: "b", Count: 3, Node: "n-0"})
+	require.NoError(t, err)
+	require.Len(t, warned, 3)
+	for i := range warned {
+		assert.Equal(t, dry[i].ID, warned[i].ID)
+	}
+	r.wait(time.Minute)
+	assert.Equal(t, map[string]int{"n-0": 3}, r.nodesOf(b))
+
+	warned, err = r.Preempt(Preemption{Queue: "root.a", Count: 2})
+	require.NoError(t, err)
+	assert.Len(t, warned, 2)
+	r.wait(time.Minute)
+	assert.Equal(t, 5, r.status(a).Counts.Preempted)
+
+	_, err = r.Preempt(Preemption{})
+	require.ErrorIs(t, err, ErrInvalid)
+	_, err = r.Preempt(Preemption{Node: "n-9"})
+	require.ErrorIs(t, err, ErrNotFound)
+}
+
+func TestDrain(t *testing.T) {
+	r := newRig(t, "{}")
+	r.addNodes("n", 2, "cpu=4")
+	job := r.run("job", "", 3, "cpu=1")
+	warned, err := r.Drain("n-0", true)
+	require.NoError(t, err)
+	assert.Len(t, warned, 3)
+	r.wait(15 * time.Second)
+	assert.Equal(t, map[string]int{"n-1": 3}, r.nodesOf(job))
+	assert.Equal(t, size("cpu=4"), r.Cluster().Capacity)
+
+	require.NoError(t, r.Undrain("n-0"))
+	assert.Equal(t, 5, r.status(r.run("more", "", 9, "cpu=1")).Running)
+}
+
+func TestForecastsChangeNothing(t *testing.T) {
+	r := newRig(t, halves)
+	r.addNodes("n", 2, "cpu=4")
+	r.run("a", "a", 7, "cpu=1")
+	events := len(r.events)
+
+	forecast, err := DrySubmit(r.Snapshot(), r.now, store.AppSpec{Name: "b", Queue: "b", Requests: tasks(6, "cpu=1")})
+	require.NoError(t, err)
+	assert.Equal(t, "root.b", forecast.App.Queue)
+	assert.Equal(t, []int{1, 3, 3}, []int{len(forecast.Starts), len(forecast.Later), len(forecast.Victims)})
+	assert.Contains(t, forecast.Notes[0], "tasks: 2 waiting.")
+
+	forecast, err = DryConfigure(r.Snapshot(), r.now, parse(t, "queues: [{name: a, guarantee: 50%, max: 50%}, {name: c}]"))
+	require.NoError(t, err)
+	assert.Equal(t, []string{
+		"The max of root.a would go from cpu=8 to cpu=4.",
+		"root.a would hold 7 cpu, above its max of 4 cpu. That kills nothing, and stops new starts.",
+		"root.c would be added.", "root.b would be removed.",
+	}, forecast.Notes)
+
+	r.wait(time.Hour)
+	assert.Len(t, r.events, events)
+	_, err = r.App("b")
+	require.ErrorIs(t, err, ErrNotFound)
+}

@@ -1,0 +1,97 @@
+package core
+
+import (
+	"fmt"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/heddle-sched/heddle/services/scheduler/store"
+)
+
+func (r *rig) roster(name string) store.NodeSpec { return r.journal.nodes[name].NodeSpec }
+
+func TestNothingIsPlacedUntilTheRosterHasReported(t *testing.T) {
+	r := newRig(t, "{}")
+	r.addNodes("n", 2, "cpu=4")
+	job := r.run("job", "", 6, "cpu=1")
+	r.restart()
+	late := r.run("late", "", 1, "cpu=1")
+	r.report(r.roster("n-1"))
+	r.wait(time.Second)
+	assert.Equal(t, "tasks: 1 waiting. The scheduler has restarted and waits for 1 node to report, for at most 29s.", r.explain(late))
+
+	r.report(r.roster("n-0"))
+	r.step()
+	assert.Equal(t, []int{6, 1, 7}, []int{r.status(job).Running, r.status(late).Running, r.count(EventAllocate)})
+}
+
+func TestALateNodeHasItsCopiesStoppedAndItsResultsCounted(t *testing.T) {
+	r := newRig(t, "{}")
+	r.addNodes("n", 2, "cpu=2")
+	job := r.run("job", "", 2, "cpu=1")
+	slow, originals := r.roster("n-0"), r.containersByID()
+	r.restart()
+	r.report(r.roster("n-1"))
+	r.wait(30 * time.Second)
+	require.Equal(t, map[string]int{"n-1": 2}, r.nodesOf(job))
+
+	delete(r.running, originals[0].ID)
+	finished := exitOf(originals[0], store.OutcomeFinished)
+	r.report(slow, finished)
+	status, _ := r.NodeStatus("n-0")
+	assert.Equal(t, size("cpu=1"), status.Used, "a stray is charged until it exits")
+	r.step()
+	r.Exited("n-0", finished)
+	assert.Equal(t, Counts{Running: 1, Finished: 1}, r.status(job).Counts)
+	assert.Len(t, r.running, 1)
+}
+
+func TestANewLeaderKillsNoSecondSet(t *testing.T) {
+	r, a, b := contested(t, halves)
+	r.wait(20 * time.Second)
+	r.restart()
+	r.reportAll()
+	r.wait(10 * time.Second)
+	assert.Equal(t, 4, r.status(b).Running)
+	r.wait(time.Hour)
+	assert.Equal(t, []int{4, 4}, []int{r.count(EventPreempt), r.status(a).Counts.Preempted})
+}
+
+func TestAReportLevelsBothSides(t *testing.T) {
+	r := newRig(t, "{}")
+	r.addNodes("n", 1, "cpu=4")
+	job := r.run("job", "", 2, "cpu=1")
+	r.Disconnect("n-0")
+	waiting := r.run("waiting", "", 1, "cpu=1")
+	assert.Contains(t, r.explain(waiting), "1 node draining or out of touch")
+
+	delete(r.running, r.containersByID()[0].ID) // its launch never arrived
+	r.report(r.roster("n-0"))
+	r.step()
+	assert.Equal(t, []int{2, 1, 3}, []int{r.status(job).Running, r.status(waiting).Running, len(r.running)})
+}
+
+func TestANodeBelongsToItsAgent(t *testing.T) {
+	r := newRig(t, "{}")
+	spec := store.NodeSpec{Name: "n", Resources: size("cpu=1"), Owner: "one"}
+	r.report(spec)
+	spec.Owner = "two"
+	require.ErrorIs(t, r.ReportNode(spec, nil, nil), ErrExists)
+}
+
+func TestResourceKindsLeaveWithTheirNodes(t *testing.T) {
+	r := newRig(t, "{}")
+	for i := range MaxResourceKinds {
+		r.addNodes(fmt.Sprint("n", i), 1, fmt.Sprintf("kind%d=1", i))
+	}
+	job := r.run("job", "", 1, "kind7=1")
+	extra := store.NodeSpec{Name: "extra", Resources: size("cpu=1")}
+	require.ErrorIs(t, r.ReportNode(extra, nil, nil), ErrFull)
+	require.NoError(t, r.RemoveNode("n0-0"))
+	r.report(extra)
+	assert.Equal(t, 1, r.status(r.run("plain", "", 2, "cpu=1")).Running)
+	assert.Equal(t, size("kind7=1"), r.status(job).Used)
+}
