@@ -3,6 +3,7 @@ package scheduler_test
 import (
 	"fmt"
 	"slices"
+	"sync"
 	"testing"
 	"time"
 
@@ -11,6 +12,7 @@ import (
 
 	heddlev1 "github.com/heddle-sched/heddle/proto/heddle/v1"
 	"github.com/heddle-sched/heddle/services/scheduler"
+	"github.com/heddle-sched/heddle/services/scheduler/core"
 	"github.com/heddle-sched/heddle/services/scheduler/wire"
 )
 
@@ -102,17 +104,19 @@ func TestASecondAgentGetsANodesNameOnlyWhenTheFirstHasGone(t *testing.T) {
 }
 
 func TestASilentNodeExpiresAndOneThatBeatsDoesNot(t *testing.T) {
+	t.Parallel()
 	c := start(t, scheduler.Options{NodeTimeout: time.Second})
-	silent := c.join("x", 1, nodes(1, "silent"))
 	c.submit("etl", "", 1)
+	silent := c.greet("x", 1)
+	silent.say(`inventory {%s end: true}`, nodes(1, "silent"))
 	silent.launched(1)
 
 	beating := c.join("y", 1, nodes(1, "beating"))
-	c.until("the task has moved", func() bool {
-		beating.say(`heartbeat {}`)
+	beating.launched(1)
+	for range 10 { // answers to heartbeats, for twice the timeout
 		beating.receive()
-		return len(beating.received.GetLaunches()) > 0
-	})
+	}
+	require.EqualValues(t, 1, c.app("etl").GetRunning())
 	requireCode(t, codes.DeadlineExceeded, silent.ending(), "silent")
 	_, err := try(c, c.GetNode, `name: "silent"`)
 	requireCode(t, codes.NotFound, err, "silent")
@@ -172,4 +176,31 @@ func TestAnInventoryCountsOnlyFromItsEnd(t *testing.T) {
 	used := a.launched(len(names)).GetNodes()
 	slices.Sort(used)
 	require.Len(t, slices.Compact(used), len(names))
+}
+
+// stall holds the writer up for as long as it is locked.
+type stall struct{ sync.Mutex }
+
+func (s *stall) Events([]core.Event)  {}
+func (s *stall) Commit(time.Duration) {}
+func (s *stall) Step(time.Duration) {
+	s.Lock()
+	defer s.Unlock()
+}
+
+func TestAnAgentIsKeptWaitingWhileTheWriterIsBusy(t *testing.T) {
+	busy := &stall{}
+	busy.Lock()
+	resume := sync.OnceFunc(busy.Unlock)
+	defer resume()
+	c := start(t, scheduler.Options{NodeTimeout: time.Second, Observer: busy})
+	a := c.greet("x", 1)
+	a.say(`inventory {%s end: true}`, nodes(1, "n"))
+	message, err := a.Recv()
+	require.NoError(t, err)
+	require.NotNil(t, message.GetHeartbeat())
+
+	resume()
+	a.receive()
+	require.EqualValues(t, 1, c.figures().GetNodes())
 }

@@ -103,12 +103,7 @@ func TestHealthAndReflection(t *testing.T) {
 		answer := call(c, healthpb.NewHealthClient(c.conn).Check, `service: %q`, service)
 		require.Equal(t, healthpb.HealthCheckResponse_SERVING, answer.GetStatus())
 	}
-	for _, path := range []string{"/healthz", "/readyz"} {
-		response, err := http.Get("http://" + c.HTTPAddr() + path)
-		require.NoError(t, err)
-		require.NoError(t, response.Body.Close())
-		require.Equal(t, http.StatusOK, response.StatusCode)
-	}
+	require.Equal(t, http.StatusOK, c.httpStatus("/readyz"))
 
 	stream, err := reflectionpb.NewServerReflectionClient(c.conn).ServerReflectionInfo(c.ctx)
 	require.NoError(t, err)

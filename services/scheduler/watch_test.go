@@ -1,6 +1,7 @@
 package scheduler_test
 
 import (
+	"context"
 	"errors"
 	"io"
 	"testing"
@@ -12,6 +13,7 @@ import (
 
 	heddlev1 "github.com/heddle-sched/heddle/proto/heddle/v1"
 	"github.com/heddle-sched/heddle/services/scheduler"
+	"github.com/heddle-sched/heddle/services/scheduler/api"
 	"github.com/heddle-sched/heddle/services/scheduler/feed"
 )
 
@@ -110,4 +112,25 @@ func TestAWatcherThatStallsHoldsNobodyUpAndGetsASnapshot(t *testing.T) {
 		described += len(message.GetEvents())
 	}
 	require.Equal(t, 2+count, described, "the node, the application and every container")
+}
+
+func TestWatchersAreLimitedAndTheirPlacesComeBack(t *testing.T) {
+	t.Parallel()
+	c := start(t, scheduler.Options{})
+	c.submit("etl", "", 1)
+	ctx, leave := context.WithCancel(c.ctx)
+	defer leave()
+	watches := make([]heddlev1.SchedulerService_WatchEventsClient, api.MaxWatchers)
+	for i := range watches {
+		var err error
+		watches[i], err = c.WatchEvents(ctx, &heddlev1.WatchEventsRequest{})
+		require.NoError(t, err)
+	}
+	for _, watch := range watches {
+		receive(t, watch)
+	}
+	oneMore := func() error { return errorOf(call(c, c.WatchApplication, `name: "etl"`).Recv()) }
+	requireCode(t, codes.ResourceExhausted, oneMore(), "watchers")
+	leave()
+	c.until("a watcher is admitted", func() bool { return oneMore() == nil })
 }

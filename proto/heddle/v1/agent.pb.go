@@ -158,6 +158,7 @@ type ConnectResponse struct {
 	//
 	//	*ConnectResponse_Welcome
 	//	*ConnectResponse_Orders
+	//	*ConnectResponse_Heartbeat
 	Message       isConnectResponse_Message `protobuf_oneof:"message"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -218,6 +219,15 @@ func (x *ConnectResponse) GetOrders() *Orders {
 	return nil
 }
 
+func (x *ConnectResponse) GetHeartbeat() *Heartbeat {
+	if x != nil {
+		if x, ok := x.Message.(*ConnectResponse_Heartbeat); ok {
+			return x.Heartbeat
+		}
+	}
+	return nil
+}
+
 type isConnectResponse_Message interface {
 	isConnectResponse_Message()
 }
@@ -230,9 +240,15 @@ type ConnectResponse_Orders struct {
 	Orders *Orders `protobuf:"bytes,2,opt,name=orders,proto3,oneof"`
 }
 
+type ConnectResponse_Heartbeat struct {
+	Heartbeat *Heartbeat `protobuf:"bytes,3,opt,name=heartbeat,proto3,oneof"`
+}
+
 func (*ConnectResponse_Welcome) isConnectResponse_Message() {}
 
 func (*ConnectResponse_Orders) isConnectResponse_Message() {}
+
+func (*ConnectResponse_Heartbeat) isConnectResponse_Message() {}
 
 // Hello opens a stream.
 type Hello struct {
@@ -818,8 +834,8 @@ func (x *Report) GetExits() []*Exits {
 	return nil
 }
 
-// Heartbeat keeps all of the stream's nodes alive, as any message does. The
-// scheduler answers with Orders, empty if need be.
+// Heartbeat says that its sender is alive, as any message does. The scheduler
+// answers an agent's with Orders, empty if need be.
 type Heartbeat struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	unknownFields protoimpl.UnknownFields
@@ -1318,10 +1334,11 @@ const file_heddle_v1_agent_proto_rawDesc = "" +
 	"\x06report\x18\x03 \x01(\v2\x11.heddle.v1.ReportH\x00R\x06report\x124\n" +
 	"\theartbeat\x18\x04 \x01(\v2\x14.heddle.v1.HeartbeatH\x00R\theartbeat\x12(\n" +
 	"\x05leave\x18\x05 \x01(\v2\x10.heddle.v1.LeaveH\x00R\x05leaveB\t\n" +
-	"\amessage\"y\n" +
+	"\amessage\"\xaf\x01\n" +
 	"\x0fConnectResponse\x12.\n" +
 	"\awelcome\x18\x01 \x01(\v2\x12.heddle.v1.WelcomeH\x00R\awelcome\x12+\n" +
-	"\x06orders\x18\x02 \x01(\v2\x11.heddle.v1.OrdersH\x00R\x06ordersB\t\n" +
+	"\x06orders\x18\x02 \x01(\v2\x11.heddle.v1.OrdersH\x00R\x06orders\x124\n" +
+	"\theartbeat\x18\x03 \x01(\v2\x14.heddle.v1.HeartbeatH\x00R\theartbeatB\t\n" +
 	"\amessage\"E\n" +
 	"\x05Hello\x12\"\n" +
 	"\binstance\x18\x01 \x01(\tB\x06\xfa\xa5$\x02\b\x01R\binstance\x12\x18\n" +
@@ -1456,35 +1473,36 @@ var file_heddle_v1_agent_proto_depIdxs = []int32{
 	12, // 4: heddle.v1.ConnectRequest.leave:type_name -> heddle.v1.Leave
 	3,  // 5: heddle.v1.ConnectResponse.welcome:type_name -> heddle.v1.Welcome
 	13, // 6: heddle.v1.ConnectResponse.orders:type_name -> heddle.v1.Orders
-	22, // 7: heddle.v1.Welcome.heartbeat_interval:type_name -> google.protobuf.Duration
-	22, // 8: heddle.v1.Welcome.silence_limit:type_name -> google.protobuf.Duration
-	5,  // 9: heddle.v1.Inventory.nodes:type_name -> heddle.v1.NodeSpec
-	8,  // 10: heddle.v1.Inventory.running:type_name -> heddle.v1.Running
-	9,  // 11: heddle.v1.Inventory.exits:type_name -> heddle.v1.Exits
-	19, // 12: heddle.v1.NodeSpec.resources:type_name -> heddle.v1.NodeSpec.ResourcesEntry
-	20, // 13: heddle.v1.NodeSpec.labels:type_name -> heddle.v1.NodeSpec.LabelsEntry
-	21, // 14: heddle.v1.Origin.resources:type_name -> heddle.v1.Origin.ResourcesEntry
-	6,  // 15: heddle.v1.Containers.origin:type_name -> heddle.v1.Origin
-	7,  // 16: heddle.v1.Running.containers:type_name -> heddle.v1.Containers
-	16, // 17: heddle.v1.Running.warnings:type_name -> heddle.v1.Preempt
-	7,  // 18: heddle.v1.Exits.containers:type_name -> heddle.v1.Containers
-	23, // 19: heddle.v1.Exits.outcome:type_name -> heddle.v1.Outcome
-	9,  // 20: heddle.v1.Report.exits:type_name -> heddle.v1.Exits
-	14, // 21: heddle.v1.Orders.launches:type_name -> heddle.v1.Launch
-	15, // 22: heddle.v1.Orders.signals:type_name -> heddle.v1.Signal
-	7,  // 23: heddle.v1.Launch.containers:type_name -> heddle.v1.Containers
-	16, // 24: heddle.v1.Signal.preempt:type_name -> heddle.v1.Preempt
-	17, // 25: heddle.v1.Signal.reprieve:type_name -> heddle.v1.Reprieve
-	18, // 26: heddle.v1.Signal.stop:type_name -> heddle.v1.Stop
-	22, // 27: heddle.v1.Preempt.time_left:type_name -> google.protobuf.Duration
-	24, // 28: heddle.v1.Preempt.reason:type_name -> heddle.v1.PreemptionReason
-	0,  // 29: heddle.v1.AgentService.Connect:input_type -> heddle.v1.ConnectRequest
-	1,  // 30: heddle.v1.AgentService.Connect:output_type -> heddle.v1.ConnectResponse
-	30, // [30:31] is the sub-list for method output_type
-	29, // [29:30] is the sub-list for method input_type
-	29, // [29:29] is the sub-list for extension type_name
-	29, // [29:29] is the sub-list for extension extendee
-	0,  // [0:29] is the sub-list for field type_name
+	11, // 7: heddle.v1.ConnectResponse.heartbeat:type_name -> heddle.v1.Heartbeat
+	22, // 8: heddle.v1.Welcome.heartbeat_interval:type_name -> google.protobuf.Duration
+	22, // 9: heddle.v1.Welcome.silence_limit:type_name -> google.protobuf.Duration
+	5,  // 10: heddle.v1.Inventory.nodes:type_name -> heddle.v1.NodeSpec
+	8,  // 11: heddle.v1.Inventory.running:type_name -> heddle.v1.Running
+	9,  // 12: heddle.v1.Inventory.exits:type_name -> heddle.v1.Exits
+	19, // 13: heddle.v1.NodeSpec.resources:type_name -> heddle.v1.NodeSpec.ResourcesEntry
+	20, // 14: heddle.v1.NodeSpec.labels:type_name -> heddle.v1.NodeSpec.LabelsEntry
+	21, // 15: heddle.v1.Origin.resources:type_name -> heddle.v1.Origin.ResourcesEntry
+	6,  // 16: heddle.v1.Containers.origin:type_name -> heddle.v1.Origin
+	7,  // 17: heddle.v1.Running.containers:type_name -> heddle.v1.Containers
+	16, // 18: heddle.v1.Running.warnings:type_name -> heddle.v1.Preempt
+	7,  // 19: heddle.v1.Exits.containers:type_name -> heddle.v1.Containers
+	23, // 20: heddle.v1.Exits.outcome:type_name -> heddle.v1.Outcome
+	9,  // 21: heddle.v1.Report.exits:type_name -> heddle.v1.Exits
+	14, // 22: heddle.v1.Orders.launches:type_name -> heddle.v1.Launch
+	15, // 23: heddle.v1.Orders.signals:type_name -> heddle.v1.Signal
+	7,  // 24: heddle.v1.Launch.containers:type_name -> heddle.v1.Containers
+	16, // 25: heddle.v1.Signal.preempt:type_name -> heddle.v1.Preempt
+	17, // 26: heddle.v1.Signal.reprieve:type_name -> heddle.v1.Reprieve
+	18, // 27: heddle.v1.Signal.stop:type_name -> heddle.v1.Stop
+	22, // 28: heddle.v1.Preempt.time_left:type_name -> google.protobuf.Duration
+	24, // 29: heddle.v1.Preempt.reason:type_name -> heddle.v1.PreemptionReason
+	0,  // 30: heddle.v1.AgentService.Connect:input_type -> heddle.v1.ConnectRequest
+	1,  // 31: heddle.v1.AgentService.Connect:output_type -> heddle.v1.ConnectResponse
+	31, // [31:32] is the sub-list for method output_type
+	30, // [30:31] is the sub-list for method input_type
+	30, // [30:30] is the sub-list for extension type_name
+	30, // [30:30] is the sub-list for extension extendee
+	0,  // [0:30] is the sub-list for field type_name
 }
 
 func init() { file_heddle_v1_agent_proto_init() }
@@ -1504,6 +1522,7 @@ func file_heddle_v1_agent_proto_init() {
 	file_heddle_v1_agent_proto_msgTypes[1].OneofWrappers = []any{
 		(*ConnectResponse_Welcome)(nil),
 		(*ConnectResponse_Orders)(nil),
+		(*ConnectResponse_Heartbeat)(nil),
 	}
 	file_heddle_v1_agent_proto_msgTypes[15].OneofWrappers = []any{
 		(*Signal_Preempt)(nil),

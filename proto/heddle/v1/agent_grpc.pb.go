@@ -38,7 +38,8 @@ type AgentServiceClient interface {
 	//	Leave                       ->
 	//	                            <-   ends the stream with OK
 	//
-	// The first Orders, which may be empty, says that the nodes have joined.
+	// The first Orders, which may be empty, says that the nodes have joined. Until
+	// then a busy scheduler sends Heartbeats, so that the agent keeps waiting.
 	//
 	// A broken stream is not a lost node. The agent keeps its containers running,
 	// connects again after a jittered delay and sends a whole new inventory, which
@@ -96,7 +97,8 @@ type AgentServiceServer interface {
 	//	Leave                       ->
 	//	                            <-   ends the stream with OK
 	//
-	// The first Orders, which may be empty, says that the nodes have joined.
+	// The first Orders, which may be empty, says that the nodes have joined. Until
+	// then a busy scheduler sends Heartbeats, so that the agent keeps waiting.
 	//
 	// A broken stream is not a lost node. The agent keeps its containers running,
 	// connects again after a jittered delay and sends a whole new inventory, which

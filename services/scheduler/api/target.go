@@ -77,4 +77,4 @@ func (a *target) own(c *core.Core) (core.AppStatus, error) {
 }
 
 // isOver reports whether an application will have no more events.
-func isOver(app core.AppStatus) bool { return app.State.Ended() && app.Counts.Running == 0 }
+func isOver(app core.AppStatus) bool { return app.State.Ended() && app.Running == 0 }

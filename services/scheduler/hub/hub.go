@@ -31,8 +31,8 @@ const (
 )
 
 const (
-	heartbeatInterval = 2 * time.Second
-	silenceLimit      = 3 * heartbeatInterval
+	longestHeartbeat = 2 * time.Second
+	silenceLimit     = 3 * longestHeartbeat
 )
 
 // Options describes the term.
@@ -73,7 +73,7 @@ func (h *Hub) Connect(stream heddlev1.AgentService_ConnectServer) error {
 	if h.streams.Add(1) > MaxStreams {
 		return status.Errorf(codes.ResourceExhausted, "the limit of %d agents has been reached", MaxStreams)
 	}
-	s := &session{hub: h, stream: stream, owner: auth.Caller(stream.Context()).Owner(), outbox: newOutbox()}
+	s := &session{hub: h, stream: stream, owner: auth.Caller(stream.Context()).Owner(), outbox: newOutbox(), hasJoined: make(chan struct{})}
 	s.ctx, s.end = context.WithCancelCause(stream.Context())
 
 	// Only the handler's return breaks off a Recv or a Send, so neither happens here.

@@ -47,7 +47,7 @@ func (s *session) dismiss(cause error) {
 }
 
 // join hands the inventory to the core, and binds each node to the session in the
-// same step. The sender starts once all have joined.
+// same step. Orders go out once all have joined.
 func (s *session) join(stock *inventory) {
 	s.nodes = stock.names()
 	s.outbox.widen(len(stock.nodes), stock.containers)
@@ -82,7 +82,7 @@ func (s *session) join(stock *inventory) {
 		s.standing = joined
 		s.log(slog.LevelInfo, "agent joined", "nodes", len(s.nodes))
 		s.outbox.wake()
-		go s.send()
+		close(s.hasJoined)
 		return nil
 	}}
 	if len(exited) > 0 {

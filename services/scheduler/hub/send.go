@@ -1,6 +1,8 @@
 package hub
 
 import (
+	"time"
+
 	"google.golang.org/protobuf/types/known/durationpb"
 
 	heddlev1 "github.com/heddle-sched/heddle/proto/heddle/v1"
@@ -21,9 +23,30 @@ func (s *session) acknowledge(ids []uint64) {
 	}
 }
 
+// awaitJoin keeps the agent waiting while the writer is busy with inventories. If it
+// gave up and sent its own again, a large cluster might never finish a restart.
+func (s *session) awaitJoin() error {
+	for beat := time.Tick(s.hub.heartbeatInterval()); ; {
+		select {
+		case <-s.hasJoined:
+			return nil
+		case <-s.ctx.Done():
+			return s.ctx.Err()
+		case <-beat:
+		}
+		if err := s.stream.Send(&heddlev1.ConnectResponse{Message: &heddlev1.ConnectResponse_Heartbeat{Heartbeat: &heddlev1.Heartbeat{}}}); err != nil {
+			return err
+		}
+	}
+}
+
 // send empties the outbox into the stream. Whatever gathers during one Send goes out in the next.
 func (s *session) send() {
 	defer s.outbox.take() // the session outlives its stream
+	if err := s.awaitJoin(); err != nil {
+		s.end(err)
+		return
+	}
 	for {
 		select {
 		case <-s.outbox.ready:

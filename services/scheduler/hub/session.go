@@ -38,6 +38,8 @@ type session struct {
 	// end ends the stream. The first cause counts.
 	end    context.CancelCauseFunc
 	outbox *outbox
+	// hasJoined is closed when the core has the whole inventory.
+	hasJoined chan struct{}
 	// silence runs only while the session waits for the agent, so a busy writer expires nobody.
 	silence *time.Timer
 
@@ -53,6 +55,8 @@ type session struct {
 
 func (s *session) endedBy(cause error) bool { return errors.Is(context.Cause(s.ctx), cause) }
 
+func (h *Hub) heartbeatInterval() time.Duration { return min(longestHeartbeat, h.NodeTimeout/5) }
+
 // patience is how long the stream may be silent.
 func (h *Hub) patience() time.Duration { return min(silenceLimit, h.NodeTimeout) }
 
@@ -64,6 +68,7 @@ func (s *session) receive() {
 		s.end(err)
 		return
 	}
+	go s.send()
 	s.join(stock)
 	if err := s.serve(); err != nil {
 		s.end(err)
@@ -100,7 +105,7 @@ func (s *session) open() (*inventory, error) {
 	err = s.stream.Send(&heddlev1.ConnectResponse{Message: &heddlev1.ConnectResponse_Welcome{Welcome: &heddlev1.Welcome{
 		ClusterId:         s.hub.Cluster,
 		Epoch:             s.hub.Epoch,
-		HeartbeatInterval: durationpb.New(min(heartbeatInterval, s.hub.NodeTimeout/5)),
+		HeartbeatInterval: durationpb.New(s.hub.heartbeatInterval()),
 		SilenceLimit:      durationpb.New(silenceLimit),
 	}}})
 	if err != nil {

@@ -44,9 +44,9 @@ func App(app *store.App) *heddlev1.Application {
 // AppStatus converts an application with its live figures.
 func AppStatus(status core.AppStatus) *heddlev1.Application {
 	m := App(status.App)
-	m.Running = int32(status.Counts.Running)
-	m.Pending = int32(status.Counts.Pending)
-	m.Finished = int32(status.Counts.Finished)
+	m.Running = int32(status.Running)
+	m.Pending = int32(status.Pending)
+	m.Finished = int32(status.Finished)
 	m.Preempted = int32(status.Counts.Preempted)
 	m.Used = quantities(status.Used)
 	m.WaitingFor = causes[status.WaitingFor]
