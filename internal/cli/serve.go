@@ -13,6 +13,7 @@ import (
 	"github.com/heddle-sched/heddle/internal/child"
 	"github.com/heddle-sched/heddle/services/scheduler"
 	"github.com/heddle-sched/heddle/services/scheduler/auth"
+	"github.com/heddle-sched/heddle/services/scheduler/views"
 )
 
 func newServeCommand() *cobra.Command {
@@ -26,7 +27,7 @@ root.default. It listens on loopback only, unless it has credentials.`,
   heddle serve --config capacity-scheduler.xml --yarn-site yarn-site.xml
   heddle serve --listen :7070 --credentials credentials/scheduler`,
 	}
-	options := scheduler.Options{Version: version()}
+	options := views.Options{Options: scheduler.Options{Version: version()}}
 	flags := cmd.Flags()
 	file := flags.String("config", "", "configuration `file`: Heddle's YAML or either of YARN's XML files")
 	yarnSite := flags.String("yarn-site", "", "YARN's yarn-site.xml `file`, for an XML configuration")
@@ -34,6 +35,8 @@ root.default. It listens on loopback only, unless it has credentials.`,
 	flags.StringVar(&options.HTTP, "http", scheduler.DefaultHTTP, "`address` for web pages, JSON and metrics; \"\" for none")
 	flags.DurationVar(&options.NodeTimeout, "node-timeout", scheduler.DefaultNodeTimeout, "how long a node may be silent before its tasks run elsewhere")
 	flags.IntVar(&options.KeepEnded, "keep-ended", scheduler.DefaultKeepEnded, "how many ended applications to remember")
+	flags.BoolVar(&options.Profiling, "pprof", false, "serve Go's profiles to operators, under /debug/pprof/")
+	yarnAPI := addChoiceFlag(cmd, "yarn-api", "", "capacity", "which of YARN's schedulers /ws/v1/cluster/scheduler answers as", "capacity", "fair")
 	options.Election.AddFlags(flags)
 	options.Auth.AddFlags(flags)
 	return withServer(cmd, func(ctx context.Context, log *slog.Logger) (err error) {
@@ -47,8 +50,8 @@ root.default. It listens on loopback only, unless it has credentials.`,
 		case *yarnSite != "":
 			return badInputf("--yarn-site needs --config, with capacity-scheduler.xml or fair-scheduler.xml")
 		}
-		options.Log = log
-		server, err := scheduler.New(options)
+		options.Log, options.FairScheduler = log, yarnAPI.value == "fair"
+		server, err := views.New(options)
 		if err != nil {
 			return adviseServer(err)
 		}

@@ -1,0 +1,68 @@
+package local
+
+import (
+	"context"
+	"math"
+
+	"google.golang.org/grpc"
+	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/reflect/protoreflect"
+	k8s "k8s.io/apimachinery/pkg/api/resource"
+
+	"github.com/heddle-sched/heddle/internal/resource"
+	heddlev1 "github.com/heddle-sched/heddle/proto/heddle/v1"
+	"github.com/heddle-sched/heddle/services/scheduler/config"
+)
+
+// Pages passes each page of a list to visit, until that returns false. It changes the request's page token.
+func Pages[Request proto.Message, Page interface{ GetNextPageToken() string }](
+	ctx context.Context, list func(context.Context, Request, ...grpc.CallOption) (Page, error), request Request, visit func(Page) bool,
+) error {
+	fields := request.ProtoReflect()
+	for {
+		page, err := list(ctx, request)
+		if err != nil || !visit(page) || page.GetNextPageToken() == "" {
+			return err
+		}
+		fields.Set(fields.Descriptor().Fields().ByName("page_token"), protoreflect.ValueOfString(page.GetNextPageToken()))
+	}
+}
+
+// Queues returns a queue and all below it, parents first. It reads pages of the
+// default size, so that no one call keeps the writer long.
+func Queues(ctx context.Context, api heddlev1.SchedulerServiceClient, top string) (queues []*heddlev1.Queue, err error) {
+	err = Pages(ctx, api.ListQueues, &heddlev1.ListQueuesRequest{Queue: top}, func(page *heddlev1.ListQueuesResponse) bool {
+		queues = append(queues, page.Queues...)
+		return true
+	})
+	return queues, err
+}
+
+// InPool returns the figures of the named pool, or nil, whose getters give nothing.
+func InPool[Figures interface{ GetPool() string }](pools []Figures, name string) (figures Figures) {
+	for _, p := range pools {
+		if p.GetPool() == name {
+			return p
+		}
+	}
+	return figures
+}
+
+// MainPool names the pool to show where only one can be: the default pool, or else the first.
+func MainPool(q *heddlev1.Queue) string {
+	if len(q.Pools) == 0 || InPool(q.Pools, config.DefaultPool) != nil {
+		return config.DefaultPool
+	}
+	return q.Pools[0].Pool
+}
+
+// Amount returns a quantity of a reply in cores, devices or bytes. One that is left out is zero.
+func Amount(quantities map[string]string, name string) float64 {
+	text, ok := quantities[name]
+	if !ok {
+		return 0
+	}
+	quantity, _ := k8s.ParseQuantity(text) // the scheduler wrote it
+	units := float64(resource.PerWhole(name))
+	return math.Round(quantity.AsApproximateFloat64()*units) / units
+}

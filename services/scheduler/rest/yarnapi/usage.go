@@ -1,0 +1,123 @@
+package yarnapi
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/heddle-sched/heddle/internal/resource"
+	heddlev1 "github.com/heddle-sched/heddle/proto/heddle/v1"
+	"github.com/heddle-sched/heddle/services/scheduler/api"
+	"github.com/heddle-sched/heddle/services/scheduler/core"
+	"github.com/heddle-sched/heddle/services/scheduler/local"
+	"github.com/heddle-sched/heddle/services/scheduler/store"
+	"github.com/heddle-sched/heddle/services/scheduler/wire"
+)
+
+// sweepSlack keeps a small Usage from being swept at all.
+const sweepSlack = 1000
+
+// Usage adds up, for each application, the containers that this process has seen
+// end. YARN reports those sums, and the scheduler has no use for them. The zero value is ready.
+type Usage struct {
+	mu   sync.Mutex
+	apps map[store.AppID]history
+	// swept is how many applications were left by the last sweep.
+	swept int
+}
+
+type history struct{ seconds, preempted size }
+
+// Events takes note of releases. It runs on the writer.
+func (u *Usage) Events(events []core.Event) {
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	if u.apps == nil {
+		u.apps = map[store.AppID]history{}
+	}
+	for i := range events {
+		e := &events[i]
+		if e.Type != core.EventRelease {
+			continue
+		}
+		c := e.Container
+		h := u.apps[c.App]
+		held := size{float64(c.Resources.Get(memory)) / (1 << 20), resource.Whole(cpu, c.Resources.Get(cpu))}
+		h.seconds = h.seconds.plus(held, e.At.Sub(c.Started).Seconds())
+		if e.Outcome == store.OutcomePreempted {
+			h.preempted = h.preempted.plus(held, 1)
+		}
+		u.apps[c.App] = h
+	}
+}
+
+// Sweep forgets the applications that the scheduler has forgotten. It does nothing
+// until their number has doubled, so it may be called often.
+func (u *Usage) Sweep(ctx context.Context, client heddlev1.SchedulerServiceClient) error {
+	var ids []store.AppID
+	u.mu.Lock()
+	if len(u.apps) > 2*u.swept+sweepSlack {
+		ids = slices.Collect(maps.Keys(u.apps))
+	}
+	u.mu.Unlock()
+	if ids == nil {
+		return nil
+	}
+	gone := make(map[string]store.AppID, len(ids))
+	for _, id := range ids {
+		gone[id.String()] = id
+	}
+	err := local.Pages(ctx, client.ListApplications, &heddlev1.ListApplicationsRequest{}, func(page *heddlev1.ListApplicationsResponse) bool {
+		for _, app := range page.Applications {
+			delete(gone, app.Id)
+		}
+		return true
+	})
+	if err != nil {
+		return err
+	}
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	for _, id := range gone {
+		delete(u.apps, id)
+	}
+	u.swept = len(u.apps)
+	return nil
+}
+
+// of returns the history of applications by id, with the containers that still run.
+// Those are read last, so one that ends meanwhile is not counted twice.
+func (u *Usage) of(
+	ctx context.Context, client heddlev1.SchedulerServiceClient, apps []*heddlev1.Application, containers *heddlev1.ListContainersRequest,
+) (map[string]history, error) {
+	histories, running := make(map[string]history, len(apps)), false
+	for _, app := range apps {
+		id, err := wire.ParseAppID(app.Id)
+		if err != nil {
+			return nil, err
+		}
+		histories[app.Id], running = u.ended(id), running || app.Running > 0
+	}
+	if !running {
+		return histories, nil
+	}
+	now := time.Now()
+	containers.PageSize = api.MaxPageSize // they come from a snapshot, and cost the writer nothing
+	return histories, local.Pages(ctx, client.ListContainers, containers, func(page *heddlev1.ListContainersResponse) bool {
+		for _, c := range page.Containers {
+			if h, wanted := histories[c.ApplicationId]; wanted {
+				h.seconds = h.seconds.plus(sizeOf(c.Resources), max(now.Sub(c.StartTime.AsTime()).Seconds(), 0))
+				histories[c.ApplicationId] = h
+			}
+		}
+		return true
+	})
+}
+
+func (u *Usage) ended(id store.AppID) history {
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	return u.apps[id]
+}

@@ -1,0 +1,63 @@
+package web
+
+import (
+	"cmp"
+	"net/http"
+
+	heddlev1 "github.com/heddle-sched/heddle/proto/heddle/v1"
+	"github.com/heddle-sched/heddle/services/scheduler/config"
+	"github.com/heddle-sched/heddle/services/scheduler/local"
+)
+
+// appsInQueue is how many applications a queue's page shows.
+const appsInQueue = 15
+
+type overviewPage struct {
+	Tree *tree
+	Plot plot
+}
+
+func (s *site) overview(r *http.Request) (any, error) {
+	t, err := s.tree(r, config.RootName)
+	return overviewPage{t, s.history.describe(r.FormValue("range"))}, err
+}
+
+type queuePage struct {
+	Tree      *tree
+	Users     []userRow
+	UserPages window
+	Apps      *heddlev1.ListApplicationsResponse
+}
+
+type userRow struct {
+	*heddlev1.QueueUser
+	// Shares is empty for a user with nothing in the pool.
+	Shares []userShare
+}
+
+type userShare struct {
+	Kind string
+	Bar  bar
+	*heddlev1.UserPool
+}
+
+func (s *site) queue(r *http.Request) (any, error) {
+	t, err := s.tree(r, cmp.Or(r.FormValue("path"), config.RootName))
+	if err != nil {
+		return nil, err
+	}
+	page := queuePage{Tree: t}
+	var users []*heddlev1.QueueUser
+	users, page.UserPages = pageOf(r, t.Top.Users)
+	for _, user := range users {
+		row := userRow{QueueUser: user}
+		if p := local.InPool(user.Pools, t.Pool); p != nil {
+			for _, kind := range t.Kinds {
+				row.Shares = append(row.Shares, userShare{kind, barOf(kind, p.Used, p.Limit, nil, p.Cap, t.full), p})
+			}
+		}
+		page.Users = append(page.Users, row)
+	}
+	page.Apps, err = s.api.ListApplications(r.Context(), &heddlev1.ListApplicationsRequest{Queue: t.Top.Path, States: active, PageSize: appsInQueue})
+	return page, err
+}
