@@ -22,7 +22,7 @@ import (
 )
 
 const (
-	patience = 30 * time.Second
+	patience = 2 * time.Minute
 	oneCPU   = `resources {key: "cpu" value: "1"}`
 	// twoQueues preempts at once, and leaves the victims running for as long as a test takes.
 	twoQueues = "preemption: {delay: 0s, grace: 1h}\nqueues: [{name: a, guarantee: 50%}, {name: b, guarantee: 50%}]"

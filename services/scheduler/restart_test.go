@@ -3,6 +3,9 @@ package scheduler_test
 import (
 	"fmt"
 	"net/http"
+	"regexp"
+	"runtime/pprof"
+	"strings"
 	"testing"
 	"time"
 
@@ -112,4 +115,23 @@ func TestHealthAndReflection(t *testing.T) {
 	require.NoError(t, err)
 	require.NotEmpty(t, answer.GetFileDescriptorResponse().GetFileDescriptorProto())
 	require.NoError(t, stream.CloseSend())
+}
+
+func TestAStoppedSchedulerLeavesNoGoroutine(t *testing.T) {
+	c := start(t, scheduler.Options{HTTP: "127.0.0.1:0"})
+	c.submit("etl", "", 1)
+	c.join("x", 1, nodes(1, "n")).launched(1)
+	c.greet("y", 1)
+	receive(t, call(c, c.WatchEvents, ``))
+	receive(t, call(c, c.WatchApplication, `name: "etl"`))
+
+	frame := regexp.MustCompile(`heddle/services/scheduler(\.|/\w+\.\()`)
+	anyLeft := func() bool {
+		var stacks strings.Builder
+		require.NoError(t, pprof.Lookup("goroutine").WriteTo(&stacks, 1))
+		return frame.MatchString(stacks.String())
+	}
+	require.True(t, anyLeft())
+	c.Stop()
+	c.until("its goroutines have ended", func() bool { return !anyLeft() })
 }

@@ -33,6 +33,9 @@ const (
 const (
 	longestHeartbeat = 2 * time.Second
 	silenceLimit     = 3 * longestHeartbeat
+	// openingPatience is long, since no work waits on a stream that has yet to send
+	// its inventory, and thousands may be sending theirs at once.
+	openingPatience = time.Minute
 )
 
 // Options describes the term.

@@ -57,12 +57,12 @@ func (s *session) endedBy(cause error) bool { return errors.Is(context.Cause(s.c
 
 func (h *Hub) heartbeatInterval() time.Duration { return min(longestHeartbeat, h.NodeTimeout/5) }
 
-// patience is how long the stream may be silent.
+// patience is how long a stream that speaks for nodes may be silent.
 func (h *Hub) patience() time.Duration { return min(silenceLimit, h.NodeTimeout) }
 
 // receive reads the stream to its end, and then lets go of the nodes.
 func (s *session) receive() {
-	s.silence = time.AfterFunc(s.hub.patience(), func() { s.end(errSilent) })
+	s.silence = time.AfterFunc(openingPatience, func() { s.end(errSilent) })
 	stock, err := s.open()
 	if err != nil {
 		s.end(err)
@@ -77,8 +77,8 @@ func (s *session) receive() {
 	s.release()
 }
 
-func (s *session) next() (*heddlev1.ConnectRequest, error) {
-	s.silence.Reset(s.hub.patience())
+func (s *session) next(patience time.Duration) (*heddlev1.ConnectRequest, error) {
+	s.silence.Reset(patience)
 	message, err := s.stream.Recv()
 	s.silence.Stop()
 	if errors.Is(err, io.EOF) {
@@ -95,7 +95,7 @@ func (s *session) next() (*heddlev1.ConnectRequest, error) {
 
 // open greets the agent and reads its whole inventory.
 func (s *session) open() (*inventory, error) {
-	message, err := s.next()
+	message, err := s.next(openingPatience)
 	if err != nil {
 		return nil, err
 	}
@@ -114,7 +114,7 @@ func (s *session) open() (*inventory, error) {
 
 	stock := &inventory{owner: s.owner, named: map[string]bool{}}
 	for ended := false; !ended; {
-		if message, err = s.next(); err != nil {
+		if message, err = s.next(openingPatience); err != nil {
 			return nil, err
 		}
 		chunk := message.GetInventory()
@@ -135,7 +135,7 @@ func (s *session) open() (*inventory, error) {
 // serve handles what follows the inventory. It returns nil when the agent asks to leave.
 func (s *session) serve() error {
 	for {
-		message, err := s.next()
+		message, err := s.next(s.hub.patience())
 		if err != nil {
 			return err
 		}

@@ -61,6 +61,7 @@ func (r *rig) start() *rig {
 
 // commit ends a write to the disk, with the given result.
 func (r *rig) commit(failure error) {
+	synctest.Wait()
 	if r.failure = failure; failure == nil {
 		r.durable = r.last
 	}
@@ -178,7 +179,9 @@ func TestTheCoresTimersWakeAnIdleWriter(t *testing.T) {
 		r := newRig(t).start()
 		r.submit("a", time.Hour)
 		r.commit(nil)
-		require.Empty(t, r.orders)
+		var early int
+		require.NoError(t, r.Read(t.Context(), 1, func(*core.Core) error { early = len(r.orders); return nil }))
+		require.Zero(t, early)
 		time.Sleep(time.Hour)
 		synctest.Wait()
 		require.Len(t, r.orders, 1)
