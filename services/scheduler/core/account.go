@@ -27,7 +27,7 @@ type account struct {
 	// limited is set if the account's own limit is tighter than its parent's.
 	limited bool
 	// These say that derived figures are out of date, or that a list has the account.
-	demandStale, unranked, moved, overFloor, listedAtMasterLimit bool
+	demandStale, unranked, moved, overFloor, listedAtMasterLimit, unsorted bool
 
 	depth    int
 	index    int // in parent.children

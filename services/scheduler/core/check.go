@@ -249,7 +249,7 @@ func (au *audit) checkNodes(p *pool) {
 	for _, s := range p.shapeList {
 		places, fitting, found := 0, 0, 0
 		for _, n := range p.nodes {
-			if s.selector.matches(n) && !n.row.Draining && !s.key.unknown {
+			if s.selector.matchesLabels(n) && !n.row.Draining && !s.key.unknown {
 				places, fitting = places+n.limit.Holds(s.size), fitting+n.free.Holds(s.size)
 			}
 		}

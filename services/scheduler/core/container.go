@@ -126,13 +126,14 @@ func (a *account) listOf(v *container) **container {
 	return &a.newest
 }
 
-// link files a task. Those that stay are kept by id, which is by age; only one
-// that is adopted or reprieved is not the newest.
+// link files a task. Those that stay are kept by id, which is by age. One that
+// is adopted or reprieved may belong far down, and is left for sortTasks.
 func (a *account) link(v *container) {
+	const longestWalk = 64
 	head := a.listOf(v)
 	v.older = *head
-	for !v.leaving() && v.older != nil && v.older.row.ID > v.row.ID {
-		v.newer, v.older = v.older, v.older.older
+	for walked := 0; !v.leaving() && !a.unsorted && v.older != nil && v.older.row.ID > v.row.ID; walked++ {
+		v.newer, v.older, a.unsorted = v.older, v.older.older, walked == longestWalk
 	}
 	if v.newer != nil {
 		v.newer.older = v
@@ -141,6 +142,15 @@ func (a *account) link(v *container) {
 	}
 	if v.older != nil {
 		v.older.newer = v
+	}
+}
+
+func (a *account) sortTasks() {
+	staying := slices.DeleteFunc(slices.Collect(a.tasks()), (*container).leaving)
+	a.newest, a.unsorted = nil, false
+	for _, v := range sortedByID(staying) {
+		v.newer = nil
+		a.link(v)
 	}
 }
 

@@ -91,7 +91,10 @@ func (c *Core) moveMaster(master *container) bool {
 
 // deadlock is the policy of deadlock plans. Unless anyLeaf is set, it spares
 // leaves that have tasks running, which are making progress.
-type deadlock struct{ anyLeaf bool }
+type deadlock struct {
+	everywhere
+	anyLeaf bool
+}
 
 func (d deadlock) permits(s *search, from *account, _ vec.Kinds, _ vec.Vec) store.Reason {
 	mine, theirs := s.ask.app, from.app

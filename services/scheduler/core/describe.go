@@ -39,20 +39,42 @@ func describeState(status AppStatus) string {
 	return fmt.Sprintf("Nothing is waiting: %s running, %s done.", plural(status.Running, "container"), plural(status.Finished, "task"))
 }
 
-func describeLoss(loss store.Loss) string {
+// describeLosses gives one line to the containers of a request that went to one beneficiary together.
+func describeLosses(row *store.App) (lines []string) {
+	for rest := row.Losses; len(rest) > 0; {
+		first, count := rest[0], 1
+		for count < len(rest) && rest[count].Request == first.Request && rest[count].Warning.Plan == first.Warning.Plan {
+			count++
+		}
+		lines, rest = append(lines, describeLoss(first, count-1)), rest[count:]
+	}
+	if earlier := row.Preempted - len(row.Losses); earlier > 0 {
+		lines = append(lines, fmt.Sprintf("It lost %s before these.", plural(earlier, "container")))
+	}
+	return lines
+}
+
+func describeLoss(loss store.Loss, others int) string {
 	taker := "an operator"
 	if w := loss.Warning; w.ForApp != "" {
 		taker = fmt.Sprintf("%s in %s (rule: %s)", w.ForApp, w.ForQueue, w.Reason)
 	} else if w.Reason == "" {
 		taker = "a plan that was withdrawn too late"
 	}
-	return fmt.Sprintf("%s: lost %s on %s after %s, to %s.", loss.Request, loss.Container, loss.Node, roughly(loss.Ran), taker)
+	with := ""
+	if others > 0 {
+		with = fmt.Sprintf(" and %d more with it,", others)
+	}
+	return fmt.Sprintf("%s: lost %s on %s after %s,%s to %s.", loss.Request, loss.Container, loss.Node, roughly(loss.Ran), with, taker)
 }
 
 func (c *Core) describeWait(k *ask, wait *Wait, o obstacle) string {
 	parts := []string{fmt.Sprintf("%s: %d waiting.", wait.Request, wait.Waiting), c.describeCause(k, wait, o)}
 	if h := k.hold; h != nil {
 		parts = append(parts, fmt.Sprintf("Room is being held for it, for %s more unless some comes free.", roughly(h.deadline().Sub(c.now))))
+	}
+	if k.hold == nil && wait.Cause == CauseRoom && k.due && k.shape.members > 1 && c.doomed(k) {
+		parts = append(parts, "No room is held for it: the gang is larger than its share, so it would be preempted at once for others who wait.")
 	}
 	if wait.Place > 1 {
 		parts = append(parts, fmt.Sprintf("It is number %d in line.", wait.Place))

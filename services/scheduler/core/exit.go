@@ -25,14 +25,20 @@ func (c *Core) Exited(nodeName string, exit Exit) {
 		if v.node.row.Name != nodeName {
 			return
 		}
-		stray := v.ask == nil
-		if c.release(v, exit.Outcome); !stray {
+		if v.ask != nil {
+			c.release(v, exit.Outcome)
 			return
 		}
 	}
 	// The task may have finished unseen: before a restart, or on a node that was given up.
 	k := c.askOf(exit.App, exit.Request, exit.Task)
-	if exit.Outcome != store.OutcomeFinished || k == nil || k.isMaster || k.finished.Has(int(exit.Task)) {
+	counts := exit.Outcome == store.OutcomeFinished && k != nil && !k.isMaster && !k.finished.Has(int(exit.Task))
+	if v != nil && counts {
+		c.release(v, store.OutcomeFinished)
+	} else if v != nil {
+		c.release(v, store.OutcomeKilled)
+	}
+	if !counts {
 		return
 	}
 	if k.app.State == store.AppWaiting {

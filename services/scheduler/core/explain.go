@@ -75,9 +75,7 @@ func (c *Core) Explain(id store.AppID) (Explanation, error) {
 	if len(explanation.Waits) == 0 {
 		explanation.Lines = append(explanation.Lines, describeState(status))
 	}
-	for _, loss := range status.Losses {
-		explanation.Lines = append(explanation.Lines, describeLoss(loss))
-	}
+	explanation.Lines = append(explanation.Lines, describeLosses(status.App)...)
 	return explanation, nil
 }
 

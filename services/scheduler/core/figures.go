@@ -136,7 +136,7 @@ type PoolStatus struct {
 type Explanation struct {
 	App   AppStatus
 	Waits []Wait
-	// Lines is the whole explanation as sentences: one line for each wait and loss.
+	// Lines is the whole explanation as sentences: a line for each wait, and for each plan that took from it.
 	Lines []string
 }
 

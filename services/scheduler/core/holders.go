@@ -23,7 +23,9 @@ func (a *account) markUnranked() {
 
 func (c *Core) rankHolders(p *pool) {
 	for _, a := range p.unranked {
-		a.unranked = false
+		if a.unranked = false; a.unsorted {
+			a.sortTasks()
+		}
 		switch {
 		case a.parent == nil:
 		case a.running > 0:
@@ -97,48 +99,27 @@ func (s *search) eachCandidate(a *account, visit func(*container) bool) bool {
 	for own != nil && own.parent != a {
 		own = own.parent
 	}
-	if own != nil && own.level != queueLevel {
-		return s.eachInOwnLeaf(a, own, visit)
-	}
+	// The claimant's own leaf comes last, and the way to it is never given up.
+	ownLeaf := own != nil && own.isLeaf()
 	for child := range a.holders.All() {
-		if s.work++; (child != own || !own.isLeaf()) && s.explores(child) && s.eachCandidate(child, visit) {
+		s.work++
+		switch {
+		case child == own && ownLeaf:
+			continue
+		case child == own:
+			own = nil
+		case s.policy.givesUp(s, child):
+			return s.eachOfOwn(own, visit)
+		}
+		if s.explores(child) && s.eachCandidate(child, visit) {
 			return true
 		}
 	}
-	return own != nil && own.isLeaf() && s.explores(own) && s.eachCandidate(own, visit)
+	return s.eachOfOwn(own, visit)
 }
 
-// eachInOwnLeaf visits the users of the claimant's leaf, or the applications of
-// its user. Each has less to give than the one before, so the first that has
-// nothing usually ends the walk.
-func (s *search) eachInOwnLeaf(a, own *account, visit func(*container) bool) bool {
-	_, ordinary := s.policy.(fairness)
-	sorted := ordinary && (own.level == appLevel || s.goesByUserShare())
-	for child := range a.holders.All() {
-		s.work++
-		if child == own {
-			own = nil
-		}
-		if s.explores(child) {
-			if s.eachCandidate(child, visit) {
-				return true
-			}
-		} else if sorted && child != s.ask.account && (child.level == appLevel || !s.evens(s.ask.account.parent, child)) {
-			break
-		}
-	}
+func (s *search) eachOfOwn(own *account, visit func(*container) bool) bool {
 	return own != nil && own.running > 0 && s.explores(own) && s.eachCandidate(own, visit)
-}
-
-// goesByUserShare reports whether only the user limit can justify taking from another user.
-func (s *search) goesByUserShare() bool {
-	leaf := s.ask.account.leaf()
-	for priority := range leaf.priorities {
-		if priority < s.ask.app.priority {
-			return false
-		}
-	}
-	return leaf.queue.settings.Order != config.OrderFair || leaf.queue.settings.MinUserPercent == 0
 }
 
 func (s *search) eachOfApp(a *account, visit func(*container) bool) bool {

@@ -133,7 +133,7 @@ func (x *nodeIndex) shelf(kinds vec.Kinds, empty bool) *shelf {
 // present, until visit returns true. It reports whether one did.
 func (x *nodeIndex) searchNodes(sel *selector, size vec.Vec, visit func(*node) bool) bool {
 	kinds := size.Kinds()
-	matching := func(n *node) bool { return (sel.bit != 0 || sel.matches(n)) && visit(n) }
+	matching := func(n *node) bool { return sel.matches(n) && visit(n) }
 	for _, s := range x.shelves {
 		if s.kinds&kinds == kinds && s.Search(sel.bit, size, matching) {
 			return true

@@ -26,6 +26,7 @@ type Preemption struct {
 
 // operator is the policy of an operator's plans: whatever was named may go.
 type operator struct {
+	everywhere
 	containers map[store.ContainerID]bool
 	app        *app
 	queue      *queue
@@ -35,7 +36,6 @@ type operator struct {
 func (operator) permits(*search, *account, vec.Kinds, vec.Vec) store.Reason {
 	return store.ReasonOperator
 }
-func (operator) explores(*search, *account) bool { return true }
 
 func (o operator) names(v *container) bool {
 	return v.ask != nil && !v.leaving() &&

@@ -155,3 +155,24 @@ func TestAMasterDoesNotSitWhereItsTaskMustGo(t *testing.T) {
 	assert.Equal(t, map[string]int{"small-0": 1, "large-0": 1}, r.nodesOf(job))
 	assert.Equal(t, map[string]int{"job:master-deadlock": 1}, r.victims())
 }
+
+func TestNoRoomIsHeldForWhatWouldBePreemptedAtOnce(t *testing.T) {
+	for config, wantHeld := range map[string]bool{
+		halves: false,
+		"queues: [{name: a}, {name: b, preemptible: false}]": true,
+		"preemption: {scope: off}\n" + halves:                true,
+	} {
+		r := newRig(t, config)
+		r.addNodes("n", 8, "cpu=1")
+		stream := r.run("stream", "a", 100, "cpu=1")
+		whole := r.submit(store.AppSpec{Name: "whole", Queue: "b", Requests: []store.Request{{Count: 8, Gang: true, Resources: size("cpu=1")}}})
+		for range 8 {
+			r.wait(time.Minute)
+			r.exit(r.containersByID()[0], store.OutcomeFinished)
+		}
+		r.wait(time.Minute)
+		want := map[bool][]int{true: {0, 8}, false: {8, 0}}[wantHeld]
+		assert.Equal(t, want, []int{r.status(stream).Running, r.status(whole).Running}, config)
+		assert.Empty(t, r.victims())
+	}
+}

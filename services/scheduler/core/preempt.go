@@ -93,6 +93,9 @@ func (c *Core) preempt(p *pool) {
 			pause = min(time.Duration(work)*pausePerWork, longestPause)
 		}
 		c.noteScarce(p)
+		if c.dropDoomedHolds(p); len(p.freed) > 0 {
+			return // place first
+		}
 	}
 	for ; k != nil && c.budget > 0; k = c.nextClaimant(p) {
 		c.budget--
@@ -117,7 +120,9 @@ func (c *Core) startReview(p *pool) {
 	c.timers.cancel(&r.later)
 	c.timers.cancel(&r.resume)
 	for _, a := range r.futile {
-		c.reopen(a, claiming)
+		if c.reopen(a, claiming); a.level == appLevel {
+			c.reopen(a, holding)
+		}
 		c.refresh(a)
 	}
 	clear(r.futile)
@@ -153,12 +158,16 @@ func (c *Core) claim(k *ask) {
 		}
 		futileAt = k.account
 	}
-	if !futileAt.anyShut[claiming] {
-		r.futile = append(r.futile, futileAt)
-	}
 	r.work += 4 * futileAt.depth
-	c.shut(futileAt, k, claiming)
+	c.shutUntilReview(futileAt, k, claiming)
 	c.shutHopeless(k, futileAt)
+}
+
+func (c *Core) shutUntilReview(a *account, k *ask, on plane) {
+	if r := &a.pool.review; !a.anyShut[on] {
+		r.futile = append(r.futile, a)
+	}
+	c.shut(a, k, on)
 }
 
 // shutHopeless shuts all of a user's shapes at once where none could get a plan.

@@ -95,3 +95,22 @@ func TestResourceKindsLeaveWithTheirNodes(t *testing.T) {
 	assert.Equal(t, 1, r.status(r.run("plain", "", 2, "cpu=1")).Running)
 	assert.Equal(t, size("kind7=1"), r.status(job).Used)
 }
+
+func TestAdoptedTasksStillGoNewestFirst(t *testing.T) {
+	r := newRig(t, halves)
+	r.addNodes("n", 100, "cpu=2")
+	r.run("a", "a", 200, "cpu=1")
+	r.restart()
+	for i := range 100 {
+		r.report(r.roster(fmt.Sprint("n-", 99-i)))
+	}
+	r.run("b", "b", 2, "cpu=1")
+	r.wait(15 * time.Second)
+	var warned []store.ContainerID
+	for _, row := range r.containersByID() {
+		if row.Warning != nil {
+			warned = append(warned, row.ID)
+		}
+	}
+	assert.Equal(t, []store.ContainerID{199, 200}, warned)
+}

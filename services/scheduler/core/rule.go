@@ -18,7 +18,15 @@ type policy interface {
 	permits(s *search, from *account, kinds vec.Kinds, size vec.Vec) store.Reason
 	// explores reports whether anything at or below an account might be permitted.
 	explores(s *search, a *account) bool
+	// givesUp reports whether nothing is permitted from an account or from any later sibling.
+	givesUp(s *search, a *account) bool
 }
+
+// everywhere is part of the policies that can rule nothing out in advance.
+type everywhere struct{}
+
+func (everywhere) explores(*search, *account) bool { return true }
+func (everywhere) givesUp(*search, *account) bool  { return false }
 
 // fairness is the policy of ordinary plans.
 type fairness struct{}
@@ -47,17 +55,49 @@ func (fairness) explores(s *search, a *account) bool {
 	switch {
 	case a == mine.leaf():
 		return s.cfg.Preemption.WithinQueues && a.queue.preemptible
-	case mine.within(a):
-		return a != mine
+	case a.level == queueLevel && mine.within(a):
+		return true
 	case a.level == queueLevel:
-		return s.exploresBranch(a)
-	case a.queue != mine.queue:
+		kinds := s.claimable(a) & a.above
+		return kinds != 0 && (!a.isLeaf() || a.aboveEntitlement(kinds) != 0)
+	case a.queue != mine.queue || a == mine.parent:
 		return true
 	case a.level == userLevel:
 		first := a.holders.First() // the easiest of its applications to take from
 		return first != nil && s.hopesFor(first.Value)
 	}
-	return s.hopesFor(a)
+	return a != mine && s.hopesFor(a)
+}
+
+// givesUp relies on the order of holders: each has a lower share, or a higher priority, than the one before.
+func (fairness) givesUp(s *search, a *account) bool {
+	mine := s.ask.account
+	switch {
+	case a.level == queueLevel:
+		return s.claimable(a)&a.parent.above == 0
+	case a.queue != mine.queue:
+		return false
+	case a.level == userLevel:
+		user := mine.parent
+		return s.goesByUserShare() && (!s.mayLackOnly(s.staysWithin(user, user.entitlement)) || !s.evens(user, a))
+	}
+	return !s.hopesFor(a)
+}
+
+// goesByUserShare reports whether only the user limit can justify taking from another user.
+func (s *search) goesByUserShare() bool {
+	leaf := s.ask.account.leaf()
+	for priority := range leaf.priorities {
+		if priority < s.ask.app.priority {
+			return false
+		}
+	}
+	return leaf.queue.settings.Order != config.OrderFair || leaf.queue.settings.MinUserPercent == 0
+}
+
+// mayLackOnly reports whether there may be a place where the claim lacks nothing but some of the kinds.
+func (s *search) mayLackOnly(kinds vec.Kinds) bool {
+	return kinds != 0 && s.surelyShort&s.kinds.counted&^kinds == 0 && !s.shortlist(kinds)
 }
 
 // hopesFor reports whether some one short kind would let the search take from an application in its own leaf.
@@ -72,20 +112,23 @@ func (s *search) hopesFor(from *account) bool {
 	return false
 }
 
-// exploresBranch reports whether the walk should look for victims below another queue.
-func (s *search) exploresBranch(branch *account) bool {
+// claimable returns the kinds for whose sake the walk might take from below another queue.
+func (s *search) claimable(branch *account) vec.Kinds {
 	leaf := s.ask.account.leaf()
-	entitled := s.staysWithin(leaf, leaf.entitlement)
-	if entitled&branch.above == 0 || (branch.isLeaf() && branch.aboveEntitlement(entitled) == 0) {
-		return false
+	kinds := s.staysWithin(leaf, leaf.entitlement)
+	if kinds&branch.parent.above == 0 {
+		return 0
 	}
 	mine, theirs := fork(leaf, branch)
 	if s.cfg.Preemption.Scope != config.ScopeFairShare {
-		entitled &= s.staysWithin(leaf, leaf.guarantee)
+		kinds &= s.staysWithin(leaf, leaf.guarantee)
 	} else if !s.evens(mine, theirs) {
-		entitled &= s.staysWithin(leaf, leaf.guarantee) | s.staysWithin(mine, mine.guarantee)
+		kinds &= s.staysWithin(leaf, leaf.guarantee) | s.staysWithin(mine, mine.guarantee)
 	}
-	return entitled&branch.above != 0 && s.surelyShort&s.kinds.counted&^entitled == 0 && !s.shortlist(entitled)
+	if kinds&branch.parent.above == 0 || !s.mayLackOnly(kinds) {
+		return 0
+	}
+	return kinds
 }
 
 // betweenQueues lets a leaf that stays within its entitlement take from one

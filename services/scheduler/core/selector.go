@@ -50,6 +50,13 @@ func (t *selectors) init() {
 }
 
 func (s *selector) matches(n *node) bool {
+	if s.bit != 0 {
+		return n.selectors.Has(s.bit)
+	}
+	return s.matchesLabels(n)
+}
+
+func (s *selector) matchesLabels(n *node) bool {
 	for _, t := range s.terms {
 		if value, ok := n.row.Labels[t.label]; !ok || !slices.Contains(t.values, value) {
 			return false
@@ -122,7 +129,7 @@ func (p *pool) releaseSelector(s *selector) {
 func (t *selectors) eachMatch(s *selector, visit func(*node)) {
 	for _, value := range s.terms[0].values {
 		for n := range t.labelled[label{s.terms[0].label, value}] {
-			if s.matches(n) {
+			if s.matchesLabels(n) {
 				visit(n)
 			}
 		}
@@ -142,7 +149,7 @@ func (s *selector) count(n *node, delta int) {
 func (t *selectors) enrol(n *node, delta int) {
 	n.selectors = n.selectors[:0]
 	for _, s := range t.selectorsByKey {
-		if s.matches(n) {
+		if s.matchesLabels(n) {
 			s.count(n, delta)
 			n.selectors.Set(s.bit)
 		}

@@ -87,8 +87,9 @@ func (s *search) take(v *container) bool {
 	if s.work++; !s.considers(v) || s.permit(&unit{lead: v}) == "" {
 		return false
 	}
-	if k.isMaster && slices.ContainsFunc(k.app.tasks, func(task *ask) bool { return task.planned > 0 }) {
-		return false // room is being made for its tasks
+	planned := func(task *ask) bool { return task.planned > 0 }
+	if (k.request.Gang && planned(k)) || (k.isMaster && slices.ContainsFunc(k.app.tasks, planned)) {
+		return false // others are being killed for containers that cannot start without it
 	}
 	u := unitOf(v)
 	s.work += len(u.members)
