@@ -92,10 +92,12 @@ func Comparison(w io.Writer, title string, c *results.Comparison) error {
 		{Title: "Runs", Tables: []table{runs}},
 		p.waitSection(),
 		{
-			Title: "What changes", Intro: "Only the figures that differ from " + c.Runs[0].Config + ". " + figuresIntro,
-			Tables: []table{{"By queue", c.QueueTable(maxRows), 2}, {"By user, the most affected first", c.UserTable(maxRows / 5), 2}},
+			Title: "What changes for queues", Intro: "Only the figures that differ from " + c.Runs[0].Config + ". " + figuresIntro,
+			Tables: []table{{"", c.QueueTable(maxRows), 2}},
 		},
-		p.usageSection(), preemptions, end,
+		p.usageSection(), preemptions,
+		{Title: "What changes for users", Intro: "The most affected first.", Tables: []table{{"", c.UserTable(maxRows / 2), 2}}},
+		end,
 	}
 	return doc.write(w, p.err)
 }

@@ -191,7 +191,7 @@ func belowGuarantee(s core.Standing) (below bool) {
 // closeApp counts an application, with what it still holds and still waits for.
 func (r *recorder) closeApp(app core.AppStatus, end time.Duration) {
 	m, unserved := r.member(app.Queue, app.Spec.User), 0
-	if app.Counts.Running > 0 {
+	if app.Running > 0 {
 		for _, c := range r.core.Containers(app.ID) {
 			r.release(c, "", end)
 		}

@@ -30,7 +30,7 @@ func (t Table) print(w io.Writer) {
 // cut keeps the first rows.
 func (t Table) cut(limit int) Table {
 	if len(t.Rows) > limit {
-		t.Footer = fmt.Sprintf("%s more rows are in the JSON output.", Number(float64(len(t.Rows)-limit)))
+		t.Footer = fmt.Sprintf("The JSON output has %s.", report.Count(len(t.Rows)-limit, "more row"))
 		t.Rows = t.Rows[:limit]
 	}
 	return t

@@ -33,6 +33,8 @@ type reader struct {
 	Scenario
 	dir        string
 	loadConfig func(path, yarnSite string) (*configfile.File, error)
+	// loaded has the configurations by their paths, which many events may share.
+	loaded map[[2]string]*config.Config
 }
 
 func parse(path string, data []byte, loadConfig func(path, yarnSite string) (*configfile.File, error)) (*Scenario, error) {
@@ -47,7 +49,7 @@ func parse(path string, data []byte, loadConfig func(path, yarnSite string) (*co
 	if file.Until != nil && *file.Until > workload.MaxTime {
 		return nil, root.Key("until").Expected("at most ten years")
 	}
-	r := reader{Scenario{Until: file.Until}, filepath.Dir(path), loadConfig}
+	r := reader{Scenario{Until: file.Until}, filepath.Dir(path), loadConfig, map[[2]string]*config.Config{}}
 	if r.Config, err = r.config(root); err != nil {
 		return nil, err
 	}
@@ -77,13 +79,18 @@ func (r *reader) config(mapping yamlfile.Node) (*config.Config, error) {
 	case !value.IsScalar():
 		return config.Decode(value)
 	}
-	file, err := r.loadConfig(r.resolve(value.Text()), r.resolve(site.Text()))
+	paths := [2]string{r.resolve(value.Text()), r.resolve(site.Text())}
+	if cfg := r.loaded[paths]; cfg != nil {
+		return cfg, nil
+	}
+	file, err := r.loadConfig(paths[0], paths[1])
 	if err != nil {
 		return nil, value.Errorf("%w", err)
 	}
 	if summary := file.Summary(); summary != "" {
 		r.Notes = append(r.Notes, summary)
 	}
+	r.loaded[paths] = file.Config
 	return file.Config, nil
 }
 

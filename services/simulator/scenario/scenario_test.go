@@ -27,7 +27,7 @@ apps: [{name: etl, at: 1m, requests: [{resources: {cpu: 1}}]}]
 
 func TestMistakesAreLocatedAndExplained(t *testing.T) {
 	for text, want := range map[string]string{
-		base + "untill: 1h":                                       `s.yaml:3: unknown key "untill"; did you mean until?`,
+		base + "untiil: 1h":                                       `s.yaml:3: unknown key "untiil"; did you mean until?`,
 		base + "until: 100000h":                                   "s.yaml:3: \"until\" must be at most ten years",
 		base + "config: missing.yaml":                             "s.yaml:3: file does not exist",
 		base + "yarnSite: yarn-site.xml":                          `s.yaml:3: "yarnSite" goes with a "config"`,
@@ -43,7 +43,7 @@ func TestMistakesAreLocatedAndExplained(t *testing.T) {
 		base + "events: [{at: 2m, preempt: {containers: [7]}}]":   "not a container id",
 		base + "events: [{at: 2m, preempt: {for: other}}]":        `no application is named "other"`,
 		base + "expect: {apps: {etll: {running: 1}}}":             "did you mean etl?",
-		base + "expect: {total: {runing: 1}}":                     "did you mean running?",
+		base + "expect: {total: {runnig: 1}}":                     "did you mean running?",
 		base + "expect: {total: {state: finishd}}":                "did you mean finished?",
 		base + "expect: {total: {running: [6, 4]}}":               "write the least first",
 		base + "expect: {total: {running: [1, 2, 3]}}":            "a number, or [least, most]",
