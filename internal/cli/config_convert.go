@@ -71,7 +71,7 @@ func printNotes(w io.Writer, notes []yarn.Note) {
 			fmt.Fprintf(w, "\n%s\n", fateHeadings[g.fate])
 		}
 		for _, note := range members[g] {
-			terminal.Say(w, "  %s: %s", note.Position.String(), note.Setting)
+			terminal.Say(w, "  %s: %s", fmt.Sprint(note.Position), note.Setting)
 		}
 		terminal.Say(w, "      %s", g.reason)
 	}

@@ -10,9 +10,9 @@ import (
 func TestNearest(t *testing.T) {
 	known := []string{"guarantee", "max", "maxRunningApps", "name", "root.ml", "root.etl", "b", "a"}
 	for word, want := range map[string]string{
-		"guarentee":              "guarantee",
+		"guaranttee":             "guarantee",
 		"max_running_apps":       "maxRunningApps",
-		"nmae":                   "name",
+		"naem":                   "name",
 		"MAX":                    "max",
 		"root.mll":               "root.ml",
 		"c":                      "",

@@ -36,7 +36,7 @@ func (e *Error) Error() string {
 	if e.File == "" {
 		return e.Err.Error()
 	}
-	return e.Position.String() + ": " + e.Err.Error()
+	return fmt.Sprintf("%s: %v", e.Position, e.Err)
 }
 
 func (e *Error) Unwrap() error { return e.Err }

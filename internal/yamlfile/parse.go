@@ -77,10 +77,17 @@ func Parse(filename string, data []byte) (Node, error) {
 	return Node{file: filename, yaml: root, line: root.Line}, nil
 }
 
-var (
-	libraryLine = regexp.MustCompile(`^line (\d+): `)
-	tabIndent   = regexp.MustCompile(`(?m)^ *\t+ *[^\s#]`)
-)
+var libraryLine = regexp.MustCompile(`^line (\d+): `)
+
+// slips are the causes of syntax errors that are hard to see, or that the library does not name.
+var slips = []struct {
+	pattern *regexp.Regexp
+	hint    string
+}{
+	{regexp.MustCompile(`(?m)^ *\t+ *[^\s#]`), "is indented with a tab, and YAML needs spaces"},
+	{regexp.MustCompile(`(?m)^[^#\n]*\x{a0}`), "has a no-break space where YAML needs a plain one"},
+	{regexp.MustCompile("(?m)^```"), "is a Markdown fence; remove it"},
+}
 
 func syntaxError(filename string, data []byte, err error) error {
 	at, message := Position{File: filename}, strings.TrimPrefix(err.Error(), "yaml: ")
@@ -88,9 +95,12 @@ func syntaxError(filename string, data []byte, err error) error {
 		at.Line, _ = strconv.Atoi(match[1])
 		message = message[len(match[0]):]
 	}
-	if tab := tabIndent.FindIndex(data); tab != nil {
-		message += fmt.Sprintf("; line %d is indented with a tab, and YAML needs spaces", 1+bytes.Count(data[:tab[0]], []byte("\n")))
-	} else if strings.Contains(message, "UTF-8") {
+	for _, slip := range slips {
+		if found := slip.pattern.FindIndex(data); found != nil {
+			message += fmt.Sprintf("; line %d %s", 1+bytes.Count(data[:found[0]], []byte("\n")), slip.hint)
+		}
+	}
+	if strings.Contains(message, "UTF-8") {
 		message += "; save the file as UTF-8"
 	}
 	return at.Errorf("not valid YAML: %s", message)

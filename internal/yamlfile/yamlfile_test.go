@@ -86,6 +86,8 @@ func TestMistakesGiveTheLineAndTheFix(t *testing.T) {
 		"steps:\n- {}\n-":                      "f.yaml:3: an item of \"steps\" is empty",
 		"steps:\n\t- name: a":                  "line 2 is indented with a tab",
 		"name: a\n---\nname: b":                "f.yaml:2: a second document",
+		"name: a\ncount:\u00a02\nratio: 1":     "line 2 has a no-break space",
+		"```yaml\nname: a\n```":                "line 1 is a Markdown fence",
 		"# nothing":                            "f.yaml: the file is empty",
 		"steps: &a [{steps: *a}]":              "inside the value that it names",
 		"<<: 3":                                "<< takes a mapping",

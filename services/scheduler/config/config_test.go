@@ -103,7 +103,7 @@ func TestRefusals(t *testing.T) {
 		bulky += fmt.Sprintf("- {name: q%d, admin: *acl}\n", i)
 	}
 	for text, want := range map[string]string{
-		"queues:\n- name: a\n  guarentee: 5%":                          `q.yaml:3: unknown key "guarentee"; did you mean guarantee?`,
+		"queues:\n- name: a\n  guaranttee: 5%":                         `q.yaml:3: unknown key "guaranttee"; did you mean guarantee?`,
 		"queues:\n- name: a\n- name: a":                                `q.yaml:3: root: queues.1.name: there is already a queue named "a"`,
 		"queues:\n- name: a\n  order: fifo\n  template: {}":            "q.yaml:3: root.a: order: applies only to leaves",
 		"queues:\n- name: a\n  queues:\n  - {name: b, guarantee: 50%}": "q.yaml:4: root.a.b: guarantee: 50% is a percentage of the parent's guarantee",
@@ -162,7 +162,7 @@ func TestValidateNamesTheSetting(t *testing.T) {
 // FuzzParse checks what the journal relies on: all that is accepted can be written and read back.
 func FuzzParse(f *testing.F) {
 	f.Add(everything)
-	f.Add("queues: [&a {name: '~', max: {memory: 1k, y: 1m}}, {<<: *a, name: 'a: #', userWeights: {'<<': 1e-6}}]")
+	f.Add("queues: [&a {name: '~', max: {memory: 1k, y: 1m}}, {name: 'a\u200db'}, {<<: *a, name: 'a: #', userWeights: {'<<': 1e-6}}]")
 	f.Fuzz(func(t *testing.T, text string) {
 		if c, err := Parse("q.yaml", []byte(text)); err == nil {
 			require.Equal(t, c, parse(t, string(Marshal(c))))

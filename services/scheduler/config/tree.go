@@ -46,6 +46,9 @@ func CheckQueueName(name string) error {
 	return nil
 }
 
+// unprintable allows the joiners, which Persian, Indic scripts and emoji need.
+func unprintable(r rune) bool { return !unicode.IsPrint(r) && !unicode.Is(unicode.Join_Control, r) }
+
 // checkName holds for the names of users, groups, applications and pools too.
 func checkName(name string) error {
 	switch {
@@ -53,7 +56,7 @@ func checkName(name string) error {
 		return errors.New("a name cannot be empty")
 	case len(name) > MaxNameLength:
 		return fmt.Errorf("the name %.40q... is longer than the limit of %d bytes", name, MaxNameLength)
-	case !utf8.ValidString(name) || strings.ContainsFunc(name, func(r rune) bool { return !unicode.IsPrint(r) }):
+	case !utf8.ValidString(name) || strings.ContainsFunc(name, unprintable):
 		return fmt.Errorf("the name %q has a character that cannot be printed", name)
 	case name != strings.TrimSpace(name):
 		return fmt.Errorf("the name %q starts or ends with a space", name)

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/heddle-sched/heddle/internal/yamlfile"
 	"github.com/heddle-sched/heddle/services/scheduler/config"
@@ -41,18 +42,14 @@ func Load(path, yarnSite string) (*File, error) {
 		}
 		return &File{path, imported.Config, imported.Scheduler, imported.Notes, imported.Traps, imported.Locate}, nil
 	}
-	document, err := yamlfile.Parse(path, data)
-	if err != nil {
-		return nil, err
-	}
 	if yarnSite != "" {
-		return nil, fmt.Errorf("%s is Heddle's YAML, and a yarn-site.xml goes only with capacity-scheduler.xml or fair-scheduler.xml", path)
+		return nil, fmt.Errorf("%s is not XML, and a yarn-site.xml goes only with capacity-scheduler.xml or fair-scheduler.xml", path)
 	}
-	cfg, err := config.Decode(document)
+	cfg, err := config.Parse(path, data)
 	if err != nil {
 		return nil, err
 	}
-	return &File{Path: path, Config: cfg, Locate: locator(document)}, nil
+	return &File{Path: path, Config: cfg, Locate: locator(path, data)}, nil
 }
 
 // Summary returns one line on what was not applied as written, or nothing.
@@ -77,13 +74,18 @@ func (f *File) Summary() string {
 	return summary
 }
 
-func locator(document yamlfile.Node) func(queue, key string) yamlfile.Position {
-	queues := map[string]yamlfile.Node{"": document}
-	index(queues, config.RootName, document)
+// locator reads valid YAML again, if it is ever asked for a position.
+func locator(path string, data []byte) func(queue, key string) yamlfile.Position {
+	queues := sync.OnceValue(func() map[string]yamlfile.Node {
+		document, _ := yamlfile.Parse(path, data) // it has parsed once
+		queues := map[string]yamlfile.Node{}
+		index(queues, config.RootName, document)
+		return queues
+	})
 	return func(queue, key string) yamlfile.Position {
-		node, written := queues[queue]
+		node, written := queues()[queue]
 		if !written {
-			node = document
+			node = queues()[config.RootName]
 		}
 		for part := range strings.SplitSeq(key, ".") {
 			if i, err := strconv.Atoi(part); err == nil && node.IsList() {

@@ -83,12 +83,13 @@ func figures(cfg *config.Config, pool string, cluster resource.List) map[string]
 		for _, size := range sizes[0] {
 			first, second := small.Get(size.Name), large.Get(size.Name)
 			a := amount{float64(second-first) / vast, float64(2*first - second)}
-			if a.part < float64(noise)/vast {
+			switch {
+			case a.part < float64(noise)/vast:
 				a = amount{fixed: float64(first)}
-			} else if math.Abs(a.fixed) < noise {
+			case math.Abs(a.fixed) < noise:
 				a.fixed = 0
-			} else {
-				a.fixed = math.Round(a.fixed/10) * 10
+			default:
+				a.fixed = math.Round(a.fixed/10) * 10 // the core rounded each answer down
 			}
 			amounts[size.Name] = a
 		}

@@ -66,4 +66,5 @@ func (c *capacityImporter) applyPool(q *capacityQueue, pool string, guarantee co
 		q.Pools = map[string]config.PoolShare{}
 	}
 	q.Pools[pool] = share
+	c.poolShares++
 }

@@ -106,7 +106,11 @@ func (c *capacityImporter) applyShares() {
 	root.fraction = 1
 	c.applyPartition("", nil)
 	for _, label := range labels {
-		c.applyPartition(label, c.accessTo(label))
+		const maxPoolShares = 100_000 // about as many as config.MaxBytes holds
+		if c.applyPartition(label, c.accessTo(label)); c.poolShares > maxPoolShares {
+			c.top.fail("its queues have more than the limit of %d shares in labelled partitions", maxPoolShares)
+			return
+		}
 	}
 }
 
@@ -155,7 +159,14 @@ func (c *capacityImporter) family(parent *capacityQueue, pool string, access map
 		if child.kind == flexibleTemplate && s == nil && pool == "" {
 			parsed.all = claim{form: weighted, number: 1}
 		}
-		f.moving = f.moving || child.kind != declared && parsed.claim(memory).form == weighted
+		switch {
+		case child.kind == declared || parsed.claim(memory).form != weighted:
+		case pool == "":
+			f.moving = true
+		default:
+			s.note(NoEffectHere, "a created queue has one weight for all pools: that of its template's capacity")
+			parsed = capacity{}
+		}
 		f.capacities = append(f.capacities, parsed)
 	}
 	c.movingShares = c.movingShares || f.moving

@@ -136,7 +136,8 @@ func TestAutoCreation(t *testing.T) {
 		~root.new.auto-queue-creation-v2.template.capacity=5w
 		~root.new.auto-queue-creation-v2.leaf-template.capacity=2w
 		~root.*.auto-queue-creation-v2.template.maximum-capacity=30
-		~root.new.*.auto-queue-creation-v2.leaf-template.ordering-policy=fair`), withSite(monitorKey+"=true"))
+		~root.new.*.auto-queue-creation-v2.leaf-template.ordering-policy=fair
+		~root.new.auto-queue-creation-v2.leaf-template.accessible-node-labels.gpu.capacity=4w`), withSite(monitorKey+"=true"))
 	old, first, second := got.queue("root.old.*"), got.queue("root.new.*"), got.queue("root.new.*.*")
 	assert.Equal(t, percent(10), old.Guarantee)
 	assert.Equal(t, []float64{2, 10}, []float64{old.UserLimitFactor, old.MaxMasterPercent})
@@ -146,6 +147,9 @@ func TestAutoCreation(t *testing.T) {
 	assert.Equal(t, percent(30), first.Max)
 	assert.Equal(t, []config.Order{config.OrderFIFO, config.OrderFair}, []config.Order{first.Order, second.Order})
 	assert.Nil(t, second.Template)
+	assertNotes(t, map[int]string{
+		10: "applied with a difference: no fixed guarantee", 13: "no effect here: a closer template", 17: "no effect here: one weight for all pools",
+	}, got)
 
 	fixed := got.queue("root.new.fixed")
 	assert.Equal(t, 3.0, fixed.Weight)

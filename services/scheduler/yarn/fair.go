@@ -55,20 +55,14 @@ func (s section) add(e *element) {
 }
 
 // get returns an element, and counts it as applied.
-func (s section) get(name string) *setting {
-	if s[name] != nil {
-		s[name].used = true
-	}
-	return s[name]
-}
+func (s section) get(name string) *setting { return s[name].read() }
 
 // getOr falls back on a default at the top level.
 func (f *fairImporter) getOr(q *fairQueue, name, defaultName string) *setting {
-	fallback := f.defaults.get(defaultName)
 	if own := q.get(name); own != nil {
 		return own
 	}
-	return fallback
+	return f.defaults.get(defaultName)
 }
 
 func isQueue(e *element) bool { return e.name == "queue" || e.name == "pool" }
@@ -248,7 +242,7 @@ func (f *fairImporter) dismissSection(settings section, known []string) {
 		case fairObsolete[name] != "":
 			s.note(NoEffectInYARN, "YARN does not read this name; it reads %s", fairObsolete[name])
 		case slices.Contains(known, name):
-			s.note(NoEffectInYARN, "no queue takes it from here")
+			s.note(NoEffectInYARN, "no queue falls back on it")
 		case slices.Contains(fairTopElements, name):
 			s.note(NoEffectInYARN, "it is read only directly inside <allocations>")
 		case slices.Contains(fairQueueElements, name):

@@ -73,7 +73,9 @@ func (f *fairImporter) applyShares(q *fairQueue) {
 		for _, name := range []string{"minResources", "maxResources"} {
 			q.get(name).note(NoEffectHere, "root always has the whole cluster")
 		}
-		q.get("weight").number(1) // it has no siblings to weigh against
+		if weight := q.get("weight"); weight.number(1) != 1 {
+			weight.note(NoEffectInYARN, "root has no siblings to be weighed against")
+		}
 		return
 	}
 	for name, term := range f.parseAmounts(f.from(q.path, "guarantee", q.get("minResources"))).Each {

@@ -131,7 +131,7 @@ func TestFairFaultsAreLocatedAndReportedTogether(t *testing.T) {
 		{`<queue name="f"><weight>-1</weight></queue>`, "not negative"},
 		{`<queue name="g"><schedulingPolicy>lifo</schedulingPolicy></queue>`, "fair, drf or fifo"},
 		{`<queueMaxAppsDefault>many</queueMaxAppsDefault>`, "whole number"},
-		{`<queuePlacementPolicy><rule name="specifed"/></queuePlacementPolicy>`, "did you mean specified?"},
+		{`<queuePlacementPolicy><rule name="specifiedd"/></queuePlacementPolicy>`, "did you mean specified?"},
 	}
 	for _, fault := range faults {
 		content += fault[0] + "\n"

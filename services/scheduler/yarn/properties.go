@@ -79,9 +79,8 @@ func (p *properties) addProperty(e *element) {
 func (p *properties) get(names ...string) *setting {
 	for _, name := range names {
 		if found := p.byName[name]; found != nil {
-			found.used = true
 			p.expand(found)
-			return &found.setting
+			return found.read()
 		}
 	}
 	return nil

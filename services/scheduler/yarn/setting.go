@@ -23,6 +23,21 @@ type setting struct {
 	failed bool
 }
 
+// maxRead bounds the text that a conversion reads. A default counts again for each queue that takes it.
+const maxRead = 4 * yamlfile.MaxBytes
+
+// read counts the setting as applied.
+func (s *setting) read() *setting {
+	if s != nil {
+		s.used = true
+		if s.im.bytesRead += len(s.text); s.im.bytesRead > maxRead {
+			s.fail("written out for every queue, the settings are larger than the limit of %d MiB", maxRead>>20)
+			s.text = ""
+		}
+	}
+	return s
+}
+
 func (s *setting) note(fate Fate, format string, args ...any) {
 	if s != nil {
 		s.used = true

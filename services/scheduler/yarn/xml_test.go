@@ -1,6 +1,7 @@
 package yarn
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -79,18 +80,24 @@ func TestIncludesStayBesideTheNamedFiles(t *testing.T) {
 }
 
 func TestBadXMLIsLocated(t *testing.T) {
+	var manyQueues string
+	for i := range 100 {
+		manyQueues += fmt.Sprintf("<queue name='q%d'/>", i)
+	}
+	repeated := allocations("<queueMaxAppsDefault>" + strings.Repeat("0", 1<<20) + "</queueMaxAppsDefault>" + manyQueues)
 	for text, want := range map[string]string{
 		"<allocations>\n<queue>\n</allocations>":                         "s.xml:3: not valid XML",
 		"<allocations>\n<queue>":                                         "s.xml:2: not valid XML",
 		"<allocations/>\n<queue name='a'/>":                              "s.xml:2: not valid XML: <queue> comes after",
 		"<!DOCTYPE a [<!ENTITY e 'x'>]>\n<allocations>&e;</allocations>": "s.xml:2: not valid XML: invalid character entity",
 		"<!-- nothing -->":                                               "no XML element",
+		repeated:                                                         "limit of 64 MiB",
 		"<html/>":                                                        "s.xml:1: the top element",
 		strings.Repeat("<a>", 1000):                                      "200 levels",
 		hadoopXML("yarn.acl.enable=true"):                                "--yarn-site",
 	} {
 		_, err := load(t, text, nil)
-		assert.ErrorContains(t, err, want, text)
+		assert.ErrorContains(t, err, want, "%.80s", text)
 	}
 }
 

@@ -134,10 +134,11 @@ type importer struct {
 	// resourceTypes are YARN's names for the resources declared beyond memory and vcores.
 	resourceTypes []string
 	// largest is the cluster's largest container.
-	largest         config.Share
-	acls            acls
-	faults          []*yamlfile.Error
-	elements, hints int
+	largest config.Share
+	acls    acls
+	faults  []*yamlfile.Error
+	// These count what is bounded for a whole conversion.
+	elements, bytesRead, poolShares, hints int
 }
 
 // from records that a Heddle setting comes from s, if s was written.
