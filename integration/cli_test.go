@@ -16,7 +16,8 @@ func TestListsAndFilters(t *testing.T) {
 	s, c := smallCluster(t)
 	assert.JSONEq(t, `{"apps": []}`, s.Must(words("apps --output json")...))
 	s.Must(words("submit --name train --queue root.ml --user ada --count 2 --resources cpu=500m --master cpu=1 --priority -3")...)
-	s.Must(words("submit --name lost --queue root.web --user ben --resources cpu=1 --selector zone=b --selector zone=c")...)
+	lost := printed[[]report.App](t, s, "apps", words("submit --name lost --queue root.web --user ben --resources cpu=1 --selector zone=b --selector zone=c")...)
+	assert.EqualValues(t, 1, lost[0].Pending)
 	awaitCounts(t, c, "train", counts{Running: 3})
 
 	for filter, want := range map[string][]string{

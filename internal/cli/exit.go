@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/signal"
 	"syscall"
@@ -39,6 +40,19 @@ func exitStatus(err error) int {
 		return exitBadInput
 	}
 	return exitFailed
+}
+
+// checkedWriter remembers a failed write, so that a result cut short by a full disk is not taken for success.
+type checkedWriter struct {
+	w   io.Writer
+	err error
+}
+
+func (c *checkedWriter) Write(p []byte) (n int, err error) {
+	if c.err == nil {
+		n, c.err = c.w.Write(p)
+	}
+	return n, c.err
 }
 
 // untilSignal is for commands that must tidy up: the first signal cancels the

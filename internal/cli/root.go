@@ -3,6 +3,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -17,6 +18,10 @@ import (
 func Run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	root := newRootCommand()
 	root.SetArgs(args)
+	result := &checkedWriter{w: stdout}
+	if !terminal.Is(stdout) {
+		stdout = result
+	}
 	root.SetOut(stdout)
 	root.SetErr(stderr)
 	addCompletionCommand(root)
@@ -25,13 +30,13 @@ func Run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	onStart(root, func() { started = true })
 
 	cmd, err := root.ExecuteContextC(ctx)
-	if err == nil {
+	if err = cmp.Or(err, result.err); err == nil {
 		return exitDone
 	}
 	if !errors.Is(err, errReported) {
 		fmt.Fprintln(stderr, "heddle:", terminal.Text(err.Error()))
 	}
-	if !started {
+	if !started && result.err == nil {
 		fmt.Fprintf(stderr, "Run '%s --help' for usage.\n", cmd.CommandPath())
 		return exitBadInput
 	}

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"io"
 	"net"
 	"slices"
 	"strings"
@@ -71,7 +72,7 @@ func TestBadUsageExitsWithTwoAndSaysWhy(t *testing.T) {
 		"config aply x":                           "did you mean apply?",
 		"completion bsah":                         "did you mean bash?",
 		"apps --stat running":                     "did you mean --state?",
-		"apps --state runing":                     "waiting, running",
+		"apps --state asleep":                     "waiting, running",
 		"apps --output yaml":                      "table, json",
 		"apps --timeout -1s":                      "negative",
 		"apps --credentials none.json":            "none.json",
@@ -107,6 +108,14 @@ func TestBadUsageExitsWithTwoAndSaysWhy(t *testing.T) {
 func TestErrorsAreEscaped(t *testing.T) {
 	_, _, stderr := runLine(t, "submit -f 'a\x1b[2J.yaml'")
 	assert.Contains(t, stderr, `a\x1b[2J.yaml`)
+}
+
+func TestAResultThatCannotBeWrittenIsAFailure(t *testing.T) {
+	reader, closed := io.Pipe()
+	require.NoError(t, reader.Close())
+	var log strings.Builder
+	assert.Equal(t, exitFailed, Run(t.Context(), []string{"version"}, closed, &log))
+	assert.Contains(t, log.String(), io.ErrClosedPipe.Error())
 }
 
 func TestNoSchedulerSaysWhatToDo(t *testing.T) {

@@ -59,9 +59,21 @@ scenario. Those are submitted in order, each at its time, up to the first that i
 			return err
 		case *wait:
 			return waitForAll(cmd, c, out, apps)
+		case out.isJSON():
+			return printSubmitted(cmd, c, out, apps)
 		}
-		return show(cmd.OutOrStdout(), out, "apps", report.All(apps, report.AppOf), func(io.Writer, []report.App) {})
+		return nil
 	})
+}
+
+// printSubmitted asks for the live figures, which the reply to a submission lacks.
+func printSubmitted(cmd *cobra.Command, c *client.Client, out output, apps []*heddlev1.Application) (err error) {
+	for i, app := range apps {
+		if apps[i], err = c.AppByID(app.Id).Get(cmd.Context()); err != nil {
+			return err
+		}
+	}
+	return show(cmd.OutOrStdout(), out, "apps", report.All(apps, report.AppOf), report.AppTable)
 }
 
 func readSubmissions(file string, flags *specFlags) ([]submission, error) {

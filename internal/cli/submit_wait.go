@@ -27,7 +27,7 @@ const (
 
 // waitForAll shows progress until the applications have ended, and then prints them.
 func waitForAll(cmd *cobra.Command, c *client.Client, out output, apps []*heddlev1.Application) error {
-	progress := &progress{w: cmd.ErrOrStderr(), apps: apps}
+	progress := &progress{w: cmd.ErrOrStderr(), apps: apps, heard: map[int]bool{}}
 	done := make(chan error)
 	go func() {
 		group, ctx := errgroup.WithContext(cmd.Context())
@@ -58,12 +58,14 @@ type progress struct {
 	w    io.Writer
 	mu   sync.Mutex
 	apps []*heddlev1.Application
+	// heard has the indexes of those whose figures have arrived.
+	heard map[int]bool
 }
 
 func (p *progress) set(i int, app *heddlev1.Application) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.apps[i] = app
+	p.apps[i], p.heard[i] = app, true
 }
 
 func (p *progress) showUntil(done <-chan error) error {
@@ -98,5 +100,8 @@ func (p *progress) sum() (line string, filled int) {
 		}
 	}
 	line = fmt.Sprintf("%d finished, %d running, %d waiting%s", finished, running, pending, cause)
-	return line, progressWidth * finished / max(finished+running+pending, 1)
+	if len(p.heard) < len(p.apps) {
+		line += fmt.Sprintf(", in %d of %s", len(p.heard), report.Count(len(p.apps), "application"))
+	}
+	return line, progressWidth * finished * len(p.heard) / max((finished+running+pending)*len(p.apps), 1)
 }
