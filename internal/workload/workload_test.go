@@ -80,12 +80,12 @@ func TestMistakes(t *testing.T) {
 		"{name: a, count: -1, " + one + "}":  "0 or more",
 		"{name: a, every: 1s, " + one + "}":  `add a "count"`,
 
-		"{name: a, count: 9223372036854775807, " + one + "}":                     "limit of 1000000",
-		"{name: a, count: 1000, every: 2000000h, " + one + "}":                   "ten years",
-		"{name: a, count: 2, " + one + "}, {name: a-1, " + one + "}":             `"a-1" is already used on line 1`,
-		"{name: " + strings.Repeat("a", 252) + ", count: 1, " + one + "}":        "limit of 253 bytes",
-		"{name: a, requests: [{resources: {cpu: 1}}, {resources: {cpu: 2}}]}":    `two requests named "tasks"`,
-		"{name: a, count: 999999, requests: [&r {resources: {cpu: 1}}, *r, *r]}": "limit of 2000000 requests",
+		"{name: a, count: 9223372036854775807, " + one + "}":                       "limit of 1000000",
+		"{name: a, count: 1000, every: 2000000h, " + one + "}":                     "ten years",
+		"{name: a, count: 2, " + one + "}, {name: a-1, " + one + "}":               `"a-1" is already used on line 1`,
+		"{name: " + strings.Repeat("a", 252) + ", count: 1, " + one + "}":          "limit of 253 bytes",
+		"{name: a, requests: [{resources: {cpu: 1}}, {resources: {cpu: 2}}]}":      `two requests named "tasks"`,
+		"{name: a, count: 2001, requests: [" + strings.Repeat("{}, ", 1000) + "]}": "limit of 2000000 requests",
 	} {
 		_, err := load(t, "apps: ["+apps+"]")
 		assert.ErrorContains(t, err, want, apps)
