@@ -99,6 +99,7 @@ func (a *agent) run(ctx context.Context) error {
 		if needsOperator(err) && !a.everJoined {
 			return fmt.Errorf("the scheduler at %s refused this agent: %s", address, status.Convert(err).Message())
 		}
+		a.advance()
 		a.logFault(address, err)
 		if !pacer.Wait(ctx, err) {
 			return nil

@@ -150,6 +150,19 @@ func TestHeartbeatsAndLeavesASilentScheduler(t *testing.T) {
 	other.accept()
 }
 
+func TestASchedulersHeartbeatIsNotAnAcceptance(t *testing.T) {
+	s := newScripted(t)
+	a := start(t, nodes(1, 1), s.address)
+	st := s.accept()
+	st.say(`welcome {heartbeat_interval {nanos: 1000000} silence_limit {seconds: 3600}}`)
+	st.say(`heartbeat {}`)
+	for range 20 {
+		st.next()
+	}
+	_, stats := a.seen()
+	assert.False(t, stats.Joined)
+}
+
 func TestHangsUpOnMalformedMessages(t *testing.T) {
 	s := newScripted(t)
 	start(t, nodes(1, 1), s.address)

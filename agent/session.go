@@ -110,9 +110,9 @@ func (s *session) receive(ctx context.Context, silence *time.Timer) error {
 				return refusal("its first message is not a valid welcome")
 			}
 			s.welcome <- w
-		} else {
+		} else if orders := message.GetOrders(); orders != nil {
 			select {
-			case s.orders <- message.GetOrders():
+			case s.orders <- orders:
 			case <-ctx.Done():
 				return ctx.Err()
 			}
