@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from . import v1
 from ._connection import Connection
-from ._errors import ApplicationFailedError, ApplicationKilledError
+from ._errors import ApplicationFailedError, ApplicationKilledError, DeniedError, UnavailableError
 from ._framework import Framework
 from ._messages import ended
 
@@ -25,7 +25,12 @@ class App:
 
     def spec(self) -> v1.ApplicationSpec:
         """Return what was submitted, with its defaults filled in."""
-        return self._get().spec
+        reply = self._get()
+        if not reply.HasField("spec"):
+            raise DeniedError(
+                "only its user and its queue's administrators may read an application's spec"
+            )
+        return reply.spec
 
     def explain(self) -> v1.Explanation:
         """Say why the application waits, and what it has lost."""
@@ -49,7 +54,9 @@ class App:
         DeadlineError after `timeout` seconds.
         """
         with closing(self.progress(timeout)) as progress:
-            app = next(app for app in progress if ended(app))
+            app = next(filter(ended, progress), None)
+        if app is None:
+            raise UnavailableError("the watch ended before the application did")
         why = f": {app.message}" if app.message else ""
         if app.state == v1.APPLICATION_STATE_FAILED:
             raise ApplicationFailedError(f"{app.name} failed{why}", app)

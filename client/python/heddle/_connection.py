@@ -1,17 +1,17 @@
 """Gives calls and streams their deadlines, retries and errors."""
 
 import logging
-import math
 import random
-import threading
 import time
 import uuid
 from collections.abc import Callable, Generator
+from copy import deepcopy
 from typing import Any, TypeVar
 
 from google.protobuf.message import Message
 
 from . import v1
+from ._attempt import deadline_in, time_until
 from ._errors import DeadlineError, Fault, HeddleError, UnavailableError
 from ._leader import SERVICE, Group
 
@@ -35,11 +35,8 @@ class Connection:
         """Make the unary call that the request's type is named after."""
         limit, repeatable = self.timeout, True
         if isinstance(request, v1.SubmitApplicationRequest) and not request.request_id:
-            request = v1.SubmitApplicationRequest(
-                application=request.application,
-                dry_run=request.dry_run,
-                request_id=uuid.uuid4().hex,
-            )
+            request = deepcopy(request)
+            request.request_id = uuid.uuid4().hex
         elif isinstance(request, v1.AllocateRequest):
             limit += request.wait.seconds
         elif isinstance(request, v1.PreemptRequest) and not request.dry_run:
@@ -48,15 +45,11 @@ class Connection:
             repeatable = False
 
         retry = _Retry(self, deadline_in(limit if timeout is None else timeout))
-        path, body = _path(request), request.SerializeToString()
-
-        def start(channel: Any) -> Any:
-            return channel.unary_unary(path).future(body, retry.time_left(), self._metadata)
-
         while True:
             try:
-                with self.group.attempt(start) as call:
-                    message = reply.FromString(call.result())
+                with self.group.attempt(self._starter(request, retry.deadline)) as call:
+                    message = reply.FromString(call.next(retry.deadline) or b"")
+                    call.next(retry.deadline)
                 self.reached = True
                 return message
             except Fault as fault:
@@ -76,28 +69,17 @@ class Connection:
         end = deadline_in(timeout)
         retry = _Retry(self, min(end, deadline_in(self.timeout)))
 
-        def start(channel: Any) -> Any:
-            open_stream = channel.unary_stream(_path(request))
-            return open_stream(request.SerializeToString(), _time_until(end), self._metadata)
-
         while True:
             heard = False
             try:
-                with self.group.attempt(start) as stream:
-                    # A deadline would end the whole stream, so the first message has a timer.
-                    wait = min(self.timeout, retry.deadline - time.monotonic())
-                    unanswered = threading.Timer(wait, stream.cancel)
-                    unanswered.daemon = True
-                    unanswered.start()
-                    try:
-                        for body in stream:
-                            unanswered.cancel()
-                            heard = self.reached = True
-                            message = reply.FromString(body)
-                            resume(message)
-                            yield message
-                    finally:
-                        unanswered.cancel()
+                with self.group.attempt(self._starter(request, end)) as stream:
+                    body = stream.next(retry.deadline)
+                    while body is not None:
+                        heard = self.reached = True
+                        message = reply.FromString(body)
+                        resume(message)
+                        yield message
+                        body = stream.next(end)
                 return
             except Fault as fault:
                 if heard:
@@ -107,6 +89,15 @@ class Connection:
                     elif fault.kind is DeadlineError:
                         raise DeadlineError(f"still watching after {timeout} s") from None
                 retry.after(fault)
+
+    def _starter(self, request: Message, deadline: float) -> Callable[[Any], Any]:
+        path = f"/{SERVICE}/{type(request).__name__.removesuffix('Request')}"
+        body = request.SerializeToString()
+
+        def start(channel: Any) -> Any:
+            return channel.unary_stream(path)(body, time_until(deadline), self._metadata)
+
+        return start
 
 
 class _Retry:
@@ -119,9 +110,6 @@ class _Retry:
         self._failures = 0
         self._pause = _SHORTEST_PAUSE
         self._telling: Fault | None = None
-
-    def time_left(self) -> float | None:
-        return _time_until(self.deadline)
 
     def after(self, fault: Fault) -> None:
         """Wait until another attempt is due, or raise the caller's error if none is."""
@@ -155,15 +143,3 @@ class _Retry:
             return (kind if fault.kind is UnavailableError else fault.kind)(fault.message)
         addresses = ",".join(self._connection.group.addresses)
         return kind(f"no answer from a scheduler at {addresses}: {fault.message}")
-
-
-def deadline_in(timeout: float | None) -> float:
-    return math.inf if timeout is None else time.monotonic() + timeout
-
-
-def _time_until(deadline: float) -> float | None:
-    return None if deadline == math.inf else max(0, deadline - time.monotonic())
-
-
-def _path(request: Message) -> str:
-    return f"/{SERVICE}/{type(request).__name__.removesuffix('Request')}"

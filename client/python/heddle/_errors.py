@@ -77,7 +77,7 @@ _KINDS: dict[object, type[HeddleError]] = {
 }
 
 
-@dataclass
+@dataclass(eq=False)
 class Fault(Exception):
     """One failed attempt."""
 

@@ -8,7 +8,8 @@ from types import TracebackType
 from google.protobuf.wrappers_pb2 import Int32Value
 
 from . import v1
-from ._connection import Connection, deadline_in, log
+from ._attempt import deadline_in
+from ._connection import Connection, log
 from ._errors import DeadlineError
 from ._ledger import Ledger, Update
 from ._messages import ended, to_duration

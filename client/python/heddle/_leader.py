@@ -5,11 +5,13 @@ import re
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from queue import SimpleQueue
 from typing import Any
 
 import grpc
 
 from . import _wire_pb2 as wire
+from ._attempt import Attempt
 from ._credentials import Credentials
 from ._errors import Fault, HeddleError, InvalidError, UnavailableError
 
@@ -56,7 +58,7 @@ def is_loopback(address: str) -> bool:
 class _Member:
     def __init__(self, address: str, tls: Credentials | None) -> None:
         self.address = address
-        self.calls: set[Any] = set()
+        self.calls: set[Attempt] = set()
         options = dict(_CHANNEL_OPTIONS)
         if is_loopback(address):
             options["grpc.enable_http_proxy"] = 0
@@ -87,6 +89,9 @@ class Group:
         self._members = [_Member(address, tls) for address in addresses]
         self._current = self._members[0]
         self._closed = threading.Event()
+        # Attempts are begun and cancelled on a thread that no interrupt reaches.
+        self._jobs: SimpleQueue[Callable[[], None] | None] = SimpleQueue()
+        threading.Thread(target=self._do_jobs, name="heddle-jobs", daemon=True).start()
         if len(addresses) > 1:
             threading.Thread(target=self._patrol, name="heddle-patrol", daemon=True).start()
 
@@ -94,31 +99,37 @@ class Group:
         self._closed.set()
         for member in self._members:
             member.channel.close()
+            for call in member.calls.copy():
+                call.fail(Fault(HeddleError, "the client is closed"))
+                self._jobs.put(call.cancel)
+        self._jobs.put(None)
 
     @contextmanager
-    def attempt(self, start: Callable[[Any], Any]) -> Iterator[Any]:
+    def attempt(self, start: Callable[[Any], Any]) -> Iterator[Attempt]:
         """Start a call on the presumed leader's channel, and cancel it on the way out.
 
         A failure is raised as a Fault. If the scheduler was unavailable, the next attempt
         goes to another.
         """
-        self._require_open()
         member = self._current
-        call = start(member.channel)
-        member.calls.add(call)
+        call = Attempt(lambda: start(member.channel))
         try:
-            yield call
-        except (grpc.RpcError, grpc.FutureCancelledError) as error:
+            member.calls.add(call)
             self._require_open()
-            if call.cancelled():
-                raise Fault(UnavailableError, f"{member.address} has stopped answering") from None
-            fault = Fault.of(error)
+            self._jobs.put(call.begin)
+            yield call
+        except Fault as fault:
+            self._require_open()
             if fault.kind is UnavailableError and self._current is member:
                 self._current = self._successor(member, fault.leader)
-            raise fault from None
+            raise
         finally:
             member.calls.discard(call)
-            call.cancel()
+            self._jobs.put(call.cancel)
+
+    def _do_jobs(self) -> None:
+        while job := self._jobs.get():
+            job()
 
     def _require_open(self) -> None:
         if self._closed.is_set():
@@ -142,4 +153,4 @@ class Group:
                 if heir := next((m for m in self._members if m is not silent and m.leads()), None):
                     self._current = heir
                     for call in silent.calls.copy():
-                        call.cancel()
+                        call.fail(Fault(UnavailableError, f"{silent.address} has gone silent"))

@@ -93,6 +93,10 @@ class LiveTest(unittest.TestCase):
                 self.assertIn(" started on n-", after)
             finally:
                 process.send_signal(signal.SIGINT)
+                try:
+                    process.wait(30)
+                finally:
+                    process.kill()
         self.assertEqual(process.returncode, 0)
         final = list(self.client.app("trainer").progress())[-1]
         self.assertEqual(heddle.word(final, "state"), "finished")
@@ -101,8 +105,11 @@ class LiveTest(unittest.TestCase):
         address, files = os.environ["TEST_SECURE_SCHEDULER"], Path(os.environ["TEST_CREDENTIALS"])
         for user in "alice", "bob":  # One has a token and the other a certificate.
             with heddle.Client(address, credentials=files / f"{user}.json") as client:
-                self.assertEqual(client.submit(heddle.application(open=True)).get().user, user)
+                app = client.submit(heddle.application(user, open=True))
+                self.assertEqual(app.get().user, user)
                 self.assertRaises(heddle.DeniedError, client.drain, "n-0")
+        with heddle.Client(address, credentials=files / "bob.json") as client:
+            self.assertRaises(heddle.DeniedError, client.app("alice").spec)
         known = heddle.Credentials.load(files / "alice.json")
         wrong = heddle.Credentials(ca=known.ca, server_name=known.server_name, token="wrong")
         with heddle.Client(address, credentials=wrong) as client:

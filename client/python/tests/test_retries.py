@@ -1,5 +1,7 @@
+import signal
 import unittest
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 
 import grpc
 from scripted import (
@@ -104,6 +106,17 @@ class CallTest(unittest.TestCase):
         client.close()
         self.assertRaisesRegex(heddle.HeddleError, "closed", next, watch)
         self.assertRaisesRegex(heddle.HeddleError, "closed", client.cluster)
+
+    def test_an_interrupt_at_any_moment_leaves_the_client_usable(self) -> None:
+        client = connect(self, Scripted(self, ""), timeout=20)
+        previous = signal.signal(signal.SIGALRM, signal.default_int_handler)
+        self.addCleanup(signal.signal, signal.SIGALRM, previous)
+        for microseconds in range(1, 1500, 5):
+            with suppress(KeyboardInterrupt):
+                signal.setitimer(signal.ITIMER_REAL, microseconds / 1e6)
+                client.cluster()
+                signal.setitimer(signal.ITIMER_REAL, 0)
+        self.assertEqual(client.cluster().nodes, 0)
 
     def test_pages(self) -> None:
         scheduler = Scripted(
