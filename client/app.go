@@ -4,6 +4,9 @@ import (
 	"context"
 	"fmt"
 
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+
 	heddlev1 "github.com/heddle-sched/heddle/proto/heddle/v1"
 )
 
@@ -39,9 +42,13 @@ func (a App) Get(ctx context.Context) (*heddlev1.Application, error) {
 	return reply.GetApplication(), err
 }
 
-// Spec returns what was submitted, with its defaults filled in.
+// Spec returns what was submitted, with its defaults filled in. Only the
+// application's user and its queue's administrators may read it.
 func (a App) Spec(ctx context.Context) (*heddlev1.ApplicationSpec, error) {
 	reply, err := a.get(ctx)
+	if err == nil && reply.GetSpec() == nil {
+		err = fromStatus(status.Error(codes.PermissionDenied, "only its user and its queue's administrators may read an application's spec"))
+	}
 	return reply.GetSpec(), err
 }
 

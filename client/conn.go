@@ -39,7 +39,8 @@ func (c *conn) Invoke(ctx context.Context, method string, request, reply any, op
 	switch r := request.(type) {
 	case *heddlev1.SubmitApplicationRequest:
 		if r.GetRequestId() == "" {
-			request = &heddlev1.SubmitApplicationRequest{Application: r.GetApplication(), DryRun: r.GetDryRun(), RequestId: rand.Text()}
+			r = copyOf(r)
+			r.RequestId, request = rand.Text(), r
 		}
 	case *heddlev1.PreemptRequest:
 		repeatable = r.GetDryRun()

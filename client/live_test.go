@@ -116,6 +116,24 @@ func TestFrameworkAndAgentOutlastARestart(t *testing.T) {
 	require.NoError(t, <-waited)
 }
 
+func TestARestartedFrameworkTakesUpItsContainersAndShrinks(t *testing.T) {
+	clustertest.Start(t)
+	c, ctx := connect(t, client.Options{}), t.Context()
+	app := must(c.Submit(ctx, &heddlev1.ApplicationSpec{Name: "elastic", Open: true}))(t)
+	require.NoError(t, must(app.Framework(ctx))(t).Ask(ctx, workers(3)))
+	awaitRunning(t, app, 3)
+
+	f := must(c.App("elastic").Framework(ctx))(t)
+	next := news(t, f)
+	assert.Regexp(t, `^news:( granted=\S+){3}$`, next())
+	chosen := f.Containers()[1]
+	require.NoError(t, f.Ask(ctx, &heddlev1.Request{Count: 2}))
+	require.NoError(t, f.Release(ctx, chosen))
+	assert.Equal(t, "news: exited="+chosen.GetId(), next())
+	status := must(app.Get(ctx))(t)
+	assert.Equal(t, []int32{2, 0}, []int32{status.GetRunning(), status.GetPending()})
+}
+
 func TestTasksOfADepartedAgentRunElsewhere(t *testing.T) {
 	server := schedulertest.Start(t, scheduler.Options{})
 	options := clustertest.Agent(server.Addr())
@@ -157,6 +175,9 @@ func TestCredentials(t *testing.T) {
 		app := must(connect(t, tc.options).Submit(t.Context(), spec("", task)))(t)
 		assert.Equal(t, tc.user, must(app.Wait(t.Context()))(t).GetUser())
 	}
-	_, err := connect(t, client.Options{Addresses: agent.Schedulers, TLS: must(alice.TLS())(t)}).Cluster(t.Context())
+	must(connect(t, client.Options{Addresses: agent.Schedulers, Credentials: bobsFile}).Submit(t.Context(), spec("bobs", task)))(t)
+	_, err := connect(t, client.Options{Addresses: agent.Schedulers, Credentials: credentials.ClientPath(dir, "alice")}).App("bobs").Spec(t.Context())
+	assert.ErrorIs(t, err, client.ErrDenied)
+	_, err = connect(t, client.Options{Addresses: agent.Schedulers, TLS: must(alice.TLS())(t)}).Cluster(t.Context())
 	assert.ErrorIs(t, err, client.ErrUnauthenticated)
 }

@@ -162,7 +162,8 @@ func TestPages(t *testing.T) {
 	assert.Len(t, nodes, 3)
 	assert.Empty(t, request.GetPageToken())
 	m.requireRequest(t, 3, `pool: "p" page_token: "2"`)
-	for range c.Nodes(t.Context(), nil) {
+	for _, err := range c.Nodes(t.Context(), nil) {
+		require.NoError(t, err)
 		break
 	}
 	assert.Equal(t, []string{"", "1", "1", "2", ""}, m.seen("page_token"))
