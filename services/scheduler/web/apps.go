@@ -51,6 +51,13 @@ type appPage struct {
 	Containers *heddlev1.ListContainersResponse
 }
 
+// Latest returns the losses, newest first.
+func (p appPage) Latest() []*heddlev1.Loss {
+	latest := slices.Clone(p.Losses)
+	slices.Reverse(latest)
+	return latest
+}
+
 func (s *site) app(r *http.Request) (any, error) {
 	response, err := s.api.Explain(r.Context(), &heddlev1.ExplainRequest{Id: r.FormValue("id"), Name: r.FormValue("name")})
 	if err != nil {

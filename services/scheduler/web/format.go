@@ -23,6 +23,7 @@ var functions = template.FuncMap{
 	"number":  func(n any) string { return humanize.Comma(reflect.ValueOf(n).Int()) },
 	"count":   func(n any, noun string) string { return report.Count(reflect.ValueOf(n).Int(), noun) },
 	"amount":  amountOf,
+	"single":  func(name, quantity string) amount { return amountOf(name, map[string]string{name: quantity}) },
 	"amounts": amountsOf,
 	"kinds":   kinds,
 	"fill": func(name string, used, total map[string]string) bar {
@@ -78,7 +79,7 @@ func amountsOf(quantities map[string]string) []amount {
 
 func readable(name string, value float64) string {
 	if !resource.InBytes(name) || value == 0 {
-		return humanize.CommafWithDigits(value, 3)
+		return humanize.Commaf(value)
 	}
 	number, unit, _ := strings.Cut(humanize.IBytesN(uint64(value), 3), " ")
 	if strings.Contains(number, ".") {
