@@ -55,6 +55,8 @@ func Dial(o Options) (*Group, error) {
 	options = append(options,
 		grpc.WithKeepaliveParams(keepalive.ClientParameters{Time: heddlev1.KeepaliveTime, Timeout: heddlev1.KeepaliveTimeout}),
 		grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(heddlev1.MaxResponseBytes)),
+		grpc.WithStaticStreamWindowSize(heddlev1.WindowBytes),
+		grpc.WithStaticConnWindowSize(heddlev1.WindowBytes),
 		// gRPC's own back-off grows to two minutes, long after a scheduler is back.
 		grpc.WithConnectParams(grpc.ConnectParams{
 			Backoff:           backoff.Config{BaseDelay: shortestPause, Multiplier: 1.5, Jitter: 0.2, MaxDelay: longestPause},

@@ -17,6 +17,8 @@ func (s *Server) newGRPCServer() *grpc.Server {
 		grpc.MaxRecvMsgSize(heddlev1.MaxRequestBytes),
 		grpc.ConnectionTimeout(headerTimeout),
 		grpc.NumStreamWorkers(streamWorkers),
+		grpc.StaticStreamWindowSize(heddlev1.WindowBytes),
+		grpc.StaticConnWindowSize(heddlev1.WindowBytes),
 		grpc.KeepaliveParams(keepalive.ServerParameters{Time: heddlev1.KeepaliveTime, Timeout: heddlev1.KeepaliveTimeout}),
 		grpc.KeepaliveEnforcementPolicy(keepalive.EnforcementPolicy{MinTime: heddlev1.KeepaliveTime / 2, PermitWithoutStream: true}),
 	)

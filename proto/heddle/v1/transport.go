@@ -8,6 +8,9 @@ const (
 	// MaxResponseBytes is the receive limit that a client needs. gRPC's default of
 	// 4 MiB is enough for pages, but not for Allocate's snapshot of a huge application.
 	MaxResponseBytes = 64 << 20
+	// WindowBytes is a fixed flow-control window, for a stream and for a connection.
+	// Left to size its own, gRPC answers every lone message, such as a heartbeat, with a ping.
+	WindowBytes = 1 << 20
 
 	// KeepaliveTime is how long either end lets a connection be silent before it
 	// pings. The scheduler allows pings twice as often, with or without a call.
