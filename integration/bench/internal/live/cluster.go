@@ -150,7 +150,14 @@ func (c *Cluster) Launch(ctx context.Context, apps ...store.AppSpec) (time.Durat
 	if err := c.SubmitAll(ctx, apps...); err != nil {
 		return 0, err
 	}
-	err = c.Await(ctx, func(now *heddlev1.Cluster) bool { return now.GetConfirmedStarts() >= target })
+	var broken int32
+	err = c.Await(ctx, func(now *heddlev1.Cluster) bool {
+		broken = now.GetDisconnectedNodes()
+		return now.GetConfirmedStarts() >= target || broken > 0
+	})
+	if broken > 0 {
+		return 0, fmt.Errorf("%d nodes lost their streams, and with them any confirmations; is the machine overloaded?", broken)
+	}
 	return time.Since(began), err
 }
 
