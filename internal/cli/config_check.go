@@ -74,7 +74,7 @@ func printCheck(w io.Writer, file *configfile.File, result lint.Report) {
 	terminal.Say(w, "%s is a valid %s configuration.", file.Path, cmp.Or(string(file.Scheduler), "Heddle"))
 	terminal.Say(w, "Preemption: %s.", describePreemption(cfg.Preemption))
 	if len(cfg.CountedResources) > 0 {
-		terminal.Say(w, "Counted: %s. Figures for other resources have no effect.", strings.Join(cfg.CountedResources, ", "))
+		terminal.Say(w, "Counted: %s. Of other resources, only a max that names them has an effect.", strings.Join(cfg.CountedResources, ", "))
 	}
 	var rows [][]string
 	for i, q := range result.Queues {

@@ -11,8 +11,8 @@ const DefaultPool = "default"
 // Config is a whole configuration, with every default filled in.
 type Config struct {
 	Preemption Preemption `yaml:"preemption"`
-	// CountedResources limits shares, guarantees and maxima to these resources.
-	// Empty means all. A node is never overfilled in any resource.
+	// CountedResources limits shares and guarantees to these resources. Empty means
+	// all. A node is never overfilled in any resource, and a max binds in any that it names.
 	CountedResources []string `yaml:"countedResources"`
 	// Placement chooses each application's queue. Empty means the queue that
 	// it asked for, or root.default.

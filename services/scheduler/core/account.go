@@ -68,6 +68,8 @@ type shares struct {
 	max vec.Vec
 	// entitlement is a queue's part of its parent's, or a user's limit.
 	entitlement vec.Vec
+	// eventual is a queue's entitlement once protected queues have given back what they borrowed.
+	eventual    []float64
 	masterLimit vec.Vec // a leaf's
 	// The exact figures, so that rounding does not build up down the tree.
 	exactGuarantee, exactMax []float64
@@ -78,6 +80,8 @@ type shares struct {
 
 	claim  *fairshare.Claim
 	wanted []bundle
+	// sheltering is set if a protected leaf here or below holds more than its guarantee.
+	sheltering bool
 	// above has the kinds in which some preemptible leaf here or below held
 	// more than its entitlement, when that was worked out.
 	above vec.Kinds
@@ -114,14 +118,13 @@ func (c *Core) openAccount(p *pool, parent *account, level level) *account {
 	return a
 }
 
-func (c *Core) openQueueAccount(p *pool, q *queue) *account {
+func (c *Core) openQueueAccount(p *pool, q *queue) {
 	a := c.openAccount(p, p.accounts[q.parent], queueLevel)
 	a.queue, a.priorities = q, map[int32]int{}
-	for _, exact := range []*[]float64{&a.exactGuarantee, &a.exactMax, &a.rest, &a.unpromised} {
+	for _, exact := range []*[]float64{&a.exactGuarantee, &a.exactMax, &a.rest, &a.unpromised, &a.eventual} {
 		*exact = make([]float64, c.kinds.width())
 	}
 	p.accounts[q] = a
-	return a
 }
 
 // appAccount returns the application's account in a pool, opening it and its user's on first use.

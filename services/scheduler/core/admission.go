@@ -48,7 +48,8 @@ func (l appLimit) reached() bool { return l.most != nil && l.admitted >= *l.most
 // appLimits returns every count that an application is part of, with its limit.
 func (c *Core) appLimits(a *app) []appLimit {
 	m := a.member
-	limits := append(c.limitScratch[:0],
+	limits := c.limitScratch[:0]
+	limits = append(limits,
 		appLimit{&m.user.appCounts, cmp.Or(c.cfg.Users[m.name].MaxRunningApps, c.cfg.MaxRunningAppsPerUser), "", m.name},
 		appLimit{&m.appCounts, a.queue.settings.MaxRunningAppsPerUser, a.queue.path, m.name})
 	for q := a.queue; q != nil; q = q.parent {

@@ -3,12 +3,10 @@ package core
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 	"time"
 
 	"github.com/heddle-sched/heddle/internal/resource"
-	"github.com/heddle-sched/heddle/internal/suggest"
 	"github.com/heddle-sched/heddle/services/scheduler/config"
 	"github.com/heddle-sched/heddle/services/scheduler/core/internal/rank"
 	"github.com/heddle-sched/heddle/services/scheduler/store"
@@ -70,7 +68,7 @@ func (a *app) awaitsInheritedRoom() bool {
 }
 
 // openApp derives a dormant application from its row. Its queue must exist.
-func (c *Core) openApp(row *store.App) *app {
+func (c *Core) openApp(row *store.App) {
 	a := &app{App: *row, row: row, priority: *row.Spec.Priority, queue: c.queues[row.Queue], dormant: true}
 	a.turn.Value = a
 	a.expiry.fire = func() {
@@ -87,7 +85,6 @@ func (c *Core) openApp(row *store.App) *app {
 		c.addTasks(a, row.Progress[i])
 	}
 	c.promise(a, 1)
-	return a
 }
 
 // addTasks derives the next of the application's requests.
@@ -196,164 +193,4 @@ func (c *Core) resume(a *app) {
 	c.setState(a, store.AppRunning)
 	c.setAdmitted(a, true)
 	c.syncApp(a)
-}
-
-func (c *Core) endIfDone(a *app) {
-	if !a.Spec.Open && a.finished == a.total {
-		c.end(a, store.AppFinished, "")
-	}
-}
-
-// end gives the application its final state and stops its containers. The caller retires it.
-func (c *Core) end(a *app, state store.AppState, message string) {
-	if a.State.Ended() {
-		return
-	}
-	a.Message = message
-	c.setState(a, state)
-	c.timers.cancel(&a.expiry)
-	c.setAdmitted(a, false)
-	c.callNext(a)
-	for _, k := range a.asks() {
-		for task := range k.backoffs {
-			c.endBackoff(k, task)
-		}
-	}
-	for _, v := range sortedByID(a.containers()) {
-		c.stop(v)
-	}
-	for _, pl := range slices.Clone(a.inheritedPlans) {
-		if !pl.over {
-			c.withdraw(pl)
-		}
-	}
-	c.syncApp(a)
-	c.inputs++
-}
-
-// retireIfEmpty lets go of an ended application once its last container has exited.
-func (c *Core) retireIfEmpty(a *app) {
-	if !a.State.Ended() || a.running > 0 || a.retired {
-		return
-	}
-	c.writeApp(a)
-	c.closeApp(a)
-	c.ended = append(c.ended, a.ID)
-	c.trimEnded()
-}
-
-// closeApp undoes openApp.
-func (c *Core) closeApp(a *app) {
-	a.retired = true
-	c.promise(a, -1)
-	c.countApp(a, -1)
-	for _, k := range a.asks() {
-		c.closeAsk(k)
-	}
-	m := a.member
-	for _, own := range a.accounts {
-		own.close()
-		if user := own.parent; len(user.children) == 0 {
-			user.close()
-			m.accounts = slices.DeleteFunc(m.accounts, func(other *account) bool { return other == user })
-		}
-	}
-	if m.apps == 0 {
-		c.dropMember(a.queue, m)
-	}
-	delete(c.apps, a.ID)
-	c.watchIdle(a.queue)
-}
-
-// dropMember removes a user from a leaf, which raises the others' master limits.
-func (c *Core) dropMember(leaf *queue, m *member) {
-	delete(leaf.members, m.name)
-	if m.user.apps == 0 {
-		delete(c.users, m.name)
-	}
-	for _, p := range c.pools {
-		leafAccount := p.accounts[leaf]
-		waiting := leafAccount.atMasterLimit
-		leafAccount.atMasterLimit = nil
-		for _, user := range waiting {
-			user.listedAtMasterLimit = false
-			c.reopen(user, placing, holding)
-			c.refresh(user)
-			user.noteChange()
-			p.stirred, p.review.wanted = true, true
-		}
-	}
-}
-
-// trimEnded forgets the oldest ended applications beyond KeepEnded.
-func (c *Core) trimEnded() {
-	for c.opts.KeepEnded > 0 && len(c.ended) > c.opts.KeepEnded {
-		c.forget(c.store.Read().App(c.ended[0]))
-		c.ended = c.ended[1:]
-	}
-}
-
-func (c *Core) forget(row *store.App) {
-	delete(c.requestIDs, requestKeyOf(row.Spec))
-	c.store.RemoveApp(row)
-	c.unsaved.apps.note(row.ID, nil)
-}
-
-// App returns the latest application with the name.
-func (c *Core) App(name string) (*store.App, error) {
-	row := c.store.Read().AppByName(name)
-	if row == nil {
-		return nil, refuse(ErrNotFound, "no such application: %s%s", name, c.appHint(name))
-	}
-	if a := c.apps[row.ID]; a != nil {
-		return c.writeApp(a), nil
-	}
-	return row, nil
-}
-
-// hintLimit bounds the names that are searched for a likely misspelling.
-const hintLimit = 2000
-
-func (c *Core) appHint(name string) string {
-	var names []string
-	if len(c.apps) <= hintLimit {
-		for _, a := range c.appsByAge() {
-			names = append(names, a.Spec.Name)
-		}
-	}
-	return suggest.Hint(name, names)
-}
-
-func (c *Core) liveApp(name string) (*app, error) {
-	row, err := c.App(name)
-	if err != nil {
-		return nil, err
-	}
-	if row.State.Ended() {
-		return nil, refuse(ErrConflict, "application %s has ended: it is %s", name, row.State)
-	}
-	return c.apps[row.ID], nil
-}
-
-func (c *Core) appsByAge() []*app {
-	return slices.SortedFunc(maps.Values(c.apps), func(a, b *app) int { return cmp.Compare(a.ID, b.ID) })
-}
-
-// promise adds what the application may still ask for to the cluster's total (sign 1), or takes it out (-1).
-func (c *Core) promise(a *app, sign int64) {
-	if sign > 0 {
-		a.promised, _ = totalOf(a.Spec, a.finishedOf)
-	}
-	for _, amount := range a.promised {
-		if c.promised[amount.Name] += sign * amount.Value; c.promised[amount.Name] == 0 {
-			delete(c.promised, amount.Name)
-		}
-	}
-}
-
-func (a *app) finishedOf(request int) int {
-	if a == nil || request >= len(a.tasks) {
-		return 0
-	}
-	return a.tasks[request].finishedCount
 }

@@ -113,7 +113,7 @@ func (c *Core) reshapeTree(q *queue, settings *config.Queue) {
 		child.leaf, children = !next.IsParent(), append(children, child)
 	}
 	slices.SortFunc(dynamic, func(a, b *queue) int { return int(a.serial) - int(b.serial) })
-	q.children, q.dynamicChildren = append(children, dynamic...), len(dynamic)
+	q.children, q.dynamicChildren = slices.Concat(children, dynamic), len(dynamic)
 	c.timers.cancel(&q.idle)
 	c.watchIdle(q)
 }

@@ -46,7 +46,7 @@ func (c *Core) deadlocked(k *ask) bool {
 
 // quietScope reports whether no task runs under the limit that blocks k, or in its pool.
 func (k *ask) quietScope() bool {
-	if o := k.maxObstacle(k.shape.total, future); o.at != nil {
+	if o := k.maxObstacle(future); o.at != nil {
 		return o.at.taskCount == 0
 	}
 	return k.account.pool.root.taskCount == 0
@@ -59,7 +59,7 @@ func (k *ask) jammed() bool {
 		if !n.usable() || !n.limit.Covers(k.size) || !k.selector.matches(n) {
 			continue
 		}
-		room := append(p.room[:0], n.limit...)
+		room := p.scratch(n.limit)
 		for _, v := range n.containers {
 			if v.ask != nil && v.ask.isMaster && v.ask.app.stalled() {
 				room.Add(v.ask.size, -1)

@@ -43,7 +43,7 @@ func (c *Core) passes(pl *plan, when horizon) bool {
 		}
 	}
 	// A master was within the master limits when it was reserved, and has counted since.
-	return k.maxObstacle(k.shape.total, when).at == nil
+	return k.maxObstacle(when).at == nil
 }
 
 // setAside takes a plan out of the books (sign -1) so that its ask can be
@@ -81,7 +81,8 @@ func (c *Core) rescuePlans(p *pool, freed []*node) {
 }
 
 func (c *Core) rescueNewest(plans *planList) {
-	for pl := plans.newest(); pl != nil && c.rescue(pl); pl = plans.newest() {
+	for pl := plans.newest(); pl != nil && c.rescue(pl); {
+		pl = plans.newest()
 	}
 }
 
@@ -92,7 +93,7 @@ func (c *Core) rescue(pl *plan) bool {
 	}
 	pl.setAside(-1)
 	var spots []spot
-	if c.obstacle(k, present).at == nil {
+	if c.obstacle(k).at == nil {
 		spots = c.findRoom(k, pl.spots)
 	}
 	pl.setAside(1)

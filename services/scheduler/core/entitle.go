@@ -11,13 +11,6 @@ import (
 // Entitlements and user limits. Placement needs neither, so they are worked out
 // only when preemption or a reader asks.
 
-// bundle is the waiting work that uses one set of kinds. Bundles are kept apart
-// so that a spent limit on one kind does not hide the demand that needs none of it.
-type bundle struct {
-	kinds  vec.Kinds
-	amount []float64
-}
-
 // entitle brings every queue's entitlement up to date, and returns the work that took.
 func (c *Core) entitle(p *pool) (work int) {
 	root := p.root
@@ -29,179 +22,53 @@ func (c *Core) entitle(p *pool) (work int) {
 	for r, capacity := range p.capacity {
 		total[r], root.claim.Share[r] = float64(capacity), min(float64(capacity), root.claim.Ceiling[r])
 	}
+	if root.sheltering {
+		work += c.divideEventually(root, total)
+	}
 	return work + c.divide(root, total)
-}
-
-// gatherDemand fills in the claims of the queues at and below a that have changed.
-func (c *Core) gatherDemand(a *account) (work int) {
-	if !a.demandStale {
-		return 0
-	}
-	a.demandStale = false
-	claim := a.claim
-	if a.isLeaf() {
-		work = c.gatherLeaf(a)
-	} else {
-		clear(claim.Floor)
-		clear(claim.Demand)
-		claim.Bundles = claim.Bundles[:0]
-		for _, child := range a.children {
-			work += c.gatherDemand(child)
-			for r := range claim.Demand {
-				claim.Floor[r] += child.claim.Floor[r]
-				claim.Demand[r] += child.claim.Ceiling[r]
-			}
-			for _, kinds := range child.claim.Bundles {
-				if !slices.Contains(claim.Bundles, kinds) {
-					claim.Bundles = append(claim.Bundles, kinds)
-				}
-			}
-		}
-	}
-	claim.Weight = a.weight
-	for r, grain := range a.pool.grains(len(a.max)) {
-		// What no whole number of containers can use of a max is left to the others.
-		claim.Ceiling[r] = min(claim.Demand[r], float64(a.max[r]-a.max[r]%max(grain, 1)))
-		claim.Guarantee[r] = float64(a.guarantee[r])
-	}
-	return work + 1
-}
-
-func (c *Core) gatherLeaf(leaf *account) (work int) {
-	masterRoom := slices.Clone(leaf.masterLimit)
-	masterRoom.Add(leaf.masters, -1)
-	leaf.wanted, leaf.usersStale = leaf.wanted[:0], true
-	for _, user := range leaf.children {
-		c.gatherUser(user, masterRoom)
-		for _, b := range user.wanted {
-			for r, amount := range b.amount {
-				leaf.bundle(b.kinds)[r] += amount
-			}
-		}
-		work += 1 + len(user.tallies)
-	}
-	claim := leaf.claim
-	leaf.sumDemand(leaf.roomUnderMax())
-	claim.Bundles = append(claim.Bundles[:0], leaf.used.Kinds()|leaf.reserved.Kinds())
-	if len(leaf.wanted) > 0 {
-		claim.Bundles = claim.Bundles[:0]
-	}
-	for _, b := range leaf.wanted {
-		claim.Bundles = append(claim.Bundles, b.kinds)
-	}
-	for r := range claim.Floor {
-		floor := leaf.standing(r)
-		if leaf.queue.preemptible {
-			floor = min(floor, leaf.guarantee[r])
-		}
-		claim.Floor[r] = float64(floor)
-	}
-	return work
-}
-
-// gatherUser works out a user's demand: what it holds, and the waiting
-// containers that its cap, the master limits and the nodes would let it use.
-func (c *Core) gatherUser(user *account, masterRoom vec.Vec) {
-	user.demandStale, user.wanted = false, user.wanted[:0]
-	room := user.roomUnderMax()
-	for _, t := range user.tallies {
-		s := t.shape
-		if user.limited && user.taskCount == 0 {
-			for r := range room { // every cap leaves one task
-				room[r] = max(room[r], s.total[r])
-			}
-		}
-		usable := min(t.count, s.places, room.Holds(s.size))
-		if s.key.master {
-			usable = min(usable, c.mastersAllowed(user, s, masterRoom))
-			masterRoom.Add(s.size, -usable)
-		}
-		if usable -= usable % s.members; usable > 0 {
-			wanted := user.bundle(s.kinds)
-			for r, amount := range s.size {
-				wanted[r] += float64(amount * int64(usable))
-			}
-		}
-	}
-	user.sumDemand(room)
-	copy(user.claim.Ceiling, user.claim.Demand)
-	user.claim.Weight = user.weight
-}
-
-// mastersAllowed returns about how many more masters of a shape the master limits admit.
-func (c *Core) mastersAllowed(user *account, s *shape, leafRoom vec.Vec) int {
-	forLeaf, forUser := int64(math.MaxInt32), int64(math.MaxInt32)
-	for r := range (s.kinds & c.kinds.counted).All() {
-		forLeaf = min(forLeaf, leafRoom[r]/s.size[r])
-		forUser = min(forUser, (user.userMasterLimit(r)-user.masters[r])/s.size[r])
-	}
-	if user.parent.masterCount == 0 {
-		forLeaf = max(forLeaf, 1)
-	}
-	if user.masterCount == 0 {
-		forUser = max(forUser, 1)
-	}
-	return int(max(min(forLeaf, forUser), 0))
-}
-
-// roomUnderMax returns scratch space holding what the account may still add to what it has.
-func (a *account) roomUnderMax() vec.Vec {
-	room := a.pool.room
-	for r := range room {
-		room[r] = max(a.max[r]-a.used[r]-a.reserved[r], 0)
-	}
-	return room
-}
-
-func (a *account) bundle(kinds vec.Kinds) []float64 {
-	for _, b := range a.wanted {
-		if b.kinds == kinds {
-			return b.amount
-		}
-	}
-	a.wanted = slices.Grow(a.wanted, 1)[:len(a.wanted)+1]
-	b := &a.wanted[len(a.wanted)-1]
-	if b.kinds = kinds; b.amount == nil {
-		b.amount = make([]float64, len(a.used))
-	}
-	clear(b.amount)
-	return b.amount
-}
-
-// sumDemand shrinks each bundle to fit room, in proportion, and adds them to
-// what the account holds. Victims count, since they will be asked for again.
-func (a *account) sumDemand(room vec.Vec) {
-	demand := a.claim.Demand
-	for r := range demand {
-		demand[r] = float64(a.used[r] + a.reserved[r])
-	}
-	for _, b := range a.wanted {
-		tightest := b.kinds.First()
-		for r := range b.kinds.All() {
-			if float64(room[r])*b.amount[tightest] < float64(room[tightest])*b.amount[r] {
-				tightest = r
-			}
-		}
-		wanted, allowed := b.amount[tightest], float64(room[tightest])
-		for r := range b.amount {
-			if wanted > allowed {
-				b.amount[r] = b.amount[r] * allowed / wanted
-			}
-			demand[r] += b.amount[r]
-		}
-	}
 }
 
 // divide records a queue's share as its entitlement, and divides total among its children.
 func (c *Core) divide(a *account, total []float64) (work int) {
 	a.round(a.claim.Share)
-	a.above = 0
+	if a.above = 0; !a.pool.root.sheltering {
+		copy(a.eventual, a.claim.Share)
+	}
 	if a.isLeaf() {
 		if a.queue.preemptible {
 			a.above = a.aboveEntitlement(c.kinds.counted)
 		}
 		return 1
 	}
+	claims := a.activeClaims()
+	fairshare.Divide(total, a.pool.capacity, c.kinds.counted, claims)
+	for _, child := range a.children {
+		work += c.divide(child, child.claim.Share)
+		a.above |= child.above
+	}
+	return work + len(claims)
+}
+
+// divideEventually is divide without the floors.
+func (c *Core) divideEventually(a *account, total []float64) (work int) {
+	copy(a.eventual, total)
+	if a.isLeaf() {
+		return 1
+	}
+	claims, none := a.activeClaims(), make([]float64, len(total))
+	for i, claim := range claims {
+		claims[i] = new(*claim) // which shares its result with the original
+		claims[i].Floor = none
+	}
+	fairshare.Divide(total, a.pool.capacity, c.kinds.counted, claims)
+	for _, child := range a.children {
+		work += c.divideEventually(child, child.claim.Share)
+	}
+	return work + len(claims)
+}
+
+// activeClaims clears the children's shares, and returns the claims of those that have any demand.
+func (a *account) activeClaims() []*fairshare.Claim {
 	claims := make([]*fairshare.Claim, 0, len(a.children))
 	for _, child := range a.children {
 		clear(child.claim.Share)
@@ -209,12 +76,7 @@ func (c *Core) divide(a *account, total []float64) (work int) {
 			claims = append(claims, child.claim)
 		}
 	}
-	fairshare.Divide(total, a.pool.capacity, c.kinds.counted, claims)
-	for _, child := range a.children {
-		work += c.divide(child, child.claim.Share)
-		a.above |= child.above
-	}
-	return work + len(claims)
+	return claims
 }
 
 // round sets the account's entitlement. What misses a whole number of
@@ -240,52 +102,4 @@ func (a *account) aboveEntitlement(kinds vec.Kinds) (above vec.Kinds) {
 		}
 	}
 	return above
-}
-
-// limitUsers sets each user's limit: the larger of a weighted, demand-aware
-// split of what the leaf holds, and minUserPercent of it. It follows entitle.
-func (c *Core) limitUsers(leaf *account) (work int) {
-	held := make([]float64, len(leaf.used))
-	for r := range held {
-		leaf.usersDividedAt[r] = leaf.standing(r)
-		held[r] = float64(leaf.standing(r))
-	}
-	claims := make([]*fairshare.Claim, len(leaf.children))
-	for i, user := range leaf.children {
-		claims[i] = user.claim
-	}
-	fairshare.Divide(held, leaf.pool.capacity, c.kinds.counted, claims)
-	for _, user := range leaf.children {
-		floor := min(leaf.queue.settings.MinUserPercent*user.weight, 100)
-		for r, share := range user.claim.Share {
-			user.claim.Share[r] = max(share, held[r]*floor/100)
-		}
-		user.round(user.claim.Share)
-	}
-	leaf.usersStale, leaf.usersSkipped = false, 0
-	return len(claims)
-}
-
-// usersPerSearch lets a leaf with very many users keep their limits for a few
-// plans, since one plan hardly moves them.
-const usersPerSearch = 16
-
-func (c *Core) freshenUserLimits(leaf *account) (work int) {
-	if leaf.usersMoved() {
-		leaf.usersSkipped++
-	}
-	if leaf.usersStale || leaf.usersSkipped*usersPerSearch >= len(leaf.children) {
-		return c.limitUsers(leaf)
-	}
-	return 0
-}
-
-// usersMoved reports whether a leaf holds more or less than when its user limits were set.
-func (a *account) usersMoved() bool {
-	for r, amount := range a.usersDividedAt {
-		if amount != a.standing(r) {
-			return true
-		}
-	}
-	return false
 }

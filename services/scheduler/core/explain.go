@@ -29,7 +29,7 @@ func (c *Core) cause(k *ask) (Cause, obstacle) {
 	case k.lined == 0:
 		return CausePreemption, obstacle{}
 	}
-	o := c.obstacle(k, present)
+	o := c.obstacle(k)
 	switch {
 	case k.planned > 0 && (o.at == nil || o.cause == CauseQueueMax):
 		return CausePreemption, obstacle{}

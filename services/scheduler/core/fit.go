@@ -15,23 +15,23 @@ type obstacle struct {
 	short vec.Kinds
 }
 
-// obstacle returns the first limit in the way of k's next container, or gang.
-func (c *Core) obstacle(k *ask, when horizon) obstacle {
+// obstacle returns the first limit in the way of k's next container, or gang, at present.
+func (c *Core) obstacle(k *ask) obstacle {
 	if k.isMaster {
 		if o := c.masterObstacle(k); o.at != nil {
 			return o
 		}
 	}
-	return k.maxObstacle(k.shape.total, when)
+	return k.maxObstacle(present)
 }
 
-// maxObstacle returns the lowest user cap or queue max that has no room for need.
-func (k *ask) maxObstacle(need vec.Vec, when horizon) obstacle {
+// maxObstacle returns the lowest user cap or queue max that has no room for k.
+func (k *ask) maxObstacle(when horizon) obstacle {
 	for a := k.account.parent; a != nil; a = a.parent {
 		if !a.limited {
 			continue
 		}
-		short := a.short(need, when, k)
+		short := a.short(k.shape.total, when, k)
 		switch {
 		case short == 0:
 		case a.level == queueLevel:
@@ -179,7 +179,7 @@ func (k *ask) crowdsOutTasks(n *node) bool {
 		if task.isMaster || s.places < s.members || !s.selector.matches(n) {
 			return false
 		}
-		rest := append(n.pool.room[:0], n.limit...)
+		rest := n.pool.scratch(n.limit)
 		rest.Add(k.size, -1)
 		return s.places-n.limit.Holds(s.size)+rest.Holds(s.size) < s.members
 	})

@@ -4,7 +4,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/heddle-sched/heddle/services/scheduler/config"
 	"github.com/heddle-sched/heddle/services/scheduler/core/internal/vec"
 	"github.com/heddle-sched/heddle/services/scheduler/store"
 )
@@ -64,7 +63,7 @@ func (c *Core) holdUnderMax(behind *ask, a *account) bool {
 		}
 	})
 	k := c.first(a, holding, p.search)
-	if k == nil || !k.precedes(behind) || c.obstacle(k, present).cause == CauseMasterLimit {
+	if k == nil || !k.precedes(behind) || c.obstacle(k).cause == CauseMasterLimit {
 		return false
 	}
 	if c.doomed(k) {
@@ -126,57 +125,13 @@ func (c *Core) firstTooLargeFor(n *node, behind *ask) *ask {
 		if k == nil || !k.precedes(behind) || !k.shape.full || !k.shape.suits(n, behind) {
 			return nil
 		}
-		switch o := c.obstacle(k, present); {
+		switch o := c.obstacle(k); {
 		case o.at != nil:
 			c.shutAtLimit(k, o.at)
 		case c.doomed(k):
 			c.shutUntilReview(k.account, k, holding)
 		default:
 			return k
-		}
-	}
-}
-
-// doomed reports whether k's container or gang would be preempted as soon as it
-// had started: by itself it is more than its leaf, user or application is due,
-// and others are waiting. Holding room for it would idle the pool for nothing.
-func (c *Core) doomed(k *ask) bool {
-	own, user, leaf := k.account, k.account.parent, k.account.leaf()
-	settings, policy := leaf.queue.settings, c.cfg.Preemption
-	if !leaf.queue.preemptible || policy.ObserveOnly || c.preemptionBarred(leaf.pool) != "" {
-		return false
-	}
-	outranksUsers := settings.PreemptionOrder == config.PriorityFirst && len(leaf.priorities) > 1
-	for r := range (k.shape.kinds & c.kinds.counted).All() {
-		size := k.shape.total[r]
-		byQueues := size > max(leaf.entitlement[r], leaf.guarantee[r]) && leaf.othersMayClaim(r, policy.Scope)
-		byUsers := size > user.entitlement[r] && leaf.asked[r] > user.asked[r] && settings.MinUserPercent < 100 && !outranksUsers
-		byApps := settings.Order == config.OrderFair && user.asked[r] > own.asked[r] && size*int64(len(user.children)) > leaf.entitlement[r]
-		if byQueues || (policy.WithinQueues && (byUsers || byApps)) {
-			return true
-		}
-	}
-	return false
-}
-
-// othersMayClaim reports whether some other queue that may preempt is waiting for kind r.
-func (a *account) othersMayClaim(r int, scope config.Scope) bool {
-	for ; a.parent != nil; a = a.parent {
-		guaranteed := a.parent.exactGuarantee[r]-max(a.parent.unpromised[r], 0) > a.exactGuarantee[r]
-		if a.parent.asked[r] > a.asked[r] && (scope == config.ScopeFairShare || guaranteed) {
-			return true
-		}
-	}
-	return false
-}
-
-func (c *Core) dropDoomedHolds(p *pool) {
-	for _, h := range slices.Clone(p.holds) {
-		if leaf := h.ask.account.leaf(); len(leaf.children) > 1 {
-			p.review.work += c.freshenUserLimits(leaf)
-		}
-		if c.doomed(h.ask) {
-			c.dropHold(h)
 		}
 	}
 }
@@ -234,7 +189,7 @@ func (c *Core) serveHolds(p *pool) {
 	for i := 0; i < len(p.holds); {
 		h := p.holds[i]
 		k := h.ask
-		if h.worthTrying() && c.obstacle(k, present).at == nil {
+		if h.worthTrying() && c.obstacle(k).at == nil {
 			if spots := c.findRoom(k, h.spots); spots != nil {
 				c.start(k, spots, nil) // which drops the hold
 				continue

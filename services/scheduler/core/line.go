@@ -110,7 +110,8 @@ func (c *Core) requeue(a *account) {
 
 // waitingSlots returns scratch space holding the slots that searches may find at or below a.
 func (a *account) waitingSlots() rank.Mask {
-	mask := append(a.pool.mask[:0], a.line.Union()...)
+	mask := a.pool.mask[:0]
+	mask = append(mask, a.line.Union()...)
 	for _, k := range a.asks {
 		if k.lined == 0 {
 			continue

@@ -4,7 +4,6 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/heddle-sched/heddle/internal/suggest"
 	"github.com/heddle-sched/heddle/services/scheduler/core/internal/rank"
 	"github.com/heddle-sched/heddle/services/scheduler/core/internal/vec"
 	"github.com/heddle-sched/heddle/services/scheduler/store"
@@ -179,15 +178,4 @@ func (c *Core) setDraining(name string, draining bool) (*node, error) {
 		c.updateNode(n, row)
 	}
 	return n, err
-}
-
-func (c *Core) node(name string) (*node, error) {
-	if n := c.nodes[name]; n != nil {
-		return n, nil
-	}
-	hint := ""
-	if len(c.nodes) <= hintLimit {
-		hint = suggest.Hint(name, slices.Sorted(maps.Keys(c.nodes)))
-	}
-	return nil, refuse(ErrNotFound, "no such node: %s%s", name, hint)
 }

@@ -82,7 +82,7 @@ func (s *shape) fitsOn(n *node) bool { return n.free.Covers(s.size) && s.selecto
 // may instead keep the room for an ask that is ahead of k.
 func (c *Core) tryToStart(k *ask) {
 	p := k.account.pool
-	if o := c.obstacle(k, present); o.at != nil {
+	if o := c.obstacle(k); o.at != nil {
 		c.shutAtLimit(k, o.at)
 		return
 	}

@@ -80,8 +80,9 @@ func TestUserWeights(t *testing.T) {
 }
 
 func TestOnlyCountedResourcesMakeShares(t *testing.T) {
-	r := newRig(t, "{countedResources: [memory], queues: [{name: a, max: 50%}]}")
-	r.addNodes("n", 1, "cpu=8,memory=16Gi")
+	r := newRig(t, "{countedResources: [memory], queues: [{name: a, max: 50%}, {name: b, max: {cpu: 2}}]}")
+	r.addNodes("n", 1, "cpu=10,memory=16Gi")
+	assert.Equal(t, 2, r.status(r.run("b", "b", 20, "cpu=1,memory=512Mi")).Running, "a max binds in what it names")
 	assert.Equal(t, 8, r.status(r.run("a", "a", 20, "cpu=1,memory=512Mi")).Running, "the max ignores cpu, and the node does not")
 }
 
@@ -175,4 +176,39 @@ func TestNoRoomIsHeldForWhatWouldBePreemptedAtOnce(t *testing.T) {
 		assert.Equal(t, want, []int{r.status(stream).Running, r.status(whole).Running}, config)
 		assert.Empty(t, r.victims())
 	}
+}
+
+// The worked example in docs/policy.md.
+func TestEntitlements(t *testing.T) {
+	r := newRig(t, `
+queues:
+  - {name: web, guarantee: 40%}
+  - {name: etl, weight: 2}
+  - {name: ml}
+  - {name: dev, max: 10%}
+  - {name: ops, guarantee: 20%}
+`)
+	r.addNodes("n", 1, "cpu=100")
+	for _, queue := range []string{"ml", "etl", "dev", "web"} {
+		r.run(queue, queue, 100, "cpu=1")
+	}
+	r.run("ops", "ops", 5, "cpu=1")
+	r.wait(time.Hour)
+	for i, want := range []string{"cpu=40", "cpu=30", "cpu=15", "cpu=10", "cpu=5"} {
+		q := r.Queues()[1+i]
+		assert.Equal(t, []string{want, want}, []string{q.Pools[0].Entitlement.String(), q.Used.String()}, q.Path)
+	}
+}
+
+func TestRoomIsHeldWhileAProtectedQueueHasItAll(t *testing.T) {
+	r := newRig(t, "queues: [{name: a, preemptible: false}, {name: b}]")
+	r.addNodes("n", 2, "cpu=4")
+	r.run("stream", "a", 100, "cpu=1")
+	large := r.run("large", "b", 1, "cpu=4")
+	for range 4 {
+		r.wait(time.Minute)
+		r.exit(r.containersByID()[0], store.OutcomeFinished)
+	}
+	r.step()
+	assert.Equal(t, 1, r.status(large).Running)
 }

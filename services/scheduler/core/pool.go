@@ -105,6 +105,12 @@ func (c *Core) dropUnusedPools() {
 	})
 }
 
+// scratch returns a copy of v that is valid until the next use of the pool's scratch space.
+func (p *pool) scratch(v vec.Vec) vec.Vec {
+	copy(p.room, v)
+	return p.room
+}
+
 func (p *pool) unsettle() { p.unsettled, p.stirred = true, true }
 
 // settle works out again all that depends on the pool's size or on the

@@ -2,6 +2,7 @@ package core
 
 import (
 	"math"
+	"slices"
 
 	"github.com/heddle-sched/heddle/internal/resource"
 	"github.com/heddle-sched/heddle/services/scheduler/config"
@@ -32,6 +33,12 @@ func (q *queue) shareIn(pool string) config.PoolShare {
 		share.Max = q.settings.Max
 	}
 	return share
+}
+
+// binds reports whether a max applies to a resource: it is counted, or the max names it.
+func (c *Core) binds(most config.Share, name string) bool {
+	counted := c.cfg.CountedResources
+	return most.All == nil || len(counted) == 0 || slices.Contains(counted, name)
 }
 
 // applyMax returns a queue's max of a resource, given its parent's, which may be infinite.
@@ -90,9 +97,10 @@ func (c *Core) resolveQueue(a *account) {
 			above = a.parent.exactMax[r]
 		}
 		a.exactMax[r], a.limit[r] = above, vec.Unlimited
-		if c.kinds.counted.Has(r) {
+		if c.binds(share.Max, name) {
 			a.exactMax[r] = applyMax(share.Max, name, above)
-		} else {
+		}
+		if !c.kinds.counted.Has(r) {
 			a.exactGuarantee[r] = 0
 		}
 		a.max[r], a.guarantee[r] = whole(a.exactMax[r]), whole(a.exactGuarantee[r])

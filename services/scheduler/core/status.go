@@ -71,7 +71,7 @@ func (c *Core) sumUsed(accounts []*account) resource.List {
 
 // waitingIn returns what an account's containers that are in line or planned would take.
 func (c *Core) waitingIn(a *account) resource.List {
-	waiting := append(a.pool.room[:0], a.asked...)
+	waiting := a.pool.scratch(a.asked)
 	waiting.Add(a.reserved, 1)
 	return c.kinds.list(waiting)
 }

@@ -149,7 +149,7 @@ func (s *search) spareNeedless() {
 			continue
 		}
 		u.apply(-1)
-		if slices.ContainsFunc(u.members, s.crowdsClaim) || k.maxObstacle(k.shape.total, future).at != nil {
+		if slices.ContainsFunc(u.members, s.crowdsClaim) || k.maxObstacle(future).at != nil {
 			u.apply(1)
 		} else {
 			s.units = slices.Delete(s.units, i, i+1)

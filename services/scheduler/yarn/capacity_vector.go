@@ -1,6 +1,7 @@
 package yarn
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/heddle-sched/heddle/services/scheduler/config"
@@ -96,6 +97,10 @@ func (im *importer) parseMaximum(s *setting) config.Share {
 	var share config.Share
 	hasWeight := parsed.vector == nil
 	for name, claim := range parsed.vector {
+		if counted := im.Config.CountedResources; len(counted) > 0 && !slices.Contains(counted, name) {
+			s.note(NoEffectInYARN, "the default resource calculator limits memory alone")
+			continue
+		}
 		switch claim.form {
 		case percentage:
 			setTerm(&share, name, config.Term{Kind: config.Percent, Percent: claim.number})

@@ -31,7 +31,6 @@ type fairQueue struct {
 	implied bool
 	// maximum is as YARN reads it, with percentages of the cluster.
 	maximum    config.Share
-	maxFrom    *setting
 	policy     fairPolicy
 	policyFrom *setting
 }

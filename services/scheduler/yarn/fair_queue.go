@@ -75,8 +75,8 @@ func (f *fairImporter) applyCountedResources() {
 		f.Config.CountedResources = []string{memory}
 		f.from("", "countedResources", f.queues[0].policyFrom)
 		for _, q := range f.queues {
-			if _, limited := q.Max.Term(cpu); limited {
-				q.maxFrom.note(Approximated, "no queue uses drf, so only memory is counted; YARN enforces a max in vcores all the same")
+			if all := q.Max.All; all != nil { // YARN enforces a max in vcores under every policy
+				q.Max = config.Share{Each: map[string]config.Term{memory: *all, cpu: *all}}
 			}
 		}
 		return

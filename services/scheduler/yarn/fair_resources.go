@@ -94,7 +94,6 @@ func (f *fairImporter) applyShares(q *fairQueue) {
 		s = q.parent.get("maxChildResources")
 	}
 	q.maximum = f.parseResources(f.from(q.path, "max", s))
-	q.maxFrom = s
 	if q.maximum.All != nil {
 		q.applyPercentOfEverything(s)
 		return
