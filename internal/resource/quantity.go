@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dustin/go-humanize"
 	k8s "k8s.io/apimachinery/pkg/api/resource"
 )
 
@@ -109,4 +110,13 @@ func ParseList(text string) (List, error) {
 		texts[name] = quantity
 	}
 	return ParseMap(texts)
+}
+
+// Brief writes a value for a table or a sentence: exactly if that is short, and otherwise as "~5.26Gi".
+func Brief(name string, value int64) string {
+	exact := Format(name, value)
+	if len(exact) <= len("1536Mi") || !InBytes(name) {
+		return exact
+	}
+	return "~" + strings.NewReplacer(" ", "", "B", "").Replace(humanize.IBytesN(uint64(value), 3))
 }

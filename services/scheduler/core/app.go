@@ -32,6 +32,9 @@ type app struct {
 	running, finished, total int
 	promised                 resource.List // its part of Core.promised
 
+	// movedAt is the value of Core.inputs when its master last made way for its own tasks.
+	movedAt uint64
+
 	// An application is dormant until it is durable, and then waits to be admitted.
 	dormant, admitted, retired bool
 	turn                       rank.Entry[*app]

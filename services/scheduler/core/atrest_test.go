@@ -30,8 +30,11 @@ func (j *judge) entitlementsAreDelivered() {
 	j.eachLined(func(k *ask) {
 		if p := k.account.pool; j.preemptionBarred(p) == "" && !j.cfg.Preemption.ObserveOnly {
 			j.entitle(p)
-			_, found := j.newSearch(k, fairness{}).run()
-			require.False(j.t, found, "%s/%s is owed a plan", k.app.Spec.Name, k.request.Name)
+			plan, found := j.newSearch(k, fairness{}).run()
+			for _, v := range plan.victims() {
+				j.t.Log(v.row.ID, v.row.AppName, v.row.Queue, v.row.User, v.row.Resources, v.reason)
+			}
+			require.False(j.t, found, "%s/%s of %s in %s is owed a plan", k.app.Spec.Name, k.request.Name, k.app.Spec.User, k.app.Queue)
 		}
 	})
 }

@@ -99,6 +99,9 @@ func (c *Core) Schedule(budget int) (more bool) {
 		return false
 	}
 	c.admit()
+	for _, p := range c.pools {
+		p.review.noteInputs(p, c.inputs)
+	}
 	// A master that starts in one pool can set tasks going in another.
 	for stirred := true; stirred && !more; {
 		stirred = false

@@ -32,16 +32,18 @@ func (c *Core) deadlocked(k *ask) bool {
 	if k.isMaster || !k.app.stalled() {
 		return false
 	}
-	p := k.account.pool
-	if k.quietScope() {
-		return true
+	// Where tasks are running, they may still be the kind that never ends.
+	return k.quietScope() || (c.outOfPatience(k) && (k.account.leaf().taskCount == 0 || k.jammed()))
+}
+
+// outOfPatience reports whether k has long waited with nothing ending in its
+// application. If not, it arranges a review for that time.
+func (c *Core) outOfPatience(k *ask) bool {
+	at := max(k.since, k.account.lastRelease).Add(firstPatience)
+	if at > c.now {
+		c.timers.setBy(&k.account.pool.review.later, at)
 	}
-	// Tasks are running, but they may be the kind that never ends.
-	if at := max(k.since, k.account.lastRelease).Add(firstPatience); at > c.now {
-		c.timers.setBy(&p.review.later, at)
-		return false
-	}
-	return k.account.leaf().taskCount == 0 || k.jammed()
+	return at <= c.now
 }
 
 // quietScope reports whether no task runs under the limit that blocks k, or in its pool.
@@ -76,24 +78,35 @@ func (c *Core) breakDeadlock(k *ask) bool {
 	if master := k.app.runningMaster; master.ask.account == k.account && master.ask.crowdsOutTasks(master.node) {
 		return c.moveMaster(master)
 	}
-	return c.plan(k, deadlock{anyLeaf: k.quietScope() || k.jammed()})
+	quiet := k.quietScope()
+	if c.plan(k, deadlock{anyLeaf: quiet || k.jammed()}) {
+		return true
+	}
+	// The older applications may be stuck for good, say on their own masters.
+	return quiet && c.outOfPatience(k) && c.plan(k, deadlock{anyLeaf: true, anyAge: true})
 }
 
 // moveMaster requeues a master that sits where its own tasks must go, once there is room for it elsewhere.
 func (c *Core) moveMaster(master *container) bool {
 	k := master.ask
+	if k.app.movedAt == c.inputs { // it did not work, and nothing has changed
+		k.account.pool.review.shieldedAt = c.inputs
+		return false
+	}
 	if !master.node.pool.searchNodes(k.selector, k.size, func(n *node) bool { return !k.crowdsOutTasks(n) }) {
 		return false
 	}
+	k.app.movedAt = c.inputs
 	c.commit(nil, nil, []victim{{master, store.ReasonMasterDeadlock}}, k.app)
 	return true
 }
 
 // deadlock is the policy of deadlock plans. Unless anyLeaf is set, it spares
-// leaves that have tasks running, which are making progress.
+// leaves that have tasks running, which are making progress; unless anyAge is
+// set, it spares the applications that are ahead of the claimant.
 type deadlock struct {
 	everywhere
-	anyLeaf bool
+	anyLeaf, anyAge bool
 }
 
 func (d deadlock) permits(s *search, from *account, _ vec.Kinds, _ vec.Vec) store.Reason {
@@ -102,7 +115,7 @@ func (d deadlock) permits(s *search, from *account, _ vec.Kinds, _ vec.Vec) stor
 		return ""
 	}
 	newer := theirs.priority < mine.priority || (theirs.priority == mine.priority && theirs.ID > mine.ID)
-	if newer || !slices.ContainsFunc(theirs.tasks, (*ask).couldStart) {
+	if newer || d.anyAge || !slices.ContainsFunc(theirs.tasks, (*ask).couldStart) {
 		return store.ReasonMasterDeadlock
 	}
 	return ""

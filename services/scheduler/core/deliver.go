@@ -42,7 +42,11 @@ func (c *Core) passes(pl *plan, when horizon) bool {
 			return false
 		}
 	}
-	// A master was within the master limits when it was reserved, and has counted since.
+	// A reserved master has counted all along, so only a lower limit can stop it now.
+	// Its user's limit falls with each new user, which is no cause to waste the kills.
+	if k.isMaster && when == promised && c.masterObstacle(k).at == k.account.leaf() {
+		return false
+	}
 	return k.maxObstacle(when).at == nil
 }
 
@@ -96,6 +100,9 @@ func (c *Core) rescue(pl *plan) bool {
 	if c.obstacle(k).at == nil {
 		spots = c.findRoom(k, pl.spots)
 	}
+	if spots != nil && c.othersNeedVictims(pl) {
+		spots = nil
+	}
 	pl.setAside(1)
 	if spots == nil {
 		return false
@@ -110,6 +117,21 @@ func (c *Core) rescue(pl *plan) bool {
 		s.node.pool.reindex(s.node)
 	}
 	return true
+}
+
+// othersNeedVictims reports whether later plans count on room that this one's
+// victims will free. A reprieve would make their own kills futile.
+func (c *Core) othersNeedVictims(pl *plan) bool {
+	spare := func(sign int) {
+		for _, v := range pl.victims {
+			if pl.hasVictim(v) && !v.row.Stopping {
+				v.node.trial.Add(c.sizeOf(v), -sign)
+			}
+		}
+	}
+	spare(1)
+	defer spare(-1)
+	return slices.ContainsFunc(pl.victims, func(v *container) bool { return pl.hasVictim(v) && v.node.overpromised() })
 }
 
 // recheckPlans withdraws, newest first, the plans that could no longer start

@@ -20,7 +20,7 @@ func plural(n int, noun string) string {
 	return fmt.Sprintf("%d %ss", n, noun)
 }
 
-func quantity(name string, value int64) string { return resource.Format(name, value) + " " + name }
+func quantity(name string, value int64) string { return resource.Brief(name, value) + " " + name }
 
 func roughly(d time.Duration) time.Duration {
 	if d < time.Second {
@@ -128,7 +128,7 @@ func holder(limit *Limit) string {
 
 func describeLimit(wait *Wait, o obstacle) string {
 	limit := wait.Limit
-	used, most := resource.Format(limit.Resource, limit.Used), quantity(limit.Resource, limit.Max)
+	used, most := resource.Brief(limit.Resource, limit.Used), quantity(limit.Resource, limit.Max)
 	text := fmt.Sprintf("%s holds %s of its max of %s", holder(limit), used, most)
 	switch wait.Cause {
 	case CauseUserLimit:
@@ -139,7 +139,7 @@ func describeLimit(wait *Wait, o obstacle) string {
 	if pool := o.at.pool.name; pool != config.DefaultPool {
 		text += " in pool " + pool
 	}
-	switch needed := resource.Format(limit.Resource, limit.Needed); {
+	switch needed := resource.Brief(limit.Resource, limit.Needed); {
 	case limit.Used+limit.Needed <= limit.Max:
 		return fmt.Sprintf("%s, and too much of the rest is kept for other requests to leave the %s that it needs.", text, needed)
 	case limit.Used < limit.Max || limit.Needed > limit.Max:

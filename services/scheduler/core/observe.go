@@ -6,10 +6,8 @@ func (c *Core) observe(k *ask) {
 	for left := k.lined; left > 0 && !k.observed; left -= k.shape.members {
 		s := c.newSearch(k, fairness{})
 		found, ok := s.run()
-		if r.work += s.work; !ok {
-			if s.met.youngUntil != 0 {
-				c.timers.setBy(&r.later, s.met.youngUntil)
-			}
+		if !ok {
+			c.noteFailure(s)
 			k.observed = left < k.lined
 			return
 		}

@@ -45,6 +45,8 @@ type review struct {
 	notBefore, pauseUntil store.Time
 	// resume wakes the pool after either; later starts a review when time alone has changed something.
 	resume, later timer
+	// shieldedAt is the value of Core.inputs when a shield last stood in a search's way, or 0.
+	shieldedAt uint64
 	// pretended are the plans of this pass under observeOnly.
 	pretended []outcome
 }
@@ -70,6 +72,26 @@ func reviewGap(work int) time.Duration {
 func (r *review) init(p *pool) {
 	r.resume.fire = func() { p.stirred = true }
 	r.later.fire = func() { p.stirred, r.wanted = true, true }
+}
+
+// noteInputs asks for a review if an input, which may concern another pool, has lifted a shield that mattered.
+func (r *review) noteInputs(p *pool, inputs uint64) {
+	if r.shieldedAt != 0 && r.shieldedAt != inputs {
+		r.shieldedAt, r.wanted, p.stirred = 0, true, true
+	}
+}
+
+// noteFailure records the cost of a search that found nothing, and when to try again.
+func (c *Core) noteFailure(s *search) {
+	r := &s.pool.review
+	r.work += s.work
+	c.budget -= s.work / 100
+	if s.met.youngUntil != 0 {
+		c.timers.setBy(&r.later, s.met.youngUntil)
+	}
+	if s.met.shielded {
+		r.shieldedAt = c.inputs
+	}
 }
 
 // preempt makes plans for the asks that have waited the delay, in the order of the line.
@@ -210,18 +232,14 @@ func (c *Core) mayClaimAnything(k *ask) bool {
 
 // plan commits the plan that a search finds, and reports whether there was one.
 func (c *Core) plan(k *ask, by policy) bool {
-	s, r := c.newSearch(k, by), &k.account.pool.review
+	s := c.newSearch(k, by)
 	found, ok := s.run()
 	if ok {
 		c.commit(k, found.spots, found.victims(), k.app)
-		return true
+	} else {
+		c.noteFailure(s)
 	}
-	r.work += s.work
-	c.budget -= s.work / 100
-	if s.met.youngUntil != 0 {
-		c.timers.setBy(&r.later, s.met.youngUntil)
-	}
-	return false
+	return ok
 }
 
 // preemptionBarred says, as a clause, why a pool makes no ordinary plans, or returns "".

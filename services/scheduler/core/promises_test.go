@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -30,6 +31,7 @@ func TestPromises(t *testing.T) {
 				maxSlots = 3 // so that most shapes take the slow way
 			}
 			j := newJudge(newWorld(t, seed), &seen)
+			t.Cleanup(j.logLastEvents)
 			for range 120 {
 				j.act()
 				if j.chance(0.7) {
@@ -245,4 +247,12 @@ func TestSameInputsGiveTheSameEvents(t *testing.T) {
 	first := history()
 	require.Greater(t, len(first), 200)
 	require.Equal(t, first, history())
+}
+
+func (j *judge) logLastEvents() {
+	for _, event := range j.events[max(len(j.events)-25, 0):] {
+		if row := event.Container; row != nil && j.t.Failed() {
+			j.t.Log(time.Duration(event.At), event.Type, event.Outcome, row.ID, row.AppName, row.Queue, row.User, row.Request, row.Resources, row.Node, row.Plan, row.Warning)
+		}
+	}
 }

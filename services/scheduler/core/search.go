@@ -127,7 +127,9 @@ func (s *search) relieveLimits() bool {
 		}
 		s.short = s.shortUnderLimits()
 		relieved := s.explores(o.at) && s.eachCandidate(o.at, func(v *container) bool {
-			if v.ask.shape.kinds&o.short == 0 || !s.take(v) {
+			// Any master counts against the one master and one task that a cap always leaves.
+			helps := v.ask.shape.kinds&o.short != 0 || (v.ask.isMaster && o.cause == CauseUserLimit)
+			if !helps || !s.take(v) {
 				return false
 			}
 			next := k.maxObstacle(future)

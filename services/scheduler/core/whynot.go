@@ -89,7 +89,7 @@ func (s *search) describeOtherQueues() string {
 		return fmt.Sprintf("%s would go past its guarantee of %s, and the scope is guarantee", leaf.queue.path, quantity(name, leaf.guarantee[r]))
 	case with > leaf.entitlement[r]:
 		return fmt.Sprintf("%s holds %s and would go past its entitlement of %s", leaf.queue.path,
-			resource.Format(name, leaf.standing(r)), quantity(name, leaf.entitlement[r]))
+			resource.Brief(name, leaf.standing(r)), quantity(name, leaf.entitlement[r]))
 	case largest.aboveEntitlement(1<<r) == 0:
 		return fmt.Sprintf("%s is within its entitlement of %s", largest.queue.path, quantity(name, largest.entitlement[r]))
 	}
@@ -115,7 +115,7 @@ func (s *search) describeOwnLeaf() string {
 		return fmt.Sprintf("no application of user %s that it outranks holds enough", user.member.name)
 	case user.standing(r)+s.ask.shape.total[r] > user.entitlement[r]:
 		return fmt.Sprintf("user %s holds %s and would go past the user limit of %s", user.member.name,
-			resource.Format(name, user.standing(r)), quantity(name, user.entitlement[r]))
+			resource.Brief(name, user.standing(r)), quantity(name, user.entitlement[r]))
 	}
 	return fmt.Sprintf("no other user of %s holds enough above the user limit, at a priority that it may take from", leaf.queue.path)
 }
