@@ -59,16 +59,15 @@ func (s *Service) WatchEvents(request *heddlev1.WatchEventsRequest, stream heddl
 			continue
 		}
 		at += feed.Position(len(events))
-		message := &heddlev1.WatchEventsResponse{Cursor: t.Feed.Cursor(at)}
-		var convert wire.Converter
+		var allowed []core.Event
 		for i := range events {
 			if allows(request.GetFilter(), &events[i]) {
-				message.Events = append(message.Events, convert.Event(events[i]))
+				allowed = append(allowed, events[i])
 			}
 		}
 		// A caller whose filter lets nothing through still needs a cursor that is fresh enough to resume from.
-		if !greeted || len(message.Events) > 0 || at-told > feed.Kept/10 {
-			if err := stream.Send(message); err != nil {
+		if !greeted || len(allowed) > 0 || at-told > feed.Kept/10 {
+			if err := stream.Send(&heddlev1.WatchEventsResponse{Cursor: t.Feed.Cursor(at), Events: convertInTurn(allowed)}); err != nil {
 				return err
 			}
 			told, greeted = at, true
@@ -96,19 +95,20 @@ func (t *Term) sendSnapshot(stream heddlev1.SchedulerService_WatchEventsServer, 
 		return 0, err
 	}
 	message := &heddlev1.WatchEventsResponse{Snapshot: true}
-	var convert wire.Converter
+	var part []core.Event
 	for e := range describe(snapshot.Read(), t.Writer.Now()) {
 		if !allows(filter, &e) {
 			continue
 		}
-		if message.Events = append(message.Events, convert.Event(e)); len(message.Events) == eventsPerMessage {
+		if part = append(part, e); len(part) == eventsPerMessage {
+			message.Events, part = convertInTurn(part), part[:0]
 			if err := stream.Send(message); err != nil {
 				return 0, err
 			}
 			message = &heddlev1.WatchEventsResponse{}
 		}
 	}
-	message.Cursor = t.Feed.Cursor(at)
+	message.Events, message.Cursor = convertInTurn(part), t.Feed.Cursor(at)
 	return at, stream.Send(message)
 }
 

@@ -73,7 +73,7 @@ func sendNews(stream heddlev1.SchedulerService_WatchApplicationServer, found new
 	for first := true; first || len(events) > 0; first = false {
 		part := events[:min(len(events), eventsPerMessage)]
 		events = events[len(part):]
-		message := &heddlev1.WatchApplicationResponse{Snapshot: first && found.snapshot, Application: app, Events: wire.Events(part)}
+		message := &heddlev1.WatchApplicationResponse{Snapshot: first && found.snapshot, Application: app, Events: convertInTurn(part)}
 		if len(events) == 0 {
 			message.Cursor = cursor
 		}

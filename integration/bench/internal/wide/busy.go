@@ -105,6 +105,7 @@ func (b *busyCluster) observe(ctx context.Context, during func() error) ([]strin
 		return nil, err
 	}
 	after, err := b.Tally(0)
-	rate := float64(after.Started-before.Started-len(writes)) / time.Since(began).Seconds()
+	// Each write starts a container too, unless the scheduler is too far behind.
+	rate := float64(max(after.Started-before.Started-len(writes), 0)) / time.Since(began).Seconds()
 	return []string{millis(writes, 50), millis(writes, 99), millis(writes, 100), trial.Number(rate), percent(cores)}, err
 }
