@@ -105,7 +105,8 @@ func TestTheLeaderDiesWithAMemberOfEtcd(t *testing.T) {
 	awaitLogged(t, agent, "container started", 2)
 	steady := heldBy(t, c, "steady")
 
-	require.NoError(t, members[0].Cmd.Process.Kill())
+	// A machine that loses power closes no connection.
+	require.NoError(t, members[0].Cmd.Process.Signal(syscall.SIGSTOP))
 	leader.Kill()
 	began := time.Now()
 	submit(t, c, oneRequest("after", "", "cpu", 1))

@@ -2,6 +2,7 @@ package election
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"strings"
@@ -57,4 +58,11 @@ func (o EtcdOptions) connect() (*clientv3.Client, error) {
 		}
 	}
 	return clientv3.New(config)
+}
+
+func closeClient(client *clientv3.Client) error {
+	if err := client.Close(); !errors.Is(err, context.Canceled) {
+		return err
+	}
+	return nil
 }

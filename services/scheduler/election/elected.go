@@ -3,11 +3,8 @@ package election
 import (
 	"context"
 	"errors"
-	"sync"
-	"sync/atomic"
 	"time"
 
-	"go.etcd.io/etcd/api/v3/mvccpb"
 	clientv3 "go.etcd.io/etcd/client/v3"
 	"go.etcd.io/etcd/client/v3/concurrency"
 
@@ -28,11 +25,9 @@ const (
 
 // elected is one of the schedulers that share an etcd prefix.
 type elected struct {
-	options Options
-	client  *clientv3.Client
-	// first is the leader's key as last seen, or nil.
-	first    atomic.Pointer[mvccpb.KeyValue]
-	observer sync.WaitGroup
+	options  Options
+	client   *clientv3.Client
+	observer *observer
 }
 
 func newElected(options Options) (Candidate, error) {
@@ -40,35 +35,16 @@ func newElected(options Options) (Candidate, error) {
 	if err != nil {
 		return nil, err
 	}
-	e := &elected{options: options, client: client}
-	e.observer.Go(e.observe)
-	return e, nil
-}
-
-func (e *elected) Leader() string { return string(e.first.Load().GetValue()) }
-
-func (e *elected) Close() error {
-	defer e.observer.Wait()
-	if err := e.client.Close(); !errors.Is(err, context.Canceled) {
-		return err
+	observer, err := observe(client, options.Etcd)
+	if err != nil {
+		return nil, errors.Join(err, closeClient(client))
 	}
-	return nil
+	return &elected{options, client, observer}, nil
 }
 
-// observe polls for the leader, since the election's watch stays silent for as
-// long as the member that it is on does.
-func (e *elected) observe() {
-	for ok := true; ok; ok = pause(e.client.Ctx()) {
-		ctx, cancel := context.WithTimeout(e.client.Ctx(), pollTimeout)
-		keys, err := e.client.Get(ctx, e.options.Etcd.electionPrefix()+"/", clientv3.WithFirstCreate()...)
-		cancel()
-		if err == nil && len(keys.Kvs) > 0 {
-			e.first.Store(keys.Kvs[0])
-		} else {
-			e.first.Store(nil)
-		}
-	}
-}
+func (e *elected) Leader() string { return string(e.observer.leaderKey().GetValue()) }
+
+func (e *elected) Close() error { return errors.Join(e.observer.close(), closeClient(e.client)) }
 
 func (e *elected) Campaign(ctx context.Context) (*Term, error) {
 	for attempt := 0; ; attempt++ {
@@ -132,7 +108,7 @@ func (e *elected) awaitTurn(ctx context.Context, session *concurrency.Session) (
 		case err := <-won:
 			return stillHas(election.Key(), election.Rev()), err
 		case <-time.After(pollEvery):
-			if first := e.first.Load(); first.GetLease() == int64(session.Lease()) {
+			if first := e.observer.leaderKey(); first.GetLease() == int64(session.Lease()) {
 				return stillHas(string(first.Key), first.CreateRevision), nil
 			}
 		case <-session.Done():

@@ -105,13 +105,16 @@ func TestATermOutlastsItsFirstLeaseAndASilentMember(t *testing.T) {
 	t.Parallel()
 	member := etcdtest.Start(t)
 	link := etcdtest.NewLink(t, member)
-	term := lead(t, enter(t, onEtcd("a", link.URL, member.URL)))
+	candidate := enter(t, onEtcd("a", link.URL, member.URL)).(*elected)
+	term := lead(t, candidate)
 	link.Cut()
 	first := *term.heldUntil.Load()
 	eventually(t, func() bool { return term.heldUntil.Load().After(first.Add(holdFor)) || !term.Held() })
 	require.NoError(t, term.Err())
+	require.Equal(t, []string{member.URL}, candidate.client.Endpoints())
 	write(t, term, withNode("n"))
 	link.Mend()
+	eventually(t, func() bool { return len(candidate.client.Endpoints()) == 2 })
 }
 
 func TestATermEndsWhenItsKeyIsDeleted(t *testing.T) {
