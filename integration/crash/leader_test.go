@@ -98,7 +98,7 @@ func (l *leader) crash() {
 	l.reached("crash in a grace period", cluster.Plans > 0)
 	l.reached("crash in recovery", cluster.Recovering)
 	l.note("crash")
-	l.world.leader = nil
+	l.leader = nil
 }
 
 // tick gives up the nodes that have been silent for too long.

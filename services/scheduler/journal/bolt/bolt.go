@@ -31,7 +31,9 @@ const (
 )
 
 var (
-	bucket = []byte("journal")
+	// Eight bytes keep the bucket's entry aligned. bbolt copies one that is not to
+	// the heap, where a damaged offset would read other memory instead of faulting.
+	bucket = []byte("heddle/1")
 	// sumKey holds the sum of all records' hashes. bbolt checksums none of its
 	// data pages, so only this shows that a record is missing or stale.
 	sumKey = []byte("#")
