@@ -28,10 +28,11 @@ func (q Quantities) cell(name string) string {
 	if !ok {
 		return "0"
 	}
-	if len(exact) <= len("1536Mi") || !resource.InBytes(name) {
+	if !resource.InBytes(name) {
 		return exact
 	}
-	return "~" + strings.NewReplacer(" ", "", "B", "").Replace(humanize.IBytesN(uint64(q.amount(name)), 3))
+	quantity, _ := k8s.ParseQuantity(exact)
+	return resource.Brief(name, quantity.Value())
 }
 
 // amount is for drawing. A quantity that is left out is zero.
