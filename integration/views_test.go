@@ -17,6 +17,7 @@ import (
 
 	"github.com/heddle-sched/heddle/client"
 	"github.com/heddle-sched/heddle/integration/harness"
+	"github.com/heddle-sched/heddle/internal/etcdtest"
 	"github.com/heddle-sched/heddle/internal/report"
 	"github.com/heddle-sched/heddle/internal/resource"
 	heddlev1 "github.com/heddle-sched/heddle/proto/heddle/v1"
@@ -46,6 +47,35 @@ func holdingOf(t *testing.T, running, pending int32, used map[string]string) hol
 	return holding{running, pending, whole("cpu"), whole("memory"), whole("gpu")}
 }
 
+func httpGet(t *testing.T, url, accept string, code int) []byte {
+	t.Helper()
+	request, err := http.NewRequestWithContext(t.Context(), http.MethodGet, url, nil)
+	require.NoError(t, err)
+	request.Header.Set("Accept", accept)
+	response, err := http.DefaultClient.Do(request)
+	require.NoError(t, err)
+	defer func() { assert.NoError(t, response.Body.Close()) }()
+	body, err := io.ReadAll(response.Body)
+	require.NoError(t, err)
+	require.Equal(t, code, response.StatusCode, "%s", body)
+	return body
+}
+
+func TestAStandbysViewsPointToTheLeader(t *testing.T) {
+	t.Parallel()
+	etcd := etcdtest.Start(t).URL
+	leader := harness.Serve(t, "--etcd", etcd)
+	awaitNodes(t, harness.Client(t, leader.Addr), 0)
+	standby := harness.Serve(t, "--etcd", etcd)
+	for _, path := range []string{"/", "/v1/cluster", "/v1/events/watch", "/ws/v1/cluster/apps"} {
+		harness.Eventually(t, func(check *assert.CollectT) {
+			assert.Contains(check, string(httpGet(t, standby.URL+path, "", http.StatusServiceUnavailable)), "the leader is "+leader.Addr, path)
+		})
+	}
+	assert.Contains(t, string(httpGet(t, standby.URL+"/metrics", "", http.StatusOK)), "\nheddle_leader 0\n")
+	assert.Contains(t, string(httpGet(t, standby.URL+"/ws/v1/cluster/info", "", http.StatusOK)), `"haState":"STANDBY"`)
+}
+
 func TestEveryViewGivesTheSumOfTheContainers(t *testing.T) {
 	t.Parallel()
 	s := harness.Serve(t, "--config", harness.File(t, "queues.yaml", viewsQueues))
@@ -73,18 +103,7 @@ func TestEveryViewGivesTheSumOfTheContainers(t *testing.T) {
 	}
 	require.Equal(t, holding{9, 5, 12, 17.5 * (1 << 30), 8}, want["root"])
 
-	fetch := func(path, accept string) []byte {
-		request, err := http.NewRequestWithContext(t.Context(), http.MethodGet, s.URL+path, nil)
-		require.NoError(t, err)
-		request.Header.Set("Accept", accept)
-		response, err := http.DefaultClient.Do(request)
-		require.NoError(t, err)
-		defer func() { assert.NoError(t, response.Body.Close()) }()
-		body, err := io.ReadAll(response.Body)
-		require.NoError(t, err)
-		require.Equal(t, http.StatusOK, response.StatusCode, "%s", body)
-		return body
-	}
+	fetch := func(path, accept string) []byte { return httpGet(t, s.URL+path, accept, http.StatusOK) }
 	fromQueues := func(queues []report.Queue) map[string]holding {
 		got := map[string]holding{}
 		for _, q := range queues {

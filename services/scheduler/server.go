@@ -179,7 +179,7 @@ func (s *Server) Run(ctx context.Context) error {
 				return fmt.Errorf("serve HTTP: %w", err)
 			}
 			return nil
-		}, func(error) { _ = httpServer.Close() }) // HTTP only reads, so nothing is lost
+		}, func(error) { _ = httpServer.Close() }) // a call that is cut off has acknowledged nothing
 	}
 	return errors.Join(group.Run(), s.candidate.Close())
 }

@@ -99,7 +99,7 @@ func preemptionAppears(b tab) {
 	b.sees("#feed", "Nothing has been preempted")
 	b.await(`window.sameDocument = true`, "true")
 	b.run(tasks("owner", "root.prod", "ben", 1), 1)
-	b.sees("#feed tbody tr", "borrower", "ada in root.lab.ml", "1 container", "owner", "in root.prod", "below its guarantee")
+	b.sees("#feed tbody tr", "borrower", "ada in root.lab.ml", "1 container", "owner", "in root.prod", "to meet a queue's guarantee")
 	b.await(`window.sameDocument`, "true")
 }
 

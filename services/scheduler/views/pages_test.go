@@ -76,3 +76,13 @@ func TestABadAddressGetsAPageThatSaysWhy(t *testing.T) {
 		assert.Contains(t, page, `id="content"`, path)
 	}
 }
+
+func TestAQueuesPageShowsEachUsersLimitsAndMasters(t *testing.T) {
+	page := contended(t, views.Options{}).get("/queue?path=root.lab.ml")
+	row := regexp.MustCompile(`(?s)<tbody id="user-ada">.*?<tr data-resource="cpu">.*?</tr>`).FindString(page)
+	var cells []string
+	for _, cell := range regexp.MustCompile(`<data[^>]*>([^<]*)`).FindAllStringSubmatch(row, -1) {
+		cells = append(cells, cell[1])
+	}
+	assert.Equal(t, []string{"5", "5", "8", "1", "4"}, cells, "used, limit, cap, masters, master limit")
+}

@@ -58,10 +58,10 @@ var causes = map[string]string{
 }
 
 var reasons = map[string]string{
-	"guarantee":       "its queue was below its guarantee",
-	"fair-share":      "it was below its fair share",
-	"user-limit":      "its user was below the user limit",
-	"priority":        "it has a higher priority",
+	"guarantee":       "to meet a queue's guarantee",
+	"fair-share":      "to restore a fair share",
+	"user-limit":      "to bring a user up to the user limit",
+	"priority":        "for a higher priority",
 	"master-deadlock": "masters had left no room for tasks",
 	"operator":        "an operator asked",
 }

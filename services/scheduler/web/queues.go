@@ -49,15 +49,33 @@ func (s *site) queue(r *http.Request) (any, error) {
 	page := queuePage{Tree: t}
 	var users []*heddlev1.QueueUser
 	users, page.UserPages = pageOf(r, t.Top.Users)
+	full := largestShares(users, t.Pool)
 	for _, user := range users {
 		row := userRow{QueueUser: user}
 		if p := local.InPool(user.Pools, t.Pool); p != nil {
 			for _, kind := range t.Kinds {
-				row.Shares = append(row.Shares, userShare{kind, barOf(kind, p.Used, p.Limit, nil, p.Cap, t.full), p})
+				row.Shares = append(row.Shares, userShare{kind, barOf(kind, p.Used, p.Limit, nil, p.Cap, full), p})
 			}
 		}
 		page.Users = append(page.Users, row)
 	}
 	page.Apps, err = s.api.ListApplications(r.Context(), &heddlev1.ListApplicationsRequest{Queue: t.Top.Path, States: active, PageSize: appsInQueue})
 	return page, err
+}
+
+// largestShares returns the most that any user holds or may keep. Bars drawn to
+// that scale can be compared even where each user has a thousandth of the queue.
+func largestShares(users []*heddlev1.QueueUser, pool string) map[string]string {
+	largest := map[string]string{}
+	for _, user := range users {
+		p := local.InPool(user.Pools, pool)
+		for _, quantities := range []map[string]string{p.GetUsed(), p.GetLimit()} {
+			for name, quantity := range quantities {
+				if local.Amount(quantities, name) > local.Amount(largest, name) {
+					largest[name] = quantity
+				}
+			}
+		}
+	}
+	return largest
 }

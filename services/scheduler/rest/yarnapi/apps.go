@@ -97,7 +97,7 @@ func (a *API) apps(r *http.Request) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	infos, err := a.describe(r.Context(), apps, &heddlev1.ListContainersRequest{User: request.User})
+	infos, err := a.describe(r.Context(), apps)
 	return appList{Apps: infos}, err
 }
 
@@ -110,17 +110,16 @@ func (a *API) app(r *http.Request) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	app := response.Application
-	infos, err := a.describe(r.Context(), []*heddlev1.Application{app}, &heddlev1.ListContainersRequest{Application: app.Name})
+	infos, err := a.describe(r.Context(), []*heddlev1.Application{response.Application})
 	if err != nil {
 		return nil, err
 	}
 	return infos[0], nil
 }
 
-// describe adds to applications what their queues and containers know. The request must cover their containers.
-func (a *API) describe(ctx context.Context, apps []*heddlev1.Application, containers *heddlev1.ListContainersRequest) ([]appInfo, error) {
-	used, err := a.Usage.of(ctx, a.Client, apps, containers)
+// describe adds to applications what their queues and containers know.
+func (a *API) describe(ctx context.Context, apps []*heddlev1.Application) ([]appInfo, error) {
+	used, err := a.Usage.of(ctx, a.Client, apps)
 	if err != nil {
 		return nil, err
 	}

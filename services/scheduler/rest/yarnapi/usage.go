@@ -16,8 +16,12 @@ import (
 	"github.com/heddle-sched/heddle/services/scheduler/wire"
 )
 
-// sweepSlack keeps a small Usage from being swept at all.
-const sweepSlack = 1000
+const (
+	// sweepSlack keeps a small Usage from being swept at all.
+	sweepSlack = 1000
+	// fewApps have their containers listed one by one. For more, one list of all containers is cheaper.
+	fewApps = 10
+)
 
 // Usage adds up, for each application, the containers that this process has seen
 // end. YARN reports those sums, and the scheduler has no use for them. The zero value is ready.
@@ -89,31 +93,40 @@ func (u *Usage) Sweep(ctx context.Context, client heddlev1.SchedulerServiceClien
 
 // of returns the history of applications by id, with the containers that still run.
 // Those are read last, so one that ends meanwhile is not counted twice.
-func (u *Usage) of(
-	ctx context.Context, client heddlev1.SchedulerServiceClient, apps []*heddlev1.Application, containers *heddlev1.ListContainersRequest,
-) (map[string]history, error) {
-	histories, running := make(map[string]history, len(apps)), false
+func (u *Usage) of(ctx context.Context, client heddlev1.SchedulerServiceClient, apps []*heddlev1.Application) (map[string]history, error) {
+	histories := make(map[string]history, len(apps))
+	var names []string
 	for _, app := range apps {
 		id, err := wire.ParseAppID(app.Id)
 		if err != nil {
 			return nil, err
 		}
-		histories[app.Id], running = u.ended(id), running || app.Running > 0
+		if histories[app.Id] = u.ended(id); app.Running > 0 {
+			names = append(names, app.Name)
+		}
 	}
-	if !running {
-		return histories, nil
+	slices.Sort(names)
+	if names = slices.Compact(names); len(names) > fewApps {
+		names = []string{""}
 	}
 	now := time.Now()
-	containers.PageSize = api.MaxPageSize // they come from a snapshot, and cost the writer nothing
-	return histories, local.Pages(ctx, client.ListContainers, containers, func(page *heddlev1.ListContainersResponse) bool {
-		for _, c := range page.Containers {
-			if h, wanted := histories[c.ApplicationId]; wanted {
-				h.seconds = h.seconds.plus(sizeOf(c.Resources), max(now.Sub(c.StartTime.AsTime()).Seconds(), 0))
-				histories[c.ApplicationId] = h
+	for _, name := range names {
+		// Containers come from a snapshot, so a large page costs the writer nothing.
+		request := &heddlev1.ListContainersRequest{Application: name, PageSize: api.MaxPageSize}
+		err := local.Pages(ctx, client.ListContainers, request, func(page *heddlev1.ListContainersResponse) bool {
+			for _, c := range page.Containers {
+				if h, wanted := histories[c.ApplicationId]; wanted {
+					h.seconds = h.seconds.plus(sizeOf(c.Resources), max(now.Sub(c.StartTime.AsTime()).Seconds(), 0))
+					histories[c.ApplicationId] = h
+				}
 			}
+			return true
+		})
+		if err != nil {
+			return nil, err
 		}
-		return true
-	})
+	}
+	return histories, nil
 }
 
 func (u *Usage) ended(id store.AppID) history {

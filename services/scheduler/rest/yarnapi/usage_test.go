@@ -45,7 +45,7 @@ func TestUsageAddsUpAndForgets(t *testing.T) {
 	require.NoError(t, usage.Sweep(t.Context(), client))
 	assert.Equal(t, map[store.AppID]history{1: {seconds: size{20480, 10}, preempted: size{1024, 0.5}}}, usage.apps)
 
-	histories, err := usage.of(t.Context(), client, []*heddlev1.Application{{Id: "a1", Running: 1}}, &heddlev1.ListContainersRequest{})
+	histories, err := usage.of(t.Context(), client, []*heddlev1.Application{{Id: "a1", Running: 1}})
 	require.NoError(t, err)
 	assert.InDelta(t, 10+2*3600, histories["a1"].seconds.cores, 5)
 }
