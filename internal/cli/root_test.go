@@ -70,6 +70,8 @@ func TestBadUsageExitsWithTwoAndSaysWhy(t *testing.T) {
 	for line, want := range map[string]string{
 		"queus":                                   "queues",
 		"config aply x":                           "did you mean apply?",
+		"help sumbit":                             "did you mean submit?",
+		"help config aply":                        "did you mean apply?",
 		"completion bsah":                         "did you mean bash?",
 		"apps --stat running":                     "did you mean --state?",
 		"apps --state asleep":                     "waiting, running",
