@@ -17,6 +17,7 @@ import (
 
 // submission is one application, from the flags or from a file.
 type submission struct {
+	name string
 	spec func() *heddlev1.ApplicationSpec
 	at   time.Duration
 	// source starts its error messages: the file, line and name, or nothing.
@@ -28,7 +29,8 @@ func newSubmitCommand() *cobra.Command {
 		Use:   "submit",
 		Short: "Submit an application, or a file of them",
 		Long: `Submit one application described by flags, or the apps: of a file written like a
-scenario. Those are submitted in order, each at its time, up to the first that is refused.`,
+scenario. The whole file is checked against the scheduler first, and then each
+application is submitted at its time.`,
 		Example: `  heddle submit --name etl --count 8 --resources cpu=2,memory=4Gi --duration 30s --wait
   heddle submit --name train --queue root.ml --count 4 --gang --resources gpu=1 --dry-run
   heddle submit -f workload.yaml`,
@@ -49,12 +51,19 @@ scenario. Those are submitted in order, each at its time, up to the first that i
 		if *dryRun {
 			return forecastAll(cmd, c, out, submissions)
 		}
+		if len(submissions) > 1 {
+			if err := checkAll(cmd, c, submissions); err != nil {
+				return fmt.Errorf("%w\nNothing was submitted", err)
+			}
+		}
 		log := cmd.OutOrStdout()
 		if *wait || out.isJSON() {
 			log = cmd.ErrOrStderr()
 		}
 		apps, err := submitAll(cmd, c, log, submissions)
 		switch {
+		case err != nil && len(apps) > 0:
+			return fmt.Errorf("%w\nStopped after %d of %d applications. Those up to %s stay submitted", err, len(apps), len(submissions), apps[len(apps)-1].Name)
 		case err != nil:
 			return err
 		case *wait:
@@ -83,7 +92,7 @@ func readSubmissions(file string, flags *specFlags) ([]submission, error) {
 	}
 	apps, err := workload.Load(file)
 	return report.All(apps, func(app workload.App) submission {
-		return submission{app.Spec, app.At, fmt.Sprintf("%s: %s: ", app.Position, app.Name)}
+		return submission{app.Name, app.Spec, app.At, fmt.Sprintf("%s: %s: ", app.Position, app.Name)}
 	}), err
 }
 
@@ -98,16 +107,17 @@ func (s submission) send(cmd *cobra.Command, c *client.Client, dryRun bool) (*he
 	return reply, nil
 }
 
+// submitAll returns the applications that were accepted, also with an error.
 func submitAll(cmd *cobra.Command, c *client.Client, log io.Writer, submissions []submission) ([]*heddlev1.Application, error) {
 	var apps []*heddlev1.Application
 	start := time.Now()
 	for _, s := range submissions {
 		if err := sleep(cmd.Context(), time.Until(start.Add(s.at))); err != nil {
-			return nil, err
+			return apps, err
 		}
 		reply, err := s.send(cmd, c, false)
 		if err != nil {
-			return nil, err
+			return apps, err
 		}
 		terminal.Say(log, "Submitted %s to %s.", reply.Application.Name, reply.Application.Queue)
 		apps = append(apps, reply.Application)

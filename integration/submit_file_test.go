@@ -1,0 +1,39 @@
+package integration
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/heddle-sched/heddle/integration/harness"
+	"github.com/heddle-sched/heddle/internal/report"
+)
+
+func TestAFileWithARefusedApplicationSubmitsNothing(t *testing.T) {
+	t.Parallel()
+	s, _ := smallCluster(t)
+	s.Must(words("submit --name etl-2 --queue root.ml --resources cpu=1")...)
+	const good = "apps:\n- {name: good, queue: root.ml, requests: &r [{resources: {cpu: 1}}]}\n"
+	for bad, want := range map[string]string{
+		"- {name: lost, queue: root.mk, requests: *r}":                                "apps.yaml:3: lost: ",
+		"- {name: late, at: 1h, queue: root, requests: *r}":                           "apps.yaml:3: late: ",
+		"- {name: etl, count: 4, queue: root.ml, requests: *r}":                       "etl-2 already exists",
+		"- {name: \"a\\eb\", queue: root.ml, requests: *r}":                           "apps.yaml:3: ",
+		"- {name: none, queue: root.ml, requests: [{count: 0, resources: {cpu: 1}}]}": "no tasks",
+	} {
+		result := s.Run("submit", "-f", harness.File(t, "apps.yaml", good+bad))
+		assert.NotZero(t, result.Status, bad)
+		assert.Contains(t, result.Stderr, want, bad)
+		assert.Contains(t, result.Stderr, "Nothing was submitted", bad)
+		assert.Len(t, printed[[]report.App](t, s, "apps", "apps"), 1, bad)
+	}
+}
+
+func TestARefusalMidwaySaysWhatWasSubmitted(t *testing.T) {
+	t.Parallel()
+	s := harness.Serve(t, "--config", harness.File(t, "queues.yaml", "maxWaitingApps: 2"))
+	result := s.Run("submit", "-f", harness.File(t, "apps.yaml", "apps: [{name: etl, count: 5, requests: [{resources: {cpu: 1}}]}]"))
+	assert.Equal(t, 1, result.Status)
+	assert.Contains(t, result.Stderr, "Stopped after 2 of 5 applications. Those up to etl-1 stay submitted")
+	assert.Len(t, printed[[]report.App](t, s, "apps", "apps"), 2)
+}

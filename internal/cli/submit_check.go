@@ -1,0 +1,51 @@
+package cli
+
+import (
+	"github.com/spf13/cobra"
+	"google.golang.org/protobuf/proto"
+
+	"github.com/heddle-sched/heddle/client"
+	heddlev1 "github.com/heddle-sched/heddle/proto/heddle/v1"
+	"github.com/heddle-sched/heddle/services/scheduler/rules"
+)
+
+// checkAll returns the first refusal that a submission would meet on its own. A dry
+// run copies the cluster, so it makes one for each kind, and for each name in use.
+func checkAll(cmd *cobra.Command, c *client.Client, submissions []submission) error {
+	live := &heddlev1.ListApplicationsRequest{States: []heddlev1.ApplicationState{
+		heddlev1.ApplicationState_APPLICATION_STATE_WAITING, heddlev1.ApplicationState_APPLICATION_STATE_RUNNING,
+	}}
+	inUse := map[string]bool{}
+	for app, err := range c.Applications(cmd.Context(), live) {
+		if err != nil {
+			return err
+		}
+		inUse[app.Name] = true
+	}
+	tried := map[string]bool{}
+	for _, s := range submissions {
+		kind, err := s.kind()
+		if err == nil && (!tried[kind] || inUse[s.name]) {
+			_, err = s.send(cmd, c, true)
+		}
+		if err != nil {
+			return err
+		}
+		tried[kind] = true
+	}
+	return nil
+}
+
+// kind checks the fields, and is the same for submissions that differ only in name and in how their containers behave.
+func (s submission) kind() (string, error) {
+	spec := s.spec()
+	if err := rules.Check(spec); err != nil {
+		return "", badInputf("%s%w", s.source, err)
+	}
+	spec.Name = ""
+	for _, request := range spec.Requests {
+		request.Fake = nil
+	}
+	kind, err := proto.MarshalOptions{Deterministic: true}.Marshal(spec)
+	return string(kind), err
+}
