@@ -79,10 +79,24 @@ func round(value float64) string {
 	return strconv.FormatFloat(value, 'f', -1, 64)
 }
 
-// Amounts has an entry for every resource.
+// Amounts has an entry for every resource, until it is compacted.
 type Amounts map[string]amount
 
 func (a Amounts) names() []string { return slices.Sorted(maps.Keys(a)) }
+
+// compact returns a copy without the entries that equal the one for all others.
+func (a Amounts) compact() Amounts {
+	if a == nil {
+		return nil
+	}
+	kept, rest := Amounts{}, a[others]
+	for name, amount := range a {
+		if name == others || amount != rest {
+			kept[name] = amount
+		}
+	}
+	return kept
+}
 
 // stated leaves out what is zero, and what the entry for all others covers.
 func (a Amounts) stated() map[string]string {

@@ -1,6 +1,7 @@
 package lint
 
 import (
+	"cmp"
 	"maps"
 	"math"
 	"slices"
@@ -31,11 +32,40 @@ func shareIn(q *config.Queue, pool string) config.PoolShare {
 	return share
 }
 
-// resolve returns the figures of every queue and template in one pool, parents first.
+// narrow copies the part of a tree that has a share in a pool, or returns nil if none has.
+// It notes each copy's original.
+func narrow(q *config.Queue, pool string, originals map[*config.Queue]*config.Queue) *config.Queue {
+	var children []*config.Queue
+	for _, child := range q.Queues {
+		if kept := narrow(child, pool, originals); kept != nil {
+			children = append(children, kept)
+		}
+	}
+	template := q.Template
+	if template != nil {
+		template = narrow(template, pool, originals)
+	}
+	if _, named := q.Pools[pool]; !named && children == nil && template == nil {
+		return nil
+	}
+	part := *q
+	part.Queues, part.Template, originals[&part] = children, template, q
+	return &part
+}
+
+// resolve returns the figures of the queues and templates in one pool, parents first. Outside
+// the default pool it leaves out those that have no share in it, and none below them.
 func resolve(cfg *config.Config, pool string, cluster resource.List) []*Queue {
+	originals := map[*config.Queue]*config.Queue{}
+	if pool != config.DefaultPool {
+		part := *cfg
+		part.Root = *narrow(&cfg.Root, pool, originals)
+		cfg = &part
+	}
 	byPath := figures(cfg, pool, cluster)
 	var queues []*Queue
 	for path, settings := range cfg.Walk() {
+		settings = cmp.Or(originals[settings], settings)
 		q := byPath[path]
 		if q == nil {
 			q = &Queue{}
@@ -79,7 +109,7 @@ func figures(cfg *config.Config, pool string, cluster resource.List) map[string]
 		}
 	}
 	split := func(small, large resource.List) Amounts {
-		amounts := Amounts{}
+		amounts := make(Amounts, len(sizes[0]))
 		for _, size := range sizes[0] {
 			first, second := small.Get(size.Name), large.Get(size.Name)
 			a := amount{float64(second-first) / vast, float64(2*first - second)}
@@ -117,6 +147,12 @@ func resourceNames(cfg *config.Config, pool string) []string {
 		named[others] = config.Term{}
 	}
 	return slices.Sorted(maps.Keys(named))
+}
+
+// compact drops all that printing the figures does not need.
+func (q *Queue) compact() {
+	q.Guarantee, q.Max, q.UserCap, q.MasterLimit = q.Guarantee.compact(), q.Max.compact(), q.UserCap.compact(), q.MasterLimit.compact()
+	q.stated = nil
 }
 
 func (q *Queue) isTemplate() bool        { return q.settings.Name == "" }

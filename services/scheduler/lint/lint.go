@@ -49,7 +49,7 @@ type Queue struct {
 
 // Report is the result of a check.
 type Report struct {
-	// Queues has the default pool's tree, parents first, and then each other pool's.
+	// Queues has the default pool's tree, parents first, and then the queues with a share in each other pool.
 	Queues []*Queue
 	// Findings are in order of file and line.
 	Findings []Finding
@@ -59,16 +59,22 @@ type Report struct {
 // If it is empty, figures are parts of a cluster of any size that holds the
 // guarantees, and a trap is reported only if it would hold at every such size.
 func Check(file *configfile.File, cluster resource.List) Report {
-	c := &checker{File: file}
+	c := &checker{File: file, guaranteed: map[string]bool{}}
 	for _, trap := range file.Traps {
 		c.Findings = append(c.Findings, Finding{trap.File, trap.Line, trap.Name, trap.Queue, trap.Consequence, trap.Fix})
 	}
-	c.Queues = resolve(file.Config, config.DefaultPool, cluster)
-	defaultPool := c.Queues
-	for _, pool := range pools(file.Config) {
-		c.Queues = append(c.Queues, resolve(file.Config, pool, nil)...)
+	defaultPool, otherPools := resolve(file.Config, config.DefaultPool, cluster), pools(file.Config)
+	c.checkShares(defaultPool)
+	c.Queues = defaultPool
+	for _, pool := range otherPools {
+		queues := resolve(file.Config, pool, nil)
+		c.checkShares(queues)
+		for _, q := range queues {
+			q.compact()
+		}
+		c.Queues = append(c.Queues, queues...)
 	}
-	c.checkShares()
+	c.checkCapacity(defaultPool[0], append(otherPools, config.DefaultPool))
 	for _, q := range defaultPool {
 		c.checkUserCap(q)
 		c.checkMasters(q)
@@ -87,6 +93,8 @@ func Check(file *configfile.File, cluster resource.List) Report {
 type checker struct {
 	*configfile.File
 	Report
+	// guaranteed has the paths of the queues with a guarantee in some pool.
+	guaranteed map[string]bool
 }
 
 // wording has one text for each format.

@@ -52,10 +52,21 @@ queues:
 		"default root.b.* | memory=7.5%-1229Mi, else 7.5% | 45%",
 		"p root | 100% | 100%",
 		"p root.a | 30% | gpu=2, else 100%",
-		"p root.b | 0 | 90%",
-		"p root.b.* | 0 | 45%",
 	}, rows(check(t, path, "", "")))
 	assert.Equal(t, "default root.b | gpu=7.5,memory=18Gi | gpu=9,memory=36Gi", rows(check(t, path, "", "memory=40Gi,gpu=10"))[2])
+}
+
+func TestAPoolListsOnlyTheQueuesWithAShareInIt(t *testing.T) {
+	const queues, pools = 630, 63
+	text := "queues:\n- {name: parent, pools: {p0: {max: 50%}}, queues: [{name: leaf}]}\n"
+	for i := range queues {
+		text += fmt.Sprintf("- {name: q%d, max: {r%d: 1}, pools: {p%d: {guarantee: 1%%}}}\n", i, i%60, i%pools)
+	}
+	report := check(t, write(t, text), "", "")
+	assert.Len(t, report.Queues, (3+queues)+(1+pools+queues))
+	parent := report.Queues[3+queues+1]
+	assert.Equal(t, "p0 root.parent", parent.Pool+" "+parent.Path)
+	assert.Nil(t, parent.UserCap, "it is still a parent")
 }
 
 func TestTraps(t *testing.T) {
@@ -86,6 +97,9 @@ func TestTraps(t *testing.T) {
 		{name: "closed", text: "queues:\n- {name: a, max: 0%}", want: "2 zero-capacity: nothing can run"},
 		{name: "only off the GPUs", text: "queues: [{name: a, max: {gpu: 0}}]"},
 		{name: "only in another pool", text: "queues: [{name: a, max: 0%, pools: {p: {max: 50%}}}]"},
+		{name: "below a queue in another pool", text: "queues: [{name: a, max: 0%, pools: {p: {max: 50%}}, queues: [{name: b}]}]"},
+		{name: "open only where its parent is closed", text: "queues:\n- {name: a, pools: {p: {max: 0%}}, queues: [{name: b, max: 0%, pools: {p: {max: 9%}}}]}",
+			want: "2 zero-capacity: nothing can run"},
 		{name: "one master", text: "queues:\n- {name: a, max: {memory: 20Gi}, maxMasterPercent: 10}", want: "2 master-share-admits-one: 2Gi memory"},
 		{name: "one master on a small cluster", text: "queues:\n- {name: a, max: 5%, maxMasterPercent: 10}", want: "2 master-share-admits-one: less than 800Gi"},
 		{name: "a cluster that is large enough", text: "queues: [{name: a, max: 5%, maxMasterPercent: 10}]", cluster: "memory=1Ti"},

@@ -1,6 +1,8 @@
 package lint
 
 import (
+	"slices"
+
 	"github.com/heddle-sched/heddle/services/scheduler/config"
 )
 
@@ -24,32 +26,41 @@ func (q *Queue) inPool() string {
 	return "in the pool " + q.Pool + ", "
 }
 
-func (c *checker) checkShares() {
-	guaranteed, usable := map[string]bool{}, map[string]bool{}
-	for _, q := range c.Queues {
+func (c *checker) checkShares(queues []*Queue) {
+	for _, q := range queues {
 		c.checkPromises(q)
 		c.checkMax(q)
-		_, has := c.find(q, func(name string) bool { return !q.Guarantee[name].isZero() })
-		_, closed := c.find(q, func(name string) bool { return q.Max[name].isZero() && essential(name) })
-		guaranteed[q.Path] = guaranteed[q.Path] || has
-		usable[q.Path] = usable[q.Path] || !closed
+		if _, has := c.find(q, func(name string) bool { return !q.Guarantee[name].isZero() }); has {
+			c.guaranteed[q.Path] = true
+		}
 	}
-	for _, q := range c.Queues {
+}
+
+// checkCapacity finds the queues below a parent that get nothing, given the pools that are open to it.
+func (c *checker) checkCapacity(parent *Queue, pools []string) {
+	for _, q := range parent.children {
+		open := slices.DeleteFunc(slices.Clone(pools), func(pool string) bool { return c.closes(shareIn(q.settings, pool).Max) })
 		switch {
-		case q.Pool != config.DefaultPool || q.parent == nil || !usable[q.parent.Path]:
-		case !usable[q.Path]:
+		case len(open) == 0:
 			c.report("zero-capacity", q.Path, "max", "raise its "+c.say(maxKey)+", or remove the queue", "its max is zero, so nothing can run in it")
-		case !guaranteed[q.Path] && q.Weight == 0 && (q.parent.Weight > 0 || guaranteed[q.parent.Path]):
+			continue
+		case !c.guaranteed[q.Path] && q.Weight == 0 && (parent.Weight > 0 || c.guaranteed[parent.Path]):
 			c.report("zero-capacity", q.Path, "weight",
 				c.say(wording{"give it a guarantee or a weight", "give it a capacity above 0", "give it minResources or a weight"}),
 				"it has no guarantee and no weight, so it runs only on room that no other queue wants%s",
 				c.say(wording{capacity: "; YARN would reject its applications or let one run at a time"}))
 		}
+		c.checkCapacity(q, open)
 	}
 }
 
-// essential tells a max of zero that closes a queue from one that keeps it off the GPUs.
-func essential(name string) bool { return name == others || name == "cpu" || name == "memory" }
+// closes tells a max of zero that closes a queue from one that keeps it off the GPUs.
+func (c *checker) closes(most config.Share) bool {
+	return slices.ContainsFunc([]string{"cpu", "memory"}, func(name string) bool {
+		term, stated := most.Term(name)
+		return stated && term.Value == 0 && term.Percent == 0 && (most.All == nil || c.counts(name))
+	})
+}
 
 // checkPromises finds children that are promised more than their parent has.
 func (c *checker) checkPromises(q *Queue) {
