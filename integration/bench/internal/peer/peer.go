@@ -38,6 +38,7 @@ func Run(ctx context.Context, w *trial.Workload, o trial.Options) (result trial.
 		return result, err
 	}
 	before, timed := m.started.count(), submissionsOf(w.Timed...)
+	all := before + trial.Containers(w.Timed...)
 	runtime.GC() // the set-up's garbage is not the workload's
 
 	capped, stop := context.WithTimeoutCause(ctx, o.Cap, errCapped)
@@ -46,14 +47,18 @@ func Run(ctx context.Context, w *trial.Workload, o trial.Options) (result trial.
 	if err := m.submit(timed); err != nil {
 		return result, err
 	}
-	err = m.started.await(capped, before+trial.Containers(w.Timed...))
+	err = m.started.await(capped, all)
 	result = trial.Result{Started: m.started.count() - before, Elapsed: time.Since(began), Capped: errors.Is(err, errCapped)}
 	switch {
 	case result.Started == 0:
 		return result, errors.Join(errors.New("the peer started nothing"), err)
-	case result.Capped:
+	case result.Capped && o.Asks == 0:
 		return result, w.VerifyRoom(running(partition))
-	case err != nil:
+	case result.Capped:
+		// The heap and the asks are measured on the whole workload, so the rest runs untimed.
+		err = m.started.await(ctx, all)
+	}
+	if err != nil {
 		return result, err
 	}
 	result.Memory = trial.LiveHeap() - baseline
