@@ -3,6 +3,8 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -42,4 +44,22 @@ func noUnknownCommand(parent *cobra.Command, args []string) error {
 	}
 	known := report.All(parent.Commands(), (*cobra.Command).Name)
 	return fmt.Errorf("%s has no command %q%s", parent.CommandPath(), args[0], suggest.Hint(args[0], known))
+}
+
+// mayBeEmpty has the flags for which no text has a meaning.
+var mayBeEmpty = []string{"http", "message", "search"}
+
+// refuseEmptyFlags catches an unset shell variable, which would otherwise
+// choose the default scheduler, a local journal or every application.
+func refuseEmptyFlags(cmd *cobra.Command, _ []string) (err error) {
+	cmd.Flags().Visit(func(flag *pflag.Flag) {
+		empty := flag.Value.Type() == "string" && flag.Value.String() == ""
+		if list, ok := flag.Value.(pflag.SliceValue); ok {
+			empty = strings.Join(list.GetSlice(), "") == ""
+		}
+		if empty && !slices.Contains(mayBeEmpty, flag.Name) {
+			err = fmt.Errorf("--%s is empty: give it a value, or leave it out", flag.Name)
+		}
+	})
+	return err
 }

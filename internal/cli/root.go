@@ -53,9 +53,10 @@ application masters, and preemption that gives back what was borrowed.
 Exit status: 0 done, 1 failed, 2 bad usage or input.`,
 		Example: `  heddle demo
   heddle serve --config queues.yaml`,
-		Version:       version(),
-		SilenceErrors: true,
-		SilenceUsage:  true,
+		Version:           version(),
+		PersistentPreRunE: refuseEmptyFlags,
+		SilenceErrors:     true,
+		SilenceUsage:      true,
 	}
 	addGroup(root, "Run a cluster:", newDemoCommand(), newServeCommand(), newAgentCommand())
 	addGroup(root, "Run work:", newSubmitCommand(), newExplainCommand(), newKillCommand())

@@ -107,6 +107,21 @@ func TestBadUsageExitsWithTwoAndSaysWhy(t *testing.T) {
 	assert.NoDirExists(t, "heddle-data")
 }
 
+func TestAnEmptyFlagIsNotTakenForTheDefault(t *testing.T) {
+	t.Setenv("HEDDLE_SCHEDULER", vacantAddress(t))
+	t.Chdir(t.TempDir())
+	serve := "serve --listen 127.0.0.1:0 --http '' "
+	for _, line := range []string{
+		"apps --scheduler", "apps --credentials", "preempt --queue root --app", "submit --resources cpu=1 --queue",
+		serve + "--etcd", serve + "--config", serve + "--data-dir", "simulate a.yaml --config",
+	} {
+		status, _, stderr := runLine(t, line+" ''")
+		assert.Equal(t, exitBadInput, status, line)
+		assert.Contains(t, stderr, line[strings.LastIndex(line, "--"):]+" is empty", line)
+	}
+	assert.NoDirExists(t, "heddle-data")
+}
+
 func TestErrorsAreEscaped(t *testing.T) {
 	_, _, stderr := runLine(t, "submit -f 'a\x1b[2J.yaml'")
 	assert.Contains(t, stderr, `a\x1b[2J.yaml`)
