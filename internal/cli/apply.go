@@ -3,6 +3,8 @@ package cli
 import (
 	"fmt"
 	"io"
+	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -11,6 +13,7 @@ import (
 	"github.com/heddle-sched/heddle/internal/terminal"
 	"github.com/heddle-sched/heddle/services/scheduler/config"
 	"github.com/heddle-sched/heddle/services/scheduler/configfile"
+	"github.com/heddle-sched/heddle/services/scheduler/lint"
 )
 
 func newConfigApplyCommand() *cobra.Command {
@@ -61,7 +64,7 @@ func newConfigGetCommand() *cobra.Command {
 	})
 }
 
-// readConfig loads a configuration file, and mentions the YARN settings that it could not apply.
+// readConfig loads a configuration file, and mentions its traps and the YARN settings that it could not apply.
 func readConfig(cmd *cobra.Command, path, yarnSite string) (*config.Config, error) {
 	file, err := configfile.Load(path, yarnSite)
 	if err != nil {
@@ -69,6 +72,12 @@ func readConfig(cmd *cobra.Command, path, yarnSite string) (*config.Config, erro
 	}
 	if summary := file.Summary(); summary != "" {
 		terminal.Say(cmd.ErrOrStderr(), "%s", summary)
+	}
+	if findings := lint.Check(file, nil).Findings; len(findings) > 0 {
+		traps := report.All(findings, func(f lint.Finding) string { return f.Trap })
+		slices.Sort(traps)
+		terminal.Say(cmd.ErrOrStderr(), "%s has %s (%s); heddle config check says what to do.",
+			path, report.Count(len(findings), "trap"), strings.Join(slices.Compact(traps), ", "))
 	}
 	return file.Config, nil
 }
