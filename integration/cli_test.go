@@ -61,6 +61,7 @@ func TestRefusalsSayWhatToDo(t *testing.T) {
 		says   string
 	}{
 		{"submit --queue root.mk --resources cpu=1", 2, "did you mean root.ml?"},
+		{"submit --resources cpu=1", 2, "names no queue"},
 		{"submit --queue root --resources cpu=1", 2, "root"},
 		{"submit --queue root.ml --resources cpu=1 --failure-rate 2", 2, "failure_rate"},
 		{"submit --name train --queue root.ml --resources cpu=1", 1, "heddle kill"},
@@ -76,6 +77,15 @@ func TestRefusalsSayWhatToDo(t *testing.T) {
 		assert.Empty(t, result.Stdout, refusal.line)
 	}
 	awaitCounts(t, c, "train", counts{Running: 1})
+}
+
+func TestSubmitSaysWhenNoNodeMatches(t *testing.T) {
+	t.Parallel()
+	s, _ := smallCluster(t)
+	mistyped := s.Run(words("submit --queue root.ml --resources cpus=1")...)
+	assert.Zero(t, mistyped.Status)
+	assert.Contains(t, mistyped.Stderr, "No node in pool default has cpus")
+	assert.Empty(t, s.Run(words("submit --queue root.ml --count 99 --resources cpu=1")...).Stderr)
 }
 
 func TestSubmitAndWait(t *testing.T) {

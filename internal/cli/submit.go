@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -13,6 +14,7 @@ import (
 	"github.com/heddle-sched/heddle/internal/terminal"
 	"github.com/heddle-sched/heddle/internal/workload"
 	heddlev1 "github.com/heddle-sched/heddle/proto/heddle/v1"
+	"github.com/heddle-sched/heddle/services/scheduler/placement"
 )
 
 // submission is one application, from the flags or from a file.
@@ -61,6 +63,9 @@ application is submitted at its time.`,
 			log = cmd.ErrOrStderr()
 		}
 		apps, err := submitAll(cmd, c, log, submissions)
+		if err == nil && *file == "" {
+			warnIfNoNodeMatches(cmd, c.AppByID(apps[0].Id))
+		}
 		switch {
 		case err != nil && len(apps) > 0:
 			return fmt.Errorf("%w\nStopped after %d of %d applications. Those up to %s stay submitted", err, len(apps), len(submissions), apps[len(apps)-1].Name)
@@ -73,6 +78,16 @@ application is submitted at its time.`,
 		}
 		return nil
 	})
+}
+
+// warnIfNoNodeMatches catches a mistyped resource, pool or label, which is accepted because such a node may yet join.
+func warnIfNoNodeMatches(cmd *cobra.Command, app client.App) {
+	explanation, _ := app.Explain(cmd.Context()) // the submission stands, even if this fails
+	for _, wait := range explanation.GetWaits() {
+		if wait.Cause == heddlev1.WaitCause_WAIT_CAUSE_NO_MATCHING_NODE {
+			terminal.Say(cmd.ErrOrStderr(), "%s", wait.Text)
+		}
+	}
 }
 
 // printSubmitted asks for the live figures, which the reply to a submission lacks.
@@ -100,6 +115,9 @@ func (s submission) send(cmd *cobra.Command, c *client.Client, dryRun bool) (*he
 	reply, err := c.API().SubmitApplication(cmd.Context(), &heddlev1.SubmitApplicationRequest{Application: s.spec(), DryRun: dryRun})
 	if errors.Is(err, client.ErrNotFound) {
 		err = badInput(err)
+	}
+	if errors.Is(err, client.ErrInvalid) && s.spec().Queue == "" && strings.Contains(err.Error(), placement.ErrNoQueue.Error()) {
+		err = fmt.Errorf("%w\nThe application names no queue. Give it one of those that 'heddle queues' lists", err)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("%s%w", s.source, err)
