@@ -4,6 +4,7 @@ import (
 	"errors"
 	"io"
 	"math"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -96,7 +97,9 @@ func newDrainCommand() *cobra.Command {
 		Use:   "drain NODE",
 		Short: "Stop placing containers on a node",
 		Long: `Take a node out of the cluster's capacity. Its containers run to their end or,
-with --evict, are warned and run elsewhere. 'heddle undrain' returns the node.`,
+with --evict, are warned and run elsewhere. A master takes its tasks with it, and
+a gang goes whole: 'heddle preempt --node NODE --dry-run' lists them all.
+'heddle undrain' returns the node.`,
 		Example: `  heddle drain n-0
   heddle drain n-0 --evict`,
 		Args:              takes(1, 1),
@@ -111,6 +114,9 @@ with --evict, are warned and run elsewhere. 'heddle undrain' returns the node.`,
 		terminal.Say(cmd.OutOrStdout(), "Draining %s, which has %s.", reply.Node.Name, report.Count(reply.Node.Running, "container"))
 		if *evict {
 			report.SampleOf(reply.Victims, reply.VictimCount).PrintVictims(cmd.OutOrStdout(), "Warned")
+		}
+		if slices.ContainsFunc(reply.Victims, func(v *heddlev1.Container) bool { return v.Node != reply.Node.Name }) {
+			terminal.Say(cmd.OutOrStdout(), "Those on other nodes go with their master or their gang.")
 		}
 		return nil
 	})
