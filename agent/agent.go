@@ -97,7 +97,11 @@ func (a *agent) run(ctx context.Context) error {
 			return nil
 		}
 		if needsOperator(err) && !a.everJoined {
-			return fmt.Errorf("the scheduler at %s refused this agent: %s", address, status.Convert(err).Message())
+			refused := fmt.Errorf("the scheduler at %s refused this agent: %s", address, status.Convert(err).Message())
+			if status.Code(err) == codes.InvalidArgument {
+				return optionsError{refused}
+			}
+			return refused
 		}
 		a.advance()
 		a.logFault(address, err)

@@ -4,9 +4,11 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
+	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
 	"github.com/heddle-sched/heddle/client"
@@ -47,6 +49,8 @@ func advise(err error) error {
 	switch {
 	case errors.Is(err, client.ErrInvalid):
 		return badInput(err)
+	case status.Code(err) == codes.Internal && strings.Contains(err.Error(), "invalid UTF-8"): // gRPC has no code for what it cannot send
+		return badInputf("a name or other text is not valid UTF-8")
 	case errors.Is(err, client.ErrUnavailable) && len(status.Convert(err).Details()) == 0: // a scheduler's own answer has details
 		return fmt.Errorf("%w\nStart a scheduler with 'heddle serve', or name yours with --scheduler or HEDDLE_SCHEDULER. One that has credentials needs --credentials", err)
 	case errors.Is(err, client.ErrUnauthenticated):

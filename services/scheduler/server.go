@@ -80,7 +80,7 @@ func New(options Options) (*Server, error) {
 
 func (s *Server) open() (err error) {
 	if s.guard, err = auth.New(s.options.Auth); err != nil {
-		return err
+		return fmt.Errorf("%w: %w", ErrOptions, err)
 	}
 	if s.grpcListener, err = s.guard.Listen(s.options.Listen); err != nil {
 		return err
