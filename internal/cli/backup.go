@@ -22,7 +22,7 @@ func newBackupCommand() *cobra.Command {
 		Short: "Copy the journal to a new file, while schedulers run or not",
 		Example: `  heddle backup monday.backup
   heddle backup monday.backup --etcd http://127.0.0.1:2379`,
-		Args: cobra.ExactArgs(1),
+		Args: takes(1, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if _, err := os.Lstat(args[0]); err == nil {
 				return badInputf("%s exists: name a new file", args[0])
@@ -54,7 +54,7 @@ func newRestoreCommand() *cobra.Command {
 prefix that has none. A backup of either kind of journal restores to both.`,
 		Example: `  heddle restore monday.backup --data-dir restored
   heddle restore monday.backup --etcd http://127.0.0.1:2379 --etcd-prefix /restored`,
-		Args: cobra.ExactArgs(1),
+		Args: takes(1, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			file, err := os.ReadFile(args[0])
 			if err != nil {

@@ -31,7 +31,7 @@ func newCredentialsInitCommand() *cobra.Command {
 		Use:     "init DIR",
 		Short:   "Make a working set for schedulers, an operator, agents and users",
 		Example: `  heddle credentials init secrets --host heddle.example.com --user alice,bob`,
-		Args:    cobra.ExactArgs(1),
+		Args:    takes(1, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			dir := args[0]
 			if err := credentials.Init(dir, hosts, users...); err != nil {
@@ -44,7 +44,7 @@ func newCredentialsInitCommand() *cobra.Command {
 			for _, name := range append([]string{"operator"}, users...) {
 				rows = append(rows, []string{name, "export " + credentials.Env + "=" + credentials.ClientPath(dir, name)})
 			}
-			report.Table(cmd.OutOrStdout(), []string{"for", "use"}, rows)
+			report.Table(cmd.OutOrStdout(), []string{"FOR", "USE"}, rows)
 			return nil
 		},
 	}
@@ -61,7 +61,7 @@ func newCredentialsAddCommand() *cobra.Command {
 		Short: "Admit a user, an operator or an agent",
 		Example: `  heddle credentials add secrets carol --group ml
   heddle credentials add secrets rack-7 --role agent --certificate`,
-		Args: cobra.ExactArgs(2),
+		Args: takes(2, 2),
 	}
 	role := addChoiceFlag(cmd, "role", "", "user", "what it may do", "user", "operator", "agent")
 	cmd.Flags().StringSliceVar(&groups, "group", nil, "the `name` of a group that it is in")
@@ -86,7 +86,7 @@ func newCredentialsRemoveCommand() *cobra.Command {
 		Use:     "remove DIR NAME",
 		Short:   "Revoke a token or a certificate",
 		Example: `  heddle credentials remove secrets carol`,
-		Args:    cobra.ExactArgs(2),
+		Args:    takes(2, 2),
 		RunE:    func(_ *cobra.Command, args []string) error { return badInput(credentials.Remove(args[0], args[1])) },
 	}
 }
@@ -96,7 +96,7 @@ func newCredentialsListCommand() *cobra.Command {
 		Use:     "list DIR",
 		Short:   "Show who is admitted",
 		Example: `  heddle credentials list secrets`,
-		Args:    cobra.ExactArgs(1),
+		Args:    takes(1, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			identities, err := credentials.List(args[0])
 			if err != nil {
@@ -110,7 +110,7 @@ func newCredentialsListCommand() *cobra.Command {
 				}
 				rows = append(rows, []string{id.Name, string(id.Role), strings.Join(id.Groups, ","), proof})
 			}
-			report.Table(cmd.OutOrStdout(), []string{"name", "role", "groups", "proof"}, rows)
+			report.Table(cmd.OutOrStdout(), []string{"NAME", "ROLE", "GROUPS", "PROOF"}, rows)
 			return nil
 		},
 	}

@@ -79,6 +79,8 @@ func TestBadUsageExitsWithTwoAndSaysWhy(t *testing.T) {
 		"apps --timeout -1s":                      "negative",
 		"apps --credentials none.json":            "none.json",
 		"explain":                                 "usage: heddle explain APP",
+		"backup":                                  "usage: heddle backup FILE",
+		"credentials add secrets":                 "usage: heddle credentials add DIR NAME",
 		"events --limit 0":                        "--limit",
 		"preempt":                                 "--app, --queue, --node or --for",
 		"preempt --app a --count 0":               "--count",
