@@ -4,9 +4,12 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
+	"github.com/heddle-sched/heddle/client"
 	"github.com/heddle-sched/heddle/integration/harness"
 	"github.com/heddle-sched/heddle/internal/report"
+	heddlev1 "github.com/heddle-sched/heddle/proto/heddle/v1"
 )
 
 func TestAFileWithARefusedApplicationSubmitsNothing(t *testing.T) {
@@ -36,4 +39,24 @@ func TestARefusalMidwaySaysWhatWasSubmitted(t *testing.T) {
 	assert.Equal(t, 1, result.Status)
 	assert.Contains(t, result.Stderr, "Stopped after 2 of 5 applications. Those up to etl-1 stay submitted")
 	assert.Len(t, printed[[]report.App](t, s, "apps", "apps"), 2)
+}
+
+func TestADryRunWithoutAForecastSeesCreatedQueues(t *testing.T) {
+	t.Parallel()
+	s := harness.Serve(t, "--config", harness.File(t, "queues.yaml", "queues: [{name: users, template: {}}]"))
+	s.Must(words("submit --name first --queue root.users.ada --master cpu=1 --resources cpu=1")...)
+	c := harness.Client(t, s.Addr)
+	check := func(name string) (*heddlev1.SubmitApplicationResponse, error) {
+		return c.API().SubmitApplication(t.Context(), &heddlev1.SubmitApplicationRequest{
+			DryRun: true, SkipForecast: true,
+			Application: &heddlev1.ApplicationSpec{Name: name, Queue: "ada", Open: true},
+		})
+	}
+	reply, err := check("second")
+	require.NoError(t, err)
+	assert.Equal(t, "root.users.ada", reply.Application.Queue)
+	assert.Nil(t, reply.Forecast)
+	_, err = check("first")
+	require.ErrorIs(t, err, client.ErrExists)
+	assert.Len(t, printed[[]report.App](t, s, "apps", "apps"), 1)
 }

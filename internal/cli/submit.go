@@ -111,12 +111,13 @@ func readSubmissions(file string, flags *specFlags) ([]submission, error) {
 	}), err
 }
 
-func (s submission) send(cmd *cobra.Command, c *client.Client, dryRun bool) (*heddlev1.SubmitApplicationResponse, error) {
-	reply, err := c.API().SubmitApplication(cmd.Context(), &heddlev1.SubmitApplicationRequest{Application: s.spec(), DryRun: dryRun})
+func (s submission) send(cmd *cobra.Command, c *client.Client, request *heddlev1.SubmitApplicationRequest) (*heddlev1.SubmitApplicationResponse, error) {
+	request.Application = s.spec()
+	reply, err := c.API().SubmitApplication(cmd.Context(), request)
 	if errors.Is(err, client.ErrNotFound) {
 		err = badInput(err)
 	}
-	if errors.Is(err, client.ErrInvalid) && s.spec().Queue == "" && strings.Contains(err.Error(), placement.ErrNoQueue.Error()) {
+	if errors.Is(err, client.ErrInvalid) && request.Application.Queue == "" && strings.Contains(err.Error(), placement.ErrNoQueue.Error()) {
 		err = fmt.Errorf("%w\nThe application names no queue. Give it one of those that 'heddle queues' lists", err)
 	}
 	if err != nil {
@@ -133,7 +134,7 @@ func submitAll(cmd *cobra.Command, c *client.Client, log io.Writer, submissions 
 		if err := sleep(cmd.Context(), time.Until(start.Add(s.at))); err != nil {
 			return apps, err
 		}
-		reply, err := s.send(cmd, c, false)
+		reply, err := s.send(cmd, c, &heddlev1.SubmitApplicationRequest{})
 		if err != nil {
 			return apps, err
 		}
@@ -146,7 +147,7 @@ func submitAll(cmd *cobra.Command, c *client.Client, log io.Writer, submissions 
 func forecastAll(cmd *cobra.Command, c *client.Client, out output, submissions []submission) error {
 	forecasts := make([]report.Forecast, len(submissions))
 	for i, s := range submissions {
-		reply, err := s.send(cmd, c, true)
+		reply, err := s.send(cmd, c, &heddlev1.SubmitApplicationRequest{DryRun: true})
 		if err != nil {
 			return err
 		}

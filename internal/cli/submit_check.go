@@ -9,8 +9,8 @@ import (
 	"github.com/heddle-sched/heddle/services/scheduler/rules"
 )
 
-// checkAll returns the first refusal that a submission would meet on its own. A dry
-// run copies the cluster, so it makes one for each kind, and for each name in use.
+// checkAll returns the first refusal that a submission would meet on its own.
+// A file may have a million copies, so it asks once for each kind, and for each name in use.
 func checkAll(cmd *cobra.Command, c *client.Client, submissions []submission) error {
 	live := &heddlev1.ListApplicationsRequest{States: []heddlev1.ApplicationState{
 		heddlev1.ApplicationState_APPLICATION_STATE_WAITING, heddlev1.ApplicationState_APPLICATION_STATE_RUNNING,
@@ -26,7 +26,7 @@ func checkAll(cmd *cobra.Command, c *client.Client, submissions []submission) er
 	for _, s := range submissions {
 		kind, err := s.kind()
 		if err == nil && (!tried[kind] || inUse[s.name]) {
-			_, err = s.send(cmd, c, true)
+			_, err = s.send(cmd, c, &heddlev1.SubmitApplicationRequest{DryRun: true, SkipForecast: true})
 		}
 		if err != nil {
 			return err

@@ -29,7 +29,10 @@ type SubmitApplicationRequest struct {
 	// A repeat by the same user returns the first call's application. Use a random one.
 	RequestId string `protobuf:"bytes,2,opt,name=request_id,json=requestId,proto3" json:"request_id,omitempty"`
 	// Change nothing, and return a forecast.
-	DryRun        bool `protobuf:"varint,3,opt,name=dry_run,json=dryRun,proto3" json:"dry_run,omitempty"`
+	DryRun bool `protobuf:"varint,3,opt,name=dry_run,json=dryRun,proto3" json:"dry_run,omitempty"`
+	// With `dry_run`: only say whether it would be accepted, and in which queue. That
+	// is quick on any cluster. Limits that depend on other applications are not tried.
+	SkipForecast  bool `protobuf:"varint,4,opt,name=skip_forecast,json=skipForecast,proto3" json:"skip_forecast,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -85,11 +88,18 @@ func (x *SubmitApplicationRequest) GetDryRun() bool {
 	return false
 }
 
+func (x *SubmitApplicationRequest) GetSkipForecast() bool {
+	if x != nil {
+		return x.SkipForecast
+	}
+	return false
+}
+
 type SubmitApplicationResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// As accepted, without live figures. After a dry run it has no id.
 	Application *Application `protobuf:"bytes,1,opt,name=application,proto3" json:"application,omitempty"`
-	// Set after a dry run.
+	// Set after a dry run, unless it was skipped.
 	Forecast      *Forecast `protobuf:"bytes,2,opt,name=forecast,proto3" json:"forecast,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -2635,12 +2645,13 @@ var File_heddle_v1_scheduler_proto protoreflect.FileDescriptor
 
 const file_heddle_v1_scheduler_proto_rawDesc = "" +
 	"\n" +
-	"\x19heddle/v1/scheduler.proto\x12\theddle.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1egoogle/protobuf/wrappers.proto\x1a\x1bheddle/v1/application.proto\x1a\x17heddle/v1/cluster.proto\x1a\x19heddle/v1/container.proto\x1a\x15heddle/v1/event.proto\x1a\x1bheddle/v1/explanation.proto\x1a\x15heddle/v1/rules.proto\"\x98\x01\n" +
+	"\x19heddle/v1/scheduler.proto\x12\theddle.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1egoogle/protobuf/wrappers.proto\x1a\x1bheddle/v1/application.proto\x1a\x17heddle/v1/cluster.proto\x1a\x19heddle/v1/container.proto\x1a\x15heddle/v1/event.proto\x1a\x1bheddle/v1/explanation.proto\x1a\x15heddle/v1/rules.proto\"\xbd\x01\n" +
 	"\x18SubmitApplicationRequest\x12D\n" +
 	"\vapplication\x18\x01 \x01(\v2\x1a.heddle.v1.ApplicationSpecB\x06\xfa\xa5$\x02\b\x01R\vapplication\x12\x1d\n" +
 	"\n" +
 	"request_id\x18\x02 \x01(\tR\trequestId\x12\x17\n" +
-	"\adry_run\x18\x03 \x01(\bR\x06dryRun\"\x86\x01\n" +
+	"\adry_run\x18\x03 \x01(\bR\x06dryRun\x12#\n" +
+	"\rskip_forecast\x18\x04 \x01(\bR\fskipForecast\"\x86\x01\n" +
 	"\x19SubmitApplicationResponse\x128\n" +
 	"\vapplication\x18\x01 \x01(\v2\x16.heddle.v1.ApplicationR\vapplication\x12/\n" +
 	"\bforecast\x18\x02 \x01(\v2\x13.heddle.v1.ForecastR\bforecast\"}\n" +

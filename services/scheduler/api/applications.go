@@ -24,7 +24,7 @@ func (s *Service) SubmitApplication(ctx context.Context, request *heddlev1.Submi
 	}
 	spec.User, spec.Groups = auth.Caller(ctx).Submitter(spec.User, spec.Groups)
 	if request.GetDryRun() {
-		return s.drySubmit(ctx, t, spec)
+		return s.drySubmit(ctx, t, spec, request.GetSkipForecast())
 	}
 	spec.RequestID = request.GetRequestId()
 	app, err := t.Writer.Submit(ctx, spec)
@@ -34,16 +34,35 @@ func (s *Service) SubmitApplication(ctx context.Context, request *heddlev1.Submi
 	return &heddlev1.SubmitApplicationResponse{Application: wire.App(app)}, nil
 }
 
-func (s *Service) drySubmit(ctx context.Context, t *Term, spec store.AppSpec) (*heddlev1.SubmitApplicationResponse, error) {
+func (s *Service) drySubmit(ctx context.Context, t *Term, spec store.AppSpec, skipForecast bool) (*heddlev1.SubmitApplicationResponse, error) {
 	forecast, err := s.forecast(ctx, t, func(snapshot *store.Snapshot, now store.Time) (core.Forecast, error) {
+		if skipForecast {
+			snapshot = queuesOnly(snapshot, spec.Name)
+		}
 		return core.DrySubmit(snapshot, now, spec)
 	})
 	if err != nil {
 		return nil, err
 	}
-	app := wire.App(forecast.App)
-	app.Id = ""
-	return &heddlev1.SubmitApplicationResponse{Application: app, Forecast: wire.Forecast(forecast)}, nil
+	response := &heddlev1.SubmitApplicationResponse{Application: wire.App(forecast.App)}
+	response.Application.Id = ""
+	if !skipForecast {
+		response.Forecast = wire.Forecast(forecast)
+	}
+	return response, nil
+}
+
+// queuesOnly leaves out the nodes, the containers and every application but the one that has the name.
+func queuesOnly(snapshot *store.Snapshot, name string) *store.Snapshot {
+	all, part := snapshot.Read(), store.New()
+	part.Put(all.Config())
+	for queue := range all.Queues() {
+		part.Put(queue)
+	}
+	if namesake := all.AppByName(name); namesake != nil {
+		part.AddApp(namesake)
+	}
+	return part.Snapshot()
 }
 
 // FinishApplication implements the RPC.

@@ -23,6 +23,7 @@ class SubmitApplicationRequest(google.protobuf.message.Message):
     APPLICATION_FIELD_NUMBER: builtins.int
     REQUEST_ID_FIELD_NUMBER: builtins.int
     DRY_RUN_FIELD_NUMBER: builtins.int
+    SKIP_FORECAST_FIELD_NUMBER: builtins.int
     @property
     def application(self) -> heddle.v1.application_pb2.ApplicationSpec: ...
     request_id: typing.Text
@@ -31,14 +32,20 @@ class SubmitApplicationRequest(google.protobuf.message.Message):
     dry_run: builtins.bool
     """Change nothing, and return a forecast."""
 
+    skip_forecast: builtins.bool
+    """With `dry_run`: only say whether it would be accepted, and in which queue. That
+    is quick on any cluster. Limits that depend on other applications are not tried.
+    """
+
     def __init__(self,
         *,
         application: typing.Optional[heddle.v1.application_pb2.ApplicationSpec] = ...,
         request_id: typing.Text = ...,
         dry_run: builtins.bool = ...,
+        skip_forecast: builtins.bool = ...,
         ) -> None: ...
     def HasField(self, field_name: typing_extensions.Literal["application",b"application"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing_extensions.Literal["application",b"application","dry_run",b"dry_run","request_id",b"request_id"]) -> None: ...
+    def ClearField(self, field_name: typing_extensions.Literal["application",b"application","dry_run",b"dry_run","request_id",b"request_id","skip_forecast",b"skip_forecast"]) -> None: ...
 global___SubmitApplicationRequest = SubmitApplicationRequest
 
 class SubmitApplicationResponse(google.protobuf.message.Message):
@@ -51,7 +58,7 @@ class SubmitApplicationResponse(google.protobuf.message.Message):
         pass
     @property
     def forecast(self) -> heddle.v1.explanation_pb2.Forecast:
-        """Set after a dry run."""
+        """Set after a dry run, unless it was skipped."""
         pass
     def __init__(self,
         *,
