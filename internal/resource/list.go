@@ -53,10 +53,15 @@ func (l List) Strings() map[string]string {
 }
 
 // String returns the list as ParseList reads it: "cpu=2,memory=4Gi".
-func (l List) String() string {
+func (l List) String() string { return l.join(Format) }
+
+// Brief returns the list for a sentence, with long sizes rounded.
+func (l List) Brief() string { return l.join(Brief) }
+
+func (l List) join(format func(name string, value int64) string) string {
 	parts := make([]string, len(l))
 	for i, a := range l {
-		parts[i] = a.Name + "=" + Format(a.Name, a.Value)
+		parts[i] = a.Name + "=" + format(a.Name, a.Value)
 	}
 	return strings.Join(parts, ",")
 }

@@ -68,8 +68,8 @@ type shares struct {
 	max vec.Vec
 	// entitlement is a queue's part of its parent's, or a user's limit.
 	entitlement vec.Vec
-	// eventual is a queue's entitlement once protected queues have given back what they borrowed.
-	eventual    []float64
+	// assured is the demand of the leaves here and below that is within their guarantees.
+	assured     []float64
 	masterLimit vec.Vec // a leaf's
 	// The exact figures, so that rounding does not build up down the tree.
 	exactGuarantee, exactMax []float64
@@ -80,8 +80,6 @@ type shares struct {
 
 	claim  *fairshare.Claim
 	wanted []bundle
-	// sheltering is set if a protected leaf here or below holds more than its guarantee.
-	sheltering bool
 	// above has the kinds in which some preemptible leaf here or below held
 	// more than its entitlement, when that was worked out.
 	above vec.Kinds
@@ -121,7 +119,7 @@ func (c *Core) openAccount(p *pool, parent *account, level level) *account {
 func (c *Core) openQueueAccount(p *pool, q *queue) {
 	a := c.openAccount(p, p.accounts[q.parent], queueLevel)
 	a.queue, a.priorities = q, map[int32]int{}
-	for _, exact := range []*[]float64{&a.exactGuarantee, &a.exactMax, &a.rest, &a.unpromised, &a.eventual} {
+	for _, exact := range []*[]float64{&a.exactGuarantee, &a.exactMax, &a.rest, &a.unpromised, &a.assured} {
 		*exact = make([]float64, c.kinds.width())
 	}
 	p.accounts[q] = a

@@ -74,16 +74,30 @@ func (a *app) waitOn(list *waitingList) {
 
 // admit lets in, by priority and age, the applications that no limit stops.
 func (c *Core) admit() {
+	c.settleAll()
 	for !c.arrivals.Empty() {
 		a := c.arrivals.First().Value
-		if limit, reached := c.reachedLimit(a); reached {
+		switch limit, reached := c.reachedLimit(a); {
+		case !a.couldBegin():
+			a.waitOn(&c.unplaceable)
+		case reached:
 			a.waitOn(&limit.blocked)
-		} else {
+		default:
 			c.setAdmitted(a, true)
 			c.syncApp(a)
 		}
 		c.callNext(a)
 	}
+}
+
+// couldBegin reports whether the present nodes could hold anything that the
+// application asks for first. One that they could not takes nobody's place.
+func (a *app) couldBegin() bool {
+	first := a.tasks
+	if a.master != nil {
+		first = []*ask{a.master}
+	}
+	return a.Spec.Open && a.master == nil || slices.ContainsFunc(first, func(k *ask) bool { return k.shape.places >= k.shape.members })
 }
 
 // callNext brings back the first waiting application of each of a's limits that has a place free.

@@ -42,13 +42,16 @@ type ask struct {
 	wanted, waiting, due bool
 	wantedSince, since   store.Time
 	wake                 timer
+	everDue              bool
 	observed             bool // its plans have been reported under observeOnly
 
 	plans []*plan // oldest first
 
 	hold     *hold
 	patience time.Duration
-	lapsedAt store.Time
+	// No hold is made before restUntil. See giveTurn for turn and turnUntil.
+	lapsedAt, restUntil, turnUntil store.Time
+	turn                           time.Duration
 }
 
 // tally counts one user's lined containers of one shape.
@@ -237,7 +240,11 @@ func (c *Core) setDue(k *ask, due bool) {
 	p := k.account.pool
 	switch {
 	case due && !k.due:
-		p.due++
+		if p.due++; !k.everDue { // the end of a submission's delay is the last part of that input
+			k.everDue = true
+			c.inputs++
+			p.review.wanted = true
+		}
 		k.reopenAbove(claiming)
 		p.stirred = true
 	case k.due && !due:

@@ -28,7 +28,7 @@ func (j *judge) comesToRest() {
 // entitlementsAreDelivered is P2: at rest, a fresh search finds no plan that the line has skipped.
 func (j *judge) entitlementsAreDelivered() {
 	j.eachLined(func(k *ask) {
-		if p := k.account.pool; j.preemptionBarred(p) == "" && !j.cfg.Preemption.ObserveOnly {
+		if p := k.account.pool; j.preemptionBarred(p) == "" && !j.cfg.Preemption.ObserveOnly && (!k.isMaster || !k.app.hopeless()) {
 			j.entitle(p)
 			plan, found := j.newSearch(k, fairness{}).run()
 			for _, v := range plan.victims() {

@@ -114,7 +114,7 @@ func (au *audit) sumPlans() {
 		if !au.expect(pl != nil && slices.Equal(pl.row().Nodes, row.Nodes), "plan %s differs from its row", row.ID) {
 			continue
 		}
-		staying := slices.DeleteFunc(slices.Clone(pl.victims), func(v *container) bool { return !pl.hasVictim(v) })
+		staying := pl.remaining()
 		au.expect(len(staying) == pl.staying, "plan %s counts %d victims, and has %d", pl.id, pl.staying, len(staying))
 		k := pl.ask
 		if k == nil {

@@ -50,7 +50,9 @@ func (s *nodeChoice) try(v *container) bool {
 	}
 	n.visited = s.pool.visit
 	for cleared := true; cleared && s.missing > 0; {
+		chosen := len(s.units)
 		cleared = s.clearNode(v, s.limitsShort)
+		s.occupyVacated(s.units[chosen:])
 	}
 	if k.shape.members > 1 || (s.compared == 0 && len(s.units) <= 1) {
 		return s.missing == 0

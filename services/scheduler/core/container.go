@@ -20,14 +20,21 @@ type container struct {
 	newer, older *container
 	// plan is the last plan that warned it.
 	plan *plan
-	// shieldedAt is the value of Core.inputs when a plan started it.
+	// shieldedAt is the value of Core.inputs when the plan that started it was made.
 	shieldedAt uint64
 	index      int32 // in node.containers
-	chosen     bool  // by the search in progress
-	gone       bool  // from among its plan's victims
+	// favoured is set if an operator made its room. Only a guarantee takes that back.
+	favoured bool
+	going    bool // as its row says; a search need not fetch that
+	chosen   bool // by the search in progress
+	gone     bool // from among its plan's victims
 }
 
-func (v *container) leaving() bool { return v.row.Warning != nil || v.row.Stopping }
+func (v *container) leaving() bool { return v.going }
+
+func (v *container) setRow(row *store.Container) {
+	v.row, v.going = row, row.Warning != nil || row.Stopping
+}
 
 func (c *Core) sizeOf(v *container) vec.Vec {
 	if v.ask != nil {
@@ -64,7 +71,8 @@ func (a *app) containers() []*container {
 
 // charge enters a container in the books. The caller reindexes the node and syncs the ask.
 func (c *Core) charge(row *store.Container, k *ask, n *node) *container {
-	v := &container{row: row, ask: k, node: n, index: int32(len(n.containers))}
+	v := &container{ask: k, node: n, index: int32(len(n.containers))}
+	v.setRow(row)
 	c.containers[row.ID], n.containers = v, append(n.containers, v)
 	n.used.Add(c.sizeOf(v), 1)
 	if k != nil {
@@ -185,7 +193,7 @@ func (c *Core) rewrite(v *container, warning *store.Warning, stopping bool) {
 		v.ask.account.unlink(v)
 		defer v.ask.account.link(v)
 	}
-	v.row = &row
+	v.setRow(&row)
 	c.store.Put(v.row)
 	switch {
 	case v.leaving() && !was:

@@ -57,17 +57,18 @@ type derived struct {
 	pools      []*pool // by name
 	nodes      map[string]*node
 	nodeCounts
-	apps         map[store.AppID]*app // live, or ended with containers still to exit
-	requestIDs   map[requestKey]store.AppID
-	ended        []store.AppID // oldest first
-	containers   map[store.ContainerID]*container
-	plans        map[store.PlanID]*plan
-	promised     map[string]int64 // all that live applications ask for, by resource
-	arrivals     waitingList
-	timers       timers
-	recovery     timer
-	moved        []*account // queues whose standing has changed
-	limitScratch []appLimit
+	apps       map[store.AppID]*app // live, or ended with containers still to exit
+	requestIDs map[requestKey]store.AppID
+	ended      []store.AppID // oldest first
+	containers map[store.ContainerID]*container
+	plans      map[store.PlanID]*plan
+	promised   map[string]int64 // all that live applications ask for, by resource
+	// Applications that have yet to be admitted are in one of these, or on the list of a limit.
+	arrivals, unplaceable waitingList
+	timers                timers
+	recovery              timer
+	moved                 []*account // queues whose standing has changed
+	limitScratch          []appLimit
 }
 
 // New starts an empty cluster from a validated configuration. It journals nothing.
@@ -128,7 +129,7 @@ func (c *Core) schedulePool(p *pool) {
 		c.startRipePlans(p)
 		c.place(p)
 		if !p.stirred && c.budget > 0 {
-			c.preempt(p)
+			c.preempt(p, false)
 		}
 	}
 	p.stirred = p.stirred || c.budget <= 0

@@ -30,7 +30,7 @@ func (a *app) stalled() bool {
 // deadlocked reports whether waiting longer is of no use to k.
 func (c *Core) deadlocked(k *ask) bool {
 	if k.isMaster || !k.app.stalled() {
-		return false
+		return k.account.pool.root.masterCount > 0 && k.quietScope() && k.account.pool.hasHopelessMaster()
 	}
 	// Where tasks are running, they may still be the kind that never ends.
 	return k.quietScope() || (c.outOfPatience(k) && (k.account.leaf().taskCount == 0 || k.jammed()))
@@ -74,7 +74,31 @@ func (k *ask) jammed() bool {
 	return true
 }
 
+// hopeless reports whether nothing that the application waits for could run,
+// even with only its own master in the pool.
+func (a *app) hopeless() bool {
+	if master := a.runningMaster; master != nil && master.ask.crowdsOutTasks(master.node) {
+		return true
+	}
+	return !a.Spec.Open && !slices.ContainsFunc(a.tasks, (*ask).couldStart)
+}
+
+func (p *pool) hasHopelessMaster() bool {
+	if r := &p.review; !r.hopelessKnown {
+		r.hopelessKnown, r.work = true, r.work+p.root.running
+		r.anyHopeless = slices.ContainsFunc(p.nodes, func(n *node) bool {
+			return slices.ContainsFunc(n.containers, func(v *container) bool {
+				return v.ask != nil && v.ask.isMaster && v.ask.app.stalled() && v.ask.app.hopeless()
+			})
+		})
+	}
+	return p.review.anyHopeless
+}
+
 func (c *Core) breakDeadlock(k *ask) bool {
+	if k.isMaster || !k.app.stalled() {
+		return !k.app.hopeless() && c.plan(k, deadlock{anyLeaf: true, onlyHopeless: true})
+	}
 	if master := k.app.runningMaster; master.ask.account == k.account && master.ask.crowdsOutTasks(master.node) {
 		return c.moveMaster(master)
 	}
@@ -103,10 +127,11 @@ func (c *Core) moveMaster(master *container) bool {
 
 // deadlock is the policy of deadlock plans. Unless anyLeaf is set, it spares
 // leaves that have tasks running, which are making progress; unless anyAge is
-// set, it spares the applications that are ahead of the claimant.
+// set, it spares the applications that are ahead of the claimant. Hopeless
+// ones are never spared.
 type deadlock struct {
 	everywhere
-	anyLeaf, anyAge bool
+	anyLeaf, anyAge, onlyHopeless bool
 }
 
 func (d deadlock) permits(s *search, from *account, _ vec.Kinds, _ vec.Vec) store.Reason {
@@ -115,7 +140,7 @@ func (d deadlock) permits(s *search, from *account, _ vec.Kinds, _ vec.Vec) stor
 		return ""
 	}
 	newer := theirs.priority < mine.priority || (theirs.priority == mine.priority && theirs.ID > mine.ID)
-	if newer || d.anyAge || !slices.ContainsFunc(theirs.tasks, (*ask).couldStart) {
+	if theirs.hopeless() || (!d.onlyHopeless && (newer || d.anyAge)) {
 		return store.ReasonMasterDeadlock
 	}
 	return ""

@@ -69,9 +69,12 @@ func (pl *plan) setAside(sign int) {
 func (c *Core) rescuePlans(p *pool, freed []*node) {
 	for _, n := range freed {
 		c.rescueNewest(&n.plans)
+		c.spareVictimsOn(n)
 	}
 	for _, a := range p.easedLimits {
-		c.rescueNewest(&a.plans)
+		if c.rescueNewest(&a.plans); a.plans.newest() != nil {
+			c.spareVictims(a.plans.newest())
+		}
 	}
 	clear(p.easedLimits)
 	p.easedLimits = p.easedLimits[:0]
@@ -100,7 +103,7 @@ func (c *Core) rescue(pl *plan) bool {
 	if c.obstacle(k).at == nil {
 		spots = c.findRoom(k, pl.spots)
 	}
-	if spots != nil && c.othersNeedVictims(pl) {
+	if spots != nil && c.needed(pl.remaining()) {
 		spots = nil
 	}
 	pl.setAside(1)
@@ -117,21 +120,6 @@ func (c *Core) rescue(pl *plan) bool {
 		s.node.pool.reindex(s.node)
 	}
 	return true
-}
-
-// othersNeedVictims reports whether later plans count on room that this one's
-// victims will free. A reprieve would make their own kills futile.
-func (c *Core) othersNeedVictims(pl *plan) bool {
-	spare := func(sign int) {
-		for _, v := range pl.victims {
-			if pl.hasVictim(v) && !v.row.Stopping {
-				v.node.trial.Add(c.sizeOf(v), -sign)
-			}
-		}
-	}
-	spare(1)
-	defer spare(-1)
-	return slices.ContainsFunc(pl.victims, func(v *container) bool { return pl.hasVictim(v) && v.node.overpromised() })
 }
 
 // recheckPlans withdraws, newest first, the plans that could no longer start

@@ -28,11 +28,12 @@ func (c *Core) gatherDemand(a *account) (work int) {
 	} else {
 		clear(claim.Floor)
 		clear(claim.Demand)
-		claim.Bundles, a.sheltering = claim.Bundles[:0], false
+		clear(a.assured)
+		claim.Bundles = claim.Bundles[:0]
 		for _, child := range a.children {
 			work += c.gatherDemand(child)
-			a.sheltering = a.sheltering || child.sheltering
 			for r := range claim.Demand {
+				a.assured[r] += child.assured[r]
 				claim.Floor[r] += child.claim.Floor[r]
 				claim.Demand[r] += child.claim.Ceiling[r]
 			}
@@ -48,8 +49,54 @@ func (c *Core) gatherDemand(a *account) (work int) {
 		// What no whole number of containers can use of a max is left to the others.
 		claim.Ceiling[r] = min(claim.Demand[r], float64(a.max[r]-a.max[r]%max(grain, 1)))
 		claim.Guarantee[r] = float64(a.guarantee[r])
+		if a.isLeaf() {
+			a.assured[r] = min(claim.Guarantee[r], claim.Ceiling[r])
+		}
 	}
+	a.limitCompanions()
+	a.implyGuarantee()
 	return work + 1
+}
+
+// limitCompanions lowers a parent's ceiling in the kinds that its children can
+// use only together with one that its max cuts.
+func (a *account) limitCompanions() {
+	claim := a.claim
+	if a.isLeaf() || !a.limited {
+		return
+	}
+	for cut, demand := range claim.Demand {
+		if demand <= float64(a.limit[cut]) {
+			continue
+		}
+		for r := range claim.Demand {
+			if r != cut && !slices.ContainsFunc(claim.Bundles, func(kinds vec.Kinds) bool { return kinds.Has(r) && !kinds.Has(cut) }) {
+				usable := claim.Demand[r] * claim.Ceiling[cut] / demand
+				claim.Ceiling[r] = min(claim.Ceiling[r], max(usable, float64(a.used[r]+a.reserved[r])))
+			}
+		}
+	}
+}
+
+// implyGuarantee extends a guarantee of some kinds to the others, in the
+// proportions of the demand, if all that waits uses a guaranteed kind.
+func (a *account) implyGuarantee() {
+	claim, stated := a.claim, a.guarantee.Kinds()
+	clear(claim.Implied)
+	if stated.Len() == len(a.guarantee) || slices.ContainsFunc(claim.Bundles, func(kinds vec.Kinds) bool { return kinds != 0 && kinds&stated == 0 }) {
+		return
+	}
+	covered := 1.0
+	for r := range stated.All() {
+		if claim.Demand[r] > claim.Guarantee[r] {
+			covered = min(covered, claim.Guarantee[r]/claim.Demand[r])
+		}
+	}
+	for r, amount := range claim.Demand {
+		if stated != 0 && !stated.Has(r) {
+			claim.Implied[r] = covered * amount
+		}
+	}
 }
 
 func (c *Core) gatherLeaf(leaf *account) (work int) {
@@ -74,7 +121,6 @@ func (c *Core) gatherLeaf(leaf *account) (work int) {
 	for _, b := range leaf.wanted {
 		claim.Bundles = append(claim.Bundles, b.kinds)
 	}
-	leaf.sheltering = !leaf.queue.preemptible && !leaf.guarantee.Covers(leaf.used)
 	for r := range claim.Floor {
 		floor := leaf.standing(r)
 		if leaf.queue.preemptible {

@@ -3,6 +3,7 @@ package core
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -39,6 +40,37 @@ func describeState(status AppStatus) string {
 	return fmt.Sprintf("Nothing is waiting: %s running, %s done.", plural(status.Running, "container"), plural(status.Finished, "task"))
 }
 
+// describeWarnings gives a line to each request and beneficiary with containers that must yield.
+func (c *Core) describeWarnings(a *app) (lines []string) {
+	if !slices.ContainsFunc(a.asks(), func(k *ask) bool { return k.leaving > 0 }) {
+		return nil
+	}
+	type group struct{ request, taker string }
+	var groups []group
+	counts, deadlines := map[group]int{}, map[group]store.Time{}
+	for _, v := range sortedByID(slices.DeleteFunc(a.containers(), func(v *container) bool { return v.row.Warning == nil })) {
+		g := group{v.row.Request, taker(v.row.Warning)}
+		if counts[g]++; counts[g] == 1 {
+			groups = append(groups, g)
+		}
+		deadlines[g] = max(deadlines[g], v.row.Warning.Deadline)
+	}
+	for _, g := range groups {
+		lines = append(lines, fmt.Sprintf("%s: %s must yield within %s, to %s.", g.request, plural(counts[g], "container"), roughly(deadlines[g].Sub(c.now)), g.taker))
+	}
+	return lines
+}
+
+func taker(w *store.Warning) string {
+	switch {
+	case w.ForApp != "":
+		return fmt.Sprintf("%s in %s (rule: %s)", w.ForApp, w.ForQueue, w.Reason)
+	case w.Reason == "":
+		return "a plan that was withdrawn too late"
+	}
+	return "an operator"
+}
+
 // describeLosses gives one line to the containers of a request that went to one beneficiary together.
 func describeLosses(row *store.App) (lines []string) {
 	for rest := row.Losses; len(rest) > 0; {
@@ -55,17 +87,11 @@ func describeLosses(row *store.App) (lines []string) {
 }
 
 func describeLoss(loss store.Loss, others int) string {
-	taker := "an operator"
-	if w := loss.Warning; w.ForApp != "" {
-		taker = fmt.Sprintf("%s in %s (rule: %s)", w.ForApp, w.ForQueue, w.Reason)
-	} else if w.Reason == "" {
-		taker = "a plan that was withdrawn too late"
-	}
 	with := ""
 	if others > 0 {
 		with = fmt.Sprintf(" and %d more with it,", others)
 	}
-	return fmt.Sprintf("%s: lost %s on %s after %s,%s to %s.", loss.Request, loss.Container, loss.Node, roughly(loss.Ran), with, taker)
+	return fmt.Sprintf("%s: lost %s on %s after %s,%s to %s.", loss.Request, loss.Container, loss.Node, roughly(loss.Ran), with, taker(&loss.Warning))
 }
 
 func (c *Core) describeWait(k *ask, wait *Wait, o obstacle) string {
@@ -73,8 +99,12 @@ func (c *Core) describeWait(k *ask, wait *Wait, o obstacle) string {
 	if h := k.hold; h != nil {
 		parts = append(parts, fmt.Sprintf("Room is being held for it, for %s more unless some comes free.", roughly(h.deadline().Sub(c.now))))
 	}
-	if k.hold == nil && wait.Cause == CauseRoom && k.due && k.shape.members > 1 && c.doomed(k) {
-		parts = append(parts, "No room is held for it: the gang is larger than its share, so it would be preempted at once for others who wait.")
+	switch {
+	case k.hold != nil || wait.Cause != CauseRoom || !k.due:
+	case c.crossesGuarantees(k):
+		parts = append(parts, "No room is held for it: it cannot run beside what other queues are guaranteed and want.")
+	case c.now < k.restUntil:
+		parts = append(parts, fmt.Sprintf("Room may be held for it again in %s.", roughly(k.restUntil.Sub(c.now))))
 	}
 	if wait.Place > 1 {
 		parts = append(parts, fmt.Sprintf("It is number %d in line.", wait.Place))
@@ -151,12 +181,15 @@ func describeLimit(wait *Wait, o obstacle) string {
 func (c *Core) describeNoMatch(k *ask, survey *NodeSurvey) string {
 	p := k.account.pool
 	if len(p.nodes) == 0 {
-		return fmt.Sprintf("Pool %s has no nodes.", p.name)
+		return fmt.Sprintf("Pool %s has no nodes%s.", p.name, c.poolsWith(func(other *pool) bool { return len(other.nodes) > 0 }))
 	}
 	for _, amount := range k.request.Resources {
-		if c.kinds.list(p.capacity).Get(amount.Name) == 0 && p.capacity.Kinds() != 0 {
-			return fmt.Sprintf("No node in pool %s has %s; they have %s.", p.name, amount.Name, strings.Join(c.kinds.namesOf(p.capacity.Kinds()), ", "))
+		has := func(in *pool) bool { return c.kinds.list(in.capacity).Get(amount.Name) > 0 }
+		if has(p) || p.capacity.Kinds() == 0 {
+			continue
 		}
+		elsewhere := cmp.Or(c.poolsWith(has), "; they have "+strings.Join(c.kinds.namesOf(p.capacity.Kinds()), ", "))
+		return fmt.Sprintf("No node in pool %s has %s%s.", p.name, amount.Name, elsewhere)
 	}
 	if k.shape.places > 0 {
 		return fmt.Sprintf("Even empty, the nodes could hold only %d of the gang's %d members.", k.shape.places, k.shape.members)
@@ -164,13 +197,33 @@ func (c *Core) describeNoMatch(k *ask, survey *NodeSurvey) string {
 	return fmt.Sprintf("No node could hold %s even if it were empty%s.", k.request.Resources, describeSurvey(survey))
 }
 
+// poolsWith returns a clause that names the pools that pass a test, or "".
+func (c *Core) poolsWith(test func(*pool) bool) string {
+	var names []string
+	for _, p := range c.pools {
+		if test(p) {
+			names = append(names, p.name)
+		}
+	}
+	if len(names) == 0 {
+		return ""
+	}
+	return "; try pool " + strings.Join(names, " or ")
+}
+
 func (c *Core) describeRoom(k *ask, survey *NodeSurvey) string {
 	text := fmt.Sprintf("No node has %s free%s.", k.request.Resources, describeSurvey(survey))
 	if k.shape.members > 1 {
 		text = fmt.Sprintf("There is no room for all %d members of %s at once%s.", k.shape.members, k.request.Resources, describeSurvey(survey))
 	}
-	if survey != nil && len(survey.LargestGap) > 0 {
-		text += fmt.Sprintf(" The largest gap is %s, on %s.", survey.LargestGap, survey.GapNode)
+	if survey == nil || survey.GapNode == "" {
+		return text
+	}
+	if n := c.nodes[survey.GapNode]; survey.Reserved > 0 && n.hold != nil && n.hold.ask != k {
+		return text + fmt.Sprintf(" %s is held for %s, for %s more unless room comes free there.", n.row.Name, n.hold.ask.app.Spec.Name, roughly(n.hold.deadline().Sub(c.now)))
+	}
+	if len(survey.LargestGap) > 0 && survey.Reserved == 0 {
+		text += fmt.Sprintf(" The largest gap is %s, on %s.", survey.LargestGap.Brief(), survey.GapNode)
 	}
 	return text
 }

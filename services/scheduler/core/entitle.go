@@ -22,18 +22,13 @@ func (c *Core) entitle(p *pool) (work int) {
 	for r, capacity := range p.capacity {
 		total[r], root.claim.Share[r] = float64(capacity), min(float64(capacity), root.claim.Ceiling[r])
 	}
-	if root.sheltering {
-		work += c.divideEventually(root, total)
-	}
 	return work + c.divide(root, total)
 }
 
 // divide records a queue's share as its entitlement, and divides total among its children.
 func (c *Core) divide(a *account, total []float64) (work int) {
 	a.round(a.claim.Share)
-	if a.above = 0; !a.pool.root.sheltering {
-		copy(a.eventual, a.claim.Share)
-	}
+	a.above = 0
 	if a.isLeaf() {
 		if a.queue.preemptible {
 			a.above = a.aboveEntitlement(c.kinds.counted)
@@ -45,24 +40,6 @@ func (c *Core) divide(a *account, total []float64) (work int) {
 	for _, child := range a.children {
 		work += c.divide(child, child.claim.Share)
 		a.above |= child.above
-	}
-	return work + len(claims)
-}
-
-// divideEventually is divide without the floors.
-func (c *Core) divideEventually(a *account, total []float64) (work int) {
-	copy(a.eventual, total)
-	if a.isLeaf() {
-		return 1
-	}
-	claims, none := a.activeClaims(), make([]float64, len(total))
-	for i, claim := range claims {
-		claims[i] = new(*claim) // which shares its result with the original
-		claims[i].Floor = none
-	}
-	fairshare.Divide(total, a.pool.capacity, c.kinds.counted, claims)
-	for _, child := range a.children {
-		work += c.divideEventually(child, child.claim.Share)
 	}
 	return work + len(claims)
 }

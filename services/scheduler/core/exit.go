@@ -87,6 +87,7 @@ func (c *Core) release(v *container, outcome store.Outcome) {
 	owner := k.app
 	if outcome == store.OutcomePreempted {
 		c.recordLoss(v)
+		c.endTurn(k)
 	}
 	if k.isMaster {
 		c.masterExited(k, outcome)

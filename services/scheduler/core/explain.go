@@ -17,6 +17,8 @@ func (c *Core) cause(k *ask) (Cause, obstacle) {
 	switch {
 	case held == CauseQueueMax:
 		return held, k.aboveMax()
+	case held == CauseAppLimit && !k.app.couldBegin():
+		return CauseMaster, obstacle{}
 	case held == CauseAppLimit:
 		if _, reached := c.reachedLimit(k.app); !reached {
 			return CauseTurn, obstacle{}
@@ -74,6 +76,9 @@ func (c *Core) Explain(id store.AppID) (Explanation, error) {
 	}
 	if len(explanation.Waits) == 0 {
 		explanation.Lines = append(explanation.Lines, describeState(status))
+	}
+	if a := c.apps[id]; a != nil {
+		explanation.Lines = append(explanation.Lines, c.describeWarnings(a)...)
 	}
 	explanation.Lines = append(explanation.Lines, describeLosses(status.App)...)
 	return explanation, nil
@@ -164,7 +169,7 @@ func (c *Core) survey(k *ask) *NodeSurvey {
 // placeInLine counts the applications of k's leaf that are ahead of it now, and
 // adds one. It is 0 for an ask that is in no line.
 func (k *ask) placeInLine() int {
-	if list := k.app.turn.In(); list != nil {
+	if list := k.app.turn.In(); list != nil && k.app.couldBegin() {
 		return 1 + countUntil(list.All(), k.app, func(*app) int { return 1 })
 	}
 	if k.lined == 0 {

@@ -134,10 +134,10 @@ func describePoolChange(where string, was, now QueuePool) (notes []string) {
 	}
 	orNone := func(text string) string { return cmp.Or(text, "none") }
 	if !slices.Equal(was.Guarantee, now.Guarantee) {
-		notes = append(notes, fmt.Sprintf("The guarantee of %s would go from %s to %s.", where, orNone(was.Guarantee.String()), orNone(now.Guarantee.String())))
+		notes = append(notes, fmt.Sprintf("The guarantee of %s would go from %s to %s.", where, orNone(was.Guarantee.Brief()), orNone(now.Guarantee.Brief())))
 	}
 	if !slices.Equal(was.Max, now.Max) {
-		notes = append(notes, fmt.Sprintf("The max of %s would go from %s to %s.", where, orNone(was.Max.String()), orNone(now.Max.String())))
+		notes = append(notes, fmt.Sprintf("The max of %s would go from %s to %s.", where, orNone(was.Max.Brief()), orNone(now.Max.Brief())))
 	}
 	for _, used := range now.Used {
 		if most := now.Max.Get(used.Name); used.Value > most {

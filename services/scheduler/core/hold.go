@@ -11,6 +11,10 @@ import (
 // firstPatience is how long an ask's first hold may gain nothing before it lapses.
 const firstPatience = 5 * time.Minute
 
+// longHold is the patience past which a lapse is followed by as long a rest, so
+// that a hopeless request cannot keep room idle nearly all the time.
+const longHold = 20 * time.Minute
+
 // hold keeps room for one container or gang that is larger than any gap, so
 // that smaller work behind it cannot starve it.
 //
@@ -35,8 +39,18 @@ func (h *hold) spotsOrNil() []spot {
 	return h.spots
 }
 
-// maxNodeHolds keeps most of a pool working while some of it drains.
-func (p *pool) maxNodeHolds() int { return min(2+len(p.nodes)/32, 16) }
+const mostNodeHolds = 16
+
+// mayHold reports whether a further ask may hold n. Few do, which keeps most of
+// a pool working while some of it drains; but holds that could not use n leave it to others.
+func (p *pool) mayHold(n *node) bool {
+	if p.nodeHolds < min(1+len(p.nodes)/32, mostNodeHolds) {
+		return true
+	}
+	return p.nodeHolds < mostNodeHolds && !slices.ContainsFunc(p.holds, func(h *hold) bool {
+		return len(h.spots) > 0 && n.limit.Covers(h.ask.size) && h.ask.selector.matches(n)
+	})
+}
 
 // holdAgainst keeps the room that k is about to take for an ask ahead of it
 // that is too large to use it yet. It reports whether k must be checked again.
@@ -107,7 +121,7 @@ func (c *Core) firstTooLargeFor(n *node, behind *ask) *ask {
 	p := n.pool
 	for {
 		p.search = p.search[:0]
-		if p.nodeHolds < p.maxNodeHolds() {
+		if p.mayHold(n) {
 			for _, s := range p.full {
 				if s.suits(n, behind) {
 					p.search.Set(holding.bit(s.slot))
@@ -219,6 +233,9 @@ func (c *Core) lapseHold(h *hold) {
 		return
 	}
 	k := h.ask
+	if k.patience > longHold {
+		k.restUntil = c.now.Add(k.patience)
+	}
 	k.patience, k.lapsedAt = 2*max(k.patience, firstPatience), c.now
 	k.account.pool.holdsBarred = true
 	c.dropHold(h)

@@ -190,3 +190,11 @@ func (k *ask) precedes(other *ask) bool {
 	mine, theirs := fork(k.account, other.account)
 	return mine.place.Key().Less(theirs.place.Key())
 }
+
+// front returns the first ask in line at or below an account that is in line, whatever is shut.
+func (a *account) front() *ask {
+	for a.level != appLevel {
+		a = a.line.First().Value
+	}
+	return a.asks[slices.IndexFunc(a.asks, func(k *ask) bool { return k.lined > 0 })]
+}

@@ -146,6 +146,7 @@ func (c *Core) removeNode(n *node) {
 	}
 	c.countNode(n, -1)
 	p.reindex(n)
+	p.pruneOpening()
 	p.nodes = cut(p.nodes, n.index, func(moved *node) *int { return &moved.index })
 	delete(c.nodes, n.row.Name)
 	c.store.Delete(n.row)

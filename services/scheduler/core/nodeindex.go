@@ -103,6 +103,13 @@ func (p *pool) reindex(n *node) {
 	n.shelf.Put(&n.entry, key, n.selectors, n.free)
 }
 
+func (x *nodeIndex) pruneOpening() {
+	x.opening = slices.DeleteFunc(x.opening, func(n *node) bool {
+		n.opening = n.opens() && !n.removed
+		return !n.opening
+	})
+}
+
 // opens reports whether a plan could find room on the node that placement cannot.
 func (n *node) opens() bool {
 	for r := range n.free {

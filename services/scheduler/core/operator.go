@@ -151,7 +151,8 @@ func (c *Core) makeRoomFor(beneficiary *app, named operator, count int, dryRun b
 				defer c.pretend(found, -1) //nolint:gocritic,revive // every search must see the earlier ones
 				warned = append(warned, c.warnedRows(found.victims(), 0, beneficiary)...)
 			} else {
-				warned = append(warned, rowsOf(c.commit(k, found.spots, found.victims(), beneficiary).victims)...)
+				pl := c.commit(k, found.spots, found.victims(), beneficiary)
+				pl.byOperator, warned = true, append(warned, rowsOf(pl.victims)...)
 			}
 		}
 	}

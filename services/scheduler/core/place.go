@@ -15,6 +15,15 @@ func (c *Core) place(p *pool) {
 	if p.eased {
 		p.eased = false
 		c.rescuePlans(p, freed)
+		if len(p.freed) > 0 {
+			p.eased = true
+			return // a rescue has freed more
+		}
+		if c.claimsGoFirst(p) {
+			reopened = c.shutRefilled(p, reopened, freed)
+			c.preempt(p, true)
+			c.startRipePlans(p)
+		}
 		c.serveHolds(p)
 	}
 	// Room that comes free meanwhile, from a hold or a plan, starts the next round.
@@ -78,21 +87,24 @@ func (s *shape) fitsFreed(freed []*node) bool {
 
 func (s *shape) fitsOn(n *node) bool { return n.free.Covers(s.size) && s.selector.matches(n) }
 
-// tryToStart starts k's next container or gang, or else shuts the way to it. It
-// may instead keep the room for an ask that is ahead of k.
-func (c *Core) tryToStart(k *ask) {
+// tryToStart starts k's next container or gang, and reports whether it did. If
+// not it has shut the way to k, or kept the room for an ask that is ahead of k.
+func (c *Core) tryToStart(k *ask) bool {
 	p := k.account.pool
 	if o := c.obstacle(k); o.at != nil {
 		c.shutAtLimit(k, o.at)
-		return
+		return false
 	}
 	spots := c.findRoom(k, k.hold.spotsOrNil())
-	switch {
-	case spots == nil:
+	if spots == nil {
 		c.setFull(p, k.shape, true)
-	case p.due == 0 || p.holdsBarred || !c.holdAgainst(k, spots):
-		c.start(k, spots, nil)
+		return false
 	}
+	if p.due > 0 && !p.holdsBarred && c.holdAgainst(k, spots) {
+		return false
+	}
+	c.start(k, spots, nil)
+	return true
 }
 
 // shutAtLimit shuts k's shape at the account whose limit it would exceed, and
@@ -115,6 +127,9 @@ func (c *Core) shutAtLimit(k *ask, at *account) {
 // start launches k's next container, or whole gang, on the spots. The plan, if
 // there is one, made the room.
 func (c *Core) start(k *ask, spots []spot, made *plan) {
+	if made == nil && (k.hold != nil || (k.due && k.since < c.now)) {
+		c.giveTurn(k)
+	}
 	if k.hold != nil {
 		c.dropHold(k.hold)
 	}
@@ -136,8 +151,9 @@ func (c *Core) start(k *ask, spots []spot, made *plan) {
 			c.store.Put(row)
 			started := c.charge(row, k, s.node)
 			if made != nil && made.tookVictims {
-				started.shieldedAt = c.inputs
+				started.shieldedAt = made.inputs
 			}
+			started.favoured = made != nil && made.byOperator
 			c.emit(Event{Type: EventAllocate, Container: row, Waited: k.waited(c.now)})
 			c.order(OrderLaunch, row)
 		}

@@ -27,6 +27,9 @@ type plan struct {
 	staying     int
 	tookVictims bool
 	madeAt      store.Time
+	inputs      uint64 // Core.inputs when it was made
+	lookedOver  bool   // for needless victims, since it was made
+	byOperator  bool
 	over        bool
 }
 
@@ -87,7 +90,7 @@ func (c *Core) warnedRows(victims []victim, id store.PlanID, beneficiary *app) [
 }
 
 func (c *Core) newPlan(warning store.Warning) *plan {
-	pl := &plan{id: warning.Plan, warning: warning, madeAt: c.now}
+	pl := &plan{id: warning.Plan, warning: warning, madeAt: c.now, inputs: c.inputs}
 	c.plans[pl.id] = pl
 	return pl
 }
@@ -166,12 +169,7 @@ func (c *Core) reprieve(v *container) {
 	}
 	// Later plans may have counted on its room.
 	p := v.node.pool
-	p.plansInDoubt, p.stirred, p.review.wanted = p.plansInDoubt || v.node.overpromised(), true, true
-	if v.ask != nil {
-		for a := v.ask.account.parent; a != nil; a = a.parent {
-			p.plansInDoubt = p.plansInDoubt || a.overpromised()
-		}
-	}
+	p.plansInDoubt, p.stirred, p.review.wanted = p.plansInDoubt || v.overpromised(), true, true
 }
 
 // withdraw gives a plan up. The caller syncs its ask.

@@ -28,9 +28,10 @@ type pool struct {
 	unsettled bool
 	// eased is set when room or quota has come free since placement last ran.
 	eased bool
-	// scarce are the kinds that waiting work lacks.
-	scarce vec.Kinds
-	due    int // asks that have waited the delay
+	// scarce are the kinds that waiting work lacks. Contended are those for lack
+	// of which alone some waiting work cannot start: none of them is idle.
+	scarce, contended vec.Kinds
+	due               int // asks that have waited the delay
 
 	plans         planList   // with a beneficiary here
 	ripe          []*plan    // whose victims have all left
@@ -125,6 +126,11 @@ func (c *Core) settle(p *pool) {
 		s.countPlaces()
 	}
 	c.resettle(p.root)
+	for _, a := range slices.Collect(c.unplaceable.All()) {
+		if a.couldBegin() {
+			a.waitOn(&c.arrivals)
+		}
+	}
 	p.plansInDoubt = true
 	for _, h := range slices.Clone(p.holds) {
 		if !h.possible() {

@@ -1,10 +1,10 @@
 package core
 
 import (
+	"slices"
 	"time"
 
 	"github.com/heddle-sched/heddle/services/scheduler/config"
-	"github.com/heddle-sched/heddle/services/scheduler/core/internal/vec"
 	"github.com/heddle-sched/heddle/services/scheduler/store"
 )
 
@@ -39,8 +39,10 @@ import (
 // deep backlog costs a bounded part of the processor.
 type review struct {
 	wanted, underWay bool
-	futile           []*account
-	work             int
+	// anyHopeless says whether the pool has a hopeless master, once that is known.
+	anyHopeless, hopelessKnown bool
+	futile                     []*account
+	work                       int
 	// No review starts before notBefore, and no entitlement is worked out before pauseUntil.
 	notBefore, pauseUntil store.Time
 	// resume wakes the pool after either; later starts a review when time alone has changed something.
@@ -57,16 +59,17 @@ const (
 	freeEntitleWork = 1000
 	pausePerWork    = 200 * time.Microsecond
 	longestPause    = time.Second
-	// Reviews past freeReviewWork soon come only every usualReviewGap, and the very largest less often.
-	freeReviewWork = 200
-	usualReviewGap = 15 * time.Second
-	gapPerWork     = 5 * time.Millisecond
-	hugeGapPerWork = 20 * time.Microsecond
+	// Reviews past freeReviewWork soon come only every usualReviewGap, and the largest every longestReviewGap.
+	freeReviewWork   = 200
+	usualReviewGap   = 15 * time.Second
+	gapPerWork       = 5 * time.Millisecond
+	hugeGapPerWork   = 200 * time.Microsecond
+	longestReviewGap = time.Minute
 )
 
 func reviewGap(work int) time.Duration {
 	excess := time.Duration(max(work-freeReviewWork, 0))
-	return max(min(excess*gapPerWork, usualReviewGap), excess*hugeGapPerWork)
+	return max(min(excess*gapPerWork, usualReviewGap), min(excess*hugeGapPerWork, longestReviewGap))
 }
 
 func (r *review) init(p *pool) {
@@ -86,8 +89,10 @@ func (c *Core) noteFailure(s *search) {
 	r := &s.pool.review
 	r.work += s.work
 	c.budget -= s.work / 100
-	if s.met.youngUntil != 0 {
-		c.timers.setBy(&r.later, s.met.youngUntil)
+	for _, at := range [...]store.Time{s.met.youngUntil, s.met.turnUntil} {
+		if at != 0 {
+			c.timers.setBy(&r.later, at)
+		}
 	}
 	if s.met.shielded {
 		r.shieldedAt = c.inputs
@@ -95,7 +100,8 @@ func (c *Core) noteFailure(s *search) {
 }
 
 // preempt makes plans for the asks that have waited the delay, in the order of the line.
-func (c *Core) preempt(p *pool) {
+// With early set, placement has yet to run, and some of them may need no plan.
+func (c *Core) preempt(p *pool, early bool) {
 	r := &p.review
 	if r.wanted && !r.underWay {
 		if c.now >= r.notBefore || p.due == 0 {
@@ -115,13 +121,15 @@ func (c *Core) preempt(p *pool) {
 			pause = min(time.Duration(work)*pausePerWork, longestPause)
 		}
 		c.noteScarce(p)
+		p.pruneOpening()
 		if c.dropDoomedHolds(p); len(p.freed) > 0 {
 			return // place first
 		}
 	}
 	for ; k != nil && c.budget > 0; k = c.nextClaimant(p) {
-		c.budget--
-		c.claim(k)
+		if c.budget--; !early || !c.startIfDeserved(k) {
+			c.claim(k)
+		}
 	}
 	c.stopPretending(r)
 	if k == nil && pause > 0 {
@@ -138,7 +146,7 @@ func (c *Core) preempt(p *pool) {
 
 func (c *Core) startReview(p *pool) {
 	r := &p.review
-	r.wanted, r.underWay, r.work = false, true, len(r.futile)
+	r.wanted, r.underWay, r.hopelessKnown, r.work = false, true, false, len(r.futile)
 	c.timers.cancel(&r.later)
 	c.timers.cancel(&r.resume)
 	for _, a := range r.futile {
@@ -170,9 +178,16 @@ func (c *Core) claim(k *ask) {
 	case c.cfg.Preemption.ObserveOnly:
 		c.observe(k)
 		futileAt = k.account
+	case k.behindNewcomer():
+	case k.isMaster && k.app.hopeless():
+		futileAt = k.account // nobody is killed for a master whose tasks fit no node
 	case c.plan(k, fairness{}):
+		if k.lined == 0 {
+			c.spareVictimsOf(k)
+		}
 		return
 	}
+	c.spareVictimsOf(k)
 	if c.deadlocked(k) {
 		c.stopPretending(r)
 		if c.breakDeadlock(k) {
@@ -185,6 +200,13 @@ func (c *Core) claim(k *ask) {
 	c.shutHopeless(k, futileAt)
 }
 
+// behindNewcomer reports whether the front of the line in k's leaf has yet to
+// wait out its delay. It would take from k whatever k won meanwhile.
+func (k *ask) behindNewcomer() bool {
+	front := k.account.leaf().front().account
+	return front != k.account && front.app.ID > k.app.ID && !slices.ContainsFunc(front.asks, func(other *ask) bool { return other.everDue })
+}
+
 func (c *Core) shutUntilReview(a *account, k *ask, on plane) {
 	if r := &a.pool.review; !a.anyShut[on] {
 		r.futile = append(r.futile, a)
@@ -194,7 +216,7 @@ func (c *Core) shutUntilReview(a *account, k *ask, on plane) {
 
 // shutHopeless shuts all of a user's shapes at once where none could get a plan.
 func (c *Core) shutHopeless(k *ask, at *account) {
-	if at.level != userLevel || at.masterCount > 0 {
+	if at.level != userLevel || at.masterCount > 0 || at.pool.root.taskCount == 0 {
 		return // its other asks may be deadlocked
 	}
 	if c.preemptionBarred(at.pool) == "" && c.mayClaimAnything(k) {
@@ -234,6 +256,10 @@ func (c *Core) mayClaimAnything(k *ask) bool {
 func (c *Core) plan(k *ask, by policy) bool {
 	s := c.newSearch(k, by)
 	found, ok := s.run()
+	if _, ordinary := by.(fairness); ok && ordinary && len(found.units) == 0 && !s.overruled && k.planned == 0 {
+		// Room that others are vacating is reserved only for those entitled to it. The rest goes by the line.
+		ok = !c.leafWouldBorrow(k)
+	}
 	if ok {
 		c.commit(k, found.spots, found.victims(), k.app)
 	} else {
@@ -254,32 +280,4 @@ func (c *Core) preemptionBarred(p *pool) string {
 		}
 	}
 	return "no resource is used above the utilization threshold"
-}
-
-// noteScarce records which kinds waiting work lacks, so that the line judges
-// guarantees as plans do.
-func (c *Core) noteScarce(p *pool) {
-	var scarce vec.Kinds
-	for r := range p.capacity {
-		most := p.mostFree(r)
-		for _, s := range p.full {
-			if s.size[r] > most {
-				scarce |= 1 << r
-				break
-			}
-		}
-	}
-	if scarce != 0 && scarce != p.scarce {
-		p.scarce = scarce
-		c.requeueQueues(p.root)
-	}
-}
-
-func (c *Core) requeueQueues(a *account) {
-	if !a.isLeaf() {
-		for _, child := range a.children {
-			c.requeueQueues(child)
-		}
-	}
-	c.requeue(a)
 }

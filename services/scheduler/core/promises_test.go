@@ -154,7 +154,7 @@ func (j *judge) victimIsUnprotected(row *store.Container) {
 	w, settings, k := row.Warning, j.cfg.Preemption, j.containers[row.ID].ask
 	require.Equal(j.t, j.now.Add(settings.Grace), w.Deadline)
 	if k.request.Gang {
-		require.Equal(j.t, k.running, k.leaving, "the gang of %s is preempted in part", row.ID)
+		require.True(j.t, k.leaving == k.running || j.containers[row.ID].row.Warning == nil, "the gang of %s is preempted in part", row.ID)
 		j.seen[sawGangVictim]++
 	}
 	if w.Reason == store.ReasonOperator {
@@ -193,12 +193,9 @@ func (j *judge) noNeedlessVictim(pl *plan) {
 			together := other == v || (v.ask.request.Gang && other.ask == v.ask) || (v.ask.isMaster && other.ask.app == v.ask.app)
 			return !together
 		})}
-		u.apply(-1)
+		u.charge(-1)
 		fits := j.passes(pl, promised)
-		u.apply(1)
-		for _, member := range u.members {
-			member.chosen = false
-		}
+		u.charge(1)
 		require.False(j.t, fits, "plan %s could have spared %s", pl.id, v.row.ID)
 	}
 }
@@ -226,7 +223,7 @@ func (j *judge) nothingThatFitsWaits() {
 	})
 	for _, a := range j.appsByAge() {
 		_, reached := j.reachedLimit(a)
-		require.True(j.t, a.admitted || reached || a.State.Ended(), "%s could be admitted", a.Spec.Name)
+		require.True(j.t, a.admitted || reached || !a.couldBegin() || a.State.Ended(), "%s could be admitted", a.Spec.Name)
 	}
 }
 

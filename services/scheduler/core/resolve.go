@@ -191,7 +191,7 @@ func (c *Core) resolveUser(a *account) {
 	a.weight, a.limited = a.queue.userWeight(a.member.name), false
 	for r := range a.max {
 		a.max[r], a.limit[r] = leaf.max[r], vec.Unlimited
-		if most := whole(leaf.exactGuarantee[r] * factor); factor > 0 && leaf.guarantee[r] > 0 && most < leaf.max[r] {
+		if most := whole(leaf.exactGuarantee[r] * factor); factor > 0 && leaf.guarantee[r] > 0 && most <= leaf.max[r] {
 			a.max[r], a.limit[r], a.limited = most, most, true
 		}
 	}

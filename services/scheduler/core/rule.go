@@ -44,7 +44,7 @@ func (fairness) permits(s *search, from *account, kinds vec.Kinds, size vec.Vec)
 		return s.betweenUsers(from, kinds, size)
 	case s.outranks(from):
 		return store.ReasonPriority
-	case s.levels(from):
+	case s.levels(from, size):
 		return store.ReasonFairShare
 	}
 	return ""
@@ -115,15 +115,15 @@ func (s *search) hopesFor(from *account) bool {
 // claimable returns the kinds for whose sake the walk might take from below another queue.
 func (s *search) claimable(branch *account) vec.Kinds {
 	leaf := s.ask.account.leaf()
-	kinds := s.staysWithin(leaf, leaf.entitlement)
+	kinds := s.entitled()
 	if kinds&branch.parent.above == 0 {
 		return 0
 	}
 	mine, theirs := fork(leaf, branch)
 	if s.cfg.Preemption.Scope != config.ScopeFairShare {
-		kinds &= s.staysWithin(leaf, leaf.guarantee)
+		kinds &= s.guaranteed(leaf)
 	} else if !s.evens(mine, theirs) {
-		kinds &= s.staysWithin(leaf, leaf.guarantee) | s.staysWithin(mine, mine.guarantee)
+		kinds &= s.guaranteed(leaf) | s.guaranteed(mine)
 	}
 	if kinds&branch.parent.above == 0 || !s.mayLackOnly(kinds) {
 		return 0
@@ -135,14 +135,14 @@ func (s *search) claimable(branch *account) vec.Kinds {
 // that is above both its entitlement and its guarantee.
 func (s *search) betweenQueues(from *account, kinds vec.Kinds) store.Reason {
 	leaf := s.ask.account.leaf()
-	if !s.keeps(leaf, leaf.entitlement) || from.aboveEntitlement(kinds) == 0 {
+	if from.aboveEntitlement(kinds) == 0 || !s.covered(s.entitled()) {
 		return ""
 	}
-	if s.keeps(leaf, leaf.guarantee) {
+	if s.covered(s.guaranteed(leaf)) {
 		return store.ReasonGuarantee
 	}
 	mine, theirs := fork(leaf, from)
-	if s.cfg.Preemption.Scope == config.ScopeFairShare && (s.keeps(mine, mine.guarantee) || s.evens(mine, theirs)) {
+	if s.cfg.Preemption.Scope == config.ScopeFairShare && (s.covered(s.guaranteed(mine)) || s.evens(mine, theirs)) {
 		return store.ReasonFairShare
 	}
 	return ""
@@ -159,11 +159,11 @@ func (s *search) betweenUsers(from *account, kinds vec.Kinds, size vec.Vec) stor
 	switch {
 	case priorityFirst && s.outranks(from):
 		return store.ReasonPriority
-	case above != 0 && s.keeps(mine, mine.entitlement) && s.evens(mine, theirs):
+	case above != 0 && s.covered(s.staysWithin(mine, mine.entitlement)) && s.evens(mine, theirs):
 		return store.ReasonUserLimit
 	case above != 0 && s.outranks(from) && theirs.keepsLimitWithout(size, kinds):
 		return store.ReasonPriority
-	case s.levels(from) && s.withinFloor(mine, s.ask.shape.total) && s.withinFloor(theirs, nil):
+	case s.levels(from, size) && s.withinFloor(mine, s.ask.shape.total) && s.withinFloor(theirs, nil):
 		// Within minUserPercent the line goes by application, so preemption does too.
 		return store.ReasonFairShare
 	}
@@ -173,10 +173,16 @@ func (s *search) betweenUsers(from *account, kinds vec.Kinds, size vec.Vec) stor
 // outranks reports whether the claimant has the higher priority.
 func (s *search) outranks(from *account) bool { return s.ask.app.priority > from.app.priority }
 
-// levels reports whether taking from an application evens shares under order: fair.
-func (s *search) levels(from *account) bool {
-	return from.queue.settings.Order == config.OrderFair && s.ask.app.priority == from.app.priority &&
-		s.evens(s.ask.account, from)
+// levels reports whether taking size from an application evens shares under
+// order: fair, and leaves it no worse off than the claimant is now.
+func (s *search) levels(from *account, size vec.Vec) bool {
+	mine := s.ask.account
+	if from.queue.settings.Order != config.OrderFair || s.ask.app.priority != from.app.priority || !s.evens(mine, from) {
+		return false
+	}
+	loss := make(vec.Vec, len(from.used))
+	loss.Add(size, -1)
+	return s.share(from, loss) >= s.share(mine, nil)
 }
 
 // evens reports whether mine, with the claim, stays below the share that its
@@ -186,9 +192,30 @@ func (s *search) evens(mine, theirs *account) bool {
 	return s.share(mine, s.ask.shape.total) < s.share(theirs, nil)
 }
 
-// keeps reports whether an account, with the claim, stays within bound in every kind that is short.
-func (s *search) keeps(a *account, bound vec.Vec) bool {
-	return s.judged(s.short)&^s.staysWithin(a, bound) == 0
+// covered reports whether the kinds include all that are short.
+func (s *search) covered(kinds vec.Kinds) bool { return s.judged(s.short)&^kinds == 0 }
+
+// entitled returns the kinds in which the claimant's leaf stays within its
+// entitlement. It is none if the leaf would pass it in a kind that others are
+// waiting for: two queues, each over in one kind, would take from each other for ever.
+func (s *search) entitled() vec.Kinds {
+	leaf := s.ask.account.leaf()
+	within := s.staysWithin(leaf, leaf.entitlement)
+	if s.pool.contended&s.ask.shape.kinds&s.kinds.counted&^within != 0 {
+		return 0
+	}
+	return within
+}
+
+// guaranteed returns the kinds in which a queue, with the claim, stays within
+// its guarantee. A guarantee of some kinds, such as GPUs alone, extends to
+// what a container needs in order to use them.
+func (s *search) guaranteed(a *account) vec.Kinds {
+	within, stated := s.staysWithin(a, a.guarantee), a.guarantee.Kinds()&s.ask.shape.kinds
+	if stated != 0 && stated&^within == 0 {
+		return s.ask.shape.kinds
+	}
+	return within
 }
 
 // staysWithin returns the claim's kinds in which an account, with the claim, stays within bound.

@@ -16,6 +16,8 @@ type search struct {
 	policy policy
 	// masters is set once tasks alone have proved not to be enough.
 	masters bool
+	// overruled is set if it may use the room of some hold.
+	overruled bool
 
 	// surelyShort are kinds that the claim lacks wherever it goes; short are
 	// those that it lacks where the search is looking now.
@@ -33,9 +35,9 @@ type search struct {
 	work int
 	// met records what stood in the way, for explanations and for waking up.
 	met struct {
-		protected  *queue
-		youngUntil store.Time
-		shielded   bool
+		protected             *queue
+		youngUntil, turnUntil store.Time
+		shielded, favoured    bool
 	}
 }
 
@@ -145,23 +147,28 @@ func (s *search) relieveLimits() bool {
 // occupyOpenRoom gives the claim the room that needs no further victim.
 func (s *search) occupyOpenRoom() {
 	k, p := s.ask, s.pool
-	use := func(n *node) bool {
-		if count := n.holds(k, future, s.missing); count > 0 && n.pool == p && n.usable() && k.selector.matches(n) {
-			s.occupy(n, count)
-		}
-		return s.missing == 0
+	if s.occupyVacated(s.units); s.missing == 0 {
+		return
 	}
-	for _, u := range s.units {
-		if slices.ContainsFunc(u.members, func(v *container) bool { return use(v.node) }) {
-			return
-		}
-	}
-	p.opening = slices.DeleteFunc(p.opening, func(n *node) bool {
-		n.opening = n.opens() && !n.removed
-		return !n.opening
-	})
 	s.work += len(p.opening) / 8
-	if !slices.ContainsFunc(p.opening, use) && (!k.shape.full || k.shape.members > 1) {
-		p.searchNodes(k.selector, k.size, use)
+	if !slices.ContainsFunc(p.opening, s.use) && (!k.shape.full || k.shape.members > 1) {
+		p.searchNodes(k.selector, k.size, s.use)
 	}
+}
+
+// occupyVacated gives the claim the room that the units would free, on any node.
+func (s *search) occupyVacated(units []unit) {
+	for _, u := range units {
+		for _, v := range u.members {
+			s.use(v.node)
+		}
+	}
+}
+
+// use puts as much of the claim on n as fits, and reports whether none is left over.
+func (s *search) use(n *node) bool {
+	if n.short(s.ask.size, future, s.ask) == 0 && n.pool == s.pool && s.suits(n) {
+		s.occupy(n, n.holds(s.ask, future, s.missing))
+	}
+	return s.missing == 0
 }

@@ -1,6 +1,7 @@
 package core
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/heddle-sched/heddle/services/scheduler/core/internal/vec"
@@ -46,8 +47,15 @@ func (s *search) occupy(n *node, count int) {
 // apply takes the unit's members (sign 1) or puts them back (-1).
 func (u *unit) apply(sign int) {
 	for _, v := range u.members {
-		k := v.ask
 		v.chosen = sign > 0
+	}
+	u.charge(sign)
+}
+
+// charge adds the members' room to the trial (sign 1) or takes it out (-1).
+func (u *unit) charge(sign int) {
+	for _, v := range u.members {
+		k := v.ask
 		v.node.trial.Add(k.size, sign)
 		for a := k.account; a != nil; a = a.parent {
 			a.trial.Add(k.size, sign)
@@ -94,6 +102,14 @@ func (s *search) take(v *container) bool {
 	u := unitOf(v)
 	s.work += len(u.members)
 	if u.short, u.reason = s.short, s.permit(&u); u.reason == "" || slices.ContainsFunc(u.members, s.protects) {
+		return false
+	}
+	if _, ordinary := s.policy.(fairness); ordinary && u.reason != store.ReasonGuarantee && slices.ContainsFunc(u.members, func(v *container) bool { return v.favoured }) {
+		s.met.favoured = true
+		return false
+	}
+	if until := k.turnUntil; s.now < until && yieldsToTurn(u.reason) && k.running <= len(u.members) && k.oversize() {
+		s.met.turnUntil = min(cmp.Or(s.met.turnUntil, until), until)
 		return false
 	}
 	u.apply(1)

@@ -24,6 +24,9 @@ func (c *Core) describePreemption(k *ask) string {
 	if why := c.preemptionBarred(p); why != "" {
 		return fmt.Sprintf("Preemption cannot help: %s.", why)
 	}
+	if k.isMaster && k.app.hopeless() {
+		return "Preemption cannot help: nobody is preempted for a master whose tasks fit no node."
+	}
 	c.entitle(p)
 	s := c.newSearch(k, fairness{})
 	found, ok := s.run()
@@ -44,6 +47,10 @@ func (s *search) describeFailure() string {
 	switch {
 	case s.met.youngUntil != 0:
 		return fmt.Sprintf("the containers that it may take are within minRuntime for %s more", roughly(s.met.youngUntil.Sub(s.now)))
+	case s.met.turnUntil != 0:
+		return fmt.Sprintf("what it may take is larger than any fair share, and has its turn for %s more", roughly(s.met.turnUntil.Sub(s.now)))
+	case s.met.favoured:
+		return "the containers that it may take were given their room by an operator"
 	case s.met.shielded:
 		return "the containers that it may take were started by preemption, and nothing has changed since"
 	}
@@ -111,6 +118,8 @@ func (s *search) describeOwnLeaf() string {
 		return leaf.queue.path + " is not preemptible"
 	case !s.cfg.Preemption.WithinQueues:
 		return "it is switched off within queues"
+	case leaf.standing(r) == user.standing(r) && leaf.queue.settings.Order == config.OrderFair:
+		return fmt.Sprintf("no application of user %s has a lower priority, or a share that taking from it would level", user.member.name)
 	case scope == user || leaf.standing(r) == user.standing(r):
 		return fmt.Sprintf("no application of user %s that it outranks holds enough", user.member.name)
 	case user.standing(r)+s.ask.shape.total[r] > user.entitlement[r]:

@@ -5,48 +5,75 @@ import (
 
 	"github.com/heddle-sched/heddle/services/scheduler/config"
 	"github.com/heddle-sched/heddle/services/scheduler/core/internal/vec"
+	"github.com/heddle-sched/heddle/services/scheduler/store"
 )
 
 // When a hold gives way: room is not kept for a container that preemption would take straight back.
 
-// doomed reports whether k's container or gang would be preempted as soon as it
-// had started: by itself it is more than its leaf, user or application is due,
-// and others are waiting. Holding room for it would idle the pool for nothing.
+// doomed reports whether a hold for k would idle the pool for nothing: its
+// container or gang cannot run beside what other queues are guaranteed and
+// want, or its last holds came to nothing so lately that it must rest.
 func (c *Core) doomed(k *ask) bool {
-	own, user, leaf := k.account, k.account.parent, k.account.leaf()
-	settings, policy := leaf.queue.settings, c.cfg.Preemption
-	if !leaf.queue.preemptible || policy.ObserveOnly || c.preemptionBarred(leaf.pool) != "" {
+	return c.now < k.restUntil || c.crossesGuarantees(k)
+}
+
+func (c *Core) crossesGuarantees(k *ask) bool {
+	leaf := k.account.leaf()
+	p := leaf.pool
+	if !leaf.queue.preemptible || c.cfg.Preemption.ObserveOnly || c.preemptionBarred(p) != "" {
 		return false
 	}
-	outranksUsers := settings.PreemptionOrder == config.PriorityFirst && len(leaf.priorities) > 1
-	for r := range (k.shape.kinds & c.kinds.counted).All() {
-		size, due := k.shape.total[r], max(leaf.entitlement[r], whole(leaf.eventual[r]))
-		byQueues := size > max(due, leaf.guarantee[r]) && leaf.othersMayClaim(r, policy.Scope)
-		byUsers := size > user.entitlement[r]+max(due-leaf.standing(r), 0) && leaf.asked[r] > user.asked[r] && settings.MinUserPercent < 100 && !outranksUsers
-		byApps := settings.Order == config.OrderFair && user.asked[r] > own.asked[r] && size*int64(len(user.children)) > due
-		if byQueues || (policy.WithinQueues && (byUsers || byApps)) {
+	for r := range k.shape.kinds.All() {
+		left := float64(p.capacity[r]) - (p.root.assured[r] - leaf.assured[r])
+		if size := k.shape.total[r]; size > max(whole(left), leaf.guarantee[r]) {
 			return true
 		}
 	}
 	return false
 }
 
-// othersMayClaim reports whether some other queue that may preempt is waiting for kind r.
-func (a *account) othersMayClaim(r int, scope config.Scope) bool {
-	for ; a.parent != nil; a = a.parent {
-		guaranteed := a.parent.exactGuarantee[r]-max(a.parent.unpromised[r], 0) > a.exactGuarantee[r]
-		if a.parent.asked[r] > a.asked[r] && (scope == config.ScopeFairShare || guaranteed) {
-			return true
+// oversize reports whether k's container or gang is by itself more than its
+// leaf, user or application is due, so that fairness alone would never let it run.
+func (k *ask) oversize() bool {
+	user, leaf := k.account.parent, k.account.leaf()
+	for r := range k.shape.kinds.All() {
+		size := k.shape.total[r]
+		switch {
+		case size > leaf.entitlement[r]:
+		case len(leaf.children) > 1 && size > user.entitlement[r]:
+		case leaf.queue.settings.Order == config.OrderFair && size*int64(len(user.children)) > leaf.entitlement[r]:
+		default:
+			continue
 		}
+		return true
 	}
 	return false
+}
+
+// giveTurn lets an ask that has waited for its start run for a while, if it is
+// oversize, safe from all but guarantees and priority. Each turn that proves too
+// short doubles the next.
+func (c *Core) giveTurn(k *ask) {
+	if c.now >= k.turnUntil && k.running == 0 {
+		k.turnUntil = c.now.Add(max(k.turn, firstPatience))
+	}
+}
+
+// endTurn rests an ask that was preempted after its turn for as long again, so that the others have theirs.
+func (c *Core) endTurn(k *ask) {
+	if k.turnUntil != 0 && k.running == 0 && k.oversize() {
+		turn := max(k.turn, firstPatience)
+		k.turn, k.turnUntil, k.restUntil = 2*turn, 0, c.now.Add(turn)
+	}
+}
+
+// yieldsToTurn reports whether a rule must wait for an oversize ask to have its turn.
+func yieldsToTurn(reason store.Reason) bool {
+	return reason == store.ReasonFairShare || reason == store.ReasonUserLimit
 }
 
 func (c *Core) dropDoomedHolds(p *pool) {
 	for _, h := range slices.Clone(p.holds) {
-		if leaf := h.ask.account.leaf(); len(leaf.children) > 1 {
-			p.review.work += c.freshenUserLimits(leaf)
-		}
 		if c.doomed(h.ask) {
 			c.dropHold(h)
 		}
@@ -65,8 +92,8 @@ func (s *search) overruleHolds() (undo func()) {
 		holder := outcome{ask: h.ask}
 		holder.apply(1)
 		s.short = s.shortBesideHold(h)
-		_, ordinary := s.policy.(fairness)
-		if !ordinary || s.policy.permits(s, h.ask.account, s.judged(s.short), h.ask.shape.total) != "" {
+		reason := s.policy.permits(s, h.ask.account, s.judged(s.short), h.ask.shape.total)
+		if _, ordinary := s.policy.(fairness); !ordinary || (reason != "" && (!yieldsToTurn(reason) || !h.ask.oversize())) {
 			overruled = append(overruled, h)
 		}
 		holder.apply(-1)
@@ -77,6 +104,7 @@ func (s *search) overruleHolds() (undo func()) {
 		}
 	}
 	mark(true)
+	s.overruled = len(overruled) > 0
 	return func() { mark(false) }
 }
 

@@ -1,6 +1,7 @@
 package wire
 
 import (
+	"slices"
 	"strconv"
 
 	"google.golang.org/protobuf/types/known/durationpb"
@@ -29,7 +30,8 @@ func App(app *store.App) *heddlev1.Application {
 		m.Priority = *app.Spec.Priority
 	}
 	// In a simulation, zero is a time at which an application can start.
-	if app.Started != 0 || app.State == store.AppRunning {
+	ran := app.Preempted > 0 || slices.ContainsFunc(app.Progress, func(p store.Progress) bool { return len(p.Finished) > 0 })
+	if app.Started != 0 || app.State == store.AppRunning || ran {
 		m.StartTime = timestamp(app.Started)
 	}
 	if app.State.Ended() {

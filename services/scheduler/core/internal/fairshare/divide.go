@@ -12,9 +12,10 @@ import (
 // Claim is one claimant. Its slices have an amount for each resource kind.
 type Claim struct {
 	Weight float64
-	// Floor is met first and never scaled. Guarantee is met next, as far as
-	// Ceiling. Nothing above Ceiling is given.
-	Floor, Guarantee, Ceiling []float64
+	// Floor is met first and never scaled. Guarantee is met next, and then
+	// Implied, which is what it takes to use a guarantee of other kinds. Neither
+	// goes above Ceiling.
+	Floor, Guarantee, Implied, Ceiling []float64
 	// Demand gives the proportions in which the claimant uses resources.
 	Demand []float64
 	// Bundles are the sets of kinds that it can only use together: when one kind
@@ -31,8 +32,8 @@ type Claim struct {
 // NewClaim returns a claim to nothing, with room for width kinds.
 func NewClaim(width int) *Claim {
 	c := new(Claim)
-	backing := make([]float64, 7*width)
-	for i, part := range []*[]float64{&c.Floor, &c.Guarantee, &c.Ceiling, &c.Demand, &c.Share, &c.rate, &c.top} {
+	backing := make([]float64, 8*width)
+	for i, part := range []*[]float64{&c.Floor, &c.Guarantee, &c.Implied, &c.Ceiling, &c.Demand, &c.Share, &c.rate, &c.top} {
 		*part = backing[i*width : (i+1)*width]
 	}
 	return c
@@ -75,13 +76,21 @@ func Divide(total []float64, capacity vec.Vec, counted vec.Kinds, claims []*Clai
 	raise(weightless, without(total, weighted), counted, contended)
 }
 
-// meetGuarantees gives each claim its floor and then its guarantee of kind r.
-// If floors leave too little, what is left goes in proportion to guarantees.
+// meetGuarantees gives each claim its floor, its guarantee and then its implied
+// guarantee of kind r. Where too little is left, it goes in proportion to them.
 func meetGuarantees(r int, total float64, claims []*Claim) {
+	implied := false
 	for _, c := range claims {
 		c.Share[r], c.rate[r], c.top[r] = c.Floor[r], c.Guarantee[r], min(c.Guarantee[r], c.Ceiling[r])
+		implied = implied || c.Implied[r] > 0
 	}
 	settle(claims, r, highestLevel(claims, r, total))
+	if implied {
+		for _, c := range claims {
+			c.rate[r], c.top[r] = c.Implied[r], min(c.Implied[r], c.Ceiling[r])
+		}
+		settle(claims, r, highestLevel(claims, r, total))
+	}
 }
 
 // aim sets the rates at which the claim grows with the level.

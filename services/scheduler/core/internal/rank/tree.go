@@ -128,7 +128,7 @@ func (t *Tree[T]) First() *Entry[T] {
 // All lists the values in order. The tree must not change meanwhile.
 func (t *Tree[T]) All() iter.Seq[T] {
 	return func(yield func(T) bool) {
-		for e := t.First(); e != nil; e = e.next() {
+		for e := t.First(); e != nil; e = e.Next() {
 			if !yield(e.Value) {
 				return
 			}
@@ -258,7 +258,7 @@ func (e *Entry[T]) summarize() bool {
 
 func (e *Entry[T]) staysBetweenNeighbours(key *Key) bool {
 	if e.key.Less(key) {
-		next := e.next()
+		next := e.Next()
 		return next == nil || key.Less(&next.key)
 	}
 	previous := e.previous()
@@ -272,7 +272,8 @@ func (e *Entry[T]) leftmost() *Entry[T] {
 	return e
 }
 
-func (e *Entry[T]) next() *Entry[T] {
+// Next returns the following entry, or nil.
+func (e *Entry[T]) Next() *Entry[T] {
 	if e.right != nil {
 		return e.right.leftmost()
 	}
