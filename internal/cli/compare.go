@@ -34,6 +34,7 @@ own. The scenario's expectations are not checked.`,
 	configs := cmd.Flags().StringArray("config", nil, "a configuration `file`, YAML or either YARN XML; the first is the baseline")
 	yarnSites := cmd.Flags().StringArray("yarn-site", nil, "yarn-site.xml `file`: one for all the configurations named *.xml, or one for each of them")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		defer collectLess()()
 		workload, err := flags.load(cmd, args)
 		if err != nil {
 			return err

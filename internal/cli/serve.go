@@ -51,6 +51,7 @@ root.default. It listens on loopback only, unless it has credentials.`,
 			return badInputf("--yarn-site needs --config, with capacity-scheduler.xml or fair-scheduler.xml")
 		}
 		options.Log, options.FairScheduler = log, yarnAPI.value == "fair"
+		defer collectLess()()
 		server, err := views.New(options)
 		if err != nil {
 			return adviseServer(err)

@@ -36,6 +36,7 @@ The exit status is 1 if an expectation of the scenario is not met.`,
 	events := cmd.Flags().String("events", "", "write every event to this `file`, as JSON Lines")
 	explain := cmd.Flags().StringSlice("explain", nil, "also say why this `application` waits at the end, and what it lost")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		defer collectLess()()
 		if *yarnSite != "" && *configPath == "" {
 			return badInputf("--yarn-site needs --config, with capacity-scheduler.xml or fair-scheduler.xml")
 		}

@@ -63,7 +63,7 @@ const (
 	freeReviewWork   = 200
 	usualReviewGap   = 15 * time.Second
 	gapPerWork       = 5 * time.Millisecond
-	hugeGapPerWork   = 200 * time.Microsecond
+	hugeGapPerWork   = time.Millisecond
 	longestReviewGap = time.Minute
 )
 

@@ -108,11 +108,13 @@ func (s *search) overruleHolds() (undo func()) {
 	return func() { mark(false) }
 }
 
-// shortBesideHold returns the kinds that the claim lacks where a hold keeps them.
+// shortBesideHold returns the kinds that the claim lacks only because a hold keeps them.
 func (s *search) shortBesideHold(h *hold) (short vec.Kinds) {
 	k := s.ask
 	for _, sp := range h.spots {
-		short |= sp.node.short(k.size, future, k)
+		if sp.node.short(k.size, promised, k) == 0 {
+			short |= sp.node.short(k.size, future, k)
+		}
 	}
 	for _, a := range h.accounts {
 		if k.account.within(a) {
