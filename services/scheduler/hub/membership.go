@@ -47,7 +47,8 @@ func (s *session) dismiss(cause error) {
 }
 
 // join hands the inventory to the core, and binds each node to the session in the
-// same step. Orders go out once all have joined.
+// same step. Orders go out once all have joined and are on the journal's roster:
+// the next leader would not wait for any other node, and so start its tasks twice.
 func (s *session) join(stock *inventory) {
 	s.nodes = stock.names()
 	s.outbox.widen(len(stock.nodes), stock.containers)
@@ -75,23 +76,31 @@ func (s *session) join(stock *inventory) {
 		}})
 	}
 	exited := stock.exited
-	command := writer.Command{Apply: func(*core.Core) error {
+	report(writer.Command{Apply: func(*core.Core) error {
 		if s.standing != joining {
 			return errDismissed
 		}
 		s.standing = joined
 		s.log(slog.LevelInfo, "agent joined", "nodes", len(s.nodes))
-		s.outbox.wake()
-		close(s.hasJoined)
-		return nil
-	}}
-	if len(exited) > 0 {
-		command.View = func(*core.Core) error {
-			s.acknowledge(exited)
-			return nil
+		if !s.enrolling {
+			s.startOrders()
 		}
-	}
-	report(command)
+		return nil
+	}, View: func(*core.Core) error {
+		if s.enrolling {
+			s.enrolling = false
+			s.startOrders()
+		}
+		if len(exited) > 0 {
+			s.acknowledge(exited)
+		}
+		return nil
+	}})
+}
+
+func (s *session) startOrders() {
+	s.outbox.wake()
+	close(s.hasJoined)
 }
 
 func (s *session) refuse(cause error) {
@@ -123,10 +132,17 @@ func (s *session) take(c *core.Core, index int, node *nodeStock) error {
 	if err := s.mayTake(name); err != nil {
 		return err
 	}
+	holder := s.hub.nodes[name].session
+	if holder != nil {
+		s.enrolling = s.enrolling || holder.enrolling
+	} else if !s.enrolling {
+		_, restored := c.NodeStatus(name)
+		s.enrolling = !restored
+	}
 	if err := c.ReportNode(node.spec, node.running, node.exits); err != nil {
 		return err
 	}
-	if holder := s.hub.nodes[name].session; holder != nil {
+	if holder != nil {
 		holder.dismiss(errReplaced)
 	}
 	s.hub.nodes[name] = binding{s, uint32(index)}

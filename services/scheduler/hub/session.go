@@ -38,7 +38,7 @@ type session struct {
 	// end ends the stream. The first cause counts.
 	end    context.CancelCauseFunc
 	outbox *outbox
-	// hasJoined is closed when the core has the whole inventory.
+	// hasJoined is closed when the agent may be given orders.
 	hasJoined chan struct{}
 	// silence runs only while the session waits for the agent, so a busy writer expires nobody.
 	silence *time.Timer
@@ -51,6 +51,8 @@ type session struct {
 	// These belong to the writer's goroutine.
 	standing standing
 	batch    []order
+	// enrolling is set while the journal's roster may lack one of the nodes.
+	enrolling bool
 }
 
 func (s *session) endedBy(cause error) bool { return errors.Is(context.Cause(s.ctx), cause) }
