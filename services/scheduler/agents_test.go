@@ -204,3 +204,16 @@ func TestAnAgentIsKeptWaitingWhileTheWriterIsBusy(t *testing.T) {
 	a.receive()
 	require.EqualValues(t, 1, c.figures().GetNodes())
 }
+
+func TestAnAgentIsKeptWaitingWhileItsInventoryArrives(t *testing.T) {
+	c := start(t, scheduler.Options{NodeTimeout: time.Second})
+	a := c.greet("x", 1)
+	a.say(`inventory {%s}`, nodes(1, "n"))
+	message, err := a.Recv()
+	require.NoError(t, err)
+	require.NotNil(t, message.GetHeartbeat())
+
+	a.say(`inventory {end: true}`)
+	a.receive()
+	require.EqualValues(t, 1, c.figures().GetNodes())
+}

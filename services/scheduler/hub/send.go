@@ -23,7 +23,7 @@ func (s *session) acknowledge(ids []uint64) {
 	}
 }
 
-// awaitJoin keeps the agent waiting while the writer is busy with inventories. If it
+// awaitJoin keeps the agent waiting until its inventory is in and has been applied. If it
 // gave up and sent its own again, a large cluster might never finish a restart.
 func (s *session) awaitJoin() error {
 	for beat := time.Tick(s.hub.heartbeatInterval()); ; {

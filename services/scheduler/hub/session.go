@@ -70,7 +70,6 @@ func (s *session) receive() {
 		s.end(err)
 		return
 	}
-	go s.send()
 	s.join(stock)
 	if err := s.serve(); err != nil {
 		s.end(err)
@@ -113,6 +112,8 @@ func (s *session) open() (*inventory, error) {
 	if err != nil {
 		return nil, err
 	}
+	// The agent counts silence from the welcome, however long its inventory takes.
+	go s.send()
 
 	stock := &inventory{owner: s.owner, named: map[string]bool{}}
 	for ended := false; !ended; {
