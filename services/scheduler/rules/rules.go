@@ -162,6 +162,8 @@ func (f field) checkText(text string) error {
 		return errors.New("is not UTF-8")
 	case !f.rules.GetMultiline() && strings.ContainsFunc(text, unicode.IsControl):
 		return errors.New("has a control character")
+	case !f.rules.GetMultiline() && text != "" && strings.TrimSpace(text) == "":
+		return errors.New("has nothing but spaces")
 	}
 	return nil
 }
