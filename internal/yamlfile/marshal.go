@@ -2,8 +2,8 @@ package yamlfile
 
 import (
 	"bytes"
-	"errors"
 	"fmt"
+	"maps"
 	"reflect"
 	"slices"
 	"strconv"
@@ -22,76 +22,77 @@ type Literal string
 // lineWidth is about the most that a mapping or a list may take to go on one line.
 const lineWidth = 80
 
+const scalarsPerBatch = 256
+
 // Marshal writes a struct so that Decode reads it back, leaving out the fields
-// that hold their defaults.
+// that hold their defaults. The YAML library spells the scalars. It is not given
+// the whole document, for which it would take about a kilobyte a value.
 func Marshal(value any) ([]byte, error) {
-	root, _ := encode(reflect.ValueOf(value))
-	root.Style = 0
-	var out bytes.Buffer
-	encoder := yaml.NewEncoder(&out)
-	encoder.SetIndent(2)
-	if err := errors.Join(encoder.Encode(root), encoder.Close()); err != nil {
+	e := encoder{}
+	root := e.encode(reflect.ValueOf(value))
+	if err := e.spell(); err != nil {
 		return nil, fmt.Errorf("writing YAML: %w", err)
 	}
+	var out bytes.Buffer
+	root.block = len(root.items) > 0
+	root.write(&out, "\n")
+	out.WriteByte('\n')
 	return out.Bytes(), nil
 }
 
-// encode returns a value's node and its width on one line.
-func encode(value reflect.Value) (*yaml.Node, int) {
+// scalar is a word, which must be read back as a string, or a literal.
+type scalar struct {
+	text string
+	word bool
+}
+
+// encoder has the spelling of each distinct scalar, which is empty until spell has run.
+type encoder map[scalar]*string
+
+func (e encoder) encode(value reflect.Value) form {
 	switch known := value.Interface().(type) {
 	case Marshaler:
-		return encode(reflect.ValueOf(known.MarshalValue()))
+		return e.encode(reflect.ValueOf(known.MarshalValue()))
 	case Literal:
-		return literal(string(known))
+		return e.literal(string(known))
 	case time.Duration:
-		return literal(FormatDuration(known))
+		return e.literal(FormatDuration(known))
 	}
-	c := collection{node: &yaml.Node{Kind: yaml.MappingNode}}
+	var f form
 	switch value.Kind() {
 	case reflect.Pointer:
-		return encode(value.Elem())
+		return e.encode(value.Elem())
 	case reflect.String:
-		return word(value.String())
+		return e.word(value.String())
 	case reflect.Float64:
-		return literal(strconv.FormatFloat(value.Float(), 'f', -1, 64))
+		return e.literal(strconv.FormatFloat(value.Float(), 'f', -1, 64))
 	case reflect.Struct:
-		c.addFields(value)
+		e.addFields(&f, value)
 	case reflect.Map:
 		keys := value.MapKeys()
 		slices.SortFunc(keys, func(a, b reflect.Value) int { return strings.Compare(a.String(), b.String()) })
+		f.items = make([]form, 0, 2*len(keys))
 		for _, key := range keys {
-			c.add(word(key.String()))
-			c.add(encode(value.MapIndex(key)))
+			f.add(e.word(key.String()))
+			f.add(e.encode(value.MapIndex(key)))
 		}
 	case reflect.Slice:
-		c.node.Kind = yaml.SequenceNode
+		f.list, f.items = true, make([]form, 0, value.Len())
 		for _, item := range value.Seq2() {
-			node, width := encode(item)
-			if node.Kind == yaml.MappingNode {
-				width = lineWidth // each on a line of its own
+			child := e.encode(item)
+			if child.scalar == nil && !child.list {
+				child.width = lineWidth // each mapping on a line of its own
 			}
-			c.add(node, width)
+			f.add(child)
 		}
 	default:
-		return literal(fmt.Sprint(value.Interface()))
+		return e.literal(fmt.Sprint(value.Interface()))
 	}
-	if c.width <= lineWidth {
-		c.node.Style = yaml.FlowStyle
-	}
-	return c.node, c.width
+	f.block = f.width > lineWidth
+	return f
 }
 
-type collection struct {
-	node  *yaml.Node
-	width int
-}
-
-func (c *collection) add(child *yaml.Node, width int) {
-	c.node.Content = append(c.node.Content, child)
-	c.width += width + len(", ")
-}
-
-func (c *collection) addFields(value reflect.Value) {
+func (e encoder) addFields(f *form, value reflect.Value) {
 	defaults := reflect.New(value.Type())
 	if defaulter, ok := defaults.Interface().(Defaulter); ok {
 		defaulter.SetDefaults()
@@ -100,22 +101,54 @@ func (c *collection) addFields(value reflect.Value) {
 	for _, key := range layout.keys {
 		field := value.FieldByIndex(layout.fields[key])
 		if !reflect.DeepEqual(field.Interface(), defaults.Elem().FieldByIndex(layout.fields[key]).Interface()) {
-			c.add(word(key))
-			c.add(encode(field))
+			f.add(e.word(key))
+			f.add(e.encode(field))
 		}
 	}
 }
 
-func literal(text string) (*yaml.Node, int) {
-	return &yaml.Node{Kind: yaml.ScalarNode, Value: text}, len(text)
+func (e encoder) literal(text string) form { return e.scalar(scalar{text, false}) }
+func (e encoder) word(text string) form    { return e.scalar(scalar{text, true}) }
+
+func (e encoder) scalar(s scalar) form {
+	if e[s] == nil {
+		e[s] = new(string)
+	}
+	return form{scalar: e[s], width: len(s.text)}
 }
 
-func word(text string) (*yaml.Node, int) {
-	node := &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Value: text}
-	if _, boolean := booleans[strings.ToLower(text)]; boolean || text == "<<" {
+// spell has the library write each scalar as a line "- [scalar]", since a
+// spelling that is right within brackets is right anywhere.
+func (e encoder) spell() error {
+	for batch := range slices.Chunk(slices.Collect(maps.Keys(e)), scalarsPerBatch) {
+		list := &yaml.Node{Kind: yaml.SequenceNode}
+		for _, s := range batch {
+			list.Content = append(list.Content, &yaml.Node{Kind: yaml.SequenceNode, Style: yaml.FlowStyle, Content: []*yaml.Node{s.node()}})
+		}
+		lines, err := yaml.Marshal(list)
+		if err != nil {
+			return err
+		}
+		for _, s := range batch {
+			var line []byte
+			line, lines, _ = bytes.Cut(lines, []byte("]\n"))
+			*e[s] = string(line[len("- ["):])
+		}
+	}
+	return nil
+}
+
+func (s scalar) node() *yaml.Node {
+	node := &yaml.Node{Kind: yaml.ScalarNode, Value: s.text}
+	if s.word {
+		node.Tag = "!!str"
+	}
+	_, boolean := booleans[strings.ToLower(s.text)]
+	// Only double quotes keep a line break on one line.
+	if s.word && (boolean || s.text == "<<") || strings.ContainsAny(s.text, "\n\r\u0085\u2028\u2029") {
 		node.Style = yaml.DoubleQuotedStyle
 	}
-	return node, len(text)
+	return node
 }
 
 // FormatDuration writes a duration without trailing zero units: 5m, not 5m0s.

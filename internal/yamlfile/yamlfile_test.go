@@ -140,6 +140,25 @@ func TestMarshalLeavesOutDefaultsAndQuotesWhatWouldBeMisread(t *testing.T) {
 	assert.Equal(t, j, back)
 }
 
+func TestMarshalKeepsAnyTextAsKeyOrValue(t *testing.T) {
+	all := job{Name: "all", Count: 1, Labels: map[string]string{}}
+	for _, text := range []string{
+		"a, b", "a]\n- [b", "a: b", "a:", "? a", "- a", "-", "---", "#a", "a #b", " a ", "'", `"`, "*", "&a", "1e3", "~", "",
+		"a\u2028b", "a\tb", "zoë 🙂", strings.Repeat("long ", 50), strings.Repeat("🙂", 63),
+	} {
+		step := job{Name: text, Count: 1, Labels: map[string]string{text: text}}
+		all.Steps, all.Labels[text] = append(all.Steps, step), text
+	}
+	for i := range 3 * scalarsPerBatch {
+		all.Labels[fmt.Sprint("key", i)] = fmt.Sprint(i)
+	}
+	data, err := Marshal(all)
+	require.NoError(t, err)
+	back, err := read(string(data))
+	require.NoError(t, err)
+	assert.Equal(t, all, back)
+}
+
 func FuzzRead(f *testing.F) {
 	f.Add("name: a\nresources: &r {cpu: 1}\nsteps: [&s {resources: *r, every: 1s}, {<<: *s, gang: no}]")
 	f.Fuzz(func(t *testing.T, text string) {

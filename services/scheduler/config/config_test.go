@@ -2,6 +2,7 @@ package config
 
 import (
 	"fmt"
+	"runtime"
 	"strings"
 	"testing"
 	"time"
@@ -149,6 +150,19 @@ func TestRefusals(t *testing.T) {
 		assert.ErrorContains(t, err, want, "%.80s", text)
 	}
 	parse(t, nested(MaxDepth))
+}
+
+func TestAliasesThatExpandPastTheLimitAreRefusedCheaply(t *testing.T) {
+	text := "submit: &acl {users: [" + strings.Repeat("u,", 1000) + "]}\nqueues:\n"
+	for i := range 990 {
+		text += fmt.Sprintf("- {name: q%d, admin: *acl}\n", i)
+	}
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	_, err := Parse("q.yaml", []byte(text))
+	runtime.ReadMemStats(&after)
+	require.ErrorContains(t, err, "written out in full")
+	assert.Less(t, after.TotalAlloc-before.TotalAlloc, uint64(256<<20), "bytes allocated")
 }
 
 func TestValidateNamesTheSetting(t *testing.T) {

@@ -141,7 +141,9 @@ func (s setting) oneOf(value yamlfile.Enum) {
 
 func (s setting) names(names []string) {
 	for i, name := range names {
-		s.item(i).check(checkName(name))
+		if err := checkName(name); err != nil {
+			s.item(i).check(err)
+		}
 	}
 }
 
