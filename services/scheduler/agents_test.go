@@ -217,3 +217,18 @@ func TestAnAgentIsKeptWaitingWhileItsInventoryArrives(t *testing.T) {
 	a.receive()
 	require.EqualValues(t, 1, c.figures().GetNodes())
 }
+
+func TestAnAgentWhoseReportsAreHeldBackStillHearsFromTheScheduler(t *testing.T) {
+	t.Parallel()
+	busy := &stall{}
+	c := start(t, scheduler.Options{NodeTimeout: time.Second, Observer: busy})
+	a := c.join("x", 1, nodes(1, "n"))
+	busy.Lock()
+	defer busy.Unlock()
+	for range 3000 { // more than a step and the writer's queue hold, so that heartbeats wait behind them
+		a.say(`report {exits {containers {origin {} ids: 1 nodes: 0 tasks: 0} outcome: OUTCOME_KILLED}}`)
+	}
+	for range 6 { // for twice the timeout
+		a.receive()
+	}
+}

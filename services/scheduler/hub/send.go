@@ -47,9 +47,12 @@ func (s *session) send() {
 		s.end(err)
 		return
 	}
-	for {
+	// The agent's heartbeats go unread while its reports wait for the writer, and it must not take that for silence.
+	overdue := 2 * s.hub.heartbeatInterval()
+	for quiet := time.NewTimer(overdue); ; quiet.Reset(overdue) {
 		select {
 		case <-s.outbox.ready:
+		case <-quiet.C:
 		case <-s.ctx.Done():
 			return
 		}
