@@ -9,6 +9,7 @@ import (
 	"io"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/heddle-sched/heddle/services/scheduler/config"
@@ -62,10 +63,16 @@ type jsonRule struct {
 func (r jsonRule) take(key string) string {
 	value := r.fields[key]
 	delete(r.fields, key)
-	if value == nil {
-		return ""
+	switch value := value.(type) {
+	case string, bool:
+		return fmt.Sprint(value)
+	case float64:
+		return strconv.FormatFloat(value, 'f', -1, 64)
+	case nil:
+	default:
+		r.fail("in rule %d, %q must be a single value", r.number, key)
 	}
-	return fmt.Sprint(value)
+	return ""
 }
 
 func (r jsonRule) require(key string) string {

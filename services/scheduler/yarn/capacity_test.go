@@ -180,7 +180,7 @@ func TestJSONRules(t *testing.T) {
 	const rules = `{"rules": [
 		{"type": "group", "matches": "g", "policy": "setDefaultQueue", "value": "root.g"},
 		{"type": "user", "matches": "u", "policy": "specified", "create": false, "fallbackResult": "reject"},
-		{"type": "application", "matches": "x", "policy": "reject"},
+		{"type": "application", "matches": 1000001, "policy": "reject"},
 		{"type": "user", "matches": "*", "policy": "primaryGroupUser", "parentQueue": "root.p", "fallbackResult": "placeDefault"},
 		{"type": "user", "matches": "*", "policy": "custom", "customPlacement": "root.%application", "craete": false},
 		{"type": "user", "matches": "*", "policy": "defaultQueue"}]}`
@@ -188,7 +188,7 @@ func TestJSONRules(t *testing.T) {
 - {groups: [g], default: root.g}
 - {users: [u], queue: $requested, create: none, otherwise: reject}
 - {users: [u], reject: true}
-- {apps: [x], reject: true}
+- {apps: ["1000001"], reject: true}
 - {queue: root.p.$primaryGroup.$user, otherwise: default}
 - {queue: root.$app}
 - {queue: $default}`
@@ -268,6 +268,8 @@ func TestCapacityFaultsAreLocated(t *testing.T) {
 
 		"~mapping-rule-json={\n~mapping-rule-format=json":                                "is not JSON",
 		`~mapping-rule-json={"rules":[{"type":"user"}]}` + "\n~mapping-rule-format=json": `rule 1 has no "matches"`,
+
+		`~mapping-rule-json={"rules":[{"matches":["a","b"]}]}` + "\n~mapping-rule-format=json": `"matches" must be a single value`,
 	} {
 		_, err := load(t, hadoopXML(oneQueue+line), nil)
 		assert.ErrorContains(t, err, "s.xml:3: ", line)
