@@ -7,7 +7,6 @@ import (
 	"google.golang.org/protobuf/types/known/durationpb"
 
 	"github.com/heddle-sched/heddle/agent/fake"
-	"github.com/heddle-sched/heddle/internal/resource"
 	heddlev1 "github.com/heddle-sched/heddle/proto/heddle/v1"
 )
 
@@ -60,7 +59,7 @@ func (inv *inventory) startChunk() {
 }
 
 func (inv *inventory) addNode(n Node) {
-	spec := &heddlev1.NodeSpec{Name: n.Name, Resources: values(n.Resources), Labels: n.Labels, Pool: n.Pool}
+	spec := &heddlev1.NodeSpec{Name: n.Name, Resources: n.Resources.Values(), Labels: n.Labels, Pool: n.Pool}
 	inv.chunk.Nodes = append(inv.chunk.Nodes, spec)
 	inv.bytes += proto.Size(spec)
 }
@@ -72,7 +71,7 @@ func (inv *inventory) add(c *fake.Container) {
 	}
 	group := inv.running[kindOf(c)]
 	if group == nil {
-		origin := &heddlev1.Origin{Application: c.App, Request: c.Request, Resources: values(c.Resources)}
+		origin := &heddlev1.Origin{Application: c.App, Request: c.Request, Resources: c.Resources.Values()}
 		group = &heddlev1.Running{Containers: &heddlev1.Containers{Origin: origin}}
 		inv.running[kindOf(c)] = group
 		inv.chunk.Running = append(inv.chunk.Running, group)
@@ -109,12 +108,4 @@ func reasonOf(w *fake.Warning) heddlev1.PreemptionReason {
 		return heddlev1.PreemptionReason_PREEMPTION_REASON_OPERATOR
 	}
 	return reason
-}
-
-func values(list resource.List) map[string]int64 {
-	byName := make(map[string]int64, len(list))
-	for _, a := range list {
-		byName[a.Name] = a.Value
-	}
-	return byName
 }

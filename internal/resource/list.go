@@ -33,6 +33,15 @@ func Of(values map[string]int64) List {
 	return list
 }
 
+// Values is the inverse of Of. The map is the caller's.
+func (l List) Values() map[string]int64 {
+	values := make(map[string]int64, len(l))
+	for _, a := range l {
+		values[a.Name] = a.Value
+	}
+	return values
+}
+
 // Get returns the amount of the named resource.
 func (l List) Get(name string) int64 {
 	for _, a := range l {

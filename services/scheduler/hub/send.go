@@ -107,11 +107,7 @@ func encode(orders []order, now store.Time) *heddlev1.Orders {
 }
 
 func origin(o *store.Origin) *heddlev1.Origin {
-	resources := make(map[string]int64, len(o.Resources))
-	for _, amount := range o.Resources {
-		resources[amount.Name] = amount.Value
-	}
-	return &heddlev1.Origin{Application: uint64(o.App), Request: o.Request, Resources: resources}
+	return &heddlev1.Origin{Application: uint64(o.App), Request: o.Request, Resources: o.Resources.Values()}
 }
 
 // signal returns a signal of the order's kind, and its list of ids, which is empty.

@@ -169,9 +169,5 @@ func decodeNodes(list yamlfile.Node) ([]Node, error) {
 
 // CheckNode applies the rules that an agent's description of a node must meet.
 func CheckNode(spec store.NodeSpec) error {
-	amounts := make(map[string]int64, len(spec.Resources))
-	for _, a := range spec.Resources {
-		amounts[a.Name] = a.Value
-	}
-	return rules.Check(&heddlev1.NodeSpec{Name: spec.Name, Resources: amounts, Labels: spec.Labels, Pool: spec.Pool})
+	return rules.Check(&heddlev1.NodeSpec{Name: spec.Name, Resources: spec.Resources.Values(), Labels: spec.Labels, Pool: spec.Pool})
 }

@@ -195,10 +195,7 @@ func (r *slsReader) prefer(request *store.Request, place string) {
 
 // size takes the keys that are a prefix and a resource's name, but for the ignored ones.
 func (o object) size(prefix string, defaults resource.List, ignored []string) resource.List {
-	values := map[string]int64{}
-	for _, a := range defaults {
-		values[a.Name] = a.Value
-	}
+	values := defaults.Values()
 	for _, key := range slices.Sorted(maps.Keys(o.values)) {
 		name, ok := strings.CutPrefix(key, prefix)
 		if !ok || slices.Contains(ignored, key) || strings.HasSuffix(key, ".ms") {
