@@ -39,6 +39,11 @@ func TestAFullDiskFailsSubmissionsAndLosesNothing(t *testing.T) {
 		_, err := once.SubmitApplication(t.Context(), &heddlev1.SubmitApplicationRequest{Application: oneRequest(name, "", "cpu", 1)})
 		return err
 	}
+	// The node gets onto the roster while there is space, and is away until there is none.
+	earlier := witness(t, s.Addr, "--name n --resources cpu=8")
+	awaitLogged(t, earlier, "joined", 1)
+	earlier.Kill()
+	awaitLogged(t, s.Process, "agent disconnected", 1)
 	before := oneRequest("before", "", "cpu", 5)
 	before.Requests[0].Fake = &heddlev1.FakeContainer{Duration: durationpb.New(time.Millisecond)}
 	submit(t, c, before)
