@@ -835,7 +835,8 @@ func (x *Report) GetExits() []*Exits {
 }
 
 // Heartbeat says that its sender is alive, as any message does. The scheduler
-// answers an agent's with Orders, empty if need be.
+// answers an agent's with Orders, empty if need be, and sends them unasked when
+// it has been silent for two intervals.
 type Heartbeat struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	unknownFields protoimpl.UnknownFields

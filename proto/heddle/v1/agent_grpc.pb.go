@@ -38,8 +38,9 @@ type AgentServiceClient interface {
 	//	Leave                       ->
 	//	                            <-   ends the stream with OK
 	//
-	// The first Orders, which may be empty, says that the nodes have joined. Until
-	// then a busy scheduler sends Heartbeats, so that the agent keeps waiting.
+	// The first Orders, which may be empty, says that the nodes have joined and
+	// are in the journal. From the Welcome until then the scheduler sends
+	// Heartbeats, so that the agent keeps waiting.
 	//
 	// A broken stream is not a lost node. The agent keeps its containers running,
 	// connects again after a jittered delay and sends a whole new inventory, which
@@ -97,8 +98,9 @@ type AgentServiceServer interface {
 	//	Leave                       ->
 	//	                            <-   ends the stream with OK
 	//
-	// The first Orders, which may be empty, says that the nodes have joined. Until
-	// then a busy scheduler sends Heartbeats, so that the agent keeps waiting.
+	// The first Orders, which may be empty, says that the nodes have joined and
+	// are in the journal. From the Welcome until then the scheduler sends
+	// Heartbeats, so that the agent keeps waiting.
 	//
 	// A broken stream is not a lost node. The agent keeps its containers running,
 	// connects again after a jittered delay and sends a whole new inventory, which

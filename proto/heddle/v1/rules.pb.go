@@ -27,14 +27,14 @@ const (
 //
 // Some rules hold for every field: an enum has a defined value, a number is not
 // negative unless `min` allows it, a duration is from zero to ten years, and a
-// string has at most 253 bytes and no control characters.
+// string has at most 253 bytes and no control characters, and is not only spaces.
 type Rules struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The field must not be empty.
 	Required bool `protobuf:"varint,1,opt,name=required,proto3" json:"required,omitempty"`
 	// The most bytes in a string, or in each string of a list or map, if not 253.
 	MaxBytes uint32 `protobuf:"varint,2,opt,name=max_bytes,json=maxBytes,proto3" json:"max_bytes,omitempty"`
-	// A string may hold control characters, such as line ends.
+	// A string may hold control characters, such as line ends, and may be only spaces.
 	Multiline bool `protobuf:"varint,3,opt,name=multiline,proto3" json:"multiline,omitempty"`
 	// The most entries in a list or map. Zero is no bound.
 	MaxItems uint32 `protobuf:"varint,4,opt,name=max_items,json=maxItems,proto3" json:"max_items,omitempty"`

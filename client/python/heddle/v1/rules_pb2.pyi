@@ -17,7 +17,7 @@ class Rules(google.protobuf.message.Message):
 
     Some rules hold for every field: an enum has a defined value, a number is not
     negative unless `min` allows it, a duration is from zero to ten years, and a
-    string has at most 253 bytes and no control characters.
+    string has at most 253 bytes and no control characters, and is not only spaces.
     """
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
     REQUIRED_FIELD_NUMBER: builtins.int
@@ -33,7 +33,7 @@ class Rules(google.protobuf.message.Message):
     """The most bytes in a string, or in each string of a list or map, if not 253."""
 
     multiline: builtins.bool
-    """A string may hold control characters, such as line ends."""
+    """A string may hold control characters, such as line ends, and may be only spaces."""
 
     max_items: builtins.int
     """The most entries in a list or map. Zero is no bound."""
