@@ -86,6 +86,8 @@ type shares struct {
 
 	// mastersGoing counts a user's masters that are leaving or in a trial.
 	mastersGoing int
+	// masterHold keeps part of a leaf's or a user's master limit.
+	masterHold *hold
 	// A user's lined containers.
 	tallies        []*tally
 	talliesByShape map[*shape]*tally

@@ -120,6 +120,9 @@ func (c *Core) discharge(v *container) {
 	}
 	for a := k.account; a != nil; a = a.parent {
 		a.noteRelease(size, c.now)
+		if k.isMaster && a.level != appLevel && a.masterHold != nil {
+			a.masterHold.gainedAt = c.now
+		}
 		if a.limited && a.plans.newest() != nil {
 			n.pool.easedLimits = append(n.pool.easedLimits, a)
 		}

@@ -44,7 +44,7 @@ func (c *Core) passes(pl *plan, when horizon) bool {
 	}
 	// A reserved master has counted all along, so only a lower limit can stop it now.
 	// Its user's limit falls with each new user, which is no cause to waste the kills.
-	if k.isMaster && when == promised && c.masterObstacle(k).at == k.account.leaf() {
+	if leaf := k.account.leaf(); k.isMaster && when == promised && leaf.masterHold == nil && c.masterObstacle(k).at == leaf {
 		return false
 	}
 	return k.maxObstacle(when).at == nil

@@ -18,7 +18,12 @@ func (c *Core) claimsGoFirst(p *pool) bool {
 // starts it if nobody could then take the room, and otherwise leaves it to placement.
 func (c *Core) startIfDeserved(k *ask) bool {
 	p := k.account.pool
-	if (k.shape.full && k.hold == nil) || c.obstacle(k).at != nil {
+	if k.shape.full && k.hold == nil {
+		return false
+	}
+	// What does not fit is shut as placement would shut it, so that it can get a hold.
+	if o := c.obstacle(k); o.at != nil {
+		c.shutAtLimit(k, o.at)
 		return false
 	}
 	if c.findRoom(k, k.hold.spotsOrNil()) == nil {

@@ -63,10 +63,10 @@ func (c *Core) masterObstacle(k *ask) obstacle {
 	user, leaf := k.account.parent, k.account.leaf()
 	var overLeaf, overUser vec.Kinds
 	for r := range (k.shape.kinds & c.kinds.counted).All() {
-		if leaf.masterCount > 0 && leaf.masters[r]+k.size[r] > leaf.masterLimit[r] {
+		if leaf.passesMasterLimit(k, r, leaf.masterLimit[r]) {
 			overLeaf |= 1 << r
 		}
-		if user.masterCount > 0 && user.masters[r]+k.size[r] > user.userMasterLimit(r) {
+		if user.passesMasterLimit(k, r, user.userMasterLimit(r)) {
 			overUser |= 1 << r
 		}
 	}
@@ -77,6 +77,14 @@ func (c *Core) masterObstacle(k *ask) obstacle {
 		return obstacle{CauseMasterLimit, user, overUser}
 	}
 	return obstacle{}
+}
+
+func (a *account) passesMasterLimit(k *ask, r int, limit int64) bool {
+	held, first := a.masters[r], a.masterCount == 0
+	if h := a.masterHold; h != nil && h.ask != k {
+		held, first = held+h.ask.size[r], false
+	}
+	return !first && held+k.size[r] > limit
 }
 
 // userMasterLimit returns how much of kind r a user's masters may hold.

@@ -22,12 +22,13 @@ const longHold = 20 * time.Minute
 // the ask in line is about to take room that the ask could use. It grows the
 // same way, to further nodes for a gang and to each max that is in the way.
 type hold struct {
-	ask      *ask
-	spots    []spot
-	places   int // in spots
-	accounts []*account
-	gainedAt store.Time
-	lapse    timer
+	ask    *ask
+	spots  []spot
+	places int // in spots
+	// accounts are those under whose max it keeps room, and masterLimits under whose master limit.
+	accounts, masterLimits []*account
+	gainedAt               store.Time
+	lapse                  timer
 	// overruled is set during a search whose claimant may ignore the hold.
 	overruled bool
 }
@@ -60,6 +61,9 @@ func (c *Core) holdAgainst(k *ask, spots []spot) bool {
 			return true
 		}
 	}
+	if k.isMaster && (c.holdUnderMasterLimit(k, k.account.parent) || c.holdUnderMasterLimit(k, k.account.leaf())) {
+		return true
+	}
 	for _, s := range spots {
 		if s.node.hold == nil && c.holdNode(k, s.node) {
 			return true
@@ -90,6 +94,28 @@ func (c *Core) holdUnderMax(behind *ask, a *account) bool {
 	}
 	a.hold, a.held, h.accounts = h, k.shape.total, append(h.accounts, a)
 	return true
+}
+
+func (c *Core) holdUnderMasterLimit(behind *ask, a *account) bool {
+	p := a.pool
+	if a.masterHold != nil || !a.anyShut[holding] {
+		return false
+	}
+	p.search = p.search[:0]
+	holding.eachSlot(a.shutSlots, func(slot int) {
+		if s := p.slots[slot]; s != nil && s.key.master {
+			p.search.Set(holding.bit(slot))
+		}
+	})
+	k := c.first(a, holding, p.search)
+	if k == nil || !k.precedes(behind) || c.masterObstacle(k).at != a || c.doomed(k) {
+		return false
+	}
+	h := c.holdFor(k, &a.ledger)
+	if h != nil {
+		a.masterHold, h.masterLimits = h, append(h.masterLimits, a)
+	}
+	return h != nil
 }
 
 func (c *Core) holdNode(behind *ask, n *node) bool {
@@ -255,6 +281,10 @@ func (c *Core) dropHold(h *hold) {
 	}
 	for _, a := range h.accounts {
 		a.hold, a.held = nil, nil
+		c.reopen(a, placing, holding)
+	}
+	for _, a := range h.masterLimits {
+		a.masterHold = nil
 		c.reopen(a, placing, holding)
 	}
 	c.refresh(k.account)

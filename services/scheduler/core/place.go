@@ -127,7 +127,7 @@ func (c *Core) shutAtLimit(k *ask, at *account) {
 // start launches k's next container, or whole gang, on the spots. The plan, if
 // there is one, made the room.
 func (c *Core) start(k *ask, spots []spot, made *plan) {
-	if made == nil && (k.hold != nil || (k.due && k.since < c.now)) {
+	if made == nil || k.turn > 0 {
 		c.giveTurn(k)
 	}
 	if k.hold != nil {

@@ -227,3 +227,35 @@ func TestForecastsChangeNothing(t *testing.T) {
 	_, err = r.App("b")
 	require.ErrorIs(t, err, ErrNotFound)
 }
+
+func TestAGangThatKeepsLosingItsWorkGetsLongerTurns(t *testing.T) {
+	r := newRig(t, "queues: [{name: a}, {name: b}]")
+	r.addNodes("n", 1, "cpu=16")
+	gang := r.submit(store.AppSpec{Name: "gang", Queue: "a", Requests: []store.Request{{Count: 10, Gang: true, Resources: size("cpu=1")}}})
+	var lasted []time.Duration
+	for range 3 {
+		started := r.now
+		neighbour := r.run("neighbour", "b", 8, "cpu=1")
+		for r.status(gang).Running > 0 {
+			r.wait(15 * time.Second)
+		}
+		lasted = append(lasted, r.now.Sub(started))
+		require.NoError(t, r.Kill(neighbour, ""))
+		r.step()
+	}
+	assert.Equal(t, []time.Duration{30 * time.Second, 5*time.Minute + 15*time.Second, 10*time.Minute + 15*time.Second}, lasted)
+}
+
+func TestOnlyAGuaranteeTakesBackWhatAnOperatorGave(t *testing.T) {
+	r, _, b := contested(t, "queues: [{name: a, guarantee: 25%}, {name: b, weight: 0}]")
+	_, err := r.Preempt(Preemption{For: "b"})
+	require.NoError(t, err)
+	r.wait(time.Minute)
+	r.run("unrelated", "a", 1, "cpu=1")
+	r.wait(time.Hour)
+	assert.Equal(t, 4, r.status(b).Running)
+
+	require.NoError(t, r.Configure(parse(t, "queues: [{name: a, guarantee: 75%}, {name: b, weight: 0}]")))
+	r.wait(time.Hour)
+	assert.Equal(t, 2, r.status(b).Running)
+}

@@ -108,7 +108,7 @@ func (s *search) take(v *container) bool {
 		s.met.favoured = true
 		return false
 	}
-	if until := k.turnUntil; s.now < until && yieldsToTurn(u.reason) && k.running <= len(u.members) && k.oversize() {
+	if until := k.turnUntil; s.now < until && yieldsToTurn(u.reason) && k.running <= len(u.members) && k.needsTurn() {
 		s.met.turnUntil = min(cmp.Or(s.met.turnUntil, until), until)
 		return false
 	}

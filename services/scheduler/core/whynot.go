@@ -48,7 +48,7 @@ func (s *search) describeFailure() string {
 	case s.met.youngUntil != 0:
 		return fmt.Sprintf("the containers that it may take are within minRuntime for %s more", roughly(s.met.youngUntil.Sub(s.now)))
 	case s.met.turnUntil != 0:
-		return fmt.Sprintf("what it may take is larger than any fair share, and has its turn for %s more", roughly(s.met.turnUntil.Sub(s.now)))
+		return fmt.Sprintf("what it may take would never finish otherwise, and has its turn for %s more", roughly(s.met.turnUntil.Sub(s.now)))
 	case s.met.favoured:
 		return "the containers that it may take were given their room by an operator"
 	case s.met.shielded:

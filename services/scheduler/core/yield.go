@@ -3,9 +3,7 @@ package core
 import (
 	"slices"
 
-	"github.com/heddle-sched/heddle/services/scheduler/config"
 	"github.com/heddle-sched/heddle/services/scheduler/core/internal/vec"
-	"github.com/heddle-sched/heddle/services/scheduler/store"
 )
 
 // When a hold gives way: room is not kept for a container that preemption would take straight back.
@@ -30,46 +28,6 @@ func (c *Core) crossesGuarantees(k *ask) bool {
 		}
 	}
 	return false
-}
-
-// oversize reports whether k's container or gang is by itself more than its
-// leaf, user or application is due, so that fairness alone would never let it run.
-func (k *ask) oversize() bool {
-	user, leaf := k.account.parent, k.account.leaf()
-	for r := range k.shape.kinds.All() {
-		size := k.shape.total[r]
-		switch {
-		case size > leaf.entitlement[r]:
-		case len(leaf.children) > 1 && size > user.entitlement[r]:
-		case leaf.queue.settings.Order == config.OrderFair && size*int64(len(user.children)) > leaf.entitlement[r]:
-		default:
-			continue
-		}
-		return true
-	}
-	return false
-}
-
-// giveTurn lets an ask that has waited for its start run for a while, if it is
-// oversize, safe from all but guarantees and priority. Each turn that proves too
-// short doubles the next.
-func (c *Core) giveTurn(k *ask) {
-	if c.now >= k.turnUntil && k.running == 0 {
-		k.turnUntil = c.now.Add(max(k.turn, firstPatience))
-	}
-}
-
-// endTurn rests an ask that was preempted after its turn for as long again, so that the others have theirs.
-func (c *Core) endTurn(k *ask) {
-	if k.turnUntil != 0 && k.running == 0 && k.oversize() {
-		turn := max(k.turn, firstPatience)
-		k.turn, k.turnUntil, k.restUntil = 2*turn, 0, c.now.Add(turn)
-	}
-}
-
-// yieldsToTurn reports whether a rule must wait for an oversize ask to have its turn.
-func yieldsToTurn(reason store.Reason) bool {
-	return reason == store.ReasonFairShare || reason == store.ReasonUserLimit
 }
 
 func (c *Core) dropDoomedHolds(p *pool) {

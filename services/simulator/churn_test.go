@@ -1,0 +1,41 @@
+package simulator_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/heddle-sched/heddle/services/scheduler/core"
+	"github.com/heddle-sched/heddle/services/scheduler/store"
+	"github.com/heddle-sched/heddle/services/simulator"
+)
+
+// Where the whole cluster is guaranteed and shapes vary, every queue is over in
+// one resource and under in another. They must not keep taking from each other.
+func TestManyShapesDoNotChurn(t *testing.T) {
+	const leaves, apps, tasks = 40, 120, 50
+	b := newBuilder(t)
+	queues := make([]string, leaves)
+	for i := range queues {
+		queues[i] = fmt.Sprintf("{name: q%d, guarantee: 2.5%%}", i)
+	}
+	b.configure("queues: [" + strings.Join(queues, ", ") + "]")
+	b.mixedNodes(60)
+	for i, shape := range b.shapes(apps) {
+		b.app(0, fmt.Sprint("q", i%leaves), i%leaves, b.tasks(tasks, shape, b.minutes(1, 10)))
+	}
+	outcomes := map[store.Outcome]int{}
+	require.NoError(t, simulator.New(b.done()).Run(t.Context(), func(step simulator.Step) error {
+		for _, event := range step.Events {
+			if event.Type == core.EventRelease {
+				outcomes[event.Outcome]++
+			}
+		}
+		return nil
+	}))
+	require.Equal(t, apps*tasks, outcomes[store.OutcomeFinished])
+	// Queues of a node and a half must often take back what they lent; taking from each other as well costs nearly 40%.
+	require.Less(t, outcomes[store.OutcomePreempted], apps*tasks*30/100)
+}
