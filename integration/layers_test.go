@@ -49,7 +49,7 @@ func TestTheCoreHasNoClockGoroutineOrIO(t *testing.T) {
 		}
 	}
 	allowed := map[string][]string{
-		"time": {"Duration", "Microsecond", "Millisecond", "Second", "Minute"},
+		"time": {"Duration", "Microsecond", "Millisecond", "Second", "Minute", "Hour"},
 		"fmt":  {"Errorf", "Sprint", "Sprintf"},
 	}
 	files, err := filepath.Glob("../services/scheduler/core/*.go")
