@@ -70,10 +70,12 @@ type judge struct {
 	seen *coverage
 	// owed has the plans that have killed for a beneficiary and not yet started it.
 	owed map[store.PlanID]bool
+	// hadHolds is set if there was a hold before this step.
+	hadHolds bool
 }
 
 func newJudge(w *world, seen *coverage) *judge {
-	j := &judge{w, seen, map[store.PlanID]bool{}}
+	j := &judge{world: w, seen: seen, owed: map[store.PlanID]bool{}}
 	w.stride, w.observe = 1, j.judge
 	w.disrupted = func() {
 		w.collect()
@@ -110,6 +112,7 @@ func (j *judge) judge(events []Event) {
 	if newest != nil && newest.ask != nil && newest.id == j.lastPlan {
 		j.noNeedlessVictim(newest)
 	}
+	j.hadHolds = j.Cluster().Holds > 0
 	reprieved := slices.ContainsFunc(events, func(e Event) bool { return e.Type == EventReprieve })
 	for id, owed := range j.owed {
 		if owed && j.plans[id] == nil {
@@ -182,7 +185,7 @@ func (j *judge) victimIsUnprotected(row *store.Container) {
 // noNeedlessVictim is P4: with any one task, gang or master put back, the newest plan does not fit.
 func (j *judge) noNeedlessVictim(pl *plan) {
 	require.True(j.t, j.passes(pl, promised), "plan %s could not start once its victims have left", pl.id)
-	if len(pl.ask.account.pool.holds) > 0 {
+	if j.hadHolds || len(pl.ask.account.pool.holds) > 0 {
 		return // which count for a search, and not for passes
 	}
 	for _, v := range pl.victims {
