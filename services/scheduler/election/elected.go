@@ -140,19 +140,27 @@ func (e *elected) renew(term *Term, lease clientv3.LeaseID, fence clientv3.Cmp) 
 	until := time.Now().Add(holdFor)
 	ctx, cancel := context.WithTimeout(term.ctx, pollTimeout)
 	defer cancel()
-	// The comparison needs a quorum, and sees a key that was deleted by hand.
-	compared, err := e.client.Txn(ctx).If(fence).Commit()
-	if err != nil {
+	if err := confirm(ctx, e.client, fence); err != nil {
 		return err
-	}
-	if !compared.Succeeded {
-		return journal.ErrDeposed
 	}
 	if _, err := e.client.KeepAliveOnce(ctx, lease); err != nil {
 		return err
 	}
 	if last := term.heldUntil.Load(); last == nil || last.Before(until) {
 		term.heldUntil.CompareAndSwap(last, &until)
+	}
+	return nil
+}
+
+// confirm asks a quorum whether the fence holds, and so sees a key that was deleted by hand.
+func confirm(ctx context.Context, client *clientv3.Client, fence clientv3.Cmp) error {
+	// Without the read, one member would answer by itself, however stale or cut off.
+	compared, err := client.Txn(ctx).If(fence).Then(clientv3.OpGet(string(fence.KeyBytes()))).Commit()
+	if err != nil {
+		return err
+	}
+	if !compared.Succeeded {
+		return journal.ErrDeposed
 	}
 	return nil
 }

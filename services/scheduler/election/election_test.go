@@ -137,6 +137,22 @@ func TestATermEndsWhenItsKeyIsDeleted(t *testing.T) {
 	require.ErrorIs(t, term.Err(), journal.ErrDeposed)
 }
 
+func TestLeadershipIsConfirmedOnlyByAQuorum(t *testing.T) {
+	t.Parallel()
+	members := etcdtest.StartCluster(t, 2)
+	client := etcdtest.Client(t, members[0].URL)
+	put, err := client.Put(t.Context(), "leader", "")
+	require.NoError(t, err)
+	fence := stillHas("leader", put.Header.Revision)
+	require.NoError(t, confirm(t.Context(), client, fence))
+
+	require.NoError(t, members[1].Cmd.Process.Kill())
+	_ = members[1].Cmd.Wait()
+	ctx, cancel := context.WithTimeout(t.Context(), time.Second)
+	defer cancel()
+	require.Error(t, confirm(ctx, client, fence))
+}
+
 func TestAPausedLeaderKnowsByTheClockAlone(t *testing.T) {
 	term := newTerm(slog.Default())
 	term.heldUntil.Store(new(time.Now()))
