@@ -45,8 +45,11 @@ func (o EtcdOptions) connect() (*clientv3.Client, error) {
 			return nil, errors.New("--etcd has an empty URL")
 		case strings.Contains(endpoint, "@"):
 			return nil, errors.New("--etcd takes no user or password: use --etcd-cert and --etcd-key")
-		case secure && strings.HasPrefix(endpoint, "http://"):
+		case secure && hasScheme(endpoint, "http"):
 			return nil, fmt.Errorf("--etcd %s would ignore the certificates: use https://", endpoint)
+		case !secure && hasScheme(endpoint, "https") != hasScheme(o.Endpoints[0], "https"):
+			// etcd's client takes the first URL's scheme for all of them.
+			return nil, errors.New("--etcd has URLs with and without https://: give them all one scheme")
 		}
 		config.Endpoints = append(config.Endpoints, endpoint)
 	}
@@ -58,6 +61,10 @@ func (o EtcdOptions) connect() (*clientv3.Client, error) {
 		}
 	}
 	return clientv3.New(config)
+}
+
+func hasScheme(endpoint, scheme string) bool {
+	return strings.HasPrefix(strings.ToLower(strings.TrimSpace(endpoint)), scheme+"://")
 }
 
 func closeClient(client *clientv3.Client) error {
