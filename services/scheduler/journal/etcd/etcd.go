@@ -49,7 +49,7 @@ type Backend struct {
 
 	folding    atomic.Bool
 	baseBytes  atomic.Int64
-	lastFoldAt int64 // revision
+	compactTo  int64 // the revision of the last fold, or of Load until there is one
 	background context.Context
 	stop       context.CancelFunc
 	folds      sync.WaitGroup
@@ -70,6 +70,7 @@ func (b *Backend) Load(ctx context.Context) (journal.Records, error) {
 	}
 	b.attempted, b.confirmed, b.logged = found.highest, found.applied, found.logged
 	b.baseBytes.Store(found.baseBytes)
+	b.compactTo = found.revision
 	return found.records, nil
 }
 

@@ -163,6 +163,22 @@ func TestBackend(t *testing.T) {
 		_, err = client.Get(s.Context(), "any", clientv3.WithRev(before.Header.Revision))
 		require.ErrorIs(s, err, rpctypes.ErrCompacted)
 	})
+
+	run("history levels off when each term folds once", func(s site) {
+		var written []int64
+		for range 2 {
+			backend := s.lead()
+			s.write(backend, journal.Records{"a": {1}})
+			now, err := client.Get(s.Context(), "any")
+			require.NoError(s, err)
+			written = append(written, now.Header.Revision)
+			require.NoError(s, backend.fold(s.Context(), backend.confirmed))
+		}
+		_, err := client.Get(s.Context(), "any", clientv3.WithRev(written[0]))
+		require.ErrorIs(s, err, rpctypes.ErrCompacted)
+		_, err = client.Get(s.Context(), "any", clientv3.WithRev(written[1]))
+		require.NoError(s, err, "a reader that began before the last fold")
+	})
 }
 
 func TestAFullEtcdFailsTheWrite(t *testing.T) {

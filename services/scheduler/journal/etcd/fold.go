@@ -48,10 +48,8 @@ func (b *Backend) fold(ctx context.Context, upTo uint64) error {
 	}
 	// etcd keeps deleted keys until its history is compacted, which by default it
 	// never is. Staying one fold behind spares those who are reading or watching.
-	behind := b.lastFoldAt
-	if b.lastFoldAt = revision; behind == 0 {
-		return nil
-	}
+	behind := b.compactTo
+	b.compactTo = revision
 	ctx, cancel := context.WithTimeout(ctx, pageTimeout)
 	defer cancel()
 	if _, err := b.client.Compact(ctx, behind); !errors.Is(err, rpctypes.ErrCompacted) {

@@ -51,7 +51,8 @@ func (t *tally) add(bytes int64) { t.groups, t.bytes = t.groups+1, t.bytes+bytes
 
 // replayed is the outcome of reading a journal's keys in order.
 type replayed struct {
-	records journal.Records
+	records  journal.Records
+	revision int64
 	// applied is the last group in records, and highest the last that has any part.
 	applied, highest uint64
 	baseBytes        int64
@@ -74,13 +75,13 @@ func Read(ctx context.Context, client *clientv3.Client, prefix string) (journal.
 // replay reads the journal up to a group, as it was at one revision.
 func replay(ctx context.Context, client *clientv3.Client, prefix string, upTo uint64) (*replayed, error) {
 	found := &replayed{records: journal.Records{}}
-	from, end, revision := prefix+"/", clientv3.GetPrefixRangeEnd(prefix+"/"), int64(0)
+	from, end := prefix+"/", clientv3.GetPrefixRangeEnd(prefix+"/")
 	if upTo != everything {
 		end = prefix + group{area: logArea, number: upTo + 1}.String()
 	}
 	for {
 		pageCtx, cancel := context.WithTimeout(ctx, pageTimeout)
-		page, err := client.Get(pageCtx, from, clientv3.WithRange(end), clientv3.WithRev(revision), clientv3.WithLimit(keysPerPage))
+		page, err := client.Get(pageCtx, from, clientv3.WithRange(end), clientv3.WithRev(found.revision), clientv3.WithLimit(keysPerPage))
 		cancel()
 		if errors.Is(err, rpctypes.ErrCompacted) {
 			return replay(ctx, client, prefix, upTo)
@@ -88,8 +89,8 @@ func replay(ctx context.Context, client *clientv3.Client, prefix string, upTo ui
 		if err != nil {
 			return nil, fmt.Errorf("etcd: %w", err)
 		}
-		if revision == 0 {
-			revision = page.Header.Revision
+		if found.revision == 0 {
+			found.revision = page.Header.Revision
 		}
 		for _, kv := range page.Kvs {
 			if err := found.add(string(kv.Key[len(prefix):]), kv.Value); err != nil {
