@@ -12,6 +12,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"syscall"
 
 	"github.com/gofrs/flock"
@@ -85,10 +86,17 @@ func (b *Backend) Write(_ context.Context, changes journal.Records) error {
 		// After a failed sync, only the file can say which transaction is the last.
 		_ = b.closeFile()
 	}
-	if errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) || errors.Is(err, syscall.EFBIG) {
+	if err != nil && wantsSpace(err) {
 		return fmt.Errorf("%w: %w", journal.ErrFull, err)
 	}
 	return err
+}
+
+// wantsSpace goes by the text, which is all that bbolt keeps of a failure to grow its file.
+func wantsSpace(err error) bool {
+	return slices.ContainsFunc([]error{syscall.ENOSPC, syscall.EDQUOT, syscall.EFBIG}, func(cause error) bool {
+		return strings.Contains(err.Error(), cause.Error())
+	})
 }
 
 func (b *Backend) write(changes journal.Records) error {
