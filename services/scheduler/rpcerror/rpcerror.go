@@ -38,9 +38,6 @@ var plain = []struct {
 
 // From converts an error of the core, the writer or a context. A status, and nil, stay as they are.
 func From(err error) error {
-	if _, isStatus := status.FromError(err); isStatus {
-		return err
-	}
 	switch {
 	case errors.Is(err, writer.ErrOverloaded):
 		retry := &errdetails.RetryInfo{RetryDelay: durationpb.New(overloadRetryDelay)}
@@ -49,6 +46,10 @@ func From(err error) error {
 		return detailed(codes.ResourceExhausted, err.Error(), info(heddlev1.ReasonJournalFailed))
 	case errors.Is(err, writer.ErrJournal):
 		return detailed(codes.Unavailable, err.Error(), info(heddlev1.ReasonJournalFailed))
+	}
+	// FromError finds a status at any depth, and one inside a journal's error is etcd's.
+	if _, isStatus := status.FromError(err); isStatus {
+		return err
 	}
 	for _, p := range plain {
 		if errors.Is(err, p.kind) {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 	"google.golang.org/genproto/googleapis/rpc/errdetails"
+	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
 	"github.com/heddle-sched/heddle/services/scheduler/core"
@@ -25,6 +26,8 @@ func TestClientsCanTellWhatToDoNext(t *testing.T) {
 		writer.ErrOverloaded:         "ResourceExhausted heddle OVERLOADED map[] after 100ms",
 		writer.ErrJournal:            "Unavailable heddle JOURNAL_FAILED map[]",
 		errors.Join(writer.ErrJournal, journal.ErrFull): "ResourceExhausted heddle JOURNAL_FAILED map[]",
+		// etcd's client passes on some statuses as they are.
+		errors.Join(writer.ErrJournal, status.Error(codes.Internal, "from etcd")): "Unavailable heddle JOURNAL_FAILED map[]",
 		core.ErrFull:             "ResourceExhausted",
 		core.ErrDenied:           "PermissionDenied",
 		context.DeadlineExceeded: "DeadlineExceeded",
