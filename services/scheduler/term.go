@@ -67,6 +67,7 @@ func (s *Server) serveTerm(ctx context.Context, term *election.Term) error {
 	w.Run(ctx, func(out core.Output) {
 		agents.Deliver(out.Orders)
 		events.Publish(out.Events)
+		events.Forget(out.Durable.RemovedApps)
 	})
 	s.setTerm(nil)
 	s.options.Log.Info("no longer leading", "epoch", epoch, "cause", cmp.Or(term.Err(), errStopping))

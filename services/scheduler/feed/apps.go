@@ -76,6 +76,22 @@ func (f *Feed) AppChanged(id store.AppID) <-chan struct{} {
 	return f.apps.waiters[id]
 }
 
+// Forget lets go of applications that no longer exist, and wakes those who wait for
+// them. A submission that the journal could not take goes without any event.
+func (f *Feed) Forget(ids []store.AppID) {
+	for _, id := range ids {
+		f.apps.wake(id)
+		delete(f.apps.logs, id)
+	}
+}
+
+func (a *appLogs) wake(id store.AppID) {
+	if waiter := a.waiters[id]; waiter != nil {
+		close(waiter)
+		delete(a.waiters, id)
+	}
+}
+
 func (a *appLogs) publish(at Position, events []core.Event) {
 	if len(a.logs)+len(a.waiters) == 0 {
 		return
@@ -89,10 +105,7 @@ func (a *appLogs) publish(at Position, events []core.Event) {
 		case event.App != nil:
 			id = event.App.ID
 		}
-		if waiter := a.waiters[id]; waiter != nil {
-			close(waiter)
-			delete(a.waiters, id)
-		}
+		a.wake(id)
 		if l := a.logs[id]; l != nil {
 			l.ended = l.ended || event.App != nil && event.App.State.Ended()
 			l.entries = append(l.entries, entry{at + Position(i) + 1, *event})

@@ -7,6 +7,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/heddle-sched/heddle/services/scheduler/config"
 	"github.com/heddle-sched/heddle/services/scheduler/core"
 	"github.com/heddle-sched/heddle/services/scheduler/store"
 )
@@ -77,6 +78,22 @@ func TestWaitersAreWokenByTheirOwnEvents(t *testing.T) {
 	require.False(t, isClosed(app))
 	publish(f, 2, core.EventAllocate, 1)
 	require.True(t, isClosed(app))
+}
+
+func TestADiscardedSubmissionLeavesNothing(t *testing.T) {
+	c, f := core.New(config.Default(), core.Options{Epoch: 1}, 0), New(1)
+	app, err := c.Submit(store.AppSpec{Name: "a", Open: true})
+	require.NoError(t, err)
+	f.Follow(app)
+	changed := f.AppChanged(app.ID)
+
+	c.Discard(app.ID)
+	out := c.Flush()
+	f.Publish(out.Events)
+	f.Forget(out.Durable.RemovedApps)
+	require.True(t, isClosed(changed))
+	require.Empty(t, f.apps.logs)
+	require.Empty(t, f.apps.waiters)
 }
 
 func TestAnApplicationsCursorOutlastsOthersEvents(t *testing.T) {
