@@ -24,6 +24,8 @@ _SERVING = 1
 # Sizes and keepalives are those of proto/heddle/v1/transport.go.
 _CHANNEL_OPTIONS: dict[str, int | str] = {
     "grpc.max_receive_message_length": 64 << 20,
+    # An error's text travels as metadata, and past gRPC's 8 KiB its code is lost with it.
+    "grpc.max_metadata_size": 16 << 20,
     "grpc.keepalive_time_ms": 10_000,
     "grpc.keepalive_timeout_ms": 10_000,
     "grpc.http2.max_pings_without_data": 0,

@@ -60,6 +60,14 @@ class LiveTest(unittest.TestCase):
         self.assertRaisesRegex(heddle.ApplicationKilledError, "big was killed: enough", app.wait)
         self.assertEqual(list(app.watch())[-1].application.running, 0)
 
+    def test_a_long_error_arrives_whole(self) -> None:
+        queues = "[{name: last, weight: -1}]"
+        for _ in range(40):
+            queues = f"[{{name: {'q' * 250}, queues: {queues}}}]"
+        with self.assertRaises(heddle.InvalidError) as refused:
+            self.client.apply_config(f"queues: {queues}")
+        self.assertGreater(len(str(refused.exception)), 8 << 10)
+
     def test_zero_is_not_taken_for_unset(self) -> None:
         task = heddle.request(resources={"cpu": 0.5}, duration=timedelta(0), failure_rate=1)
         app = self.client.submit(heddle.application("", task, max_retries=0, priority=0))
