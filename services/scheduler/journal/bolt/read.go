@@ -4,11 +4,13 @@ import (
 	"bytes"
 	"encoding/binary"
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"runtime/debug"
+	"syscall"
 	"time"
 
 	"github.com/cespare/xxhash/v2"
@@ -77,6 +79,8 @@ func readFile(path string) (records journal.Records, err error) {
 	switch {
 	case errors.Is(err, bolterrors.ErrTimeout):
 		return nil, journal.ErrInUse
+	case errors.As(err, new(syscall.Errno)): // It could not be opened, locked or mapped.
+		return nil, fmt.Errorf("open %s: %w", FileName, err)
 	case err != nil:
 		return nil, journal.Damaged("%s: %v", FileName, err)
 	}
