@@ -205,13 +205,6 @@ func (a *account) noteChange() {
 	}
 }
 
-func (a *account) eachAccount(visit func(*account)) {
-	visit(a)
-	for _, child := range a.children {
-		child.eachAccount(visit)
-	}
-}
-
 func (a *account) eachAccountUpwards(visit func(*account)) {
 	for _, child := range a.children {
 		child.eachAccountUpwards(visit)

@@ -18,7 +18,7 @@ func (c *Core) Configure(cfg *config.Config) error {
 	c.kinds.count(cfg.CountedResources)
 	for _, p := range c.pools {
 		p.unsettle()
-		p.review.notBefore = 0
+		p.reconfigured, p.review.notBefore = true, 0
 	}
 	c.reshapeTree(c.root, &cfg.Root)
 	c.inputs++

@@ -41,6 +41,7 @@ type Core struct {
 	out      Output
 	unsaved  unsaved
 	changed  []*app // whose rows are out of date
+	rescues  uint64 // counts the rounds of rescuePlans
 	budget   int
 	forecast bool // no delay applies
 

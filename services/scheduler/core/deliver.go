@@ -67,6 +67,7 @@ func (pl *plan) setAside(sign int) {
 // rescuePlans starts beneficiaries in room or quota that has come free by
 // itself, which spares their victims. The newest plans have most to spare.
 func (c *Core) rescuePlans(p *pool, freed []*node) {
+	c.rescues++
 	for _, n := range freed {
 		c.rescueNewest(&n.plans)
 		c.spareVictimsOn(n)
@@ -88,14 +89,14 @@ func (c *Core) rescuePlans(p *pool, freed []*node) {
 }
 
 func (c *Core) rescueNewest(plans *planList) {
-	for pl := plans.newest(); pl != nil && c.rescue(pl); {
+	for pl := plans.newest(); pl != nil && pl.triedAt != c.rescues && c.rescue(pl); {
 		pl = plans.newest()
 	}
 }
 
 func (c *Core) rescue(pl *plan) bool {
 	k := pl.ask
-	if pl.staying > 0 && pl.warning.Deadline <= c.now {
+	if pl.triedAt = c.rescues; pl.staying > 0 && pl.warning.Deadline <= c.now {
 		return false // the kills are under way
 	}
 	pl.setAside(-1)

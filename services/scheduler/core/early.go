@@ -27,7 +27,7 @@ func (c *Core) startIfDeserved(k *ask) bool {
 		return false
 	}
 	if c.findRoom(k, k.hold.spotsOrNil()) == nil {
-		c.setFull(p, k.shape, true)
+		c.shutFull(p, k.shape)
 		return false
 	}
 	switch {

@@ -64,6 +64,7 @@ func privateCopy(s *store.Snapshot, now store.Time) *Core {
 	c.forecast = true
 	for _, p := range c.pools {
 		p.unsettle()
+		p.reconfigured = true
 	}
 	return c
 }

@@ -28,8 +28,8 @@ const (
 	planes
 )
 
-// maxSlots bounds the masks. Further shapes share slot 0, which is never shut:
-// their asks are set aside one by one instead. Only tests change it.
+// maxSlots bounds the masks. Further shapes share slot 0, and their asks are mostly
+// set aside one by one instead. Only tests change it.
 var maxSlots = 2048
 
 func (p plane) bit(slot int) int { return (slot/64*int(planes)+int(p))*64 + slot%64 }

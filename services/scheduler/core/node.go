@@ -24,6 +24,7 @@ type node struct {
 	selectors rank.Mask
 	entry     rank.Entry[*node]
 	shelf     *shelf
+	occupied  int // by the claim of the search in progress
 	visited   uint64
 	// freed and opening say that the pool's lists of those names have it.
 	freed, opening, removed bool

@@ -49,7 +49,9 @@ func (c *Core) reopenFull(p *pool, freed []*node) []*shape {
 		return reopened
 	}
 	for _, n := range freed {
-		n.freed = false
+		if n.freed = false; p.slotless > 0 && n.free.Covers(p.leastSlotless) {
+			p.fullSlots.Clear(placing.bit(0))
+		}
 	}
 	for _, s := range p.full {
 		if s.freedFrom = 0; s.fitsFreed(freed) {
@@ -97,7 +99,7 @@ func (c *Core) tryToStart(k *ask) bool {
 	}
 	spots := c.findRoom(k, k.hold.spotsOrNil())
 	if spots == nil {
-		c.setFull(p, k.shape, true)
+		c.shutFull(p, k.shape)
 		return false
 	}
 	if p.due > 0 && !p.holdsBarred && c.holdAgainst(k, spots) {

@@ -21,6 +21,8 @@ type plan struct {
 	ask     *ask
 	spots   []spot
 	members int
+	// stakes has one for each spot, and then one for each limit. For a gang, stakeOn finds a node's.
+	stakeOn map[*node]int
 	stakes  []stake
 
 	victims     []*container // some may have left
@@ -30,7 +32,9 @@ type plan struct {
 	inputs      uint64 // Core.inputs when it was made
 	lookedOver  bool   // for needless victims, since it was made
 	byOperator  bool
-	over        bool
+	// A plan on many nodes is tried and thinned once in each round of Core.rescues.
+	triedAt, thinnedAt uint64
+	over               bool
 }
 
 func (pl *plan) madeRoom(now store.Time) bool { return pl.tookVictims || pl.madeAt < now }

@@ -24,8 +24,8 @@ type pool struct {
 
 	// stirred is set when something may have become possible.
 	stirred bool
-	// unsettled is set when limits must be worked out again.
-	unsettled bool
+	// unsettled is set when limits must be worked out again, and reconfigured if not only for a change of size.
+	unsettled, reconfigured bool
 	// eased is set when room or quota has come free since placement last ran.
 	eased bool
 	// scarce are the kinds that waiting work lacks. Contended are those for lack
@@ -67,7 +67,7 @@ func (c *Core) pool(name string) *pool {
 	if found {
 		return c.pools[i]
 	}
-	p := &pool{name: name, accounts: map[*queue]*account{}}
+	p := &pool{name: name, reconfigured: true, accounts: map[*queue]*account{}}
 	vec.Carve(c.kinds.width(), &p.capacity, &p.room)
 	p.nodeIndex.init()
 	p.selectors.init()
@@ -120,12 +120,29 @@ func (c *Core) settle(p *pool) {
 	if !p.unsettled {
 		return
 	}
-	p.unsettled = false
-	c.resolveTree(p)
+	thorough := p.reconfigured
+	p.unsettled, p.reconfigured = false, false
+	largest := make(vec.Vec, len(p.capacity))
 	for _, s := range p.shapeList {
+		fitted := s.places >= s.members
 		s.countPlaces()
+		thorough = thorough || fitted != (s.places >= s.members)
+		for r, amount := range s.total {
+			if s.places >= s.members {
+				largest[r] = max(largest[r], amount)
+			}
+		}
 	}
-	c.resettle(p.root)
+	// A node more or less changes nothing for the applications of a first-come leaf whose max admits every shape.
+	var calm map[*account]bool
+	if !thorough {
+		calm = map[*account]bool{}
+		for q, a := range p.accounts {
+			calm[a] = q.leaf && q.settings.Order == config.OrderFIFO && a.max.Covers(largest)
+		}
+	}
+	c.resolveTree(p)
+	c.resettle(p.root, func(leaf *account) bool { return calm[leaf] && leaf.max.Covers(largest) })
 	for _, a := range slices.Collect(c.unplaceable.All()) {
 		if a.couldBegin() {
 			a.waitOn(&c.arrivals)
@@ -141,22 +158,25 @@ func (c *Core) settle(p *pool) {
 	p.review.wanted = true
 }
 
-// resettle applies new limits to the users and asks at and below a.
-func (c *Core) resettle(a *account) {
-	a.eachAccount(func(a *account) {
-		if a.level == userLevel {
-			c.resolveUser(a)
+// resettle applies new limits to the accounts and asks at and below a, except
+// to the applications of the leaves that are calm.
+func (c *Core) resettle(a *account, calm func(leaf *account) bool) {
+	if a.level == userLevel {
+		c.resolveUser(a)
+	}
+	c.reopen(a, placing, holding)
+	a.noteChange()
+	a.markUnranked()
+	c.noteStanding(a)
+	for _, k := range a.asks {
+		c.sync(k)
+	}
+	if a.level != userLevel || !calm(a.parent) {
+		for _, child := range a.children {
+			c.resettle(child, calm)
 		}
-		c.reopen(a, placing, holding)
-		a.noteChange()
-		a.markUnranked()
-		c.noteStanding(a)
-		for _, k := range a.asks {
-			c.sync(k)
-		}
-	})
-	a.eachAccountUpwards(c.requeue)
-	c.refresh(a)
+	}
+	c.requeue(a)
 }
 
 // share returns the dominant share of the pool that an account stands at, with

@@ -135,11 +135,7 @@ func (c *Core) shutHopeless(k *ask, at *account) {
 	if c.preemptionBarred(at.pool) == "" && c.mayClaimAnything(k) {
 		return
 	}
-	claiming.eachSlot(at.line.Union(), func(slot int) {
-		if slot != 0 {
-			at.shutSlots.Set(claiming.bit(slot))
-		}
-	})
+	claiming.eachSlot(at.line.Union(), func(slot int) { at.shutSlots.Set(claiming.bit(slot)) })
 	c.refresh(at)
 }
 

@@ -178,7 +178,8 @@ func (c *Core) passOnGuarantee(gone *account) {
 		if heir := p.accounts[q]; q.dynamic && !heir.promised {
 			c.promiseFromTemplate(heir)
 			c.resolveQueue(heir)
-			c.resettle(heir)
+			c.resettle(heir, func(*account) bool { return false })
+			c.refresh(heir)
 			p.stirred, p.plansInDoubt, p.review.wanted = true, true, true
 			return
 		}

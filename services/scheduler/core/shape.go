@@ -2,6 +2,7 @@ package core
 
 import (
 	"encoding/binary"
+	"slices"
 
 	"github.com/heddle-sched/heddle/services/scheduler/core/internal/rank"
 	"github.com/heddle-sched/heddle/services/scheduler/core/internal/vec"
@@ -47,7 +48,11 @@ type shapes struct {
 	freeSlots   []int
 	full        []*shape
 	fullSlots   rank.Mask
-	grain       vec.Vec // nil when out of date
+	// leastSlotless is no larger than any waiting shape without a slot. While no
+	// node has that much free, slot 0 is shut.
+	leastSlotless vec.Vec
+	slotless      int
+	grain         vec.Vec // nil when out of date
 }
 
 func (t *shapes) init() {
@@ -103,6 +108,8 @@ func (p *pool) enterLine(k *ask) {
 			p.slots[s.slot] = s
 		} else if len(p.slots) < maxSlots {
 			s.slot, p.slots = len(p.slots), append(p.slots, s)
+		} else {
+			p.addSlotless(s)
 		}
 	}
 	k.linedIndex, s.lined = len(s.lined), append(s.lined, k)
@@ -116,7 +123,29 @@ func (c *Core) leaveLine(p *pool, k *ask) {
 	c.setFull(p, s, false)
 	if s.slot != 0 {
 		p.slots[s.slot], p.freeSlots, s.slot = nil, append(p.freeSlots, s.slot), 0
+	} else {
+		p.slotless--
 	}
+}
+
+func (t *shapes) addSlotless(s *shape) {
+	if t.slotless++; t.slotless == 1 {
+		t.leastSlotless = slices.Clone(s.size)
+	}
+	for r, amount := range s.size {
+		t.leastSlotless[r] = min(t.leastSlotless[r], amount)
+	}
+	t.fullSlots.Clear(placing.bit(0))
+}
+
+// shutFull shuts a shape that fits on no node. If that is true of all shapes
+// without a slot, it shuts them together, which spares setting each ask aside.
+func (c *Core) shutFull(p *pool, s *shape) {
+	if s.slot == 0 && !p.searchNodes(p.anyNode, p.leastSlotless, func(*node) bool { return true }) {
+		p.fullSlots.Set(placing.bit(0))
+		return
+	}
+	c.setFull(p, s, true)
 }
 
 // setFull shuts or opens a shape for the whole pool, according to whether any node has room.

@@ -44,7 +44,10 @@ func (c *Core) spareVictimsOf(k *ask) {
 
 func (c *Core) spareVictimsOn(n *node) {
 	for _, pl := range slices.Backward(slices.Clone(n.plans)) {
-		c.spareVictims(pl)
+		if pl.thinnedAt != c.rescues {
+			pl.thinnedAt = c.rescues
+			c.spareVictims(pl)
+		}
 	}
 }
 
@@ -57,6 +60,7 @@ func (c *Core) spareVictims(pl *plan) {
 	for _, group := range slices.Backward(pl.groups()) {
 		if !c.needed(group) {
 			for _, v := range group {
+				pl.forgo(v)
 				c.reprieve(v)
 			}
 			spared = append(spared, group...)
@@ -70,7 +74,6 @@ func (c *Core) spareVictims(pl *plan) {
 		p := pl.ask.account.pool
 		p.ripe = append(p.ripe, pl)
 	}
-	c.stake(pl)
 	c.syncOwners(spared)
 }
 

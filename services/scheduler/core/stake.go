@@ -74,24 +74,56 @@ func (c *Core) stake(pl *plan) {
 	add := func(s stake, count int) {
 		s.lacks = make(vec.Vec, len(k.size))
 		s.lacks.Add(k.size, count)
-		for _, v := range pl.victims {
-			if pl.hasVictim(v) && s.covers(v) {
-				s.lacks.Add(c.sizeOf(v), -1)
-			}
-		}
-		s.claim(1)
 		s.ledger().plans.add(pl)
 		pl.stakes = append(pl.stakes, s)
 	}
+	if len(pl.spots) > 1 && pl.stakeOn == nil {
+		pl.stakeOn = make(map[*node]int, len(pl.spots))
+		for i, s := range pl.spots {
+			pl.stakeOn[s.node] = i
+		}
+	}
 	for _, s := range pl.spots {
 		add(stake{node: s.node}, s.count)
-		s.node.pool.reindex(s.node)
 	}
 	for a := k.account.parent; a != nil; a = a.parent {
 		if a.limited {
 			add(stake{account: a}, pl.members)
 		}
 	}
+	for _, v := range pl.victims {
+		if pl.hasVictim(v) {
+			pl.eachStakeOver(v, func(s *stake) { s.lacks.Add(v.ask.size, -1) })
+		}
+	}
+	pl.claim(1)
+	for _, s := range pl.spots {
+		s.node.pool.reindex(s.node)
+	}
+}
+
+// eachStakeOver visits the stakes that v's room counts toward.
+func (pl *plan) eachStakeOver(v *container, visit func(*stake)) {
+	if len(pl.stakes) == 0 {
+		return
+	}
+	if s := &pl.stakes[pl.stakeOn[v.node]]; s.covers(v) {
+		visit(s)
+	}
+	for i := len(pl.spots); i < len(pl.stakes); i++ {
+		if s := &pl.stakes[i]; s.covers(v) {
+			visit(s)
+		}
+	}
+}
+
+// forgo turns the room that a victim has freed, or will not free after all, into a claim.
+func (pl *plan) forgo(v *container) {
+	pl.eachStakeOver(v, func(s *stake) {
+		s.claim(-1)
+		s.lacks.Add(v.ask.size, 1)
+		s.claim(1)
+	})
 }
 
 // unstake drops the plan's claims. The caller reindexes its nodes.
@@ -106,16 +138,9 @@ func (pl *plan) claim(sign int64) {
 	}
 }
 
-// victimLeft turns the room that a victim has freed into a claim.
 func (c *Core) victimLeft(v *container) {
-	pl, size := v.plan, c.sizeOf(v)
-	for i := range pl.stakes {
-		if s := &pl.stakes[i]; s.covers(v) {
-			s.claim(-1)
-			s.lacks.Add(size, 1)
-			s.claim(1)
-		}
-	}
+	pl := v.plan
+	pl.forgo(v)
 	v.gone = true
 	if pl.staying--; pl.staying > 0 {
 		return

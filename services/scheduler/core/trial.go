@@ -31,7 +31,7 @@ func (s *search) rollBack(to checkpoint) {
 	}
 	for _, sp := range s.spots[to.spots:] {
 		sp.node.trial.Add(s.ask.size, sp.count)
-		s.missing += sp.count
+		s.missing, sp.node.occupied = s.missing+sp.count, sp.node.occupied-sp.count
 	}
 	s.units, s.spots = s.units[:to.units], s.spots[:to.spots]
 }
@@ -40,6 +40,7 @@ func (s *search) rollBack(to checkpoint) {
 func (s *search) occupy(n *node, count int) {
 	if count > 0 {
 		n.trial.Add(s.ask.size, -count)
+		n.occupied += count
 		s.spots, s.missing = append(s.spots, spot{n, count}), s.missing-count
 	}
 }
@@ -176,8 +177,8 @@ func (s *search) spareNeedless() {
 // crowdsClaim reports whether the claim has a spot on v's node that no longer has room.
 func (s *search) crowdsClaim(v *container) bool {
 	for r := range s.ask.shape.kinds.All() {
-		if v.node.room(r, future, s.ask) < 0 {
-			return slices.ContainsFunc(s.spots, func(sp spot) bool { return sp.node == v.node })
+		if v.node.occupied > 0 && v.node.room(r, future, s.ask) < 0 {
+			return true
 		}
 	}
 	return false
@@ -209,11 +210,12 @@ type outcome struct {
 // conclude rolls the trial back and returns what it had chosen.
 func (s *search) conclude() outcome {
 	found := outcome{ask: s.ask, units: slices.Clone(s.units)}
+	places := make(map[*node]int, len(s.spots))
 	for _, sp := range s.spots {
-		if i := slices.IndexFunc(found.spots, func(other spot) bool { return other.node == sp.node }); i >= 0 {
+		if i, known := places[sp.node]; known {
 			found.spots[i].count += sp.count
 		} else {
-			found.spots = append(found.spots, sp)
+			places[sp.node], found.spots = len(found.spots), append(found.spots, sp)
 		}
 	}
 	s.rollBack(checkpoint{})
