@@ -242,6 +242,12 @@ func (au *audit) checkNodes(p *pool) {
 			capacity.Add(size, 1)
 		}
 		for r, free := range n.free {
+			future := n.room(r, promised, nil)
+			if n.openingPlace != 0 {
+				au.expect(p.opening.room(n.openingPlace-1, len(n.free))[r] == future, "%s is listed as opening with the wrong room", name)
+			} else {
+				au.expect(future <= n.room(r, present, nil), "%s is opening, and not listed", name)
+			}
 			au.expect(free == max(n.room(r, present, nil), 0)*int64(max(sign(n.usable()), 0)), "%s is indexed with %v free", name, n.free)
 		}
 	}

@@ -72,7 +72,21 @@ func (s *nodeChoice) try(v *container) bool {
 func (s *search) leadsTo(v *container, limitsShort vec.Kinds) bool {
 	short := v.node.short(s.ask.size, future, s.ask)
 	s.short = limitsShort | short
-	return v.ask.shape.kinds&short != 0 && s.suits(v.node) && s.permit(&unit{lead: v}) != ""
+	if v.ask.shape.kinds&short == 0 || !s.suits(v.node) {
+		return false
+	}
+	// The walk meets an ask's containers in a row, and they are all judged alike.
+	if r := &s.refused; r.ask != v.ask || r.units != len(s.units) {
+		r.ask, r.units, r.shorts = v.ask, len(s.units), r.shorts[:0]
+	}
+	if slices.Contains(s.refused.shorts, s.short) {
+		return false
+	}
+	permitted := s.permit(&unit{lead: v}) != ""
+	if !permitted {
+		s.refused.shorts = append(s.refused.shorts, s.short)
+	}
+	return permitted
 }
 
 func (s *search) suits(n *node) bool {

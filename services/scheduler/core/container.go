@@ -100,6 +100,7 @@ func (c *Core) discharge(v *container) {
 		c.countLeaving(v, -1)
 	}
 	n, size := v.node, c.sizeOf(v)
+	n.pool.ripening = n.pool.ripening || v.leaving() || n.plans.newest() != nil
 	last := len(n.containers) - 1
 	n.containers[v.index], n.containers[last].index = n.containers[last], v.index
 	n.containers[last], n.containers = nil, n.containers[:last]
@@ -124,7 +125,7 @@ func (c *Core) discharge(v *container) {
 			a.masterHold.gainedAt = c.now
 		}
 		if a.limited && a.plans.newest() != nil {
-			n.pool.easedLimits = append(n.pool.easedLimits, a)
+			n.pool.easedLimits, n.pool.ripening = append(n.pool.easedLimits, a), true
 		}
 	}
 	c.post(k, entry{used: -1})

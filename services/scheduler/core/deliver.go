@@ -10,6 +10,10 @@ import "slices"
 // A plan that counted on an earlier plan's victims must not take the room that
 // that one needs, so while claims exceed the free room only the oldest may start.
 func (c *Core) startRipePlans(p *pool) {
+	if !p.ripening {
+		return
+	}
+	defer func() { p.ripening = false }() // each start below is followed by the plans that it could help
 	slices.SortFunc(p.ripe, byAge)
 	p.ripe = slices.DeleteFunc(p.ripe, func(pl *plan) bool {
 		if pl.over {
@@ -28,6 +32,8 @@ func (c *Core) startRipePlans(p *pool) {
 	})
 	p.plans.oldest() // which lets go of those that are over
 }
+
+func (p *pool) addRipe(pl *plan) { p.ripe, p.ripening, p.stirred = append(p.ripe, pl), true, true }
 
 // passes reports whether the plan's containers pass every check on its spots.
 func (c *Core) passes(pl *plan, when horizon) bool {

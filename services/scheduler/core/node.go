@@ -26,8 +26,10 @@ type node struct {
 	shelf     *shelf
 	occupied  int // by the claim of the search in progress
 	visited   uint64
-	// freed and opening say that the pool's lists of those names have it.
-	freed, opening, removed bool
+	// openingPlace is its place in the pool's opening, from 1, or 0.
+	openingPlace int
+	// freed is set while the pool's list of that name has it.
+	freed, removed bool
 }
 
 // usable reports whether containers may start on the node.
@@ -147,7 +149,6 @@ func (c *Core) removeNode(n *node) {
 	}
 	c.countNode(n, -1)
 	p.reindex(n)
-	p.pruneOpening()
 	p.nodes = cut(p.nodes, n.index, func(moved *node) *int { return &moved.index })
 	delete(c.nodes, n.row.Name)
 	c.store.Delete(n.row)

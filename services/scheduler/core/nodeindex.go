@@ -19,9 +19,8 @@ type nodeIndex struct {
 	shelves []*shelf
 	classes map[string]*class
 	// freed has the nodes that have gained room since placement last ran.
-	freed []*node
-	// opening has the nodes that may have more room in the future than at present.
-	opening []*node
+	freed   []*node
+	opening opening
 	visit   uint64 // marks the nodes that a search has seen
 }
 
@@ -83,13 +82,10 @@ func (p *pool) reindex(n *node) {
 			}
 		}
 	}
-	if gained && !n.freed {
-		n.freed, p.freed = true, append(p.freed, n)
-		p.eased, p.stirred = true, true
+	if gained {
+		p.noteFreed(n)
 	}
-	if !n.opening && n.opens() {
-		n.opening, p.opening = true, append(p.opening, n)
-	}
+	p.opening.update(n)
 	kinds, empty := n.free.Kinds(), len(n.containers) == 0
 	if kinds == 0 {
 		n.entry.Remove()
@@ -103,21 +99,11 @@ func (p *pool) reindex(n *node) {
 	n.shelf.Put(&n.entry, key, n.selectors, n.free)
 }
 
-func (x *nodeIndex) pruneOpening() {
-	x.opening = slices.DeleteFunc(x.opening, func(n *node) bool {
-		n.opening = n.opens() && !n.removed
-		return !n.opening
-	})
-}
-
-// opens reports whether a plan could find room on the node that placement cannot.
-func (n *node) opens() bool {
-	for r := range n.free {
-		if n.leaving[r]+n.claimed[r] > n.reserved[r] {
-			return true
-		}
+func (p *pool) noteFreed(n *node) {
+	if !n.freed {
+		n.freed, p.freed = true, append(p.freed, n)
+		p.eased, p.stirred = true, true
 	}
-	return n.hold != nil
 }
 
 func (x *nodeIndex) shelf(kinds vec.Kinds, empty bool) *shelf {

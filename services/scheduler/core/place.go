@@ -17,6 +17,7 @@ func (c *Core) place(p *pool) {
 		c.rescuePlans(p, freed)
 		if len(p.freed) > 0 {
 			p.eased = true
+			c.carryOverFreed(p, reopened, freed)
 			return // a rescue has freed more
 		}
 		if c.claimsGoFirst(p) {
@@ -39,6 +40,20 @@ func (c *Core) place(p *pool) {
 		}
 		c.budget--
 		c.tryToStart(k)
+	}
+	if len(p.freed) > 0 {
+		c.carryOverFreed(p, reopened, freed)
+	}
+}
+
+// carryOverFreed leaves a round's freed nodes to the next one, so that it too
+// can tell which shapes fit without a search for each.
+func (c *Core) carryOverFreed(p *pool, reopened []*shape, freed []*node) {
+	for _, s := range reopened {
+		c.setFull(p, s, len(s.lined) > 0)
+	}
+	for _, n := range freed {
+		p.noteFreed(n)
 	}
 }
 

@@ -140,6 +140,7 @@ func (c *Core) closePlan(pl *plan) {
 		c.unstake(pl)
 		c.book(pl, -1)
 		k.dropPlan(pl)
+		k.account.pool.ripening = true
 	}
 	var spared []*container
 	for _, v := range pl.victims {

@@ -37,6 +37,8 @@ type pool struct {
 	ripe          []*plan    // whose victims have all left
 	plannedShapes []*shape   // that may have plans
 	easedLimits   []*account // with plans under them, where quota has come free
+	// ripening is set when a ripe plan may have become able to start.
+	ripening bool
 	// plansInDoubt is set when room that plans counted on may not come.
 	plansInDoubt bool
 
@@ -148,7 +150,7 @@ func (c *Core) settle(p *pool) {
 			a.waitOn(&c.arrivals)
 		}
 	}
-	p.plansInDoubt = true
+	p.plansInDoubt, p.ripening = true, true
 	for _, h := range slices.Clone(p.holds) {
 		if !h.possible() {
 			c.dropHold(h)

@@ -56,7 +56,6 @@ func (c *Core) preempt(p *pool, early bool) {
 			pause = min(time.Duration(work)*pausePerWork, longestPause)
 		}
 		c.noteScarce(p)
-		p.pruneOpening()
 		if c.dropDoomedHolds(p); len(p.freed) > 0 {
 			return // place first
 		}

@@ -1,8 +1,6 @@
 package core
 
 import (
-	"slices"
-
 	"github.com/heddle-sched/heddle/services/scheduler/core/internal/vec"
 	"github.com/heddle-sched/heddle/services/scheduler/store"
 )
@@ -27,6 +25,12 @@ type search struct {
 	spots   []spot
 	missing int // containers without a spot
 
+	// refused has the shortages for whose sake an ask may not be taken from, while so many units are chosen.
+	refused struct {
+		ask    *ask
+		units  int
+		shorts []vec.Kinds
+	}
 	// See shortlist.
 	shortlisting bool
 	shortlists   []shortlist
@@ -112,7 +116,10 @@ func (s *search) shortUnderLimits() (short vec.Kinds) {
 func (s *search) shortEverywhere() (short vec.Kinds) {
 	for r := range s.ask.shape.kinds.All() {
 		enough := func(n *node) bool { return n.room(r, future, s.ask) >= s.ask.size[r] }
-		if s.pool.mostFree(r) < s.ask.size[r] && !slices.ContainsFunc(s.pool.opening, enough) {
+		only := s.pool.room
+		clear(only)
+		only[r] = s.ask.size[r]
+		if s.pool.mostFree(r) < s.ask.size[r] && !s.pool.opening.search(only, enough) {
 			short |= 1 << r
 		}
 	}
@@ -150,8 +157,8 @@ func (s *search) occupyOpenRoom() {
 	if s.occupyVacated(s.units); s.missing == 0 {
 		return
 	}
-	s.work += len(p.opening) / 8
-	if !slices.ContainsFunc(p.opening, s.use) && (!k.shape.full || k.shape.members > 1) {
+	s.work += len(p.opening.nodes) / 8
+	if !p.opening.search(k.size, s.use) && (!k.shape.full || k.shape.members > 1) {
 		p.searchNodes(k.selector, k.size, s.use)
 	}
 }

@@ -47,9 +47,9 @@ func (s *search) shortlist(kinds vec.Kinds) bool {
 		}
 		return len(s.shortlisted)-before > longestShortlist
 	}
-	few := !slices.ContainsFunc(p.opening, tooMany) && !p.searchNodes(k.selector, others, func(n *node) bool {
+	few := !p.opening.search(others, tooMany) && !p.searchNodes(k.selector, others, func(n *node) bool {
 		visits++
-		return visits > mostShortlistVisits || (!n.opening && tooMany(n))
+		return visits > mostShortlistVisits || (n.openingPlace == 0 && tooMany(n))
 	})
 	if s.work += visits; !few {
 		s.shortlisted = s.shortlisted[:before]

@@ -71,8 +71,7 @@ func (c *Core) spareVictims(pl *plan) {
 	}
 	pl.victims = slices.DeleteFunc(pl.victims, func(v *container) bool { return !v.gone && !pl.hasVictim(v) })
 	if pl.staying -= len(spared); pl.staying == 0 {
-		p := pl.ask.account.pool
-		p.ripe = append(p.ripe, pl)
+		pl.ask.account.pool.addRipe(pl)
 	}
 	c.syncOwners(spared)
 }

@@ -51,7 +51,7 @@ func (c *Core) reserve(pl *plan, k *ask, spots []spot) {
 		k.shape.planned, p.plannedShapes = true, append(p.plannedShapes, k.shape)
 	}
 	if pl.staying == 0 {
-		p.ripe, p.stirred = append(p.ripe, pl), true
+		p.addRipe(pl)
 	}
 	c.book(pl, 1)
 	c.stake(pl)
@@ -149,6 +149,5 @@ func (c *Core) victimLeft(v *container) {
 		c.closePlan(pl)
 		return
 	}
-	p := pl.ask.account.pool
-	p.ripe, p.stirred = append(p.ripe, pl), true
+	pl.ask.account.pool.addRipe(pl)
 }

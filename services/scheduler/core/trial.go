@@ -33,6 +33,9 @@ func (s *search) rollBack(to checkpoint) {
 		sp.node.trial.Add(s.ask.size, sp.count)
 		s.missing, sp.node.occupied = s.missing+sp.count, sp.node.occupied-sp.count
 	}
+	if to.units < len(s.units) {
+		s.refused.ask = nil
+	}
 	s.units, s.spots = s.units[:to.units], s.spots[:to.spots]
 }
 
