@@ -24,6 +24,9 @@ func (c *Core) startRipePlans(p *pool) {
 			when = physical
 		}
 		if !c.passes(pl, when) {
+			// Nothing may wait for ever on room that is not coming.
+			p.plansInDoubt = p.plansInDoubt || (when == physical && !c.passes(pl, promised))
+			p.stirred = p.stirred || p.plansInDoubt
 			return false
 		}
 		c.closePlan(pl)
@@ -52,6 +55,9 @@ func (c *Core) passes(pl *plan, when horizon) bool {
 	// Its user's limit falls with each new user, which is no cause to waste the kills.
 	if leaf := k.account.leaf(); k.isMaster && when == promised && leaf.masterHold == nil && c.masterObstacle(k).at == leaf {
 		return false
+	}
+	if pl.withinLeastCap { // whatever the user has started since
+		return k.obstacleFrom(k.account.leaf(), when).at == nil
 	}
 	return k.maxObstacle(when).at == nil
 }

@@ -26,8 +26,10 @@ func (c *Core) obstacle(k *ask) obstacle {
 }
 
 // maxObstacle returns the lowest user cap or queue max that has no room for k.
-func (k *ask) maxObstacle(when horizon) obstacle {
-	for a := k.account.parent; a != nil; a = a.parent {
+func (k *ask) maxObstacle(when horizon) obstacle { return k.obstacleFrom(k.account.parent, when) }
+
+func (k *ask) obstacleFrom(lowest *account, when horizon) obstacle {
+	for a := lowest; a != nil; a = a.parent {
 		if !a.limited {
 			continue
 		}

@@ -34,7 +34,9 @@ type plan struct {
 	byOperator  bool
 	// A plan on many nodes is tried and thinned once in each round of Core.rescues.
 	triedAt, thinnedAt uint64
-	over               bool
+	// withinLeastCap is set if it is for the one task or master that any cap allows.
+	withinLeastCap bool
+	over           bool
 }
 
 func (pl *plan) madeRoom(now store.Time) bool { return pl.tookVictims || pl.madeAt < now }

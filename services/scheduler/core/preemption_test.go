@@ -259,3 +259,14 @@ func TestOnlyAGuaranteeTakesBackWhatAnOperatorGave(t *testing.T) {
 	r.wait(time.Hour)
 	assert.Equal(t, 2, r.status(b).Running)
 }
+
+func TestAPlanForTheOneTaskThatACapAllowsIsNotLostToOtherTasks(t *testing.T) {
+	r := newRig(t, "queues: [{name: a}, {name: b, guarantee: {gpu: 1}, userLimitFactor: 0.5}]")
+	r.addNodes("n", 1, "cpu=8,gpu=1")
+	r.run("a", "a", 1, "cpu=1,gpu=1")
+	train := r.run("train", "b", 1, "cpu=1,gpu=1")
+	r.wait(20 * time.Second)
+	r.run("prep", "b", 2, "cpu=1")
+	r.wait(10 * time.Second)
+	assert.Equal(t, 1, r.status(train).Running)
+}

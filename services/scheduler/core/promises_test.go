@@ -70,12 +70,14 @@ type judge struct {
 	seen *coverage
 	// owed has the plans that have killed for a beneficiary and not yet started it.
 	owed map[store.PlanID]bool
+	// leastCapPlans has those that were made for the one task that any cap allows.
+	leastCapPlans map[store.PlanID]bool
 	// hadHolds is set if there was a hold before this step.
 	hadHolds bool
 }
 
 func newJudge(w *world, seen *coverage) *judge {
-	j := &judge{world: w, seen: seen, owed: map[store.PlanID]bool{}}
+	j := &judge{world: w, seen: seen, owed: map[store.PlanID]bool{}, leastCapPlans: map[store.PlanID]bool{}}
 	w.stride, w.observe = 1, j.judge
 	w.disrupted = func() {
 		w.collect()
@@ -112,6 +114,9 @@ func (j *judge) judge(events []Event) {
 	if newest != nil && newest.ask != nil && newest.id == j.lastPlan {
 		j.noNeedlessVictim(newest)
 	}
+	for id, pl := range j.plans {
+		j.leastCapPlans[id] = pl.withinLeastCap
+	}
 	j.hadHolds = j.Cluster().Holds > 0
 	reprieved := slices.ContainsFunc(events, func(e Event) bool { return e.Type == EventReprieve })
 	for id, owed := range j.owed {
@@ -136,6 +141,7 @@ func (j *judge) limitsHold(row *store.Container) {
 		require.LessOrEqual(j.t, n.used[r], n.limit[r], "%s overfills %s", row.ID, row.Node)
 		for a := k.account.parent; a != nil; a = a.parent {
 			leastCap := a.level == userLevel && a.running <= 1+max(k.running, 1) && (k.request.Gang || k.running == 1)
+			leastCap = leastCap || (a.level == userLevel && j.leastCapPlans[row.Plan])
 			if !leastCap && a.limit[r] != vec.Unlimited {
 				require.LessOrEqual(j.t, a.used[r], a.max[r], "%s passes a max in %s", row.ID, a.queue.path)
 			}
@@ -188,6 +194,9 @@ func (j *judge) noNeedlessVictim(pl *plan) {
 	if j.hadHolds || len(pl.ask.account.pool.holds) > 0 {
 		return // which count for a search, and not for passes
 	}
+	// Victims may be what brought the user within the least cap, so that is judged afresh.
+	defer func(was bool) { pl.withinLeastCap = was }(pl.withinLeastCap)
+	pl.withinLeastCap = false
 	for _, v := range pl.victims {
 		if master := v.ask.app.runningMaster; master != nil && master != v && pl.hasVictim(master) {
 			continue

@@ -37,7 +37,7 @@ func (s *stake) claim(sign int64) {
 // reserve books the spots, and room under each limit above k. The caller syncs k.
 func (c *Core) reserve(pl *plan, k *ask, spots []spot) {
 	p := k.account.pool
-	pl.ask, pl.spots = k, spots
+	pl.ask, pl.spots, pl.withinLeastCap = k, spots, k.withinLeastCap(promised)
 	for _, s := range spots {
 		pl.members += s.count
 	}
