@@ -44,7 +44,7 @@ func TestSilentNodeExpiresAndMayReturn(t *testing.T) {
 	harness.Agent(t, s.Addr, "--name", "spare", "--resources", "cpu=4")
 	awaitNodes(t, c, 2)
 
-	require.NoError(t, silent.Signal(syscall.SIGSTOP))
+	silent.Pause()
 	awaitNodes(t, c, 1)
 	awaitCounts(t, c, "job", counts{Running: 2})
 	assert.Equal(t, []string{"spare", "spare"}, nodesOf(t, s, "job"))

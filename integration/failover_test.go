@@ -73,7 +73,7 @@ func TestAReplacedLeaderStartsNothing(t *testing.T) {
 
 			begin, end := link.Cut, link.Mend
 			if fault == "paused" {
-				begin = func() { require.NoError(t, old.Signal(syscall.SIGSTOP)) }
+				begin = old.Pause
 				end = func() { require.NoError(t, old.Signal(syscall.SIGCONT)) }
 			}
 			begin()
