@@ -53,7 +53,7 @@ services:
     volumes:
       - ./examples/cluster:/etc/heddle:ro
     healthcheck:
-      test: [CMD, /heddle, status]
+      test: [CMD, /heddle, health]
       interval: 5s
       timeout: 15s
 

@@ -37,7 +37,7 @@ services:
       - journal:/data
       - ./examples/cluster:/etc/heddle:ro
     healthcheck:
-      test: [CMD, /heddle, status]
+      test: [CMD, /heddle, health]
       interval: 5s
       timeout: 15s
 

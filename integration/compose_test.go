@@ -82,6 +82,15 @@ func (p *project) container(service string) string {
 	return strings.Fields(p.compose("ps", "--quiet", service))[0]
 }
 
+func (p *project) awaitHealthy(service string) {
+	container := p.container(service)
+	harness.Eventually(p.t, func(check *assert.CollectT) {
+		health, err := exec.Command("docker", "inspect", "--format", "{{.State.Health.Status}}", container).Output()
+		require.NoError(check, err)
+		assert.Equal(check, "healthy\n", string(health), service)
+	})
+}
+
 // awaitSample waits until the sample workload's last application has preempted
 // its first, and returns the containers that it gained.
 func (p *project) awaitSample(c *client.Client) []string {
@@ -150,7 +159,10 @@ func TestComposeFailover(t *testing.T) {
 	c := harness.Client(t, p.addresses["HEDDLE_PORT"]+","+p.addresses["HEDDLE_PORT_2"])
 	sample := p.awaitSample(c)
 
+	// Either may win the election, and what depends on the other must still start.
 	first, second := "scheduler", "scheduler-2"
+	p.awaitHealthy(first)
+	p.awaitHealthy(second)
 	if !p.leads(first) {
 		first, second = second, first
 	}

@@ -54,6 +54,18 @@ func leaderAndStandby(t *testing.T, leaderEtcd, standbyEtcd string) (leader, sta
 	return leader, standby, leader.Addr + "," + standby.Addr
 }
 
+func TestAStandbyIsHealthy(t *testing.T) {
+	t.Parallel()
+	member := etcdtest.Start(t)
+	leader, standby, addr := leaderAndStandby(t, member.URL, member.URL)
+	assert.Regexp(t, standby.Addr+" +standby", standby.Must("health", "--timeout", harness.Patience.String()))
+
+	standby.Kill()
+	result := harness.Run(t, "health", "--scheduler", addr)
+	assert.Equal(t, 1, result.Status)
+	assert.Regexp(t, leader.Addr+" +leading\n"+standby.Addr+" +unreachable", result.Stdout)
+}
+
 func TestAReplacedLeaderStartsNothing(t *testing.T) {
 	t.Parallel()
 	for _, fault := range []string{"paused", "cut off"} {

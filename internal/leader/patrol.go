@@ -4,10 +4,6 @@ import (
 	"context"
 	"errors"
 	"time"
-
-	"google.golang.org/grpc/health/grpc_health_v1"
-
-	heddlev1 "github.com/heddle-sched/heddle/proto/heddle/v1"
 )
 
 // patience is how often a scheduler with calls in flight is checked, and how long it has to answer.
@@ -48,9 +44,7 @@ func (g *Group) replace(ctx context.Context, silent *member) {
 func (m *member) leads(ctx context.Context) bool {
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
-	reply, err := grpc_health_v1.NewHealthClient(m.conn).Check(ctx,
-		&grpc_health_v1.HealthCheckRequest{Service: heddlev1.SchedulerService_ServiceDesc.ServiceName})
-	return err == nil && reply.GetStatus() == grpc_health_v1.HealthCheckResponse_SERVING
+	return m.health(ctx).Leads
 }
 
 func (m *member) busy() bool {

@@ -19,9 +19,10 @@ var figure = regexp.MustCompile(`^[-+~]?[0-9][0-9.,]*[A-Za-z%]{0,2}$`)
 
 // stateColours marks the words that a reader looks for in a STATE column.
 var stateColours = map[string]text.Colors{
-	"running": {text.FgGreen}, "ready": {text.FgGreen},
+	"running": {text.FgGreen}, "ready": {text.FgGreen}, "leading": {text.FgGreen},
 	"waiting": {text.FgYellow}, "warned": {text.FgYellow}, "draining": {text.FgYellow},
 	"failed": {text.FgRed}, "killed": {text.FgRed}, "rejected": {text.FgRed}, "disconnected": {text.FgRed},
+	"unreachable": {text.FgRed},
 }
 
 // Table prints rows under a header. Cells are escaped, and columns of numbers align right.
