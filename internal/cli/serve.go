@@ -6,11 +6,13 @@ import (
 	"fmt"
 	"log/slog"
 	"net"
+	"os"
 	"syscall"
 
 	"github.com/spf13/cobra"
 
 	"github.com/heddle-sched/heddle/internal/child"
+	"github.com/heddle-sched/heddle/internal/demo"
 	"github.com/heddle-sched/heddle/services/scheduler"
 	"github.com/heddle-sched/heddle/services/scheduler/auth"
 	"github.com/heddle-sched/heddle/services/scheduler/views"
@@ -37,6 +39,8 @@ root.default. It listens on loopback only, unless it has credentials.`,
 	flags.IntVar(&options.KeepEnded, "keep-ended", scheduler.DefaultKeepEnded, "how many ended applications to remember")
 	flags.BoolVar(&options.Profiling, "pprof", false, "serve Go's profiles to operators, under /debug/pprof/")
 	yarnAPI := addChoiceFlag(cmd, "yarn-api", "", "capacity", "which of YARN's schedulers /ws/v1/cluster/scheduler answers as", "capacity", "fair")
+	temporary := flags.Bool(demo.TemporaryDataFlag, false, "make --data-dir, and remove it at the end")
+	cobra.CheckErr(flags.MarkHidden(demo.TemporaryDataFlag))
 	options.Election.AddFlags(flags)
 	options.Auth.AddFlags(flags)
 	return withServer(cmd, func(ctx context.Context, log *slog.Logger) (err error) {
@@ -49,6 +53,13 @@ root.default. It listens on loopback only, unless it has credentials.`,
 			}
 		case *yarnSite != "":
 			return badInputf("--yarn-site needs --config, with capacity-scheduler.xml or fair-scheduler.xml")
+		}
+		if *temporary {
+			// Mkdir refuses a directory that exists, so nobody's journal is removed.
+			if err := os.Mkdir(options.Election.DataDir, 0o700); err != nil {
+				return badInput(err)
+			}
+			defer func() { err = errors.Join(err, os.RemoveAll(options.Election.DataDir)) }()
 		}
 		options.Log, options.FairScheduler = log, yarnAPI.value == "fair"
 		defer collectLess()()

@@ -5,9 +5,11 @@ package demo
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -18,6 +20,9 @@ import (
 	"github.com/heddle-sched/heddle/internal/child"
 )
 
+// TemporaryDataFlag tells a scheduler to make its data directory, and to remove it as it stops.
+const TemporaryDataFlag = "temporary-data"
+
 // Options say how to run the demo.
 type Options struct {
 	// Binary is the heddle executable.
@@ -27,22 +32,20 @@ type Options struct {
 	Out  io.Writer
 }
 
-// Run tells the story, and then stops its processes and removes their files.
+// Run tells the story, and then stops its processes. It leaves no file even if it is
+// killed: the log has no name, and the scheduler removes its own journal as it stops.
 func Run(ctx context.Context, o Options) (err error) {
-	dir, err := os.MkdirTemp("", "heddle-demo-")
+	log, err := os.CreateTemp("", "heddle-demo-log-")
 	if err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, os.RemoveAll(dir)) }()
-	log, err := os.Create(filepath.Join(dir, "log"))
-	if err != nil {
-		return err
-	}
-	defer func() { err = errors.Join(err, log.Close()) }()
+	_ = os.Remove(log.Name()) // where an open file cannot go, it goes at the end
+	c := &cluster{Options: o, dataDir: filepath.Join(os.TempDir(), "heddle-demo-"+rand.Text()), log: log}
+	// The journal is still there if it was the scheduler that was killed.
+	defer func() { err = errors.Join(err, log.Close(), os.RemoveAll(log.Name()), os.RemoveAll(c.dataDir)) }()
 
-	c := &cluster{Options: o, dir: dir, log: log}
 	if err := c.run(ctx); err != nil {
-		logged, readErr := os.ReadFile(log.Name())
+		logged, readErr := io.ReadAll(io.NewSectionReader(log, 0, math.MaxInt64))
 		return errors.Join(fmt.Errorf("%w\n%s", err, logged), readErr)
 	}
 	return nil
@@ -51,7 +54,7 @@ func Run(ctx context.Context, o Options) (err error) {
 // cluster is the demo's processes: the scheduler, and then the agents.
 type cluster struct {
 	Options
-	dir       string
+	dataDir   string
 	log       io.Writer
 	addresses child.Addresses
 	processes []*child.Process
@@ -78,12 +81,7 @@ func (c *cluster) run(ctx context.Context) error {
 }
 
 func (c *cluster) start(ctx context.Context) error {
-	file := filepath.Join(c.dir, "queues.yaml")
-	if err := os.WriteFile(file, []byte(queues), 0o600); err != nil {
-		return err
-	}
-	scheduler, err := c.spawn("serve", "--config", file, "--data-dir", filepath.Join(c.dir, "data"),
-		"--listen", "127.0.0.1:0", "--http", "127.0.0.1:0")
+	scheduler, err := c.spawn("serve", "--data-dir", c.dataDir, "--"+TemporaryDataFlag, "--listen", "127.0.0.1:0", "--http", "127.0.0.1:0")
 	if err != nil {
 		return err
 	}

@@ -48,6 +48,9 @@ var chapters = []chapter{
 func tell(ctx context.Context, c *client.Client, out io.Writer) error {
 	ctx, cancel := context.WithTimeout(ctx, storyTimeout)
 	defer cancel()
+	if err := c.ApplyConfig(ctx, queues); err != nil {
+		return fmt.Errorf("configuring the queues: %w", err)
+	}
 	n := newNarrator(ctx, c, out)
 	defer n.stop()
 
