@@ -3,8 +3,6 @@ package cli
 import (
 	"fmt"
 	"io"
-	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -12,8 +10,6 @@ import (
 	"github.com/heddle-sched/heddle/internal/report"
 	"github.com/heddle-sched/heddle/internal/terminal"
 	"github.com/heddle-sched/heddle/services/scheduler/config"
-	"github.com/heddle-sched/heddle/services/scheduler/configfile"
-	"github.com/heddle-sched/heddle/services/scheduler/lint"
 )
 
 func newConfigApplyCommand() *cobra.Command {
@@ -26,7 +22,7 @@ YARN's XML files. One that is refused changes nothing.`,
   heddle config apply capacity-scheduler.xml --yarn-site yarn-site.xml`,
 		Args: takes(1, 1),
 	}
-	yarnSite := cmd.Flags().String("yarn-site", "", "YARN's yarn-site.xml `file`, for an XML configuration")
+	yarnSite := addYarnSiteFlag(cmd)
 	dryRun := cmd.Flags().Bool("dry-run", false, "say what it would do to running work, and change nothing")
 	out := addOutputFlag(cmd)
 	return withClient(cmd, func(cmd *cobra.Command, c *client.Client, args []string) error {
@@ -62,22 +58,4 @@ func newConfigGetCommand() *cobra.Command {
 		}
 		return err
 	})
-}
-
-// readConfig loads a configuration file, and mentions its traps and the YARN settings that it could not apply.
-func readConfig(cmd *cobra.Command, path, yarnSite string) (*config.Config, error) {
-	file, err := configfile.Load(path, yarnSite)
-	if err != nil {
-		return nil, badInput(err)
-	}
-	if summary := file.Summary(); summary != "" {
-		terminal.Say(cmd.ErrOrStderr(), "%s", summary)
-	}
-	if findings := lint.Check(file, nil).Findings; len(findings) > 0 {
-		traps := report.All(findings, func(f lint.Finding) string { return f.Trap })
-		slices.Sort(traps)
-		terminal.Say(cmd.ErrOrStderr(), "%s has %s (%s); heddle config check says what to do.",
-			path, report.Count(len(findings), "trap"), strings.Join(slices.Compact(traps), ", "))
-	}
-	return file.Config, nil
 }

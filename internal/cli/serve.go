@@ -32,7 +32,7 @@ root.default. It listens on loopback only, unless it has credentials.`,
 	options := views.Options{Options: scheduler.Options{Version: version()}}
 	flags := cmd.Flags()
 	file := flags.String("config", "", "configuration `file`: Heddle's YAML or either of YARN's XML files")
-	yarnSite := flags.String("yarn-site", "", "YARN's yarn-site.xml `file`, for an XML configuration")
+	yarnSite := addYarnSiteFlag(cmd)
 	flags.StringVar(&options.Listen, "listen", scheduler.DefaultListen, "`address` for gRPC")
 	flags.StringVar(&options.HTTP, "http", scheduler.DefaultHTTP, "`address` for web pages, JSON and metrics; \"\" for none")
 	flags.DurationVar(&options.NodeTimeout, "node-timeout", scheduler.DefaultNodeTimeout, "how long a node may be silent before its tasks run elsewhere")
@@ -52,7 +52,7 @@ root.default. It listens on loopback only, unless it has credentials.`,
 				return err
 			}
 		case *yarnSite != "":
-			return badInputf("--yarn-site needs --config, with capacity-scheduler.xml or fair-scheduler.xml")
+			return errSiteWithoutConfig
 		}
 		if *temporary {
 			// Mkdir refuses a directory that exists, so nobody's journal is removed.

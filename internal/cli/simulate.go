@@ -38,7 +38,7 @@ The exit status is 1 if an expectation of the scenario is not met.`,
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		defer collectLess()()
 		if *yarnSite != "" && *configPath == "" {
-			return badInputf("--yarn-site needs --config, with capacity-scheduler.xml or fair-scheduler.xml")
+			return errSiteWithoutConfig
 		}
 		workload, err := flags.load(cmd, args)
 		if err != nil {

@@ -47,12 +47,8 @@ func Load(path string) ([]App, error) {
 	if err != nil {
 		return nil, err
 	}
-	root, err := yamlfile.Parse(path, data)
+	file, err := ParseFile(path, data)
 	if err != nil {
-		return nil, err
-	}
-	var file File
-	if err := root.Decode(&file); err != nil {
 		return nil, err
 	}
 	entries, err := Decode(file.Apps)
@@ -74,6 +70,7 @@ func Load(path string) ([]App, error) {
 
 // File is the top level of a scenario, with its parts not yet decoded.
 type File struct {
+	Source   yamlfile.Node  `yaml:",source"`
 	Config   yamlfile.Node  `yaml:"config"`
 	YarnSite string         `yaml:"yarnSite"`
 	Nodes    yamlfile.Node  `yaml:"nodes"`
@@ -81,6 +78,15 @@ type File struct {
 	Events   yamlfile.Node  `yaml:"events"`
 	Until    *time.Duration `yaml:"until"`
 	Expect   yamlfile.Node  `yaml:"expect"`
+}
+
+// ParseFile reads the top level. The path is only for messages.
+func ParseFile(path string, data []byte) (file File, err error) {
+	root, err := yamlfile.Parse(path, data)
+	if err == nil {
+		err = root.Decode(&file)
+	}
+	return file, err
 }
 
 // Decode reads the list of applications.

@@ -32,6 +32,12 @@ func (q *Queue) walk(path string, yield func(string, *Queue) bool) bool {
 	return q.Template == nil || q.Template.walk(path+"."+TemplateName, yield)
 }
 
+// ParentPath returns a queue's path without its last name, which for root leaves nothing.
+func ParentPath(path string) string { return path[:max(strings.LastIndexByte(path, '.'), 0)] }
+
+// LastName returns the name that ends a queue's path.
+func LastName(path string) string { return path[strings.LastIndexByte(path, '.')+1:] }
+
 // CheckQueueName reports why a queue cannot have this as its own, last name.
 func CheckQueueName(name string) error {
 	if err := checkName(name); err != nil {

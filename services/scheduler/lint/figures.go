@@ -5,7 +5,6 @@ import (
 	"maps"
 	"math"
 	"slices"
-	"strings"
 
 	"github.com/heddle-sched/heddle/internal/resource"
 	"github.com/heddle-sched/heddle/services/scheduler/config"
@@ -73,8 +72,8 @@ func resolve(cfg *config.Config, pool string, cluster resource.List) []*Queue {
 		}
 		q.Path, q.Pool, q.settings, q.Weight = path, pool, settings, settings.Weight
 		q.Preemptible, q.Stopped = true, settings.Stopped
-		if dot := strings.LastIndex(path, "."); dot >= 0 {
-			q.parent = byPath[path[:dot]]
+		if path != config.RootName {
+			q.parent = byPath[config.ParentPath(path)]
 			q.parent.children = append(q.parent.children, q)
 			q.Preemptible, q.Stopped = q.parent.Preemptible, q.Stopped || q.parent.Stopped
 		}

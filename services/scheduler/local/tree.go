@@ -2,12 +2,12 @@ package local
 
 import (
 	"context"
-	"strings"
 
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
 	heddlev1 "github.com/heddle-sched/heddle/proto/heddle/v1"
+	"github.com/heddle-sched/heddle/services/scheduler/config"
 )
 
 // Branch is a queue with those below it.
@@ -29,7 +29,7 @@ func Tree(ctx context.Context, api heddlev1.SchedulerServiceClient, top string) 
 	for _, q := range queues {
 		branch := &Branch{Queue: q}
 		branches[q.Path] = branch
-		if parent := branches[q.Path[:max(strings.LastIndexByte(q.Path, '.'), 0)]]; parent != nil {
+		if parent := branches[config.ParentPath(q.Path)]; parent != nil {
 			parent.Children = append(parent.Children, branch)
 		}
 	}

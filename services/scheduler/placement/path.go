@@ -24,8 +24,7 @@ func (c *choice) usable(name string, create config.Creation) (string, error) {
 	if err := checkPath(path); err != nil {
 		return "", err
 	}
-	parent := path[:strings.LastIndex(path, ".")]
-	if kind == Missing || create == config.CreateNone || create == config.CreateLeaf && !c.exists(parent) {
+	if kind == Missing || create == config.CreateNone || create == config.CreateLeaf && !c.exists(config.ParentPath(path)) {
 		return "", fmt.Errorf("%w: %s", ErrNoQueue, path)
 	}
 	return path, nil

@@ -8,6 +8,7 @@ import (
 	"google.golang.org/grpc/status"
 
 	heddlev1 "github.com/heddle-sched/heddle/proto/heddle/v1"
+	"github.com/heddle-sched/heddle/services/scheduler/config"
 	"github.com/heddle-sched/heddle/services/scheduler/local"
 )
 
@@ -80,8 +81,7 @@ func (t *tree) descend(q *local.Branch, depth int) {
 }
 
 func (t *tree) add(q *local.Branch, depth int) {
-	trail := crumbs(q.Path)
-	row := treeRow{Queue: q.Queue, Name: trail[len(trail)-1].Name, Indent: make([]struct{}, depth)}
+	row := treeRow{Queue: q.Queue, Name: config.LastName(q.Path), Indent: make([]struct{}, depth)}
 	p := cmp.Or(local.InPool(q.Pools, t.Pool), &heddlev1.QueuePool{})
 	for _, kind := range t.Kinds {
 		row.Shares = append(row.Shares, share{kind, barOf(kind, p.Used, p.Guarantee, p.Entitlement, p.Max, t.full), p})

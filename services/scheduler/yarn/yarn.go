@@ -81,14 +81,12 @@ func (i *Import) Locate(queue, key string) yamlfile.Position {
 			return at
 		}
 		if key != "" {
-			key = parentOf(key)
+			key = config.ParentPath(key) // a key has dots between its levels too
 		} else {
-			queue = parentOf(queue) // the empty source is always there
+			queue = config.ParentPath(queue) // the empty source is always there
 		}
 	}
 }
-
-func parentOf(path string) string { return path[:max(strings.LastIndex(path, "."), 0)] }
 
 // Load converts data, the content of the capacity-scheduler.xml or
 // fair-scheduler.xml at path. sitePath names a yarn-site.xml, or is empty.

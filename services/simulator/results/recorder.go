@@ -3,7 +3,6 @@ package results
 import (
 	"iter"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/heddle-sched/heddle/services/scheduler/config"
@@ -233,7 +232,7 @@ func (r *recorder) reject(user string) {
 func lineage(path string) iter.Seq[string] {
 	return func(yield func(string) bool) {
 		for path != "" && yield(path) {
-			path = path[:max(strings.LastIndex(path, "."), 0)]
+			path = config.ParentPath(path)
 		}
 	}
 }

@@ -86,7 +86,7 @@ func Run(ctx context.Context, s *scenario.Scenario, opts Options, observers ...s
 
 func rejected(s simulator.Submission) report.App {
 	return report.App{
-		Name: s.Name, Queue: s.Queue, User: cmp.Or(s.User, "nobody"),
+		Name: s.Name, Queue: s.Queue, User: cmp.Or(s.User, core.DefaultUser),
 		State: scenario.StateRejected, Message: s.Refusal.Error(),
 	}
 }

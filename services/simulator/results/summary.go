@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/heddle-sched/heddle/internal/report"
+	"github.com/heddle-sched/heddle/services/scheduler/config"
 )
 
 // Summary has the figures of a whole run.
@@ -100,7 +101,7 @@ func (r *recorder) addUpTree(queues []report.Queue) []string {
 	}
 	paths := slices.SortedFunc(maps.Keys(r.queues), compareQueues)
 	for _, path := range slices.Backward(paths[1:]) {
-		r.queues[path[:strings.LastIndex(path, ".")]].absorb(r.queues[path])
+		r.queues[config.ParentPath(path)].absorb(r.queues[path])
 	}
 	return paths
 }

@@ -31,26 +31,23 @@ func Parse(path string, data []byte) (*Scenario, error) {
 
 type reader struct {
 	Scenario
-	dir        string
+	dir string
+	// loadConfig is replaced for fuzzing, which must open no file that its input names.
 	loadConfig func(path, yarnSite string) (*configfile.File, error)
 	// loaded has the configurations by their paths, which many events may share.
 	loaded map[[2]string]*config.Config
 }
 
 func parse(path string, data []byte, loadConfig func(path, yarnSite string) (*configfile.File, error)) (*Scenario, error) {
-	root, err := yamlfile.Parse(path, data)
+	file, err := workload.ParseFile(path, data)
 	if err != nil {
 		return nil, err
 	}
-	var file workload.File
-	if err := root.Decode(&file); err != nil {
-		return nil, err
-	}
 	if file.Until != nil && *file.Until > workload.MaxTime {
-		return nil, root.Key("until").Expected("at most ten years")
+		return nil, file.Source.Key("until").Expected("at most ten years")
 	}
 	r := reader{Scenario{Until: file.Until}, filepath.Dir(path), loadConfig, map[[2]string]*config.Config{}}
-	if r.Config, err = r.config(root); err != nil {
+	if r.Config, err = r.config(file.Source); err != nil {
 		return nil, err
 	}
 	if r.Nodes, err = decodeNodes(file.Nodes); err != nil {

@@ -61,7 +61,7 @@ func leavesOf(cfg *config.Config) []string {
 	var leaves, templates []string
 	stopped := map[string]bool{}
 	for path, q := range cfg.Walk() {
-		stopped[path] = q.Stopped || stopped[path[:max(strings.LastIndex(path, "."), 0)]]
+		stopped[path] = q.Stopped || stopped[config.ParentPath(path)]
 		switch {
 		case stopped[path] || strings.Contains(path, templateSuffix+"."):
 		case strings.HasSuffix(path, templateSuffix):

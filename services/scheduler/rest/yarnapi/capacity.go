@@ -5,6 +5,7 @@ import (
 	"math"
 
 	heddlev1 "github.com/heddle-sched/heddle/proto/heddle/v1"
+	"github.com/heddle-sched/heddle/services/scheduler/config"
 	"github.com/heddle-sched/heddle/services/scheduler/local"
 )
 
@@ -57,7 +58,7 @@ type userInfo struct {
 func (d describer) capacity(q *local.Branch, parent *heddlev1.QueuePool) capacityQueue {
 	share := local.InPool(q.Pools, d.pool)
 	info := capacityQueue{
-		QueueName: lastName(q.Path), QueuePath: q.Path, State: "RUNNING",
+		QueueName: config.LastName(q.Path), QueuePath: q.Path, State: "RUNNING",
 		Capacity:             percent(share.GetGuarantee(), capacityOf(parent)),
 		UsedCapacity:         percent(share.GetUsed(), capacityOf(share)),
 		MaxCapacity:          leastPercent(share.GetMax(), parent.GetMax()),

@@ -3,7 +3,6 @@ package yarnapi
 import (
 	"math"
 	"net/http"
-	"strings"
 
 	"google.golang.org/protobuf/types/known/wrapperspb"
 
@@ -58,8 +57,6 @@ func capacityOf(share *heddlev1.QueuePool) map[string]string {
 	}
 	return share.GetGuarantee()
 }
-
-func lastName(path string) string { return path[strings.LastIndexByte(path, '.')+1:] }
 
 // limitOf writes no limit as YARN does.
 func limitOf(limit *wrapperspb.Int32Value) int32 {
