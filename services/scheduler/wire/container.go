@@ -24,9 +24,6 @@ func Sample(list []*store.Container) ([]*heddlev1.Container, int32) {
 	return Containers(list[:min(len(list), sampleSize)]), int32(len(list))
 }
 
-// Event converts an event.
-func Event(e core.Event) *heddlev1.Event { return new(Converter).Event(e) }
-
 // Events converts events.
 func Events(list []core.Event) []*heddlev1.Event { return each(list, new(Converter).Event) }
 

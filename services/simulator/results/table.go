@@ -43,11 +43,11 @@ func (s Summary) QueueTable(limit int) Table {
 
 // UserTable has the users' figures, those who waited longest first.
 func (s Summary) UserTable(limit int) Table {
-	return s.table("USER", slices.SortedStableFunc(slices.Values(s.Users), LongestWait)).cut(limit)
+	return s.table("USER", slices.SortedStableFunc(slices.Values(s.Users), longestWait)).cut(limit)
 }
 
-// LongestWait orders queues or users by how long they waited, the longest first.
-func LongestWait(a, b Figures) int {
+// longestWait orders queues or users by how long they waited, the longest first.
+func longestWait(a, b Figures) int {
 	return cmp.Or(cmp.Compare(b.Waits.P95, a.Waits.P95), cmp.Compare(b.Waits.Max, a.Waits.Max))
 }
 

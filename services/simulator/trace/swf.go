@@ -47,7 +47,8 @@ func (t *Trace) readSWF(text string) error {
 	if err := t.startAtZero(); err != nil {
 		return err
 	}
-	return t.swfMachine(cmp.Or(sizes["procs"], sizes["nodes"]), sizes["nodes"])
+	t.swfMachine(cmp.Or(sizes["procs"], sizes["nodes"]), sizes["nodes"])
+	return nil
 }
 
 func (t *Trace) readSWFJob(f *fields, line string) error {
@@ -106,7 +107,7 @@ func cpus(n int) resource.List {
 }
 
 // swfMachine makes the nodes that the header describes.
-func (t *Trace) swfMachine(processors, nodes int) error {
+func (t *Trace) swfMachine(processors, nodes int) {
 	if processors == 0 {
 		for i := range t.Jobs {
 			processors = max(processors, t.Jobs[i].Requests[0].Count)
@@ -118,7 +119,6 @@ func (t *Trace) swfMachine(processors, nodes int) error {
 	for i := range nodes {
 		t.Nodes = append(t.Nodes, scenario.Node{NodeSpec: store.NodeSpec{Name: "node-" + strconv.Itoa(i), Resources: cpus(processors / nodes)}})
 	}
-	return nil
 }
 
 // packer returns a function that regroups a gang of single processors into the
