@@ -87,20 +87,3 @@ func gather[M, R any](messages iter.Seq2[M, error], convert func(M) R) ([]R, err
 	all, err := client.Collect(messages)
 	return report.All(all, convert), err
 }
-
-func sleep(ctx context.Context, d time.Duration) error {
-	select {
-	case <-time.After(d):
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
-}
-
-// unlessStopped is for commands that run until they are stopped, which is then no failure.
-func unlessStopped(ctx context.Context, err error) error {
-	if ctx.Err() != nil {
-		return nil
-	}
-	return err
-}

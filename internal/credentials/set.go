@@ -4,7 +4,6 @@ import (
 	"crypto/rand"
 	"crypto/tls"
 	"crypto/x509"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -16,7 +15,6 @@ import (
 	"strings"
 
 	"github.com/gofrs/flock"
-	"github.com/moby/sys/atomicwriter"
 )
 
 // A set is a directory with the authority's key, a file for each client, and
@@ -188,13 +186,3 @@ func edit(dir string, change func([]Identity) ([]Identity, error)) error {
 	}
 	return writeJSON(listPath(dir), identityList{listFormat, identities})
 }
-
-func writeJSON(path string, value any) error {
-	data, err := json.MarshalIndent(value, "", "  ")
-	if err != nil {
-		return err
-	}
-	return writePrivate(path, append(data, '\n'))
-}
-
-func writePrivate(path string, data []byte) error { return atomicwriter.WriteFile(path, data, 0o600) }

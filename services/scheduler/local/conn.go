@@ -1,6 +1,6 @@
-// Package local lets the HTTP views call the scheduler's handlers in process, as
-// a gRPC client would, but with no socket and no encoding. It also has the few
-// things that every view does with the replies. Its clients are safe for
+// Package local is how the HTTP views read the scheduler: it calls the handlers in
+// process, as a gRPC client would but with no socket and no encoding, and turns
+// their replies into whole lists, trees and numbers. Its clients are safe for
 // concurrent use.
 package local
 

@@ -3,7 +3,6 @@ package yarn
 import (
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/heddle-sched/heddle/services/scheduler/config"
 )
@@ -163,67 +162,5 @@ func (c *capacityImporter) applyUserLimits() {
 		if user, ok := strings.CutSuffix(rest, "."+key); ok {
 			c.limitUser(user, c.global("user."+rest))
 		}
-	}
-}
-
-// limitUser bounds one user's running applications.
-func (im *importer) limitUser(user string, s *setting) {
-	if im.Config.Users == nil {
-		im.Config.Users = map[string]config.User{}
-	}
-	limit := im.from("", "users."+user, s).limit()
-	if limit == nil {
-		limit = new(config.MaxCount) // it must still override the limit for all users
-	}
-	im.Config.Users[user] = config.User{MaxRunningApps: limit}
-}
-
-func (c *capacityImporter) applyPreemption() {
-	p := &c.Config.Preemption
-	get := func(key string) *setting { return c.props.get(preemptionPrefix + key) }
-	enable := c.from("", "preemption", c.props.get(monitorKey))
-	if !enable.boolean(false) {
-		p.Scope = config.ScopeOff
-		c.dismissPreemption(preemptionPrefix, monitorKey, enable)
-		return
-	}
-	policies := c.props.get("yarn.resourcemanager.scheduler.monitor.policies")
-	if policies != nil && !strings.Contains(policies.text, "ProportionalCapacityPreemptionPolicy") {
-		p.Scope = config.ScopeOff
-		c.props.dismiss(preemptionPrefix, NoEffectInYARN, "the monitor's policies do not include preemption")
-		return
-	}
-	p.Scope = config.ScopeGuarantee
-	if get("preemption-to-balance-queue-after-satisfied.enabled").boolean(false) {
-		p.Scope = config.ScopeFairShare
-	} else if c.movingShares {
-		p.Scope = config.ScopeFairShare
-		enable.note(Approximated, "queues preempt up to their fair share, because weights beside auto-created queues give no fixed guarantee")
-	}
-	p.Delay = c.from("", "preemption.delay", get("monitoring_interval")).duration(time.Millisecond, 3000)
-	p.Grace = c.from("", "preemption.grace", get("max_wait_before_kill")).duration(time.Millisecond, 15000)
-	p.ObserveOnly = get("observe_only").boolean(false)
-	if p.WithinQueues = get("intra-queue-preemption.enabled").boolean(false); !p.WithinQueues {
-		c.props.dismiss(preemptionPrefix+"intra-queue-preemption.", NoEffectInYARN, "intra-queue preemption is not enabled")
-		return
-	}
-	switch order := get("intra-queue-preemption.preemption-order-policy"); strings.ToLower(order.word()) {
-	case "", "userlimit_first":
-	case "priority_first":
-		for _, q := range c.queues {
-			if q.takesApps() {
-				q.PreemptionOrder = config.PriorityFirst
-			}
-		}
-	default:
-		order.expected("userlimit_first or priority_first")
-	}
-}
-
-// dismissPreemption accounts for preemption's settings when its switch is off.
-func (im *importer) dismissPreemption(prefix, key string, enable *setting) {
-	im.props.dismiss(prefix, NoEffectInYARN, "preemption is off unless "+key+" is true")
-	if enable == nil && !im.hasSite {
-		im.assume(key, "preemption is off, as it is by default in YARN; give --yarn-site if the cluster turns it on")
 	}
 }

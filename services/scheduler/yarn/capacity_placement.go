@@ -1,7 +1,6 @@
 package yarn
 
 import (
-	"strconv"
 	"strings"
 
 	"github.com/heddle-sched/heddle/services/scheduler/config"
@@ -26,17 +25,6 @@ func convertTarget(path string) string {
 		}
 	}
 	return strings.Join(names, ".")
-}
-
-func (im *importer) addRule(rule config.Rule, s *setting) {
-	im.from("", "placement."+strconv.Itoa(len(im.Config.Placement)), s)
-	im.Config.Placement = append(im.Config.Placement, rule)
-}
-
-func rejection() config.Rule {
-	rule := config.NewRule("")
-	rule.Reject = true
-	return rule
 }
 
 func (c *capacityImporter) applyPlacement() {

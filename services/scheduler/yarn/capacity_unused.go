@@ -181,12 +181,3 @@ func (c *capacityImporter) dismissTemplateKey(s *setting, q *capacityQueue, key 
 		c.dismissUnknown(s, inner, queueKeys)
 	}
 }
-
-// dismissUnknown claims that YARN ignores a key only if it looks like a slip for one that YARN reads.
-func (im *importer) dismissUnknown(s *setting, key string, known []string) {
-	if hint := im.hint(key, known); hint != "" && !slices.Contains(known, key) {
-		s.note(NoEffectInYARN, "YARN has no such setting%s", hint)
-	} else {
-		s.note(NoEffectHere, "Heddle has no such setting")
-	}
-}

@@ -7,7 +7,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/heddle-sched/heddle/internal/suggest"
 	"github.com/heddle-sched/heddle/internal/yamlfile"
 	"github.com/heddle-sched/heddle/services/scheduler/config"
 )
@@ -146,13 +145,4 @@ func (s *setting) masterPercent(fallback float64) float64 {
 func tidy(value float64) float64 {
 	value, _ = strconv.ParseFloat(strconv.FormatFloat(value, 'g', 15, 64), 64)
 	return value
-}
-
-// hint is suggest.Hint for a file's first few hundred mistakes, which bounds its cost.
-func (im *importer) hint(word string, known []string) string {
-	const maxHints = 300
-	if im.hints++; im.hints > maxHints {
-		return ""
-	}
-	return suggest.Hint(word, known)
 }

@@ -7,12 +7,6 @@
 package yarn
 
 import (
-	"cmp"
-	"errors"
-	"fmt"
-	"slices"
-	"strings"
-
 	"github.com/heddle-sched/heddle/internal/yamlfile"
 	"github.com/heddle-sched/heddle/services/scheduler/config"
 )
@@ -116,64 +110,4 @@ func Load(path string, data []byte, sitePath string) (*Import, error) {
 		return nil, root.at.Errorf("the top element is %.80q; capacity-scheduler.xml has <configuration>, and fair-scheduler.xml has <allocations>", root.name)
 	}
 	return im.finish()
-}
-
-// maxFaults bounds the errors that are reported for one file.
-const maxFaults = 20
-
-// importer is what the two conversions share. It collects faults, so that a
-// conversion reads straight through and the operator sees them together.
-type importer struct {
-	Import
-	files   *localFiles
-	props   *properties
-	top     *setting
-	hasSite bool
-	// resourceTypes are YARN's names for the resources declared beyond memory and vcores.
-	resourceTypes []string
-	// largest is the cluster's largest container.
-	largest config.Share
-	acls    acls
-	faults  []*yamlfile.Error
-	// These count what is bounded for a whole conversion.
-	elements, bytesRead, poolShares, hints int
-}
-
-// from records that a Heddle setting comes from s, if s was written.
-func (im *importer) from(queue, key string, s *setting) *setting {
-	if s != nil {
-		im.sources[source{queue, key}] = s.at
-	}
-	return s
-}
-
-func (im *importer) assume(name, format string, args ...any) {
-	im.Notes = append(im.Notes, Note{yamlfile.Position{File: im.top.at.File}, name, Assumed, fmt.Sprintf(format, args...)})
-}
-
-func byPosition(a, b yamlfile.Position) int {
-	return cmp.Or(strings.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line))
-}
-
-func (im *importer) finish() (*Import, error) {
-	if len(im.faults) > 0 {
-		slices.SortStableFunc(im.faults, func(a, b *yamlfile.Error) int { return byPosition(a.Position, b.Position) })
-		var faults []error
-		for _, fault := range im.faults[:min(len(im.faults), maxFaults)] {
-			faults = append(faults, fault)
-		}
-		if more := len(im.faults) - maxFaults; more > 0 {
-			faults = append(faults, fmt.Errorf("and %d more", more))
-		}
-		return nil, errors.Join(faults...)
-	}
-	if invalid, ok := errors.AsType[*config.SettingError](im.Config.Validate()); ok {
-		return nil, im.Locate(invalid.Queue, invalid.Key).Errorf("%w", invalid)
-	}
-	slices.SortFunc(im.Notes, func(a, b Note) int {
-		return cmp.Or(cmp.Compare(a.Fate, b.Fate), byPosition(a.Position, b.Position),
-			strings.Compare(a.Setting, b.Setting), strings.Compare(a.Reason, b.Reason))
-	})
-	im.Notes = slices.Compact(im.Notes) // a default for all queues is read once for each
-	return &im.Import, nil
 }

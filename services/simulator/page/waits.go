@@ -65,26 +65,3 @@ func (p *plotter) drawWaits(row *plotRow, caption string, tenants []results.Tena
 	}
 	p.draw(row, caption, 50+len(tenants)*(14*len(bars)+12), func(painter *charts.Painter) error { return painter.BarChart(chart) })
 }
-
-func (p *plotter) preemptionSection() section {
-	s := section{Title: "Preemptions", Intro: "Containers lost so far, by the queues that lost the most."}
-	losers := first(results.Leaves(p.Queues()), len(palette), func(f results.Figures) float64 { return float64(f.Preempted) })
-	if len(losers) == 0 {
-		return s
-	}
-	row := plotRow{Columns: min(len(p.Runs), 3), Legend: legendOf(report.All(losers, func(t results.Tenant) string { return t.Name }))}
-	top := 5.0 // so that the steps are whole
-	series := report.All(p.Runs, func(run results.Variant) [][]float64 {
-		totals := report.All(losers, func(t results.Tenant) []float64 {
-			return p.time.totals(run.Report.History.Preemptions[t.Name], run.Seconds)
-		})
-		top = max(top, highest(totals...))
-		return totals
-	})
-	for i, run := range p.Runs {
-		chart := p.lines(row.Legend, series[i], newAxis(top, plainUnits, valueSteps))
-		p.draw(&row, run.Config, 220, func(painter *charts.Painter) error { return painter.LineChart(chart) })
-	}
-	s.Plots = []plotRow{row}
-	return s
-}

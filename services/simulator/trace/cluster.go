@@ -2,7 +2,6 @@ package trace
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
 	"math"
 	"slices"
@@ -102,55 +101,4 @@ func (t *Trace) peak(name string) (peak float64) {
 		peak = max(peak, held)
 	}
 	return peak
-}
-
-// Fit shapes the jobs for a cluster, and skips those that could not run even if
-// it were empty: they would wait to the end, and pass for victims of the policy.
-// It is called once.
-func (t *Trace) Fit(nodes []scenario.Node) error {
-	pack := packer(nodes)
-	kinds := scenario.Kinds(nodes)
-	known := map[string]int{}
-	room := func(request store.Request) int {
-		key := fmt.Sprint(request.Resources, request.Selector)
-		if _, ok := known[key]; !ok {
-			known[key] = roomFor(request, kinds)
-		}
-		return known[key]
-	}
-	t.Jobs = slices.DeleteFunc(t.Jobs, func(job Job) bool {
-		if t.Format == SWF {
-			pack(&job.Requests[0])
-		}
-		for _, request := range job.requests() {
-			switch fit := room(request); {
-			case fit == 0:
-				t.skip(job.Position, "no node is large enough for it, or of the model that it needs")
-			case request.Gang && fit < request.Count:
-				t.skip(job.Position, "it needs more than the whole cluster at once")
-			default:
-				continue
-			}
-			return true
-		}
-		return false
-	})
-	if len(t.Jobs) == 0 {
-		return t.nothingToRun()
-	}
-	return nil
-}
-
-// roomFor counts the containers of a request that empty nodes could hold.
-func roomFor(request store.Request, kinds [][]scenario.Node) (count int) {
-	for _, kind := range kinds {
-		node, each := kind[0], int64(math.MaxInt32)
-		for _, a := range request.Resources {
-			each = min(each, node.Resources.Get(a.Name)/a.Value)
-		}
-		if allowed := request.Selector[modelLabel]; allowed == nil || slices.Contains(allowed, node.Labels[modelLabel]) {
-			count += int(each) * len(kind)
-		}
-	}
-	return count
 }
