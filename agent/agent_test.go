@@ -140,14 +140,22 @@ func TestJoinsAnotherClusterOnlyWhenEmpty(t *testing.T) {
 	st.expect(`report {started: 1}`)
 }
 
-func TestHeartbeatsAndLeavesASilentScheduler(t *testing.T) {
-	silent, other := newScripted(t), newScripted(t)
-	start(t, nodes(1, 1), silent.address, other.address)
-	st := silent.accept()
-	st.say(`welcome {heartbeat_interval {nanos: 1000000} silence_limit {nanos: 500000000}}`)
+func TestSendsHeartbeats(t *testing.T) {
+	s := newScripted(t)
+	start(t, nodes(1, 1), s.address)
+	st := s.accept()
+	st.say(`welcome {heartbeat_interval {nanos: 1000000} silence_limit {seconds: 3600}}`)
 	require.True(t, st.next().GetInventory().GetEnd())
 	st.expect(`heartbeat {}`)
+}
+
+func TestLeavesASilentScheduler(t *testing.T) {
+	silent, other := newScripted(t), newScripted(t)
+	a := start(t, nodes(1, 1), silent.address, other.address)
+	silent.accept().say(`welcome {heartbeat_interval {seconds: 3600} silence_limit {nanos: 1000000}}`)
 	other.accept()
+	log, _ := a.seen()
+	assert.Contains(t, log, "the scheduler has gone silent")
 }
 
 func TestASchedulersHeartbeatIsNotAnAcceptance(t *testing.T) {

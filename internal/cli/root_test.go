@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"io"
 	"net"
 	"slices"
@@ -13,10 +14,13 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/heddle-sched/heddle/internal/credentials"
 )
 
 func runLine(t *testing.T, line string) (status int, stdout, stderr string) {
 	t.Helper()
+	t.Setenv(credentials.Env, "")
 	args, err := shlex.Split(line)
 	require.NoError(t, err)
 	var out, log strings.Builder
@@ -25,13 +29,17 @@ func runLine(t *testing.T, line string) (status int, stdout, stderr string) {
 	return Run(ctx, args, &out, &log), out.String(), log.String()
 }
 
-// vacantAddress is a loopback port that nothing listens on.
+// vacantAddress is a loopback port that nothing listens on. It is the near end of a
+// connection that lasts as long as the test, so no other test's server can be given it.
 func vacantAddress(t *testing.T) string {
 	t.Helper()
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	require.NoError(t, err)
-	require.NoError(t, listener.Close())
-	return listener.Addr().String()
+	dialer := net.Dialer{LocalAddr: &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)}}
+	conn, err := dialer.DialContext(t.Context(), "tcp", listener.Addr().String())
+	require.NoError(t, err)
+	t.Cleanup(func() { assert.NoError(t, errors.Join(conn.Close(), listener.Close())) })
+	return conn.LocalAddr().String()
 }
 
 func descendants(cmd *cobra.Command) []*cobra.Command {

@@ -15,6 +15,7 @@ import (
 
 	"github.com/heddle-sched/heddle/client"
 	"github.com/heddle-sched/heddle/internal/clustertest"
+	"github.com/heddle-sched/heddle/internal/credentials"
 	heddlev1 "github.com/heddle-sched/heddle/proto/heddle/v1"
 	"github.com/heddle-sched/heddle/services/scheduler/config"
 	"github.com/heddle-sched/heddle/services/scheduler/views"
@@ -48,6 +49,7 @@ type cluster struct {
 
 func serve(t *testing.T, options views.Options, yaml string) *cluster {
 	t.Helper()
+	t.Setenv(credentials.Env, "")
 	var err error
 	options.Config, err = config.Parse("queues.yaml", []byte(yaml))
 	require.NoError(t, err)

@@ -19,15 +19,16 @@ import (
 // oneApp is a scheduler that knows only a1, whose one container started an hour ago.
 type oneApp struct {
 	heddlev1.UnimplementedSchedulerServiceServer
+	started time.Time
 }
 
 func (oneApp) ListApplications(context.Context, *heddlev1.ListApplicationsRequest) (*heddlev1.ListApplicationsResponse, error) {
 	return &heddlev1.ListApplicationsResponse{Applications: []*heddlev1.Application{{Id: "a1"}}}, nil
 }
 
-func (oneApp) ListContainers(context.Context, *heddlev1.ListContainersRequest) (*heddlev1.ListContainersResponse, error) {
+func (a oneApp) ListContainers(context.Context, *heddlev1.ListContainersRequest) (*heddlev1.ListContainersResponse, error) {
 	return &heddlev1.ListContainersResponse{Containers: []*heddlev1.Container{
-		{ApplicationId: "a1", Resources: map[string]string{"cpu": "2"}, StartTime: timestamppb.New(time.Now().Add(-time.Hour))},
+		{ApplicationId: "a1", Resources: map[string]string{"cpu": "2"}, StartTime: timestamppb.New(a.started)},
 	}}, nil
 }
 
@@ -41,13 +42,15 @@ func TestUsageAddsUpAndForgets(t *testing.T) {
 	for app := range store.AppID(sweepSlack + 1) {
 		usage.Events([]core.Event{release(app+1, store.OutcomeFinished)})
 	}
-	client := local.Client(oneApp{}, local.Anyone)
+	started := time.Now().Add(-time.Hour).Round(0) // the API carries only the wall clock
+	client := local.Client(oneApp{started: started}, local.Anyone)
 	require.NoError(t, usage.Sweep(t.Context(), client))
 	assert.Equal(t, map[store.AppID]history{1: {seconds: size{20480, 10}, preempted: size{1024, 0.5}}}, usage.apps)
 
 	histories, err := usage.of(t.Context(), client, []*heddlev1.Application{{Id: "a1", Running: 1}})
 	require.NoError(t, err)
-	assert.InDelta(t, 10+2*3600, histories["a1"].seconds.cores, 5)
+	assert.GreaterOrEqual(t, histories["a1"].seconds.cores, 10+2*3600.0)
+	assert.LessOrEqual(t, histories["a1"].seconds.cores, 10+2*time.Since(started).Seconds())
 }
 
 func TestRoundedFiguresAddUp(t *testing.T) {
