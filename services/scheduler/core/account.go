@@ -84,10 +84,14 @@ type shares struct {
 	// more than its entitlement, when that was worked out.
 	above vec.Kinds
 
-	// mastersGoing counts a user's masters that are leaving or in a trial.
-	mastersGoing int
+	// These have a leaf's or a user's masters that are leaving or in a trial.
+	mastersGoing     vec.Vec
+	masterCountGoing int
 	// masterHold keeps part of a leaf's or a user's master limit.
 	masterHold *hold
+	// anyHopeless says whether a master here or below was hopeless in the review with that serial.
+	anyHopeless  bool
+	hopelessAsOf uint64
 	// A user's lined containers.
 	tallies        []*tally
 	talliesByShape map[*shape]*tally
@@ -108,7 +112,7 @@ func (c *Core) openAccount(p *pool, parent *account, level level) *account {
 	vec.Carve(width, &a.used, &a.leaving, &a.reserved, &a.trial, &a.asked, &a.masters, &a.mastersUsed)
 	if level != appLevel {
 		a.shares = &shares{claim: fairshare.NewClaim(width)}
-		vec.Carve(width, &a.limit, &a.claimed, &a.guarantee, &a.max, &a.entitlement, &a.masterLimit, &a.usersDividedAt)
+		vec.Carve(width, &a.limit, &a.claimed, &a.guarantee, &a.max, &a.entitlement, &a.masterLimit, &a.mastersGoing, &a.usersDividedAt)
 	}
 	if parent != nil {
 		a.depth, a.index, a.queue, a.member = parent.depth+1, len(parent.children), parent.queue, parent.member

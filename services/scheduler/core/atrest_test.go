@@ -122,17 +122,21 @@ func (j *judge) copyAgrees() {
 	}
 }
 
-// everythingFinishes is the first part of P7. What could not run in the empty
-// cluster is killed; all the rest must finish, and leave nothing behind.
+// everythingFinishes is the first part of P7. All that could run in the empty
+// cluster must finish, beside masters whose tasks never can, and leave nothing behind.
 func (j *judge) everythingFinishes() {
 	j.disrupted()
 	j.stride, j.observe = 50, nil
+	var idlers []store.AppID
 	for _, a := range j.appsByAge() {
-		if a.Spec.Open || !j.fitsEmptyCluster(a) {
+		switch {
+		case j.idlesForEver(a):
+			idlers = append(idlers, a.ID)
+		case a.Spec.Open || !j.fitsEmptyCluster(a):
 			require.NoError(j.t, j.Kill(a.ID, ""))
 		}
 	}
-	for rounds := 0; len(j.apps) > 0; rounds++ {
+	for rounds := 0; len(j.apps) > len(idlers); rounds++ {
 		if rounds == 1000 {
 			for _, a := range j.appsByAge() {
 				j.t.Log(a.Spec.Name, a.Queue, a.Spec.User, j.nodesOf(a.ID), j.explain(a.ID))
@@ -146,6 +150,9 @@ func (j *judge) everythingFinishes() {
 			}
 		}
 	}
+	for _, id := range idlers {
+		require.NoError(j.t, j.Kill(id, ""))
+	}
 	j.wait(time.Hour)
 	require.Empty(j.t, j.Cluster().Used)
 	require.Len(j.t, j.queues, 7, "dynamic queues outlive their applications")
@@ -154,6 +161,14 @@ func (j *judge) everythingFinishes() {
 	for _, p := range j.pools {
 		require.Empty(j.t, p.shapeList)
 	}
+}
+
+// idlesForEver reports whether an application has a master and no task that could
+// start. One under maxRunningApps is left out: it keeps its place as endless work would.
+func (j *judge) idlesForEver(a *app) bool {
+	counted := slices.ContainsFunc(j.appLimits(a), func(limit appLimit) bool { return limit.most != nil })
+	busy := slices.ContainsFunc(a.tasks, func(k *ask) bool { return k.running > 0 || k.couldStart() })
+	return a.master != nil && !a.Spec.Open && !a.State.Ended() && !counted && !busy
 }
 
 // fitsEmptyCluster reports whether each request fits within the hard limits, beside its master on some node.

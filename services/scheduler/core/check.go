@@ -37,7 +37,7 @@ type audit struct {
 
 // sums are a ledger's totals as the rows give them.
 type sums struct {
-	used, leaving, reserved, claimed, asked, masters vec.Vec
+	used, leaving, reserved, claimed, asked, masters, mastersGoing vec.Vec
 	running, holding, pending                        int
 }
 
@@ -58,7 +58,7 @@ func (au *audit) of(l *ledger) *sums {
 	s := au.sums[l]
 	if s == nil {
 		s = new(sums)
-		vec.Carve(au.kinds.width(), &s.used, &s.leaving, &s.reserved, &s.claimed, &s.asked, &s.masters)
+		vec.Carve(au.kinds.width(), &s.used, &s.leaving, &s.reserved, &s.claimed, &s.asked, &s.masters, &s.mastersGoing)
 		au.sums[l] = s
 	}
 	return s
@@ -91,6 +91,9 @@ func (au *audit) sumContainers() {
 			}
 			if row.Request == store.MasterRequest {
 				s.masters.Add(size, 1)
+				if v.leaving() {
+					s.mastersGoing.Add(size, 1)
+				}
 			}
 		}
 		add(au.of(&n.ledger))
@@ -277,6 +280,9 @@ func (au *audit) checkAccount(a *account) {
 	s := au.checkLedger(name, &a.ledger)
 	au.same(name, "asked", a.asked, s.asked)
 	au.same(name, "held by masters", a.mastersUsed, s.masters)
+	if a.level == userLevel || a.isLeaf() {
+		au.same(name, "held by masters that are leaving", a.mastersGoing, s.mastersGoing)
+	}
 	au.expect(a.running == s.running && a.pending == s.pending && a.masterCount+a.taskCount == s.holding, "%s miscounts its containers", name)
 	if a.parent == nil || !au.expect((a.place.In() != nil) == (s.asked.Kinds() != 0), "%s is in line without cause, or missing from it", name) || a.place.In() == nil {
 		return

@@ -89,8 +89,10 @@ func (s *search) leadsTo(v *container, limitsShort vec.Kinds) bool {
 	return permitted
 }
 
+// suits reports whether the claim could use n. Nobody is killed to put a master where its own tasks must go.
 func (s *search) suits(n *node) bool {
-	return n.limit.Covers(s.ask.size) && n.usable() && s.ask.selector.matches(n)
+	k := s.ask
+	return n.limit.Covers(k.size) && n.usable() && k.selector.matches(n) && (!k.isMaster || !k.crowdsOutTasks(n))
 }
 
 // cost returns the chosen victim that ranks last, and the work that all would lose.

@@ -183,7 +183,7 @@ func (c *Core) countLeaving(v *container, delta int) {
 	if k := v.ask; k != nil {
 		k.leaving += delta
 		if k.isMaster {
-			k.account.parent.mastersGoing += delta
+			k.countGoingMaster(delta)
 		}
 		c.post(k, entry{leaving: delta})
 	}

@@ -29,8 +29,11 @@ func (a *app) stalled() bool {
 
 // deadlocked reports whether waiting longer is of no use to k.
 func (c *Core) deadlocked(k *ask) bool {
+	if o := c.masterObstacle(k, present); o.at != nil {
+		return c.hasHopelessMaster(o.at)
+	}
 	if k.isMaster || !k.app.stalled() {
-		return k.account.pool.root.masterCount > 0 && k.quietScope() && k.account.pool.hasHopelessMaster()
+		return k.quietScope() && c.hasHopelessMaster(k.account.pool.root)
 	}
 	// Where tasks are running, they may still be the kind that never ends.
 	return k.quietScope() || (c.outOfPatience(k) && (k.account.leaf().taskCount == 0 || k.jammed()))
@@ -83,16 +86,25 @@ func (a *app) hopeless() bool {
 	return !a.Spec.Open && !slices.ContainsFunc(a.tasks, (*ask).couldStart)
 }
 
-func (p *pool) hasHopelessMaster() bool {
-	if r := &p.review; !r.hopelessKnown {
-		r.hopelessKnown, r.work = true, r.work+p.root.running
-		r.anyHopeless = slices.ContainsFunc(p.nodes, func(n *node) bool {
-			return slices.ContainsFunc(n.containers, func(v *container) bool {
-				return v.ask != nil && v.ask.isMaster && v.ask.app.stalled() && v.ask.app.hopeless()
-			})
-		})
+// hasHopelessMaster looks at or below an account, once in each review.
+func (c *Core) hasHopelessMaster(a *account) bool {
+	if a.masterCount == 0 {
+		return false
 	}
-	return p.review.anyHopeless
+	r := &a.pool.review
+	if r.work++; a.level == appLevel {
+		return a.app.stalled() && a.app.hopeless()
+	}
+	if a.hopelessAsOf != r.serial {
+		c.rankHolders(a.pool)
+		a.hopelessAsOf, a.anyHopeless = r.serial, false
+		for child := range a.holders.All() {
+			if a.anyHopeless = c.hasHopelessMaster(child); a.anyHopeless {
+				break
+			}
+		}
+	}
+	return a.anyHopeless
 }
 
 func (c *Core) breakDeadlock(k *ask) bool {

@@ -51,15 +51,24 @@ func (c *Core) passes(pl *plan, when horizon) bool {
 			return false
 		}
 	}
-	// A reserved master has counted all along, so only a lower limit can stop it now.
-	// Its user's limit falls with each new user, which is no cause to waste the kills.
-	if leaf := k.account.leaf(); k.isMaster && when == promised && leaf.masterHold == nil && c.masterObstacle(k).at == leaf {
+	if !c.passesMasterLimits(k, when) {
 		return false
 	}
 	if pl.withinLeastCap { // whatever the user has started since
 		return k.obstacleFrom(k.account.leaf(), when).at == nil
 	}
 	return k.maxObstacle(when).at == nil
+}
+
+// passesMasterLimits is lenient, because a reserved master has counted all along.
+// Only a lower limit of its leaf ends its plan: its user's limit falls with each
+// new user, which is no cause to waste the kills. It does wait for masters that are leaving.
+func (c *Core) passesMasterLimits(k *ask, when horizon) bool {
+	later, leaf := c.masterObstacle(k, promised).at, k.account.leaf()
+	if when == promised {
+		return later != leaf || leaf.masterHold != nil
+	}
+	return c.masterObstacle(k, when).at == later
 }
 
 // setAside takes a plan out of the books (sign -1) so that its ask can be

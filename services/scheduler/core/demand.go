@@ -165,7 +165,7 @@ func (c *Core) mastersAllowed(user *account, s *shape, leafRoom vec.Vec) int {
 	forLeaf, forUser := int64(math.MaxInt32), int64(math.MaxInt32)
 	for r := range (s.kinds & c.kinds.counted).All() {
 		forLeaf = min(forLeaf, leafRoom[r]/s.size[r])
-		forUser = min(forUser, (user.userMasterLimit(r)-user.masters[r])/s.size[r])
+		forUser = min(forUser, (user.mostForMasters(r)-user.masters[r])/s.size[r])
 	}
 	if user.parent.masterCount == 0 {
 		forLeaf = max(forLeaf, 1)

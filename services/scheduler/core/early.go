@@ -22,18 +22,14 @@ func (c *Core) startIfDeserved(k *ask) bool {
 		return false
 	}
 	// What does not fit is shut as placement would shut it, so that it can get a hold.
-	if o := c.obstacle(k); o.at != nil {
-		c.shutAtLimit(k, o.at)
-		return false
-	}
-	if c.findRoom(k, k.hold.spotsOrNil()) == nil {
-		c.shutFull(p, k.shape)
+	spots := c.roomOrShut(k)
+	if spots == nil {
 		return false
 	}
 	switch {
 	case c.leafWouldBorrow(k):
 		c.shutUntilReview(k.account.leaf(), k, claiming)
-	case c.passesNeighbour(k) || !c.tryToStart(k):
+	case c.passesNeighbour(k) || !c.startUnlessHeld(k, spots):
 		c.shutUntilReview(k.account, k, claiming)
 	default:
 		return true

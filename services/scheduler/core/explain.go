@@ -116,10 +116,7 @@ func (c *Core) limitOf(k *ask, o obstacle) *Limit {
 		limit.User = a.member.name
 	}
 	if o.cause == CauseMasterLimit {
-		limit.Used, limit.Max = a.masters[r], a.masterLimit[r]
-		if a.level == userLevel {
-			limit.Max = a.userMasterLimit(r)
-		}
+		limit.Used, limit.Max = a.masters[r], a.mostForMasters(r)
 	}
 	return limit
 }

@@ -16,13 +16,13 @@ type obstacle struct {
 }
 
 // obstacle returns the first limit in the way of k's next container, or gang, at present.
-func (c *Core) obstacle(k *ask) obstacle {
-	if k.isMaster {
-		if o := c.masterObstacle(k); o.at != nil {
-			return o
-		}
+func (c *Core) obstacle(k *ask) obstacle { return c.obstacleAt(k, present) }
+
+func (c *Core) obstacleAt(k *ask, when horizon) obstacle {
+	if o := c.masterObstacle(k, when); o.at != nil {
+		return o
 	}
-	return k.maxObstacle(present)
+	return k.maxObstacle(when)
 }
 
 // maxObstacle returns the lowest user cap or queue max that has no room for k.
@@ -50,50 +50,13 @@ func (k *ask) obstacleFrom(lowest *account, when horizon) obstacle {
 func (k *ask) withinLeastCap(when horizon) bool {
 	user := k.account.parent
 	masters := user.masterCount
-	if when == future || when == promised {
-		masters -= user.mastersGoing
+	if when.afterVictims() {
+		masters -= user.masterCountGoing
 	}
 	if k.isMaster {
 		return masters+user.taskCount == 0
 	}
 	return user.taskCount == 0 && masters <= 1
-}
-
-// masterObstacle applies the master limits. The first master of a leaf always
-// passes, and so does the first of a user while the leaf's limit allows.
-func (c *Core) masterObstacle(k *ask) obstacle {
-	user, leaf := k.account.parent, k.account.leaf()
-	var overLeaf, overUser vec.Kinds
-	for r := range (k.shape.kinds & c.kinds.counted).All() {
-		if leaf.passesMasterLimit(k, r, leaf.masterLimit[r]) {
-			overLeaf |= 1 << r
-		}
-		if user.passesMasterLimit(k, r, user.userMasterLimit(r)) {
-			overUser |= 1 << r
-		}
-	}
-	switch {
-	case overLeaf != 0:
-		return obstacle{CauseMasterLimit, leaf, overLeaf}
-	case overUser != 0:
-		return obstacle{CauseMasterLimit, user, overUser}
-	}
-	return obstacle{}
-}
-
-func (a *account) passesMasterLimit(k *ask, r int, limit int64) bool {
-	held, first := a.masters[r], a.masterCount == 0
-	if h := a.masterHold; h != nil && h.ask != k {
-		held, first = held+h.ask.size[r], false
-	}
-	return !first && held+k.size[r] > limit
-}
-
-// userMasterLimit returns how much of kind r a user's masters may hold.
-func (a *account) userMasterLimit(r int) int64 {
-	settings := a.queue.settings
-	part := max(settings.MinUserPercent/100, 1/float64(len(a.queue.members)))
-	return min(a.parent.masterLimit[r], whole(float64(a.max[r])*settings.MaxMasterPercent/100*part))
 }
 
 // spot is room for count containers on one node.

@@ -108,7 +108,7 @@ func (c *Core) holdUnderMasterLimit(behind *ask, a *account) bool {
 		}
 	})
 	k := c.first(a, holding, p.search)
-	if k == nil || !k.precedes(behind) || c.masterObstacle(k).at != a || c.doomed(k) {
+	if k == nil || !k.precedes(behind) || c.masterObstacle(k, present).at != a || c.doomed(k) {
 		return false
 	}
 	h := c.holdFor(k, &a.ledger)

@@ -49,6 +49,8 @@ const (
 	promised
 )
 
+func (when horizon) afterVictims() bool { return when == future || when == promised }
+
 // room returns how much of kind r is free for k. It may be negative.
 func (l *ledger) room(r int, when horizon, k *ask) int64 {
 	free := l.limit[r] - l.used[r]

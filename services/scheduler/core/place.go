@@ -39,7 +39,9 @@ func (c *Core) place(p *pool) {
 			return
 		}
 		c.budget--
-		c.tryToStart(k)
+		if spots := c.roomOrShut(k); spots != nil {
+			c.startUnlessHeld(k, spots)
+		}
 	}
 	if len(p.freed) > 0 {
 		c.carryOverFreed(p, reopened, freed)
@@ -104,20 +106,22 @@ func (s *shape) fitsFreed(freed []*node) bool {
 
 func (s *shape) fitsOn(n *node) bool { return n.free.Covers(s.size) && s.selector.matches(n) }
 
-// tryToStart starts k's next container or gang, and reports whether it did. If
-// not it has shut the way to k, or kept the room for an ask that is ahead of k.
-func (c *Core) tryToStart(k *ask) bool {
-	p := k.account.pool
+// roomOrShut returns where k can start at present, or else shuts the way to it.
+func (c *Core) roomOrShut(k *ask) []spot {
 	if o := c.obstacle(k); o.at != nil {
 		c.shutAtLimit(k, o.at)
-		return false
+		return nil
 	}
 	spots := c.findRoom(k, k.hold.spotsOrNil())
 	if spots == nil {
-		c.shutFull(p, k.shape)
-		return false
+		c.shutFull(k.account.pool, k.shape)
 	}
-	if p.due > 0 && !p.holdsBarred && c.holdAgainst(k, spots) {
+	return spots
+}
+
+// startUnlessHeld starts k on the spots, unless their room is to be kept for an ask that is ahead of it.
+func (c *Core) startUnlessHeld(k *ask, spots []spot) bool {
+	if p := k.account.pool; p.due > 0 && !p.holdsBarred && c.holdAgainst(k, spots) {
 		return false
 	}
 	c.start(k, spots, nil)

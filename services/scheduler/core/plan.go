@@ -176,7 +176,8 @@ func (c *Core) reprieve(v *container) {
 	}
 	// Later plans may have counted on its room.
 	p := v.node.pool
-	p.plansInDoubt, p.stirred, p.review.wanted = p.plansInDoubt || v.overpromised(), true, true
+	p.ripening = p.ripening || v.ask.isMaster // see passesMasterLimits
+	p.plansInDoubt, p.stirred, p.review.wanted = p.plansInDoubt || c.overpromised(v), true, true
 }
 
 // withdraw gives a plan up. The caller syncs its ask.

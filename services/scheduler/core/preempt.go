@@ -24,8 +24,9 @@ import (
 // and a pool holds only so many containers.
 //
 // A plan that breaks a master deadlock may take a shielded master, but only one
-// without tasks, and it adds a shielded task. So the pair (shielded tasks,
-// shielded masters) still only rises.
+// without tasks, and it adds a shielded task. Or it is for a master: then it
+// takes only hopeless ones, and no plan starts one of those. So the pair
+// (shielded tasks, shielded masters that are not hopeless) still only rises.
 //
 // A master that is moved out of its own tasks' way starts nothing, so each is
 // moved at most once between inputs.
@@ -128,7 +129,7 @@ func (k *ask) behindNewcomer() bool {
 
 // shutHopeless shuts all of a user's shapes at once where none could get a plan.
 func (c *Core) shutHopeless(k *ask, at *account) {
-	if at.level != userLevel || at.masterCount > 0 || at.pool.root.taskCount == 0 {
+	if at.level != userLevel || at.masterCount > 0 || at.pool.root.taskCount == 0 || c.hasHopelessMaster(at.parent) {
 		return // its other asks may be deadlocked
 	}
 	if c.preemptionBarred(at.pool) == "" && c.mayClaimAnything(k) {

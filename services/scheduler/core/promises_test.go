@@ -207,6 +207,9 @@ func (j *judge) noNeedlessVictim(pl *plan) {
 		})}
 		u.charge(-1)
 		fits := j.passes(pl, promised)
+		pl.setAside(-1)
+		fits = fits && j.masterObstacle(pl.ask, promised).at == nil // a new plan has no leniency
+		pl.setAside(1)
 		u.charge(1)
 		require.False(j.t, fits, "plan %s could have spared %s", pl.id, v.row.ID)
 	}

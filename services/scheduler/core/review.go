@@ -14,10 +14,9 @@ import (
 // deep backlog costs a bounded part of the processor.
 type review struct {
 	wanted, underWay bool
-	// anyHopeless says whether the pool has a hopeless master, once that is known.
-	anyHopeless, hopelessKnown bool
-	futile                     []*account
-	work                       int
+	serial           uint64
+	futile           []*account
+	work             int
 	// No review starts before notBefore, and no entitlement is worked out before pauseUntil.
 	notBefore, pauseUntil store.Time
 	// resume wakes the pool after either; later starts a review when time alone has changed something.
@@ -76,7 +75,7 @@ func (c *Core) noteFailure(s *search) {
 
 func (c *Core) startReview(p *pool) {
 	r := &p.review
-	r.wanted, r.underWay, r.hopelessKnown, r.work = false, true, false, len(r.futile)
+	r.wanted, r.underWay, r.serial, r.work = false, true, r.serial+1, len(r.futile)
 	c.timers.cancel(&r.later)
 	c.timers.cancel(&r.resume)
 	for _, a := range r.futile {

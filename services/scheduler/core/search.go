@@ -52,8 +52,8 @@ func (c *Core) newSearch(k *ask, by policy) *search {
 // run returns the plan that the search finds, if it finds one.
 func (s *search) run() (outcome, bool) {
 	k := s.ask
-	if k.isMaster && s.masterObstacle(k).at != nil {
-		return outcome{}, false
+	if _, forDeadlock := s.policy.(deadlock); !forDeadlock && s.masterObstacle(k, present).at != nil {
+		return outcome{}, false // no master that has work to do is killed for another
 	}
 	s.rankHolders(s.pool)
 	if leaf := k.account.leaf(); len(leaf.children) > 1 {
@@ -126,11 +126,12 @@ func (s *search) shortEverywhere() (short vec.Kinds) {
 	return short
 }
 
-// relieveLimits takes victims under each max or cap that blocks, on any node.
+func (s *search) limitInWay() obstacle { return s.obstacleAt(s.ask, future) }
+
+// relieveLimits takes victims under each limit that blocks, on any node.
 func (s *search) relieveLimits() bool {
-	k := s.ask
 	for {
-		o := k.maxObstacle(future)
+		o := s.limitInWay()
 		if o.at == nil {
 			return true
 		}
@@ -141,9 +142,9 @@ func (s *search) relieveLimits() bool {
 			if !helps || !s.take(v) {
 				return false
 			}
-			next := k.maxObstacle(future)
+			next := s.limitInWay()
 			o.short = next.short
-			return next.at != o.at
+			return next.at != o.at || next.cause != o.cause
 		})
 		if !relieved {
 			return false

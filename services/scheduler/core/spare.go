@@ -15,11 +15,14 @@ func (c *Core) needed(victims []*container) bool {
 	u := unit{members: slices.DeleteFunc(slices.Clone(victims), func(v *container) bool { return v.row.Stopping })}
 	u.charge(-1)
 	defer u.charge(1)
-	return slices.ContainsFunc(u.members, (*container).overpromised)
+	return slices.ContainsFunc(u.members, c.overpromised)
 }
 
 // overpromised reports whether the plans on v's node, or under a limit above it, could not all start.
-func (v *container) overpromised() bool {
+func (c *Core) overpromised(v *container) bool {
+	if v.ask.isMaster && c.mastersOverpromised(v.ask) {
+		return true
+	}
 	for a := v.ask.account.parent; a != nil; a = a.parent {
 		if a.limited && a.overpromised() {
 			return true

@@ -194,7 +194,7 @@ func (c *Core) userStatus(leaf *queue, m *member, pools []*pool) UserStatus {
 			continue
 		}
 		for r := range p.room {
-			p.room[r] = a.userMasterLimit(r)
+			p.room[r] = a.mostForMasters(r)
 		}
 		status.Pools = append(status.Pools, UserPool{
 			Pool: p.name, Used: list(a.used), Limit: list(a.entitlement), Cap: list(a.max),

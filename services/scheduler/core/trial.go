@@ -65,7 +65,7 @@ func (u *unit) charge(sign int) {
 			a.trial.Add(k.size, sign)
 		}
 		if k.isMaster {
-			k.account.parent.mastersGoing += sign
+			k.countGoingMaster(sign)
 		}
 	}
 }
@@ -162,14 +162,13 @@ func (s *search) protects(v *container) bool {
 
 // spareNeedless puts back, last chosen first, every unit without which the claim still fits.
 func (s *search) spareNeedless() {
-	k := s.ask
 	for i := len(s.units) - 1; i >= 0; i-- {
 		u := s.units[i]
 		if master := u.lead.ask.app.runningMaster; master != nil && master != u.lead && master.chosen {
 			continue
 		}
 		u.apply(-1)
-		if slices.ContainsFunc(u.members, s.crowdsClaim) || k.maxObstacle(future).at != nil {
+		if slices.ContainsFunc(u.members, s.crowdsClaim) || s.limitInWay().at != nil {
 			u.apply(1)
 		} else {
 			s.units = slices.Delete(s.units, i, i+1)
