@@ -78,10 +78,11 @@ func TestDemoKeepsWorkArriving(t *testing.T) {
 	assertEmptyDir(t, demo.Dir)
 }
 
-func TestKilledDemoLeavesNoProcess(t *testing.T) {
+func TestKilledDemoLeavesNothing(t *testing.T) {
 	t.Parallel()
 	demo := harness.Background(t, demoCommand(t))
 	narration := demo.Await(`(?s).*submits sweep`)[0]
 	require.NoError(t, demo.Process.Kill())
 	awaitGone(t, narration)
+	assertEmptyDir(t, demo.Dir)
 }

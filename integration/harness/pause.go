@@ -15,7 +15,7 @@ import (
 func (p *Process) Pause() {
 	require.NoError(p.t, p.Signal(syscall.SIGSTOP))
 	Eventually(p.t, func(check *assert.CollectT) {
-		threads, err := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/status", p.Pid()))
+		threads, err := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/status", p.PID()))
 		require.NoError(check, err)
 		for _, thread := range threads {
 			status, err := os.ReadFile(thread)

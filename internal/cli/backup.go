@@ -10,7 +10,7 @@ import (
 	"github.com/moby/sys/atomicwriter"
 	"github.com/spf13/cobra"
 
-	"github.com/heddle-sched/heddle/internal/report"
+	"github.com/heddle-sched/heddle/internal/plural"
 	"github.com/heddle-sched/heddle/services/scheduler/election"
 	"github.com/heddle-sched/heddle/services/scheduler/journal"
 )
@@ -76,5 +76,5 @@ prefix that has none. A backup of either kind of journal restores to both.`,
 }
 
 func describeJournal(state journal.State) string {
-	return fmt.Sprintf("%s and %s, at epoch %d.", report.Count(len(state.Apps), "application"), report.Count(len(state.Nodes), "node"), state.Epoch)
+	return fmt.Sprintf("%s and %s, at epoch %d.", plural.Of(len(state.Apps), "application"), plural.Of(len(state.Nodes), "node"), state.Epoch)
 }

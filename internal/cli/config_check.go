@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/heddle-sched/heddle/internal/plural"
 	"github.com/heddle-sched/heddle/internal/report"
 	"github.com/heddle-sched/heddle/internal/resource"
 	"github.com/heddle-sched/heddle/internal/terminal"
@@ -122,7 +123,7 @@ func printFindings(w io.Writer, findings []lint.Finding) {
 		fmt.Fprintln(w, "\nNo traps found.")
 		return
 	}
-	fmt.Fprintf(w, "\n%s:\n", report.Count(len(findings), "trap"))
+	fmt.Fprintf(w, "\n%s:\n", plural.Of(len(findings), "trap"))
 	seen, hidden := map[string]int{}, 0
 	for _, f := range findings {
 		if seen[f.Trap]++; seen[f.Trap] > shownOfEach {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/heddle-sched/heddle/internal/plural"
 	"github.com/heddle-sched/heddle/internal/report"
 	"github.com/heddle-sched/heddle/internal/terminal"
 	"github.com/heddle-sched/heddle/services/scheduler/config"
@@ -46,7 +47,7 @@ func readConfig(cmd *cobra.Command, path, yarnSite string) (*config.Config, erro
 		traps := report.All(findings, func(f lint.Finding) string { return f.Trap })
 		slices.Sort(traps)
 		terminal.Say(cmd.ErrOrStderr(), "%s has %s (%s); heddle config check says what to do.",
-			path, report.Count(len(findings), "trap"), strings.Join(slices.Compact(traps), ", "))
+			path, plural.Of(len(findings), "trap"), strings.Join(slices.Compact(traps), ", "))
 	}
 	return file.Config, nil
 }

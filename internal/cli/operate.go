@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/heddle-sched/heddle/client"
+	"github.com/heddle-sched/heddle/internal/plural"
 	"github.com/heddle-sched/heddle/internal/report"
 	"github.com/heddle-sched/heddle/internal/terminal"
 	heddlev1 "github.com/heddle-sched/heddle/proto/heddle/v1"
@@ -111,7 +112,7 @@ a gang goes whole: 'heddle preempt --node NODE --dry-run' lists them all.
 		if err != nil {
 			return err
 		}
-		terminal.Say(cmd.OutOrStdout(), "Draining %s, which has %s.", reply.Node.Name, report.Count(reply.Node.Running, "container"))
+		terminal.Say(cmd.OutOrStdout(), "Draining %s, which has %s.", reply.Node.Name, plural.Of(reply.Node.Running, "container"))
 		if *evict {
 			report.SampleOf(reply.Victims, reply.VictimCount).PrintVictims(cmd.OutOrStdout(), "Warned")
 		}

@@ -5,7 +5,7 @@ import (
 	"io"
 	"time"
 
-	"github.com/heddle-sched/heddle/internal/report"
+	"github.com/heddle-sched/heddle/internal/plural"
 	"github.com/heddle-sched/heddle/internal/terminal"
 	"github.com/heddle-sched/heddle/services/scheduler/core"
 	"github.com/heddle-sched/heddle/services/simulator"
@@ -43,7 +43,7 @@ func (p *runProgress) observe(step simulator.Step) error {
 		return nil
 	}
 	line := fmt.Sprintf("At %s of virtual time: %s started, %s of %s ended.", results.Duration(step.Now.Seconds()),
-		report.Count(p.starts, "container"), results.Number(float64(p.ended)), report.Count(p.apps, "application"))
+		plural.Of(p.starts, "container"), results.Number(float64(p.ended)), plural.Of(p.apps, "application"))
 	if p.drawn = terminal.Is(p.w); p.drawn {
 		fmt.Fprint(p.w, clearLine, line)
 		p.due = now.Add(progressInterval)

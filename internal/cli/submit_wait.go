@@ -12,6 +12,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/heddle-sched/heddle/client"
+	"github.com/heddle-sched/heddle/internal/plural"
 	"github.com/heddle-sched/heddle/internal/report"
 	"github.com/heddle-sched/heddle/internal/terminal"
 	heddlev1 "github.com/heddle-sched/heddle/proto/heddle/v1"
@@ -101,7 +102,7 @@ func (p *progress) sum() (line string, filled int) {
 	}
 	line = fmt.Sprintf("%d finished, %d running, %d waiting%s", finished, running, pending, cause)
 	if len(p.heard) < len(p.apps) {
-		line += fmt.Sprintf(", in %d of %s", len(p.heard), report.Count(len(p.apps), "application"))
+		line += fmt.Sprintf(", in %d of %s", len(p.heard), plural.Of(len(p.apps), "application"))
 	}
 	return line, progressWidth * finished * len(p.heard) / max((finished+running+pending)*len(p.apps), 1)
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/jedib0t/go-pretty/v6/text"
 
 	"github.com/heddle-sched/heddle/client"
+	"github.com/heddle-sched/heddle/internal/plural"
 	"github.com/heddle-sched/heddle/internal/report"
 	"github.com/heddle-sched/heddle/internal/terminal"
 	heddlev1 "github.com/heddle-sched/heddle/proto/heddle/v1"
@@ -73,7 +74,7 @@ func (n *narrator) narrate(events []*heddlev1.Event) {
 	}
 	for _, f := range fates {
 		where := slices.Compact(slices.Sorted(slices.Values(nodes[f])))
-		n.say("%s: %s %s, on %s", f.app, report.Count(len(nodes[f]), "container"), f.what, strings.Join(where, ", "))
+		n.say("%s: %s %s, on %s", f.app, plural.Of(len(nodes[f]), "container"), f.what, strings.Join(where, ", "))
 	}
 }
 

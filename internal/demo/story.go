@@ -9,6 +9,7 @@ import (
 	"google.golang.org/protobuf/types/known/durationpb"
 
 	"github.com/heddle-sched/heddle/client"
+	"github.com/heddle-sched/heddle/internal/plural"
 	"github.com/heddle-sched/heddle/internal/report"
 	heddlev1 "github.com/heddle-sched/heddle/proto/heddle/v1"
 )
@@ -60,7 +61,7 @@ func tell(ctx context.Context, c *client.Client, out io.Writer) error {
 	}
 	for _, ch := range chapters {
 		n.heading(ch.title)
-		n.say("%s submits %s to %s: %s of %s", ch.user, ch.app, ch.queue, report.Count(ch.tasks, "task"), report.Quantities(gpuTask))
+		n.say("%s submits %s to %s: %s of %s", ch.user, ch.app, ch.queue, plural.Of(ch.tasks, "task"), report.Quantities(gpuTask))
 		if _, err := c.Submit(ctx, application(ch.app, ch.queue, ch.user, ch.tasks, gpuTask, storyTask)); err != nil {
 			return err
 		}

@@ -3,6 +3,7 @@ package report
 import (
 	"io"
 
+	"github.com/heddle-sched/heddle/internal/plural"
 	"github.com/heddle-sched/heddle/internal/terminal"
 	heddlev1 "github.com/heddle-sched/heddle/proto/heddle/v1"
 )
@@ -22,7 +23,7 @@ func (s Sample) counted() string {
 	if s.Count == 0 {
 		return "no containers"
 	}
-	return Count(s.Count, "container")
+	return plural.Of(s.Count, "container")
 }
 
 // PrintVictims says what happens to the containers, as in "Warned 2 containers", and lists them.

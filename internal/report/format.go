@@ -7,7 +7,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/dustin/go-humanize"
 	"google.golang.org/protobuf/types/known/timestamppb"
 	k8s "k8s.io/apimachinery/pkg/api/resource"
 
@@ -85,12 +84,4 @@ func orDash(s string) string {
 		return "-"
 	}
 	return s
-}
-
-// Count writes a number with its noun: "1 node", "5,000 nodes".
-func Count[N ~int | ~int32 | ~int64](n N, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return humanize.Comma(int64(n)) + " " + noun
 }

@@ -3,6 +3,7 @@ package core
 import (
 	"slices"
 
+	"github.com/heddle-sched/heddle/internal/plural"
 	"github.com/heddle-sched/heddle/services/scheduler/config"
 	"github.com/heddle-sched/heddle/services/scheduler/store"
 )
@@ -68,9 +69,9 @@ func checkKept(q *queue, settings *config.Queue) error {
 		next, dynamic := successor(child, settings, configured)
 		switch {
 		case next == nil:
-			return refuse(ErrConflict, "%s still has %s and cannot be removed; set stopped: true and let it drain first", child.path, plural(child.apps, "application"))
+			return refuse(ErrConflict, "%s still has %s and cannot be removed; set stopped: true and let it drain first", child.path, plural.Of(child.apps, "application"))
 		case child.leaf && !dynamic && next.IsParent():
-			return refuse(ErrConflict, "%s still has %s and cannot become a parent; set stopped: true and let it drain first", child.path, plural(child.apps, "application"))
+			return refuse(ErrConflict, "%s still has %s and cannot become a parent; set stopped: true and let it drain first", child.path, plural.Of(child.apps, "application"))
 		}
 		if err := checkKept(child, next); err != nil {
 			return err

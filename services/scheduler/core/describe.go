@@ -7,19 +7,13 @@ import (
 	"strings"
 	"time"
 
+	"github.com/heddle-sched/heddle/internal/plural"
 	"github.com/heddle-sched/heddle/internal/resource"
 	"github.com/heddle-sched/heddle/services/scheduler/config"
 	"github.com/heddle-sched/heddle/services/scheduler/store"
 )
 
 // The sentences of an explanation.
-
-func plural(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
-}
 
 func quantity(name string, value int64) string { return resource.Brief(name, value) + " " + name }
 
@@ -35,9 +29,9 @@ func describeState(status AppStatus) string {
 	case status.Message != "":
 		return fmt.Sprintf("%s is %s: %s.", status.Spec.Name, status.State, status.Message)
 	case status.State.Ended():
-		return fmt.Sprintf("%s is %s, with %s done.", status.Spec.Name, status.State, plural(status.Finished, "task"))
+		return fmt.Sprintf("%s is %s, with %s done.", status.Spec.Name, status.State, plural.Of(status.Finished, "task"))
 	}
-	return fmt.Sprintf("Nothing is waiting: %s running, %s done.", plural(status.Running, "container"), plural(status.Finished, "task"))
+	return fmt.Sprintf("Nothing is waiting: %s running, %s done.", plural.Of(status.Running, "container"), plural.Of(status.Finished, "task"))
 }
 
 // describeWarnings gives a line to each request and beneficiary with containers that must yield.
@@ -56,7 +50,7 @@ func (c *Core) describeWarnings(a *app) (lines []string) {
 		deadlines[g] = max(deadlines[g], v.row.Warning.Deadline)
 	}
 	for _, g := range groups {
-		lines = append(lines, fmt.Sprintf("%s: %s must yield within %s, to %s.", g.request, plural(counts[g], "container"), roughly(deadlines[g].Sub(c.now)), g.taker))
+		lines = append(lines, fmt.Sprintf("%s: %s must yield within %s, to %s.", g.request, plural.Of(counts[g], "container"), roughly(deadlines[g].Sub(c.now)), g.taker))
 	}
 	return lines
 }
@@ -81,7 +75,7 @@ func describeLosses(row *store.App) (lines []string) {
 		lines, rest = append(lines, describeLoss(first, count-1)), rest[count:]
 	}
 	if earlier := row.Preempted - len(row.Losses); earlier > 0 {
-		lines = append(lines, fmt.Sprintf("It lost %s before these.", plural(earlier, "container")))
+		lines = append(lines, fmt.Sprintf("It lost %s before these.", plural.Of(earlier, "container")))
 	}
 	return lines
 }
@@ -116,11 +110,11 @@ func (c *Core) describeWait(k *ask, wait *Wait, o obstacle) string {
 func (c *Core) describeCause(k *ask, wait *Wait, o obstacle) string {
 	switch wait.Cause {
 	case CauseRecovery:
-		return fmt.Sprintf("The scheduler has restarted and waits for %s to report, for at most %s.", plural(c.awaited, "node"), roughly(c.recoverBy.Sub(c.now)))
+		return fmt.Sprintf("The scheduler has restarted and waits for %s to report, for at most %s.", plural.Of(c.awaited, "node"), roughly(c.recoverBy.Sub(c.now)))
 	case CauseNoMatchingNode:
 		return c.describeNoMatch(k, wait.Nodes)
 	case CauseAppLimit:
-		return fmt.Sprintf("%s has %s admitted, of a limit of %d.", holder(wait.Limit), plural(int(wait.Limit.Used), "application"), wait.Limit.Max)
+		return fmt.Sprintf("%s has %s admitted, of a limit of %d.", holder(wait.Limit), plural.Of(int(wait.Limit.Used), "application"), wait.Limit.Max)
 	case CauseMasterLimit, CauseUserLimit, CauseQueueMax:
 		return describeLimit(wait, o)
 	case CausePreemption:
@@ -241,7 +235,7 @@ func describeSurvey(survey *NodeSurvey) string {
 		{survey.Unmatched, "outside its selector"}, {survey.Unavailable, "draining or out of touch"}, {survey.OtherPool, "in other pools"},
 	} {
 		if group.count > 0 {
-			parts = append(parts, plural(group.count, "node")+" "+group.what)
+			parts = append(parts, plural.Of(group.count, "node")+" "+group.what)
 		}
 	}
 	return ": " + strings.Join(parts, ", ")

@@ -1,8 +1,7 @@
 package core
 
 import (
-	"strings"
-
+	"github.com/heddle-sched/heddle/services/scheduler/config"
 	"github.com/heddle-sched/heddle/services/scheduler/store"
 )
 
@@ -25,15 +24,14 @@ func (c *Core) draft(path string, leaf bool) *queue {
 	if q := c.queues[path]; q != nil {
 		return q
 	}
-	dot := strings.LastIndexByte(path, '.')
-	if dot < 0 {
+	if config.ParentPath(path) == "" {
 		return nil
 	}
-	parent := c.draft(path[:dot], false)
+	parent := c.draft(config.ParentPath(path), false)
 	if parent == nil || parent.leaf || parent.settings.Template == nil || (!leaf && parent.settings.Template.Template == nil) {
 		return nil
 	}
-	q := newQueue(parent, path[dot+1:], parent.settings.Template, leaf)
+	q := newQueue(parent, config.LastName(path), parent.settings.Template, leaf)
 	q.dynamic = true
 	return q
 }

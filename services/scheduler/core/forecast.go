@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/heddle-sched/heddle/internal/plural"
 	"github.com/heddle-sched/heddle/services/scheduler/config"
 	"github.com/heddle-sched/heddle/services/scheduler/store"
 )
@@ -115,7 +116,7 @@ func describeChanges(before, after []QueueStatus) (notes []string) {
 			continue
 		}
 		if q.Stopped && !was.Stopped {
-			notes = append(notes, fmt.Sprintf("%s would be stopped; its %s would drain.", q.Path, plural(q.RunningApps+q.WaitingApps, "application")))
+			notes = append(notes, fmt.Sprintf("%s would be stopped; its %s would drain.", q.Path, plural.Of(q.RunningApps+q.WaitingApps, "application")))
 		}
 		for i, pool := range q.Pools {
 			notes = append(notes, describePoolChange(q.Path, was.Pools[i], pool)...)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 
+	"github.com/heddle-sched/heddle/internal/plural"
 	"github.com/heddle-sched/heddle/services/scheduler/config"
 	"github.com/heddle-sched/heddle/services/scheduler/placement"
 	"github.com/heddle-sched/heddle/services/scheduler/store"
@@ -117,10 +118,10 @@ func (c *Core) chooseQueue(spec *store.AppSpec) (*queue, error) {
 	for q := leaf; q != nil; q = q.parent {
 		most := min(valueOr(q.settings.MaxWaitingApps, MaxWaitingApps), MaxWaitingApps)
 		if q.waitingApps >= most {
-			return nil, refuse(ErrFull, "%s has reached its limit of %s", q.path, plural(most, "waiting application"))
+			return nil, refuse(ErrFull, "%s has reached its limit of %s", q.path, plural.Of(most, "waiting application"))
 		}
 		if c.isDraft(q) && q.parent.dynamicChildren >= q.parent.settings.MaxDynamicQueues {
-			return nil, refuse(ErrFull, "%s has reached its limit of %s", q.parent.path, plural(q.parent.settings.MaxDynamicQueues, "dynamic queue"))
+			return nil, refuse(ErrFull, "%s has reached its limit of %s", q.parent.path, plural.Of(q.parent.settings.MaxDynamicQueues, "dynamic queue"))
 		}
 	}
 	if c.isDraft(leaf) && len(c.queues) >= MaxQueues {

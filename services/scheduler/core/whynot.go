@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/heddle-sched/heddle/internal/plural"
 	"github.com/heddle-sched/heddle/internal/resource"
 	"github.com/heddle-sched/heddle/services/scheduler/config"
 )
@@ -18,7 +19,7 @@ func (c *Core) describePreemption(k *ask) string {
 		for _, pl := range k.plans {
 			victims, last = victims+pl.staying, max(last, pl.warning.Deadline)
 		}
-		return fmt.Sprintf("Room is reserved for %d: %s must leave within %s.", k.planned, plural(victims, "victim"), roughly(last.Sub(c.now)))
+		return fmt.Sprintf("Room is reserved for %d: %s must leave within %s.", k.planned, plural.Of(victims, "victim"), roughly(last.Sub(c.now)))
 	}
 	p := k.account.pool
 	if why := c.preemptionBarred(p); why != "" {
@@ -30,7 +31,7 @@ func (c *Core) describePreemption(k *ask) string {
 	c.entitle(p)
 	s := c.newSearch(k, fairness{})
 	found, ok := s.run()
-	switch victims := plural(len(found.victims()), "container"); {
+	switch victims := plural.Of(len(found.victims()), "container"); {
 	case !ok:
 		return fmt.Sprintf("Preemption cannot help: %s.", s.describeFailure())
 	case c.cfg.Preemption.ObserveOnly:

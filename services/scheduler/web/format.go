@@ -12,6 +12,7 @@ import (
 	"github.com/dustin/go-humanize"
 	"google.golang.org/protobuf/types/known/timestamppb"
 
+	"github.com/heddle-sched/heddle/internal/plural"
 	"github.com/heddle-sched/heddle/internal/report"
 	"github.com/heddle-sched/heddle/internal/resource"
 	heddlev1 "github.com/heddle-sched/heddle/proto/heddle/v1"
@@ -21,7 +22,7 @@ import (
 var functions = template.FuncMap{
 	"link":    link,
 	"number":  func(n any) string { return humanize.Comma(reflect.ValueOf(n).Int()) },
-	"count":   func(n any, noun string) string { return report.Count(reflect.ValueOf(n).Int(), noun) },
+	"count":   func(n any, noun string) string { return plural.Of(reflect.ValueOf(n).Int(), noun) },
 	"amount":  amountOf,
 	"single":  func(name, quantity string) amount { return amountOf(name, map[string]string{name: quantity}) },
 	"amounts": amountsOf,

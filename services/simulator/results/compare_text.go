@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/heddle-sched/heddle/internal/report"
+	"github.com/heddle-sched/heddle/internal/plural"
 	"github.com/heddle-sched/heddle/internal/terminal"
 )
 
@@ -92,7 +92,7 @@ func affected(tenants []Tenant, run int, effect Effect, kind string) []string {
 	if len(tenants) == 1 {
 		return []string{fmt.Sprintf("the %s %s (%s)", kind, most.Name, change)}
 	}
-	return []string{fmt.Sprintf("%s (most of all %s, %s)", report.Count(len(tenants), kind), most.Name, change)}
+	return []string{fmt.Sprintf("%s (most of all %s, %s)", plural.Of(len(tenants), kind), most.Name, change)}
 }
 
 // shift is how far a run moves the tenant's mean wait.

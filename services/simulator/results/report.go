@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/heddle-sched/heddle/internal/plural"
 	"github.com/heddle-sched/heddle/internal/report"
 	"github.com/heddle-sched/heddle/services/scheduler/core"
 	"github.com/heddle-sched/heddle/services/scheduler/wire"
@@ -100,10 +101,10 @@ func notes(s *scenario.Scenario, sim *simulator.Simulation, observed int) []stri
 		list = append(list, refusal.Error())
 	}
 	if late := len(s.Apps) - len(sim.Submissions()); late > 0 {
-		list = append(list, fmt.Sprintf("Left out: %s that would arrive after the end.", report.Count(late, "application")))
+		list = append(list, fmt.Sprintf("Left out: %s that would arrive after the end.", plural.Of(late, "application")))
 	}
 	if observed > 0 {
-		list = append(list, fmt.Sprintf("observeOnly withheld %s; the event log has them as \"observe\".", report.Count(observed, "warning")))
+		list = append(list, fmt.Sprintf("observeOnly withheld %s; the event log has them as \"observe\".", plural.Of(observed, "warning")))
 	}
 	return list
 }

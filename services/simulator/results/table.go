@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/heddle-sched/heddle/internal/plural"
 	"github.com/heddle-sched/heddle/internal/report"
 )
 
@@ -30,7 +31,7 @@ func (t Table) print(w io.Writer) {
 // cut keeps the first rows.
 func (t Table) cut(limit int) Table {
 	if len(t.Rows) > limit {
-		t.Footer = fmt.Sprintf("The JSON output has %s.", report.Count(len(t.Rows)-limit, "more row"))
+		t.Footer = fmt.Sprintf("The JSON output has %s.", plural.Of(len(t.Rows)-limit, "more row"))
 		t.Rows = t.Rows[:limit]
 	}
 	return t

@@ -5,6 +5,7 @@ import (
 	"io"
 	"strings"
 
+	"github.com/heddle-sched/heddle/internal/plural"
 	"github.com/heddle-sched/heddle/internal/report"
 	"github.com/heddle-sched/heddle/internal/terminal"
 	heddlev1 "github.com/heddle-sched/heddle/proto/heddle/v1"
@@ -34,7 +35,7 @@ func (r *Report) Headline() string {
 		states = ": " + strings.Join(parts, ", ")
 	}
 	return fmt.Sprintf("%s in %s of virtual time%s. %s preempted.",
-		report.Count(len(r.Apps), "application"), Duration(r.Seconds), states, report.Count(r.Summary.Queues[0].Preempted, "container"))
+		plural.Of(len(r.Apps), "application"), Duration(r.Seconds), states, plural.Of(r.Summary.Queues[0].Preempted, "container"))
 }
 
 // Print writes the report for a person to read.
@@ -80,7 +81,7 @@ func (e Explanation) Sentences() []string {
 
 // Verdict says how many expectations were met.
 func (r *Report) Verdict() string {
-	return fmt.Sprintf("Met %d of %s.", r.Expectations-len(r.Unmet), report.Count(r.Expectations, "expectation"))
+	return fmt.Sprintf("Met %d of %s.", r.Expectations-len(r.Unmet), plural.Of(r.Expectations, "expectation"))
 }
 
 func printNotes(w io.Writer, notes []string) {

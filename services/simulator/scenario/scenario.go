@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/heddle-sched/heddle/internal/report"
+	"github.com/heddle-sched/heddle/internal/plural"
 	"github.com/heddle-sched/heddle/internal/yamlfile"
 	"github.com/heddle-sched/heddle/services/scheduler/config"
 	"github.com/heddle-sched/heddle/services/scheduler/core"
@@ -39,7 +39,7 @@ type Skip struct {
 }
 
 func (s Skip) String() string {
-	return fmt.Sprintf("skipped %s, the first on line %d: %s", report.Count(s.Count, "job"), s.FirstLine, s.Reason)
+	return fmt.Sprintf("skipped %s, the first on line %d: %s", plural.Of(s.Count, "job"), s.FirstLine, s.Reason)
 }
 
 // Node is a node that joins the cluster.

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/heddle-sched/heddle/internal/plural"
 	"github.com/heddle-sched/heddle/internal/report"
 	"github.com/heddle-sched/heddle/internal/workload"
 	"github.com/heddle-sched/heddle/services/scheduler/config"
@@ -77,7 +78,7 @@ func Load(opts Options) (*Workload, error) {
 	if err := w.trace.Fit(w.base.Nodes); err != nil {
 		return nil, err
 	}
-	w.notef("The trace (%s) has %s to run.", w.trace.Format, report.Count(len(w.trace.Jobs), "job"))
+	w.notef("The trace (%s) has %s to run.", w.trace.Format, plural.Of(len(w.trace.Jobs), "job"))
 	w.base.Notes, w.base.Skipped = append(w.base.Notes, w.trace.Notes...), w.trace.Skipped
 	return w, nil
 }
@@ -132,10 +133,10 @@ func describe(nodes []scenario.Node) string {
 	const most = 3
 	kinds := scenario.Kinds(nodes)
 	if len(kinds) > most {
-		return fmt.Sprintf("%s of %d kinds", report.Count(len(nodes), "node"), len(kinds))
+		return fmt.Sprintf("%s of %d kinds", plural.Of(len(nodes), "node"), len(kinds))
 	}
 	return strings.Join(report.All(kinds, func(kind []scenario.Node) string {
-		return fmt.Sprintf("%s with %s", report.Count(len(kind), "node"), kind[0].Resources)
+		return fmt.Sprintf("%s with %s", plural.Of(len(kind), "node"), kind[0].Resources)
 	}), " and ")
 }
 

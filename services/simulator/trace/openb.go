@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/heddle-sched/heddle/internal/report"
+	"github.com/heddle-sched/heddle/internal/plural"
 	"github.com/heddle-sched/heddle/internal/resource"
 	"github.com/heddle-sched/heddle/services/scheduler/store"
 )
@@ -64,7 +64,7 @@ func (t *Trace) readOpenB(text string) error {
 			strings.Join(qosClasses, ", "), strings.Join(slices.Sorted(maps.Keys(strange)), ", "))
 	}
 	if unscheduled > 0 {
-		t.notef("For %s that never started in the trace, the run time is that from creation to deletion.", report.Count(unscheduled, "task"))
+		t.notef("For %s that never started in the trace, the run time is that from creation to deletion.", plural.Of(unscheduled, "task"))
 	}
 	if err := t.startAtZero(); err != nil {
 		return err

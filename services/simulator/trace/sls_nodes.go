@@ -4,7 +4,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/heddle-sched/heddle/internal/report"
+	"github.com/heddle-sched/heddle/internal/plural"
 	"github.com/heddle-sched/heddle/internal/workload"
 	"github.com/heddle-sched/heddle/services/scheduler/store"
 )
@@ -31,7 +31,7 @@ func (t *Trace) readSLSNodes(text string) error {
 		return nil
 	})
 	if unnamed > 0 {
-		t.notef("Skipped %s with no name.", report.Count(unnamed, "node"))
+		t.notef("Skipped %s with no name.", plural.Of(unnamed, "node"))
 	}
 	unknown.note(t)
 	return err
