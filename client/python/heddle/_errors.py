@@ -107,6 +107,12 @@ class Fault(Exception):
         return self.reason in ("NOT_LEADER", "OVERLOADED")
 
     @property
+    def unresolved(self) -> bool:
+        """The scheduler's name could not be looked up. Only grpcio's text tells."""
+        texts = "DNS resolution failed", "errors resolving"
+        return self.kind is UnavailableError and any(text in self.message for text in texts)
+
+    @property
     def passing(self) -> bool:
         """A later attempt may succeed."""
         return self.kind is UnavailableError or self.turned_away

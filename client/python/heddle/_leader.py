@@ -3,6 +3,7 @@
 import ipaddress
 import re
 import threading
+import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from queue import SimpleQueue
@@ -20,6 +21,7 @@ SERVICE = "heddle.v1.SchedulerService"
 # How often a scheduler with calls in flight is checked, and how long it has to answer.
 _PATIENCE = 1.0
 _SERVING = 1
+_REDIAL_EVERY = 1.0
 
 # Sizes and keepalives are those of proto/heddle/v1/transport.go.
 _CHANNEL_OPTIONS: dict[str, int | str] = {
@@ -28,6 +30,8 @@ _CHANNEL_OPTIONS: dict[str, int | str] = {
     "grpc.max_metadata_size": 16 << 20,
     "grpc.keepalive_time_ms": 10_000,
     "grpc.keepalive_timeout_ms": 10_000,
+    # Later releases of grpcio wait this long for the answer instead, by default a minute.
+    "grpc.http2.ping_timeout_ms": 10_000,
     "grpc.http2.max_pings_without_data": 0,
     # gRPC's own waits grow to minutes, long after a scheduler is back or has moved.
     "grpc.initial_reconnect_backoff_ms": 100,
@@ -61,16 +65,38 @@ class _Member:
     def __init__(self, address: str, tls: Credentials | None) -> None:
         self.address = address
         self.calls: set[Attempt] = set()
+        self._tls = tls
+        self._dialing = threading.Lock()
+        self._closed = False
+        self.channel, self._dialed = self._dial(), time.monotonic()
+
+    def redial(self) -> None:
+        """Replace a channel whose lookup failed: no option shortens its wait of up to 2 min."""
+        with self._dialing:
+            if self._closed or time.monotonic() - self._dialed < _REDIAL_EVERY:
+                return
+            stale, self.channel, self._dialed = self.channel, self._dial(), time.monotonic()
+        # Closing would cancel them, and a cancelled call is not repeated.
+        for call in self.calls.copy():
+            call.fail(Fault(UnavailableError, f"{self.address} could not be looked up"))
+        stale.close()
+
+    def close(self) -> None:
+        with self._dialing:
+            self._closed = True
+        self.channel.close()
+
+    def _dial(self) -> Any:
+        address, tls = self.address, self._tls
         options = dict(_CHANNEL_OPTIONS)
         if is_loopback(address):
             options["grpc.enable_http_proxy"] = 0
         if tls is None:
-            self.channel = grpc.insecure_channel(f"dns:///{address}", list(options.items()))
-            return
+            return grpc.insecure_channel(f"dns:///{address}", list(options.items()))
         if tls.server_name:
             options["grpc.ssl_target_name_override"] = tls.server_name
         pems = (text.encode() or None for text in (tls.ca, tls.key, tls.certificate))
-        self.channel = grpc.secure_channel(
+        return grpc.secure_channel(
             f"dns:///{address}", grpc.ssl_channel_credentials(*pems), list(options.items())
         )
 
@@ -78,7 +104,11 @@ class _Member:
         request = wire.HealthCheckRequest(service=SERVICE).SerializeToString()
         try:
             reply = self.channel.unary_unary("/grpc.health.v1.Health/Check")(request, _PATIENCE)
-        except (grpc.RpcError, ValueError):  # A closed channel raises ValueError.
+        except grpc.RpcError as error:
+            if Fault.of(error).unresolved:
+                self.redial()
+            return False
+        except ValueError:  # The channel is closed.
             return False
         return wire.HealthCheckResponse.FromString(reply).status == _SERVING
 
@@ -100,7 +130,7 @@ class Group:
     def close(self) -> None:
         self._closed.set()
         for member in self._members:
-            member.channel.close()
+            member.close()
             for call in member.calls.copy():
                 call.fail(Fault(HeddleError, "the client is closed"))
                 self._jobs.put(call.cancel)
@@ -122,6 +152,8 @@ class Group:
             yield call
         except Fault as fault:
             self._require_open()
+            if fault.unresolved:
+                self._jobs.put(member.redial)
             if fault.kind is UnavailableError and self._current is member:
                 self._current = self._successor(member, fault.leader)
             raise
