@@ -44,7 +44,7 @@ type Backend struct {
 
 	// attempted is the last group's number, and confirmed the last that is known to be whole.
 	attempted, confirmed uint64
-	// logged is what has been written since the last fold began.
+	// logged is what has been written since the last fold began, failed attempts included.
 	logged tally
 
 	folding    atomic.Bool
@@ -78,13 +78,14 @@ func (b *Backend) Load(ctx context.Context) (journal.Records, error) {
 func (b *Backend) Write(ctx context.Context, changes journal.Records) error {
 	b.attempted++
 	size, err := b.put(ctx, group{area: logArea, number: b.attempted, after: b.confirmed}, changes)
-	if err != nil {
-		return err
+	if err == nil {
+		b.confirmed = b.attempted
 	}
-	b.confirmed = b.attempted
-	b.logged.add(size)
-	b.foldIfDue()
-	return nil
+	if size > 0 {
+		b.logged.add(size)
+		b.foldIfDue()
+	}
+	return err
 }
 
 // Close waits for the work in the background to stop.
@@ -93,16 +94,21 @@ func (b *Backend) Close() {
 	b.folds.Wait()
 }
 
+// put returns the bytes that etcd may now hold, even if it fails.
 func (b *Backend) put(ctx context.Context, g group, records journal.Records) (size int64, err error) {
 	packed := records.Pack(g.String())
 	parts := slices.Collect(slices.Chunk(packed, partSize))
 	g.parts = len(parts)
 	for i, part := range parts {
-		if _, err := b.fenced(ctx, clientv3.OpPut(b.prefix+g.key(i), string(part))); err != nil {
-			return 0, err
+		_, err := b.fenced(ctx, clientv3.OpPut(b.prefix+g.key(i), string(part)))
+		if !errors.Is(err, journal.ErrFull) && !errors.Is(err, journal.ErrDeposed) {
+			size += int64(len(part))
+		}
+		if err != nil {
+			return size, err
 		}
 	}
-	return int64(len(packed)), nil
+	return size, nil
 }
 
 // fenced is the only way in which this package changes a key.

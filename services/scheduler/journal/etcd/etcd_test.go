@@ -2,6 +2,8 @@ package etcd
 
 import (
 	"bytes"
+	"cmp"
+	"context"
 	"fmt"
 	"log/slog"
 	"maps"
@@ -69,8 +71,39 @@ func large() journal.Records {
 	return records
 }
 
+// unanswered applies each transaction, but reports a timeout to a caller whose context is marked.
+type unanswered struct{ clientv3.KV }
+
+// timeOut makes a write that fails once its first part has landed.
+func (s site) timeOut(backend *Backend, changes journal.Records) {
+	marked := context.WithValue(s.Context(), unanswered{}, true)
+	require.ErrorIs(s, backend.Write(marked, changes), context.DeadlineExceeded)
+	backend.folds.Wait()
+}
+
+func (u unanswered) Txn(ctx context.Context) clientv3.Txn {
+	if ctx.Value(unanswered{}) == nil {
+		return u.KV.Txn(ctx)
+	}
+	return unansweredTxn{u.KV.Txn(ctx)}
+}
+
+type unansweredTxn struct{ clientv3.Txn }
+
+func (u unansweredTxn) If(cs ...clientv3.Cmp) clientv3.Txn { return unansweredTxn{u.Txn.If(cs...)} }
+
+func (u unansweredTxn) Then(ops ...clientv3.Op) clientv3.Txn {
+	return unansweredTxn{u.Txn.Then(ops...)}
+}
+
+func (u unansweredTxn) Commit() (*clientv3.TxnResponse, error) {
+	_, err := u.Txn.Commit()
+	return nil, cmp.Or(err, context.DeadlineExceeded)
+}
+
 func TestBackend(t *testing.T) {
 	client := etcdtest.Client(t, etcdtest.Start(t).URL)
+	client.KV = unanswered{client.KV}
 	run := func(name string, test func(site)) {
 		t.Run(name, func(t *testing.T) { test(site{t, client, "/" + name}) })
 	}
@@ -111,7 +144,7 @@ func TestBackend(t *testing.T) {
 			_, err := backend.put(s.Context(), group{area: logArea, number: 2, after: 1}, journal.Records{"a": {2}})
 			require.NoError(s, err)
 			s.holds(journal.Records{"a": {3}})
-			require.NoError(s, backend.fold(s.Context(), 3))
+			require.NoError(s, backend.fold(s.Context(), 3, 3))
 		}
 	})
 
@@ -121,7 +154,7 @@ func TestBackend(t *testing.T) {
 		s.lead()
 		before := s.keys()
 		require.ErrorIs(s, old.Write(s.Context(), journal.Records{"a": {2}}), journal.ErrDeposed)
-		require.ErrorIs(s, old.fold(s.Context(), 1), journal.ErrDeposed)
+		require.ErrorIs(s, old.fold(s.Context(), 1, 1), journal.ErrDeposed)
 		require.Equal(s, before, s.keys())
 	})
 
@@ -164,6 +197,23 @@ func TestBackend(t *testing.T) {
 		require.ErrorIs(s, err, rpctypes.ErrCompacted)
 	})
 
+	for name, writesPerTerm := range map[string]int{"one term": 20, "many terms": 1} {
+		run("failed writes do not pile up in "+name, func(s site) {
+			s.write(s.lead(), journal.Records{"a": {1}})
+			var backend *Backend
+			for i := range 20 {
+				if i%writesPerTerm == 0 {
+					backend = s.lead()
+				}
+				s.timeOut(backend, large())
+				require.LessOrEqual(s, len(s.keys()), 2+foldAboveBytes/partSize)
+			}
+			s.holds(journal.Records{"a": {1}})
+			s.write(backend, journal.Records{"b": {2}})
+			s.holds(journal.Records{"a": {1}, "b": {2}})
+		})
+	}
+
 	run("history levels off when each term folds once", func(s site) {
 		var written []int64
 		for range 2 {
@@ -172,7 +222,7 @@ func TestBackend(t *testing.T) {
 			now, err := client.Get(s.Context(), "any")
 			require.NoError(s, err)
 			written = append(written, now.Header.Revision)
-			require.NoError(s, backend.fold(s.Context(), backend.confirmed))
+			require.NoError(s, backend.fold(s.Context(), backend.confirmed, backend.attempted))
 		}
 		_, err := client.Get(s.Context(), "any", clientv3.WithRev(written[0]))
 		require.ErrorIs(s, err, rpctypes.ErrCompacted)

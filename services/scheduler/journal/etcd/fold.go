@@ -22,27 +22,30 @@ func (b *Backend) foldIfDue() {
 		return
 	}
 	b.logged = tally{}
-	upTo := b.confirmed
+	upTo, attempted := b.confirmed, b.attempted
 	b.folds.Go(func() {
 		defer b.folding.Store(false)
-		if err := b.fold(b.background, upTo); err != nil && b.background.Err() == nil {
+		if err := b.fold(b.background, upTo, attempted); err != nil && b.background.Err() == nil {
 			b.log.Warn("the journal could not be compacted; it will be tried again", "error", err)
 		}
 	})
 }
 
 // fold runs beside Write. The old base and log go only when the new base is whole.
-func (b *Backend) fold(ctx context.Context, upTo uint64) error {
+// The attempts after upTo go with them: they failed, and the next repeats what they held.
+func (b *Backend) fold(ctx context.Context, upTo, attempted uint64) error {
 	found, err := replay(ctx, b.client, b.prefix, upTo)
 	if err != nil {
 		return err
 	}
-	size, err := b.put(ctx, group{area: baseArea, number: upTo}, found.records)
-	if err != nil {
-		return err
+	if found.base < upTo {
+		size, err := b.put(ctx, group{area: baseArea, number: upTo}, found.records)
+		if err != nil {
+			return err
+		}
+		b.baseBytes.Store(size)
 	}
-	b.baseBytes.Store(size)
-	revision, err := b.fenced(ctx, b.deleteBelow(baseArea, upTo), b.deleteBelow(logArea, upTo+1))
+	revision, err := b.fenced(ctx, b.deleteBelow(baseArea, upTo), b.deleteBelow(logArea, attempted+1))
 	if err != nil {
 		return err
 	}

@@ -53,10 +53,11 @@ func (t *tally) add(bytes int64) { t.groups, t.bytes = t.groups+1, t.bytes+bytes
 type replayed struct {
 	records  journal.Records
 	revision int64
-	// applied is the last group in records, and highest the last that has any part.
-	applied, highest uint64
-	baseBytes        int64
-	logged           tally
+	// base is the last group in the base, applied the last in records, and highest the last that has any part.
+	base, applied, highest uint64
+	baseBytes              int64
+	// logged includes the groups that were passed over.
+	logged tally
 
 	current group
 	parts   int
@@ -112,6 +113,12 @@ func (r *replayed) add(key string, value []byte) error {
 	r.highest = max(r.highest, g.number)
 	if g != r.current {
 		r.current, r.parts, r.packed = g, 0, nil
+		if g.area == logArea {
+			r.logged.groups++
+		}
+	}
+	if g.area == logArea {
+		r.logged.bytes += int64(len(value))
 	}
 	if part != r.parts || g.number <= r.applied {
 		return nil // A part is missing, or the base has this group in it.
@@ -128,9 +135,7 @@ func (r *replayed) add(key string, value []byte) error {
 		return err
 	}
 	if g.area == baseArea {
-		r.records, r.baseBytes = journal.Records{}, int64(len(r.packed))
-	} else {
-		r.logged.add(int64(len(r.packed)))
+		r.records, r.base, r.baseBytes = journal.Records{}, g.number, int64(len(r.packed))
 	}
 	r.records.Apply(changes)
 	r.applied = g.number
