@@ -11,6 +11,7 @@ import (
 	"google.golang.org/grpc/metadata"
 	"google.golang.org/grpc/peer"
 	"google.golang.org/grpc/status"
+	"google.golang.org/grpc/tap"
 )
 
 // ServerOptions returns the options that put every RPC behind the guard. They
@@ -18,9 +19,20 @@ import (
 func (g *Guard) ServerOptions() []grpc.ServerOption {
 	options := []grpc.ServerOption{grpc.ChainUnaryInterceptor(g.unary), grpc.ChainStreamInterceptor(g.stream)}
 	if g.tls != nil {
-		options = append(options, grpc.Creds(grpccredentials.NewTLS(g.tls)))
+		options = append(options, grpc.Creds(grpccredentials.NewTLS(g.tls)), grpc.InTapHandle(g.screen))
 	}
 	return options
+}
+
+// screen refuses a call on its headers. gRPC reads and decodes a request before
+// any interceptor runs, which would let a stranger fill the scheduler's memory.
+func (g *Guard) screen(ctx context.Context, info *tap.Info) (context.Context, error) {
+	right, listed := methodRights[info.FullMethodName]
+	if !listed {
+		return ctx, nil // gRPC answers UNIMPLEMENTED, or the interceptors refuse it.
+	}
+	_, err := g.admit(proofOfCall(ctx), right, info.FullMethodName)
+	return ctx, err
 }
 
 func (g *Guard) unary(ctx context.Context, request any, info *grpc.UnaryServerInfo, handle grpc.UnaryHandler) (any, error) {

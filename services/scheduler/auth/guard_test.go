@@ -166,6 +166,18 @@ func TestStrangersAreRefused(t *testing.T) {
 	require.Empty(t, p.callers)
 }
 
+func TestAStrangersRequestIsNotDecoded(t *testing.T) {
+	dir := newSet(t)
+	p := serve(t, newGuard(t, Options{Credentials: dir}))
+	malformed := &heddlev1.GetClusterRequest{}
+	malformed.ProtoReflect().SetUnknown([]byte{0xff})
+	alice := clientOf(t, dir, "alice")
+	for client, want := range map[*credentials.Client]codes.Code{alice: codes.Internal, {CA: alice.CA}: codes.Unauthenticated} {
+		_, err := p.dial(t, client).GetCluster(t.Context(), malformed)
+		require.Equal(t, want, status.Code(err), "%v", err)
+	}
+}
+
 func TestAListEditedByHand(t *testing.T) {
 	dir := newSet(t)
 	carol, dave := add(t, dir, credentials.Certificate, "carol"), add(t, dir, credentials.Certificate, "dave")
