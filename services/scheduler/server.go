@@ -34,7 +34,9 @@ const (
 	stopGrace = time.Second
 	// headerTimeout drops a connection that opens and then says nothing.
 	headerTimeout = 10 * time.Second
-	idleTimeout   = 2 * time.Minute
+	// requestTimeout covers an HTTP request's body, which net/http awaits even before a refusal. It does not limit the reply.
+	requestTimeout = time.Minute
+	idleTimeout    = 2 * time.Minute
 )
 
 // Server is one scheduler.
@@ -147,7 +149,7 @@ func (s *Server) Run(ctx context.Context) error {
 	// The term is interrupted first: its end fails the open calls and streams, so the servers stop quickly.
 	group.Add(func() error { return s.lead(ctx) }, func(error) { cancel() })
 
-	grpcServer := s.newGRPCServer()
+	grpcServer, listener := s.newGRPCServer(), &trackingListener{Listener: s.grpcListener}
 	group.Add(func() error {
 		if len(s.options.Election.Etcd.Endpoints) == 0 {
 			// Nobody else can lead, so early callers wait for the journal to load and are not turned away.
@@ -157,23 +159,21 @@ func (s *Server) Run(ctx context.Context) error {
 				return nil
 			}
 		}
-		if err := grpcServer.Serve(s.grpcListener); err != nil && ctx.Err() == nil {
+		if err := grpcServer.Serve(listener); err != nil && ctx.Err() == nil {
 			return fmt.Errorf("serve gRPC: %w", err)
 		}
 		return nil
 	}, func(error) {
 		s.health.Shutdown()
-		defer time.AfterFunc(stopGrace, grpcServer.Stop).Stop()
+		defer time.AfterFunc(stopGrace, func() {
+			listener.closeConnections()
+			grpcServer.Stop()
+		}).Stop()
 		grpcServer.GracefulStop()
 	})
 
 	if s.httpListener != nil {
-		httpServer := &http.Server{
-			Handler:           s.guard.HTTP(s.mux),
-			ReadHeaderTimeout: headerTimeout,
-			IdleTimeout:       idleTimeout,
-			ErrorLog:          slog.NewLogLogger(s.options.Log.Handler(), slog.LevelDebug),
-		}
+		httpServer := s.newHTTPServer()
 		group.Add(func() error {
 			if err := httpServer.Serve(s.httpListener); !errors.Is(err, http.ErrServerClosed) {
 				return fmt.Errorf("serve HTTP: %w", err)
@@ -182,4 +182,14 @@ func (s *Server) Run(ctx context.Context) error {
 		}, func(error) { _ = httpServer.Close() }) // a call that is cut off has acknowledged nothing
 	}
 	return errors.Join(group.Run(), s.candidate.Close())
+}
+
+func (s *Server) newHTTPServer() *http.Server {
+	return &http.Server{
+		Handler:           s.guard.HTTP(s.mux),
+		ReadHeaderTimeout: headerTimeout,
+		ReadTimeout:       requestTimeout,
+		IdleTimeout:       idleTimeout,
+		ErrorLog:          slog.NewLogLogger(s.options.Log.Handler(), slog.LevelDebug),
+	}
 }
