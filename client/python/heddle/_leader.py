@@ -1,6 +1,7 @@
 """Connects to a cluster's schedulers and keeps track of which one leads."""
 
 import ipaddress
+import os
 import re
 import threading
 import time
@@ -8,6 +9,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from queue import SimpleQueue
 from typing import Any
+from urllib.request import proxy_bypass
 
 import grpc
 
@@ -61,6 +63,14 @@ def is_loopback(address: str) -> bool:
         return host == "localhost"
 
 
+def _proxy_options(address: str) -> dict[str, int | str]:
+    """Choose a proxy as Go does. grpcio would take http_proxy too, and ignores capitals."""
+    proxy = os.getenv("HTTPS_PROXY") or os.getenv("https_proxy")
+    if not proxy or is_loopback(address) or proxy_bypass(address):
+        return {"grpc.enable_http_proxy": 0}
+    return {"grpc.http_proxy": proxy if "://" in proxy else f"http://{proxy}"}
+
+
 class _Member:
     def __init__(self, address: str, tls: Credentials | None) -> None:
         self.address = address
@@ -88,9 +98,7 @@ class _Member:
 
     def _dial(self) -> Any:
         address, tls = self.address, self._tls
-        options = dict(_CHANNEL_OPTIONS)
-        if is_loopback(address):
-            options["grpc.enable_http_proxy"] = 0
+        options = _CHANNEL_OPTIONS | _proxy_options(address)
         if tls is None:
             return grpc.insecure_channel(f"dns:///{address}", list(options.items()))
         if tls.server_name:

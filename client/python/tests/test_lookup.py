@@ -43,11 +43,12 @@ class LookupTest(unittest.TestCase):
 
         def dial_by_name_server(target: str, options: list[Any]) -> Any:
             target = target.replace("///", f"//127.0.0.1:{names.server_address[1]}/")
-            return dial(target, [*options, ("grpc.enable_http_proxy", 0)])
+            return dial(target, options)
 
         for name, value in {
             "grpc.insecure_channel": dial_by_name_server,
             "heddle._connection._LONGEST_PAUSE": 0.01,
+            "heddle._leader.proxy_bypass": lambda _: True,
             "heddle._leader._REDIAL_EVERY": 0,
         }.items():
             patched = patch(name, value)
