@@ -18,6 +18,7 @@ import (
 	"google.golang.org/protobuf/types/dynamicpb"
 
 	"github.com/heddle-sched/heddle/client"
+	"github.com/heddle-sched/heddle/internal/porttest"
 	heddlev1 "github.com/heddle-sched/heddle/proto/heddle/v1"
 )
 
@@ -61,7 +62,7 @@ type mock struct {
 }
 
 func newMock(t *testing.T, answers ...answer) *mock {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	listener, err := net.Listen("tcp", porttest.Reserve(t)) // which stays vacant once the mock has stopped
 	require.NoError(t, err)
 	m := &mock{address: listener.Addr().String(), answers: answers, health: grpc_health_v1.HealthCheckResponse_SERVING}
 	m.server = grpc.NewServer(grpc.UnknownServiceHandler(m.handle))

@@ -4,8 +4,6 @@ package integration
 
 import (
 	"crypto/rand"
-	"fmt"
-	"net"
 	"net/http"
 	"os/exec"
 	"slices"
@@ -18,6 +16,7 @@ import (
 
 	"github.com/heddle-sched/heddle/client"
 	"github.com/heddle-sched/heddle/integration/harness"
+	"github.com/heddle-sched/heddle/internal/porttest"
 	heddlev1 "github.com/heddle-sched/heddle/proto/heddle/v1"
 )
 
@@ -41,13 +40,9 @@ func composeUp(t *testing.T, env []string, files ...string) *project {
 		p.argv = append(p.argv, "--file", file)
 	}
 	p.env = append(slices.Clone(env), "GO_IMAGE="+goImage(t), "HEDDLE_IMAGE=heddle:test")
-	var held []net.Listener
 	for _, variable := range []string{"HEDDLE_PORT", "HEDDLE_HTTP_PORT", "HEDDLE_PORT_2", "HEDDLE_HTTP_PORT_2"} {
-		listener, err := net.Listen("tcp", "127.0.0.1:0")
-		require.NoError(t, err)
-		held = append(held, listener)
-		p.addresses[variable] = listener.Addr().String()
-		p.env = append(p.env, fmt.Sprint(variable, "=", listener.Addr().(*net.TCPAddr).Port))
+		p.addresses[variable] = porttest.Reserve(t)
+		p.env = append(p.env, variable+"="+strings.TrimPrefix(p.addresses[variable], "127.0.0.1:"))
 	}
 	t.Cleanup(func() {
 		if t.Failed() {
@@ -55,9 +50,6 @@ func composeUp(t *testing.T, env []string, files ...string) *project {
 		}
 		p.compose("down", "--volumes", "--timeout", "5")
 	})
-	for _, listener := range held {
-		require.NoError(t, listener.Close())
-	}
 	p.compose("up", "--build", "--detach")
 	return p
 }

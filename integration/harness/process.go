@@ -14,6 +14,7 @@ import (
 
 	"github.com/heddle-sched/heddle/client"
 	"github.com/heddle-sched/heddle/internal/child"
+	"github.com/heddle-sched/heddle/internal/porttest"
 )
 
 // Patience bounds every wait. It is long because it only decides how late a failure is reported.
@@ -91,14 +92,13 @@ type Scheduler struct {
 func Serve(t testing.TB, args ...string) *Scheduler {
 	t.Helper()
 	s := &Scheduler{}
-	base := []string{"serve", "--listen", "127.0.0.1:0", "--http", "127.0.0.1:0"}
+	base := []string{"serve", "--listen", porttest.Reserve(t), "--http", "127.0.0.1:0"}
 	if !slices.ContainsFunc(args, func(arg string) bool { return strings.HasPrefix(arg, "--etcd") }) {
 		s.DataDir = t.TempDir()
 		base = append(base, "--data-dir", s.DataDir)
 	}
 	s.Process = Start(t, append(base, args...)...)
 	s.awaitAddresses()
-	s.args = append(s.args, "--listen", s.Addr)
 	return s
 }
 

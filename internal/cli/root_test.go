@@ -2,9 +2,7 @@ package cli
 
 import (
 	"context"
-	"errors"
 	"io"
-	"net"
 	"slices"
 	"strings"
 	"testing"
@@ -16,6 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/heddle-sched/heddle/internal/credentials"
+	"github.com/heddle-sched/heddle/internal/porttest"
 )
 
 func runLine(t *testing.T, line string) (status int, stdout, stderr string) {
@@ -27,19 +26,6 @@ func runLine(t *testing.T, line string) (status int, stdout, stderr string) {
 	ctx, cancel := context.WithTimeout(t.Context(), time.Minute) // ends a server that should have been refused
 	defer cancel()
 	return Run(ctx, args, &out, &log), out.String(), log.String()
-}
-
-// vacantAddress is a loopback port that nothing listens on. It is the near end of a
-// connection that lasts as long as the test, so no other test's server can be given it.
-func vacantAddress(t *testing.T) string {
-	t.Helper()
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	require.NoError(t, err)
-	dialer := net.Dialer{LocalAddr: &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)}}
-	conn, err := dialer.DialContext(t.Context(), "tcp", listener.Addr().String())
-	require.NoError(t, err)
-	t.Cleanup(func() { assert.NoError(t, errors.Join(conn.Close(), listener.Close())) })
-	return conn.LocalAddr().String()
 }
 
 func descendants(cmd *cobra.Command) []*cobra.Command {
@@ -72,7 +58,7 @@ func TestEveryCommandHasExamplesThatParse(t *testing.T) {
 }
 
 func TestBadUsageExitsWithTwoAndSaysWhy(t *testing.T) {
-	t.Setenv("HEDDLE_SCHEDULER", vacantAddress(t))
+	t.Setenv("HEDDLE_SCHEDULER", porttest.Reserve(t))
 	t.Chdir(t.TempDir())
 	serve := "serve --listen 127.0.0.1:0 --http 127.0.0.1:0 "
 	for line, want := range map[string]string{
@@ -118,7 +104,7 @@ func TestBadUsageExitsWithTwoAndSaysWhy(t *testing.T) {
 }
 
 func TestAnEmptyFlagIsNotTakenForTheDefault(t *testing.T) {
-	t.Setenv("HEDDLE_SCHEDULER", vacantAddress(t))
+	t.Setenv("HEDDLE_SCHEDULER", porttest.Reserve(t))
 	t.Chdir(t.TempDir())
 	serve := "serve --listen 127.0.0.1:0 --http '' "
 	for _, line := range []string{
@@ -146,7 +132,7 @@ func TestAResultThatCannotBeWrittenIsAFailure(t *testing.T) {
 }
 
 func TestNoSchedulerSaysWhatToDo(t *testing.T) {
-	address := vacantAddress(t)
+	address := porttest.Reserve(t)
 	status, _, stderr := runLine(t, "apps --scheduler "+address)
 	assert.Equal(t, exitFailed, status)
 	assert.Contains(t, stderr, address)

@@ -5,8 +5,6 @@ package etcdtest
 import (
 	"context"
 	"fmt"
-	"math/rand/v2"
-	"net"
 	"os/exec"
 	"strings"
 	"testing"
@@ -15,6 +13,8 @@ import (
 	"github.com/stretchr/testify/require"
 	clientv3 "go.etcd.io/etcd/client/v3"
 	"go.uber.org/zap"
+
+	"github.com/heddle-sched/heddle/internal/porttest"
 )
 
 // Member is an etcd process that ends with the test.
@@ -47,14 +47,14 @@ func Launch(t testing.TB, scheme string, size int, flags ...string) []Member {
 	if _, err := exec.LookPath("etcd"); err != nil {
 		t.Skip("etcd is not installed")
 	}
-	addresses := freeAddresses(t, 2*size)
-	var peers []string
+	var peerURLs, peers []string
 	for i := range size {
-		peers = append(peers, fmt.Sprintf("m%d=http://%s", i, addresses[size+i]))
+		peerURLs = append(peerURLs, "http://"+porttest.Reserve(t))
+		peers = append(peers, fmt.Sprintf("m%d=%s", i, peerURLs[i]))
 	}
 	members := make([]Member, size)
 	for i := range members {
-		url, peer := scheme+"://"+addresses[i], "http://"+addresses[size+i]
+		url, peer := scheme+"://"+porttest.Reserve(t), peerURLs[i]
 		cmd := exec.Command("etcd", append([]string{
 			"--name", fmt.Sprint("m", i), "--data-dir", t.TempDir(),
 			"--listen-client-urls", url, "--advertise-client-urls", url,
@@ -81,18 +81,4 @@ func Client(t testing.TB, url string) *clientv3.Client {
 	require.NoError(t, err)
 	t.Cleanup(func() { _ = client.Close() })
 	return client
-}
-
-// freeAddresses picks ports below those that the system hands out, which an
-// outgoing connection might take before etcd does.
-func freeAddresses(t testing.TB, count int) []string {
-	var addresses []string
-	for tries := 0; len(addresses) < count; tries++ {
-		require.Less(t, tries, 1000, "no port is free")
-		if listener, err := net.Listen("tcp", fmt.Sprint("127.0.0.1:", 12000+rand.IntN(20000))); err == nil {
-			defer func() { _ = listener.Close() }()
-			addresses = append(addresses, listener.Addr().String())
-		}
-	}
-	return addresses
 }

@@ -10,13 +10,14 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/heddle-sched/heddle/internal/porttest"
 	"github.com/heddle-sched/heddle/services/scheduler"
 )
 
 // Server is a running scheduler.
 type Server struct {
 	*scheduler.Server
-	// Options start the same scheduler again, on the same ports and journal.
+	// Options start the same scheduler again, with the same gRPC address and journal.
 	Options scheduler.Options
 	// Stop stops it cleanly and waits. The end of the test does so too.
 	Stop func()
@@ -26,14 +27,15 @@ type Server struct {
 // a free loopback port, a journal of its own and no log.
 func Start(t testing.TB, options scheduler.Options) *Server {
 	t.Helper()
-	options.Listen = cmp.Or(options.Listen, "127.0.0.1:0")
+	if options.Listen == "" {
+		options.Listen = porttest.Reserve(t)
+	}
 	options.Log = cmp.Or(options.Log, slog.New(slog.DiscardHandler))
 	if options.Election.DataDir == "" {
 		options.Election.DataDir = t.TempDir()
 	}
 	server, err := scheduler.New(options)
 	require.NoError(t, err)
-	options.Listen, options.HTTP = server.Addr(), server.HTTPAddr()
 
 	ctx, cancel := context.WithCancel(context.Background())
 	result := make(chan error, 1)
