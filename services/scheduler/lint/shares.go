@@ -30,10 +30,16 @@ func (c *checker) checkShares(queues []*Queue) {
 	for _, q := range queues {
 		c.checkPromises(q)
 		c.checkMax(q)
-		if _, has := c.find(q, func(name string) bool { return !q.Guarantee[name].isZero() }); has {
+		c.checkClaimable(q)
+		if c.hasGuarantee(q) {
 			c.guaranteed[q.Path] = true
 		}
 	}
+}
+
+func (c *checker) hasGuarantee(q *Queue) bool {
+	_, has := c.find(q, func(name string) bool { return !q.Guarantee[name].isZero() })
+	return has
 }
 
 // checkCapacity finds the queues below a parent that get nothing, given the pools that are open to it.
@@ -99,6 +105,17 @@ func (c *checker) checkPromises(q *Queue) {
 			q.inPool() + "its children are promised " + promised[name].describe(name) + " and it has " + q.Guarantee[name].describe(name) +
 				", so each guarantee is scaled down", fix})
 	}
+}
+
+// checkClaimable finds a parent's guarantee that nothing enforces, since only leaves preempt.
+func (c *checker) checkClaimable(q *Queue) {
+	if c.Config.Preemption.Scope != config.ScopeGuarantee || q.parent == nil || len(q.children) == 0 ||
+		!c.hasGuarantee(q) || slices.ContainsFunc(q.children, c.hasGuarantee) {
+		return
+	}
+	c.report("guarantee-cannot-be-claimed", q.Path, q.key("guarantee"),
+		c.say(wording{"give them a guarantee, or set scope: fair-share", "give them a capacity above 0", "give them minResources, or set a fair-share timeout"}),
+		"%sno queue below it has a guarantee, and a queue preempts only up to its own, so what others have borrowed is never taken back", q.inPool())
 }
 
 func (c *checker) checkMax(q *Queue) {
