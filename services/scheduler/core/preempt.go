@@ -91,8 +91,7 @@ func (c *Core) nextClaimant(p *pool) *ask {
 // claim makes a plan for k's next container or gang, or shuts the way to k.
 func (c *Core) claim(k *ask) {
 	p, r := k.account.pool, &k.account.pool.review
-	// What fails for a user's first application fails for the later ones too.
-	futileAt := k.account.parent
+	futileAt := k.failsFor()
 	switch {
 	case c.preemptionBarred(p) != "":
 	case c.cfg.Preemption.ObserveOnly:
@@ -118,6 +117,15 @@ func (c *Core) claim(k *ask) {
 	r.work += 4 * futileAt.depth
 	c.shutUntilReview(futileAt, k, claiming)
 	c.shutHopeless(k, futileAt)
+}
+
+// failsFor returns the account whose asks of k's shape get no plan if k gets none.
+// That is usually its user's, since k is the first of them.
+func (k *ask) failsFor() *account {
+	if k.account.leaf().levelsMixedPriorities() {
+		return k.account
+	}
+	return k.account.parent
 }
 
 // behindNewcomer reports whether the front of the line in k's leaf has yet to

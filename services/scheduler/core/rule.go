@@ -64,7 +64,7 @@ func (fairness) explores(s *search, a *account) bool {
 		return true
 	case a.level == userLevel:
 		first := a.holders.First() // the easiest of its applications to take from
-		return first != nil && s.hopesFor(first.Value)
+		return first != nil && (a.parent.levelsMixedPriorities() || s.hopesFor(first.Value))
 	}
 	return a != mine && s.hopesFor(a)
 }
@@ -81,7 +81,13 @@ func (fairness) givesUp(s *search, a *account) bool {
 		user := mine.parent
 		return s.goesByUserShare() && (!s.mayLackOnly(s.staysWithin(user, user.entitlement)) || !s.evens(user, a))
 	}
-	return !s.hopesFor(a)
+	return !s.hopesFor(a) && (!s.outranks(a) || !a.leaf().levelsMixedPriorities())
+}
+
+// levelsMixedPriorities reports whether a leaf levels applications across users,
+// and has several priorities. Shares then decide, though the orders go by priority first.
+func (a *account) levelsMixedPriorities() bool {
+	return a.queue.settings.Order == config.OrderFair && a.queue.settings.MinUserPercent > 0 && len(a.priorities) > 1
 }
 
 // goesByUserShare reports whether only the user limit can justify taking from another user.
@@ -177,7 +183,7 @@ func (s *search) outranks(from *account) bool { return s.ask.app.priority > from
 // order: fair, and leaves it no worse off than the claimant is now.
 func (s *search) levels(from *account, size vec.Vec) bool {
 	mine := s.ask.account
-	if from.queue.settings.Order != config.OrderFair || s.ask.app.priority != from.app.priority || !s.evens(mine, from) {
+	if from.queue.settings.Order != config.OrderFair || s.ask.app.priority < from.app.priority || !s.evens(mine, from) {
 		return false
 	}
 	loss := make(vec.Vec, len(from.used))
