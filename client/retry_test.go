@@ -2,6 +2,7 @@ package client_test
 
 import (
 	"context"
+	"strings"
 	"testing"
 	"time"
 
@@ -44,6 +45,15 @@ func TestPreemptIsRepeatedOnlyIfItDidNothing(t *testing.T) {
 
 	_, err = c.Preempt(t.Context(), &heddlev1.PreemptRequest{DryRun: true})
 	assert.NoError(t, err)
+}
+
+func TestAHugeReplyIsAccepted(t *testing.T) {
+	t.Parallel()
+	const size = 65 << 20 // the snapshot of some 600,000 containers
+	m := newMock(t, reply(`cursor: "`+strings.Repeat("c", size)+`"`))
+	got, err := connect(t, client.Options{}, m).API().Allocate(t.Context(), &heddlev1.AllocateRequest{})
+	require.NoError(t, err)
+	assert.Equal(t, size, len(got.Cursor))
 }
 
 func TestKillByNameIsRepeatedByID(t *testing.T) {

@@ -27,7 +27,7 @@ _REDIAL_EVERY = 1.0
 
 # Sizes and keepalives are those of proto/heddle/v1/transport.go.
 _CHANNEL_OPTIONS: dict[str, int | str] = {
-    "grpc.max_receive_message_length": 64 << 20,
+    "grpc.max_receive_message_length": (1 << 31) - 1,
     # An error's text travels as metadata, and past gRPC's 8 KiB its code is lost with it.
     "grpc.max_metadata_size": 16 << 20,
     "grpc.keepalive_time_ms": 10_000,

@@ -1,5 +1,6 @@
 """A scheduler that gives its answers in turn, for the faults that a real one seldom has."""
 
+import socket
 import threading
 import unittest
 from collections.abc import Iterator
@@ -100,7 +101,17 @@ def _fail(context: Any, how: Fail) -> None:
     context.set_details(how.reason or "because")
 
 
-def connect(test: unittest.TestCase, *schedulers: Scripted, **options: Any) -> heddle.Client:
+class Down:
+    """An address that refuses connections. It stays bound, so no other server is given it."""
+
+    def __init__(self, test: unittest.TestCase) -> None:
+        bound = socket.socket()
+        test.addCleanup(bound.close)
+        bound.bind(("127.0.0.1", 0))
+        self.address = f"127.0.0.1:{bound.getsockname()[1]}"
+
+
+def connect(test: unittest.TestCase, *schedulers: Scripted | Down, **options: Any) -> heddle.Client:
     client = heddle.Client([scheduler.address for scheduler in schedulers], **options)
     test.addCleanup(client.close)
     return client

@@ -10,6 +10,7 @@ from scripted import (
     NOT_SERVING,
     OVERLOADED,
     SERVING,
+    Down,
     Fail,
     Hang,
     Scripted,
@@ -31,8 +32,7 @@ class CallTest(unittest.TestCase):
         self.assertNotIn(ids[0], ["", ids[3]])
 
     def test_preempt_is_repeated_only_if_it_did_nothing(self) -> None:
-        down, scheduler = Scripted(self), Scripted(self, "", OVERLOADED, CUT_OFF, "")
-        down.stop()
+        down, scheduler = Down(self), Scripted(self, "", OVERLOADED, CUT_OFF, "")
         with self.assertRaisesRegex(heddle.UnavailableError, "may have taken effect"):
             connect(self, down, scheduler).preempt(count=1)
         self.assertEqual(len(scheduler.requests), 3)
@@ -85,8 +85,7 @@ class CallTest(unittest.TestCase):
             self.assertEqual(len(watch.result()), 1)
 
     def test_gives_up_soon_if_no_scheduler_was_ever_there(self) -> None:
-        down = Scripted(self)
-        down.stop()
+        down = Down(self)
         with self.assertRaisesRegex(heddle.UnavailableError, f"scheduler at {down.address}"):
             connect(self, down, timeout=3600).cluster()
 

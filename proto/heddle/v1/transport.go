@@ -5,9 +5,9 @@ import "time"
 const (
 	// MaxRequestBytes bounds a message to the scheduler.
 	MaxRequestBytes = 8 << 20
-	// MaxResponseBytes is the receive limit that a client needs. gRPC's default of
-	// 4 MiB is enough for pages, but not for Allocate's snapshot of a huge application.
-	MaxResponseBytes = 64 << 20
+	// MaxResponseBytes is the receive limit that a client needs, and all that protobuf allows. gRPC's
+	// default of 4 MiB is enough for pages, but not for Allocate's snapshot of a huge application.
+	MaxResponseBytes = 1<<31 - 1
 	// WindowBytes is a fixed flow-control window, for a stream and for a connection.
 	// Left to size its own, gRPC answers every lone message, such as a heartbeat, with a ping.
 	WindowBytes = 1 << 20
