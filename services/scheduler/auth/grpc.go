@@ -32,6 +32,9 @@ func (g *Guard) screen(ctx context.Context, info *tap.Info) (context.Context, er
 		return ctx, nil // gRPC answers UNIMPLEMENTED, or the interceptors refuse it.
 	}
 	_, err := g.admit(proofOfCall(ctx), right, info.FullMethodName)
+	if err != nil && g.options.Refused != nil {
+		g.options.Refused(info.FullMethodName, err)
+	}
 	return ctx, err
 }
 

@@ -30,6 +30,8 @@ type Options struct {
 	// Hosts are further names by which HTTP may be reached without credentials.
 	Hosts []string
 	Log   *slog.Logger
+	// Refused, if set, hears of each gRPC call that is refused before any interceptor. It must not block.
+	Refused func(fullMethod string, err error)
 }
 
 // AddFlags binds the options to command-line flags.

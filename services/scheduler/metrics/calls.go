@@ -51,6 +51,11 @@ func (c *calls) ServerOptions() []grpc.ServerOption {
 	return []grpc.ServerOption{grpc.UnaryInterceptor(c.unary), grpc.StreamInterceptor(c.stream)}
 }
 
+// Ended counts a call to a known method.
+func (c *calls) Ended(fullMethod string, err error) {
+	c.handled.WithLabelValues(path.Base(fullMethod), status.Code(err).String()).Inc()
+}
+
 // Counted counts a view's HTTP requests.
 func (c *calls) Counted(view string, handler http.Handler) http.Handler {
 	return promhttp.InstrumentHandlerCounter(c.requests.MustCurryWith(prometheus.Labels{"view": view}), handler)
@@ -64,7 +69,7 @@ func (c *calls) unary(ctx context.Context, request any, info *grpc.UnaryServerIn
 	if err == nil {
 		m.succeeded.Inc()
 	} else {
-		c.handled.WithLabelValues(path.Base(info.FullMethod), status.Code(err).String()).Inc()
+		c.Ended(info.FullMethod, err)
 	}
 	return reply, err
 }
@@ -80,11 +85,10 @@ func (c *calls) method(fullName string) *method {
 }
 
 func (c *calls) stream(server any, stream grpc.ServerStream, info *grpc.StreamServerInfo, handle grpc.StreamHandler) error {
-	name := path.Base(info.FullMethod)
-	open := c.streams.WithLabelValues(name)
+	open := c.streams.WithLabelValues(path.Base(info.FullMethod))
 	open.Inc()
 	defer open.Dec()
 	err := handle(server, stream)
-	c.handled.WithLabelValues(name, status.Code(err).String()).Inc()
+	c.Ended(info.FullMethod, err)
 	return err
 }

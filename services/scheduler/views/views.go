@@ -58,6 +58,7 @@ func New(options Options) (_ *Server, err error) {
 	if options.HTTP != "" {
 		options.Observer = observer{counters, &s.usage}
 		options.GRPC = slices.Concat(options.GRPC, counters.ServerOptions())
+		options.Auth.Refused = counters.Ended
 	}
 	if s.Server, err = scheduler.New(options.Options); err != nil {
 		return nil, err
