@@ -3,10 +3,12 @@ package python_test
 
 import (
 	"context"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"strings"
 	"testing"
 	"time"
 
@@ -19,7 +21,7 @@ import (
 	"github.com/heddle-sched/heddle/services/scheduler/schedulertest"
 )
 
-func findPython(t *testing.T) string {
+func findPython(t testing.TB) string {
 	// The system's packages are not seen by another Python that comes first in PATH.
 	for _, python := range []string{"python3", "/usr/bin/python3"} {
 		if exec.CommandContext(t.Context(), python, "-c", "import setuptools, wheel, build, pip, grpc, google.protobuf.internal.builder").Run() == nil {
@@ -76,4 +78,22 @@ func TestPythonSDK(t *testing.T) {
 			require.Equal(t, want, run(t, "-c", example[1]))
 		}
 	})
+}
+
+// BenchmarkPythonSDK times the SDK's calls on a scheduler in this process.
+func BenchmarkPythonSDK(b *testing.B) {
+	python := findPython(b)
+	clustertest.Start(b)
+	b.Setenv("PYTHONPATH", ".")
+	out, err := exec.CommandContext(b.Context(), python, "-B", "tests/timing.py").CombinedOutput()
+	require.NoError(b, err, "%s", out)
+	require.NotEmpty(b, out)
+	for line := range strings.Lines(string(out)) {
+		var rate float64
+		var unit string
+		_, err := fmt.Sscan(line, &rate, &unit)
+		require.NoError(b, err, line)
+		b.ReportMetric(rate, unit)
+	}
+	b.ReportMetric(0, "ns/op")
 }

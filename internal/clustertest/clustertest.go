@@ -26,7 +26,7 @@ func Agent(address string) agent.Options {
 
 // Start runs a scheduler with the default configuration and that agent, and
 // points the environment at it.
-func Start(t *testing.T) *schedulertest.Server {
+func Start(t testing.TB) *schedulertest.Server {
 	t.Helper()
 	server := schedulertest.Start(t, scheduler.Options{})
 	t.Setenv(leader.Env, server.Addr())
@@ -36,7 +36,7 @@ func Start(t *testing.T) *schedulertest.Server {
 }
 
 // Join runs an agent until the test ends or stop is called, and returns once it has joined.
-func Join(t *testing.T, options agent.Options) (stop func()) {
+func Join(t testing.TB, options agent.Options) (stop func()) {
 	t.Helper()
 	joined := make(chan struct{})
 	announce := sync.OnceFunc(func() { close(joined) })
