@@ -71,7 +71,7 @@ func (p *project) docker(args ...string) string {
 }
 
 func (p *project) container(service string) string {
-	return strings.Fields(p.compose("ps", "--quiet", service))[0]
+	return strings.Fields(p.compose("ps", "--all", "--quiet", service))[0]
 }
 
 func (p *project) awaitHealthy(service string) {
