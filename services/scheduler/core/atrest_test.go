@@ -127,10 +127,12 @@ func (j *judge) copyAgrees() {
 func (j *judge) everythingFinishes() {
 	j.disrupted()
 	j.stride, j.observe = 50, nil
+	// A master that must leave its tasks' node moves only to free room, which idlers may hold.
+	mayHaveToMove := slices.ContainsFunc(j.appsByAge(), func(a *app) bool { return a.master != nil && a.master.mayCrowdOutTasks() })
 	var idlers []store.AppID
 	for _, a := range j.appsByAge() {
 		switch {
-		case j.idlesForEver(a):
+		case !mayHaveToMove && j.idlesForEver(a):
 			idlers = append(idlers, a.ID)
 		case a.Spec.Open || !j.fitsEmptyCluster(a):
 			require.NoError(j.t, j.Kill(a.ID, ""))

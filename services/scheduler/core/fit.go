@@ -148,12 +148,29 @@ func (p *pool) spareDevices(k *ask, chosen *spot) {
 // one of its own requests, even in an empty pool.
 func (k *ask) crowdsOutTasks(n *node) bool {
 	return slices.ContainsFunc(k.account.asks, func(task *ask) bool {
-		s := task.shape
-		if task.isMaster || s.places < s.members || !s.selector.matches(n) {
-			return false
-		}
-		rest := n.pool.scratch(n.limit)
-		rest.Add(k.size, -1)
-		return s.places-n.limit.Holds(s.size)+rest.Holds(s.size) < s.members
+		return k.crowdsOut(task, n.limit) && task.selector.matches(n)
 	})
+}
+
+// mayCrowdOutTasks is crowdsOutTasks for any node.
+func (k *ask) mayCrowdOutTasks() bool {
+	for _, task := range k.account.asks {
+		for class := range task.selector.classes {
+			if k.crowdsOut(task, class.capacity) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// crowdsOut judges one request, on a node of the given capacity that it may use.
+func (k *ask) crowdsOut(task *ask, capacity vec.Vec) bool {
+	s := task.shape
+	if task.isMaster || s.places < s.members {
+		return false
+	}
+	rest := k.account.pool.scratch(capacity)
+	rest.Add(k.size, -1)
+	return s.places-capacity.Holds(s.size)+rest.Holds(s.size) < s.members
 }

@@ -212,3 +212,19 @@ func TestRoomIsHeldWhileAProtectedQueueHasItAll(t *testing.T) {
 	r.step()
 	assert.Equal(t, 1, r.status(large).Running)
 }
+
+func TestNobodyIsKilledToPutAMasterWhereItsTaskMustGo(t *testing.T) {
+	r := newRig(t, halves)
+	r.addNodes("n", 1, "cpu=4")
+	r.run("borrower", "a", 4, "cpu=1")
+	master := &store.Request{Resources: size("cpu=1")}
+	crowded := r.submit(store.AppSpec{Name: "crowded", Queue: "b", Master: master, Requests: tasks(1, "cpu=4")})
+	r.wait(time.Hour)
+	assert.Empty(t, r.victims())
+	assert.Contains(t, r.explain(crowded), "a node that its own tasks need")
+
+	roomy := r.submit(store.AppSpec{Name: "roomy", Queue: "b", Master: master, Requests: tasks(1, "cpu=1")})
+	r.wait(30 * time.Second)
+	assert.Equal(t, 1, r.status(roomy).Running, "the first master's failure says nothing of the second")
+	assert.Equal(t, map[string]int{"borrower:guarantee": 1}, r.victims())
+}

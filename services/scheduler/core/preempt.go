@@ -122,7 +122,7 @@ func (c *Core) claim(k *ask) {
 // failsFor returns the account whose asks of k's shape get no plan if k gets none.
 // That is usually its user's, since k is the first of them.
 func (k *ask) failsFor() *account {
-	if k.account.leaf().levelsMixedPriorities() {
+	if k.account.leaf().levelsMixedPriorities() || (k.isMaster && k.mayCrowdOutTasks()) {
 		return k.account
 	}
 	return k.account.parent

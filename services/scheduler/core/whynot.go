@@ -61,6 +61,9 @@ func (s *search) describeFailure() string {
 			reasons = append(reasons, reason)
 		}
 	}
+	if s.ask.isMaster && s.ask.mayCrowdOutTasks() {
+		reasons = append(reasons, "nobody is preempted to put a master on a node that its own tasks need")
+	}
 	return cmp.Or(strings.Join(reasons, "; "), "no other application holds what it lacks")
 }
 
