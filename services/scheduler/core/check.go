@@ -38,7 +38,7 @@ type audit struct {
 // sums are a ledger's totals as the rows give them.
 type sums struct {
 	used, leaving, reserved, claimed, asked, masters, mastersGoing vec.Vec
-	running, holding, pending                        int
+	running, holding, pending                                      int
 }
 
 func (au *audit) expect(holds bool, format string, args ...any) bool {
