@@ -169,15 +169,15 @@ func byAge(a, b *plan) int { return cmp.Compare(a.id, b.id) }
 func (c *Core) reprieve(v *container) {
 	c.rewrite(v, nil, v.row.Stopping)
 	c.emit(Event{Type: EventReprieve, Container: v.row})
-	if k := v.ask; k != nil && k.app.master != nil && k.app.runningMaster == nil {
+	if owner := v.ask.app; owner.master != nil && owner.runningMaster == nil {
 		c.stop(v) // its master has gone meanwhile
 	} else if !v.row.Stopping {
 		c.order(OrderReprieve, v.row)
 	}
-	// Later plans may have counted on its room.
+	// Later plans may have counted on its room, or be waiting for it to leave.
 	p := v.node.pool
-	p.ripening = p.ripening || v.ask.isMaster // see passesMasterLimits
-	p.plansInDoubt, p.stirred, p.review.wanted = p.plansInDoubt || c.overpromised(v), true, true
+	p.plansInDoubt = p.plansInDoubt || c.overpromised(v)
+	p.ripening, p.stirred, p.review.wanted = true, true, true
 }
 
 // withdraw gives a plan up. The caller syncs its ask.

@@ -91,7 +91,7 @@ func (c *Core) nextClaimant(p *pool) *ask {
 // claim makes a plan for k's next container or gang, or shuts the way to k.
 func (c *Core) claim(k *ask) {
 	p, r := k.account.pool, &k.account.pool.review
-	futileAt := k.failsFor()
+	futileAt := k.account.parent
 	switch {
 	case c.preemptionBarred(p) != "":
 	case c.cfg.Preemption.ObserveOnly:
@@ -114,18 +114,18 @@ func (c *Core) claim(k *ask) {
 		}
 		futileAt = k.account
 	}
+	if !k.speaksForUser() {
+		futileAt = k.account
+	}
 	r.work += 4 * futileAt.depth
 	c.shutUntilReview(futileAt, k, claiming)
 	c.shutHopeless(k, futileAt)
 }
 
-// failsFor returns the account whose asks of k's shape get no plan if k gets none.
-// That is usually its user's, since k is the first of them.
-func (k *ask) failsFor() *account {
-	if k.account.leaf().levelsMixedPriorities() || (k.isMaster && k.mayCrowdOutTasks()) {
-		return k.account
-	}
-	return k.account.parent
+// speaksForUser reports whether its user's asks of k's shape get no plan if k gets none.
+// That is usual, since k is the first of them.
+func (k *ask) speaksForUser() bool {
+	return !k.account.leaf().levelsMixedPriorities() && (!k.isMaster || !k.mayCrowdOutTasks())
 }
 
 // behindNewcomer reports whether the front of the line in k's leaf has yet to
