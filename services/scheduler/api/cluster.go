@@ -79,11 +79,10 @@ func (s *Service) GetContainer(ctx context.Context, request *heddlev1.GetContain
 	if err != nil {
 		return nil, rpcerror.Invalid(fmt.Errorf("id: %w", err))
 	}
-	snapshot, err := t.snapshot(ctx)
+	container, err := read(ctx, t, costLookup, func(c *core.Core) (*store.Container, error) { return c.Container(id), nil })
 	if err != nil {
 		return nil, err
 	}
-	container := snapshot.Read().Container(id)
 	if container == nil {
 		return nil, status.Errorf(codes.NotFound, "container %s is not running", id)
 	}

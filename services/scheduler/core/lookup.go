@@ -25,6 +25,9 @@ func (c *Core) App(name string) (*store.App, error) {
 	return row, nil
 }
 
+// Container returns a container that has not ended, or nil.
+func (c *Core) Container(id store.ContainerID) *store.Container { return c.store.Read().Container(id) }
+
 // hintLimit bounds the names that are searched for a likely misspelling.
 const hintLimit = 2000
 
