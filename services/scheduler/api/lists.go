@@ -67,7 +67,7 @@ func (t *Term) explainEmpty(ctx context.Context, listed int, queue string) error
 
 // ListApplications implements the RPC.
 func (s *Service) ListApplications(ctx context.Context, request *heddlev1.ListApplicationsRequest) (*heddlev1.ListApplicationsResponse, error) {
-	t, rows, after, err := beginList(ctx, s, request, wire.ParseAppID)
+	t, rows, after, err := beginList(ctx, s, request, store.ParseAppID)
 	if err != nil {
 		return nil, err
 	}
@@ -137,7 +137,7 @@ func (s *Service) ListQueues(ctx context.Context, request *heddlev1.ListQueuesRe
 		}
 	}
 	for path := range rows.Config().Walk() {
-		if !strings.HasSuffix(path, ".*") { // a template is not a queue
+		if config.LastName(path) != config.TemplateName { // a template is not a queue
 			add(path)
 		}
 	}

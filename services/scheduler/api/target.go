@@ -12,7 +12,6 @@ import (
 	"github.com/heddle-sched/heddle/services/scheduler/core"
 	"github.com/heddle-sched/heddle/services/scheduler/rpcerror"
 	"github.com/heddle-sched/heddle/services/scheduler/store"
-	"github.com/heddle-sched/heddle/services/scheduler/wire"
 )
 
 // appRequest is a request about one application.
@@ -36,7 +35,7 @@ func (s *Service) beginApp(ctx context.Context, request appRequest) (*Term, *tar
 	}
 	a := &target{name: request.GetName(), caller: auth.Caller(ctx)}
 	if request.GetId() != "" {
-		a.id, err = wire.ParseAppID(request.GetId())
+		a.id, err = store.ParseAppID(request.GetId())
 	} else if a.name == "" {
 		err = errors.New("an application's name or id is required")
 	}

@@ -57,9 +57,18 @@ func formatID(prefix string, id uint64) string {
 	return prefix + serial
 }
 
+// ParseAppID reads what AppID.String writes.
+func ParseAppID(text string) (AppID, error) {
+	return parseID[AppID](text, "a", "an application id, such as a3-1")
+}
+
 // ParseContainerID reads what ContainerID.String writes.
 func ParseContainerID(text string) (ContainerID, error) {
-	numbers, ok := strings.CutPrefix(text, "c")
+	return parseID[ContainerID](text, "c", "a container id, such as c3-7")
+}
+
+func parseID[ID ~uint64](text, prefix, what string) (ID, error) {
+	numbers, ok := strings.CutPrefix(text, prefix)
 	epochText, serialText, hasEpoch := strings.Cut(numbers, "-")
 	if !hasEpoch {
 		epochText, serialText = "0", numbers
@@ -67,7 +76,7 @@ func ParseContainerID(text string) (ContainerID, error) {
 	epoch, epochErr := strconv.ParseUint(epochText, 10, 64-serialBits)
 	serial, serialErr := strconv.ParseUint(serialText, 10, serialBits)
 	if !ok || epochErr != nil || serialErr != nil || serial == 0 {
-		return 0, fmt.Errorf("%q is not a container id, such as c3-7", text)
+		return 0, fmt.Errorf("%q is not %s", text, what)
 	}
-	return ContainerID(EpochBase(epoch) | serial), nil
+	return ID(EpochBase(epoch) | serial), nil
 }

@@ -91,3 +91,14 @@ func TestIndexSetAgreesWithAMap(t *testing.T) {
 		}
 	}
 }
+
+func TestAppIDs(t *testing.T) {
+	id := AppID(EpochBase(3) + 12)
+	parsed, err := ParseAppID(id.String())
+	require.NoError(t, err)
+	require.Equal(t, id, parsed)
+	for _, text := range []string{"", "3-12", "c3-12", "a", "a0"} {
+		_, err := ParseAppID(text)
+		require.Error(t, err, text)
+	}
+}

@@ -4,8 +4,6 @@
 package wire
 
 import (
-	"fmt"
-	"strings"
 	"time"
 
 	"google.golang.org/protobuf/types/known/durationpb"
@@ -58,16 +56,6 @@ func ParseOutcome(outcome heddlev1.Outcome) store.Outcome {
 		}
 	}
 	return ""
-}
-
-// ParseAppID reads what store.AppID.String writes.
-func ParseAppID(text string) (store.AppID, error) {
-	numbers, ok := strings.CutPrefix(text, "a")
-	id, err := store.ParseContainerID("c" + numbers)
-	if !ok || err != nil {
-		return 0, fmt.Errorf("%q is not an application id, such as a3-1", text)
-	}
-	return store.AppID(id), nil
 }
 
 // ParseContainerIDs reads a list of container ids.

@@ -83,14 +83,3 @@ func TestReleasesShowTheirOutcomeAndTheirOwnOrigin(t *testing.T) {
 	}
 	require.Equal(t, []string{"1 ended node-lost", "2 ended failed"}, got)
 }
-
-func TestAppIDs(t *testing.T) {
-	id := store.AppID(store.EpochBase(3) + 12)
-	parsed, err := wire.ParseAppID(id.String())
-	require.NoError(t, err)
-	require.Equal(t, id, parsed)
-	for _, text := range []string{"", "3-12", "c3-12", "a", "a0"} {
-		_, err := wire.ParseAppID(text)
-		require.Error(t, err, text)
-	}
-}

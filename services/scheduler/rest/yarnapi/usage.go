@@ -13,7 +13,6 @@ import (
 	"github.com/heddle-sched/heddle/services/scheduler/core"
 	"github.com/heddle-sched/heddle/services/scheduler/local"
 	"github.com/heddle-sched/heddle/services/scheduler/store"
-	"github.com/heddle-sched/heddle/services/scheduler/wire"
 )
 
 const (
@@ -97,7 +96,7 @@ func (u *Usage) of(ctx context.Context, client heddlev1.SchedulerServiceClient, 
 	histories := make(map[string]history, len(apps))
 	var names []string
 	for _, app := range apps {
-		id, err := wire.ParseAppID(app.Id)
+		id, err := store.ParseAppID(app.Id)
 		if err != nil {
 			return nil, err
 		}
