@@ -129,6 +129,11 @@ func (c *Core) discharge(v *container) {
 		}
 	}
 	c.post(k, entry{used: -1})
+	if k.app.running == 1 { // it may have stalled, in any of its pools
+		for _, a := range k.app.accounts {
+			a.pool.stirred, a.pool.review.wanted = true, true
+		}
+	}
 }
 
 func (a *account) listOf(v *container) **container {

@@ -228,3 +228,24 @@ func TestNobodyIsKilledToPutAMasterWhereItsTaskMustGo(t *testing.T) {
 	assert.Equal(t, 1, r.status(roomy).Running, "the first master's failure says nothing of the second")
 	assert.Equal(t, map[string]int{"borrower:guarantee": 1}, r.victims())
 }
+
+func TestAStallIsNoticedWhenItsCauseIsInAnotherPool(t *testing.T) {
+	r := newRig(t, "queues: [{name: a, maxMasterPercent: 100}]")
+	r.addNodes("n", 1, "cpu=2")
+	require.NoError(t, r.ReportNode(store.NodeSpec{Name: "far", Pool: "other", Resources: size("cpu=1")}, nil, nil))
+	master := &store.Request{Resources: size("cpu=1")}
+	here := store.Request{Name: "here", Count: 1, Resources: size("cpu=1"), After: time.Second}
+	there := store.Request{Name: "there", Count: 1, Resources: size("cpu=1"), Pool: "other"}
+	older := r.submit(store.AppSpec{Name: "older", Queue: "a", Master: master, Requests: []store.Request{here, there}})
+	r.submit(store.AppSpec{Name: "newer", Queue: "a", Master: master, Requests: []store.Request{here}})
+	r.wait(time.Hour)
+	require.Empty(t, r.victims(), "the older is still at work")
+
+	for _, row := range r.Containers(older) {
+		if row.Request == "there" {
+			r.exit(row, store.OutcomeFinished)
+		}
+	}
+	r.wait(time.Minute)
+	assert.Equal(t, map[string]int{"newer:master-deadlock": 1}, r.victims())
+}
