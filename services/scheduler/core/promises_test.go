@@ -141,7 +141,9 @@ func (j *judge) limitsHold(row *store.Container) {
 		require.LessOrEqual(j.t, n.used[r], n.limit[r], "%s overfills %s", row.ID, row.Node)
 		for a := k.account.parent; a != nil; a = a.parent {
 			leastCap := a.level == userLevel && a.running <= 1+max(k.running, 1) && (k.request.Gang || k.running == 1)
-			leastCap = leastCap || (a.level == userLevel && j.leastCapPlans[row.Plan])
+			// A master's own tasks may have started in the same step. They are judged by their own events.
+			firstOfUser := k.isMaster && a.running == k.account.running
+			leastCap = leastCap || (a.level == userLevel && (firstOfUser || j.leastCapPlans[row.Plan]))
 			if !leastCap && a.limit[r] != vec.Unlimited {
 				require.LessOrEqual(j.t, a.used[r], a.max[r], "%s passes a max in %s", row.ID, a.queue.path)
 			}
