@@ -9,18 +9,18 @@ plugins:
     opt: paths=source_relative
   # The gateway is generated outside proto/, so that the SDK and the agent do not import it.
   - local: [go, tool, -modfile=tools/plugins/go.mod, protoc-gen-grpc-gateway]
-    out: services/scheduler/rest/internal
+    out: services/scheduler/http/rest/internal
     opt:
       - paths=source_relative
       - standalone=true
-      - grpc_api_configuration=services/scheduler/rest/routes.yaml
+      - grpc_api_configuration=services/scheduler/http/rest/routes.yaml
   - local: [go, tool, -modfile=tools/plugins/go.mod, protoc-gen-openapiv2]
-    out: services/scheduler/rest
+    out: services/scheduler/http/rest
     strategy: all
     opt:
       - allow_merge=true
       - merge_file_name=openapi
       - disable_service_tags=true
       - simple_operation_ids=true
-      - grpc_api_configuration=services/scheduler/rest/routes.yaml
-      - openapi_configuration=services/scheduler/rest/openapi.yaml
+      - grpc_api_configuration=services/scheduler/http/rest/routes.yaml
+      - openapi_configuration=services/scheduler/http/rest/openapi.yaml

@@ -9,12 +9,12 @@ import (
 	"google.golang.org/protobuf/types/known/durationpb"
 
 	"github.com/heddle-sched/heddle/client"
-	"github.com/heddle-sched/heddle/internal/clustertest"
 	"github.com/heddle-sched/heddle/internal/credentials"
+	"github.com/heddle-sched/heddle/internal/testkit/clustertest"
+	"github.com/heddle-sched/heddle/internal/testkit/schedulertest"
 	heddlev1 "github.com/heddle-sched/heddle/proto/heddle/v1"
 	"github.com/heddle-sched/heddle/services/scheduler"
-	"github.com/heddle-sched/heddle/services/scheduler/auth"
-	"github.com/heddle-sched/heddle/services/scheduler/schedulertest"
+	"github.com/heddle-sched/heddle/services/scheduler/rpc/auth"
 )
 
 func workers(count int32) *heddlev1.Request {

@@ -9,11 +9,11 @@ import (
 	"testing"
 
 	"github.com/heddle-sched/heddle/agent"
-	"github.com/heddle-sched/heddle/internal/clustertest"
 	"github.com/heddle-sched/heddle/internal/credentials"
 	"github.com/heddle-sched/heddle/internal/leader"
+	"github.com/heddle-sched/heddle/internal/testkit/clustertest"
 	"github.com/heddle-sched/heddle/services/scheduler"
-	"github.com/heddle-sched/heddle/services/scheduler/election"
+	"github.com/heddle-sched/heddle/services/scheduler/term/election"
 )
 
 // TestMain runs the cluster that the examples find through the environment.

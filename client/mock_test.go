@@ -18,7 +18,7 @@ import (
 	"google.golang.org/protobuf/types/dynamicpb"
 
 	"github.com/heddle-sched/heddle/client"
-	"github.com/heddle-sched/heddle/internal/porttest"
+	"github.com/heddle-sched/heddle/internal/testkit/porttest"
 	heddlev1 "github.com/heddle-sched/heddle/proto/heddle/v1"
 )
 

@@ -16,7 +16,7 @@ import (
 
 	"github.com/heddle-sched/heddle/client"
 	"github.com/heddle-sched/heddle/integration/harness"
-	"github.com/heddle-sched/heddle/internal/porttest"
+	"github.com/heddle-sched/heddle/internal/testkit/porttest"
 	heddlev1 "github.com/heddle-sched/heddle/proto/heddle/v1"
 )
 

@@ -13,7 +13,7 @@ import (
 	"google.golang.org/protobuf/types/known/durationpb"
 
 	"github.com/heddle-sched/heddle/integration/harness"
-	"github.com/heddle-sched/heddle/internal/etcdtest"
+	"github.com/heddle-sched/heddle/internal/testkit/etcdtest"
 )
 
 func addressesOf(schedulers []*harness.Scheduler) string {

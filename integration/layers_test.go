@@ -27,12 +27,12 @@ func goList(t *testing.T, field, pattern string) []string {
 func TestImportsRunOneWay(t *testing.T) {
 	servers := []string{module + "services", module + "internal/cli", "github.com/hashicorp/go-memdb", "go.etcd.io"}
 	for pattern, banned := range map[string][]string{
-		"client":                      slices.Concat(servers, []string{module + "agent"}),
-		"agent/...":                   servers,
-		"proto/...":                   slices.Concat(servers, []string{module + "agent", module + "client"}),
-		"services/scheduler/core/...": {module + "proto", module + "agent", "google.golang.org/grpc", "go.etcd.io"},
-		"services/scheduler/views":    {module + "services/simulator", module + "agent", module + "internal/cli"},
-		"services/simulator/...":      {module + "services/scheduler/api", module + "services/scheduler/writer", module + "internal/cli", "go.etcd.io"},
+		"client":                        slices.Concat(servers, []string{module + "agent"}),
+		"agent/...":                     servers,
+		"proto/...":                     slices.Concat(servers, []string{module + "agent", module + "client"}),
+		"services/scheduler/core/...":   {module + "proto", module + "agent", "google.golang.org/grpc", "go.etcd.io"},
+		"services/scheduler/http/views": {module + "services/simulator", module + "agent", module + "internal/cli"},
+		"services/simulator/...":        {module + "services/scheduler/rpc/api", module + "services/scheduler/term/writer", module + "internal/cli", "go.etcd.io"},
 	} {
 		for _, dependency := range goList(t, "Deps", pattern) {
 			assert.False(t, slices.ContainsFunc(banned, func(prefix string) bool { return strings.HasPrefix(dependency, prefix) }),

@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/heddle-sched/heddle/integration/harness"
-	"github.com/heddle-sched/heddle/internal/etcdtest"
+	"github.com/heddle-sched/heddle/internal/testkit/etcdtest"
 )
 
 func TestTheCommandsOfTheOperationsPageWork(t *testing.T) {

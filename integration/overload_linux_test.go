@@ -19,7 +19,7 @@ import (
 
 	"github.com/heddle-sched/heddle/integration/harness"
 	heddlev1 "github.com/heddle-sched/heddle/proto/heddle/v1"
-	"github.com/heddle-sched/heddle/services/scheduler/writer"
+	"github.com/heddle-sched/heddle/services/scheduler/term/writer"
 )
 
 func TestOverloadPushesBackAndKeepsTheNodes(t *testing.T) {

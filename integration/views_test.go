@@ -17,9 +17,9 @@ import (
 
 	"github.com/heddle-sched/heddle/client"
 	"github.com/heddle-sched/heddle/integration/harness"
-	"github.com/heddle-sched/heddle/internal/etcdtest"
 	"github.com/heddle-sched/heddle/internal/report"
 	"github.com/heddle-sched/heddle/internal/resource"
+	"github.com/heddle-sched/heddle/internal/testkit/etcdtest"
 	heddlev1 "github.com/heddle-sched/heddle/proto/heddle/v1"
 )
 

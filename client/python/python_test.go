@@ -14,11 +14,11 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/heddle-sched/heddle/internal/clustertest"
 	"github.com/heddle-sched/heddle/internal/credentials"
+	"github.com/heddle-sched/heddle/internal/testkit/clustertest"
+	"github.com/heddle-sched/heddle/internal/testkit/schedulertest"
 	"github.com/heddle-sched/heddle/services/scheduler"
-	"github.com/heddle-sched/heddle/services/scheduler/auth"
-	"github.com/heddle-sched/heddle/services/scheduler/schedulertest"
+	"github.com/heddle-sched/heddle/services/scheduler/rpc/auth"
 )
 
 func findPython(t testing.TB) string {

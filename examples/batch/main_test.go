@@ -6,7 +6,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/heddle-sched/heddle/internal/clustertest"
+	"github.com/heddle-sched/heddle/internal/testkit/clustertest"
 )
 
 func TestRunsToTheEnd(t *testing.T) {

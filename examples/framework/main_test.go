@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/heddle-sched/heddle/client"
-	"github.com/heddle-sched/heddle/internal/clustertest"
+	"github.com/heddle-sched/heddle/internal/testkit/clustertest"
 	heddlev1 "github.com/heddle-sched/heddle/proto/heddle/v1"
 )
 

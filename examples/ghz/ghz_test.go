@@ -18,7 +18,7 @@ import (
 	"google.golang.org/protobuf/reflect/protoregistry"
 	"google.golang.org/protobuf/types/dynamicpb"
 
-	"github.com/heddle-sched/heddle/internal/clustertest"
+	"github.com/heddle-sched/heddle/internal/testkit/clustertest"
 	"github.com/heddle-sched/heddle/internal/workload"
 	heddlev1 "github.com/heddle-sched/heddle/proto/heddle/v1"
 )

@@ -14,7 +14,7 @@ import (
 
 	"github.com/heddle-sched/heddle/client"
 	"github.com/heddle-sched/heddle/internal/child"
-	"github.com/heddle-sched/heddle/internal/porttest"
+	"github.com/heddle-sched/heddle/internal/testkit/porttest"
 )
 
 // Patience bounds every wait. It is long because it only decides how late a failure is reported.

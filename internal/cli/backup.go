@@ -11,8 +11,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/heddle-sched/heddle/internal/plural"
-	"github.com/heddle-sched/heddle/services/scheduler/election"
 	"github.com/heddle-sched/heddle/services/scheduler/journal"
+	"github.com/heddle-sched/heddle/services/scheduler/term/election"
 )
 
 func newBackupCommand() *cobra.Command {

@@ -15,8 +15,8 @@ import (
 	"github.com/heddle-sched/heddle/internal/terminal"
 	"github.com/heddle-sched/heddle/internal/yamlfile"
 	"github.com/heddle-sched/heddle/services/scheduler/config"
-	"github.com/heddle-sched/heddle/services/scheduler/configfile"
-	"github.com/heddle-sched/heddle/services/scheduler/lint"
+	"github.com/heddle-sched/heddle/services/scheduler/config/configfile"
+	"github.com/heddle-sched/heddle/services/scheduler/config/lint"
 )
 
 func newConfigCheckCommand() *cobra.Command {

@@ -4,7 +4,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/heddle-sched/heddle/services/scheduler/config"
-	"github.com/heddle-sched/heddle/services/scheduler/configfile"
+	"github.com/heddle-sched/heddle/services/scheduler/config/configfile"
 )
 
 func newConfigConvertCommand() *cobra.Command {

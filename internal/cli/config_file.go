@@ -10,8 +10,8 @@ import (
 	"github.com/heddle-sched/heddle/internal/report"
 	"github.com/heddle-sched/heddle/internal/terminal"
 	"github.com/heddle-sched/heddle/services/scheduler/config"
-	"github.com/heddle-sched/heddle/services/scheduler/configfile"
-	"github.com/heddle-sched/heddle/services/scheduler/lint"
+	"github.com/heddle-sched/heddle/services/scheduler/config/configfile"
+	"github.com/heddle-sched/heddle/services/scheduler/config/lint"
 )
 
 var errSiteWithoutConfig = badInputf("--yarn-site needs --config, with capacity-scheduler.xml or fair-scheduler.xml")

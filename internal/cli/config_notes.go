@@ -5,7 +5,7 @@ import (
 	"io"
 
 	"github.com/heddle-sched/heddle/internal/terminal"
-	"github.com/heddle-sched/heddle/services/scheduler/yarn"
+	"github.com/heddle-sched/heddle/services/scheduler/config/yarn"
 )
 
 var fateHeadings = map[yarn.Fate]string{

@@ -6,8 +6,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/heddle-sched/heddle/internal/cli/demo"
 	"github.com/heddle-sched/heddle/internal/credentials"
-	"github.com/heddle-sched/heddle/internal/demo"
 )
 
 func newDemoCommand() *cobra.Command {

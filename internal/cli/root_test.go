@@ -14,7 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/heddle-sched/heddle/internal/credentials"
-	"github.com/heddle-sched/heddle/internal/porttest"
+	"github.com/heddle-sched/heddle/internal/testkit/porttest"
 )
 
 func runLine(t *testing.T, line string) (status int, stdout, stderr string) {

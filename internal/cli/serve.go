@@ -12,10 +12,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/heddle-sched/heddle/internal/child"
-	"github.com/heddle-sched/heddle/internal/demo"
+	"github.com/heddle-sched/heddle/internal/cli/demo"
 	"github.com/heddle-sched/heddle/services/scheduler"
-	"github.com/heddle-sched/heddle/services/scheduler/auth"
-	"github.com/heddle-sched/heddle/services/scheduler/views"
+	"github.com/heddle-sched/heddle/services/scheduler/http/views"
+	"github.com/heddle-sched/heddle/services/scheduler/rpc/auth"
 )
 
 func newServeCommand() *cobra.Command {

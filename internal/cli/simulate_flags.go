@@ -13,7 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/heddle-sched/heddle/internal/report"
-	"github.com/heddle-sched/heddle/services/scheduler/configfile"
+	"github.com/heddle-sched/heddle/services/scheduler/config/configfile"
 	"github.com/heddle-sched/heddle/services/simulator"
 	"github.com/heddle-sched/heddle/services/simulator/results"
 	"github.com/heddle-sched/heddle/services/simulator/scenario"

@@ -14,7 +14,7 @@ import (
 	"github.com/heddle-sched/heddle/internal/terminal"
 	"github.com/heddle-sched/heddle/internal/workload"
 	heddlev1 "github.com/heddle-sched/heddle/proto/heddle/v1"
-	"github.com/heddle-sched/heddle/services/scheduler/placement"
+	"github.com/heddle-sched/heddle/services/scheduler/config/placement"
 )
 
 // submission is one application, from the flags or from a file.

@@ -6,7 +6,7 @@ import (
 
 	"github.com/heddle-sched/heddle/client"
 	heddlev1 "github.com/heddle-sched/heddle/proto/heddle/v1"
-	"github.com/heddle-sched/heddle/services/scheduler/rules"
+	"github.com/heddle-sched/heddle/services/scheduler/rpc/rules"
 )
 
 // checkAll returns the first refusal that a submission would meet on its own.

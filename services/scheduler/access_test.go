@@ -8,7 +8,7 @@ import (
 	"google.golang.org/grpc/codes"
 
 	"github.com/heddle-sched/heddle/internal/credentials"
-	"github.com/heddle-sched/heddle/services/scheduler/schedulertest"
+	"github.com/heddle-sched/heddle/internal/testkit/schedulertest"
 )
 
 func TestAnApplicationIsItsOwnersAndItsQueuesAdministrators(t *testing.T) {

@@ -13,7 +13,7 @@ import (
 	heddlev1 "github.com/heddle-sched/heddle/proto/heddle/v1"
 	"github.com/heddle-sched/heddle/services/scheduler"
 	"github.com/heddle-sched/heddle/services/scheduler/core"
-	"github.com/heddle-sched/heddle/services/scheduler/wire"
+	"github.com/heddle-sched/heddle/services/scheduler/rpc/wire"
 )
 
 func TestABatchApplicationRunsToItsEnd(t *testing.T) {

@@ -9,10 +9,10 @@ import (
 
 	"google.golang.org/grpc"
 
-	"github.com/heddle-sched/heddle/services/scheduler/auth"
 	"github.com/heddle-sched/heddle/services/scheduler/config"
-	"github.com/heddle-sched/heddle/services/scheduler/election"
-	"github.com/heddle-sched/heddle/services/scheduler/writer"
+	"github.com/heddle-sched/heddle/services/scheduler/rpc/auth"
+	"github.com/heddle-sched/heddle/services/scheduler/term/election"
+	"github.com/heddle-sched/heddle/services/scheduler/term/writer"
 )
 
 // The defaults.

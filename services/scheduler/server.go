@@ -24,9 +24,9 @@ import (
 	"google.golang.org/grpc/health"
 
 	heddlev1 "github.com/heddle-sched/heddle/proto/heddle/v1"
-	"github.com/heddle-sched/heddle/services/scheduler/api"
-	"github.com/heddle-sched/heddle/services/scheduler/auth"
-	"github.com/heddle-sched/heddle/services/scheduler/election"
+	"github.com/heddle-sched/heddle/services/scheduler/rpc/api"
+	"github.com/heddle-sched/heddle/services/scheduler/rpc/auth"
+	"github.com/heddle-sched/heddle/services/scheduler/term/election"
 )
 
 const (

@@ -11,7 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"google.golang.org/grpc"
 
-	"github.com/heddle-sched/heddle/services/scheduler/election"
+	"github.com/heddle-sched/heddle/services/scheduler/term/election"
 )
 
 func newUnstarted(t *testing.T, options ...grpc.ServerOption) *Server {

@@ -13,9 +13,9 @@ import (
 	"google.golang.org/grpc/credentials/insecure"
 	healthpb "google.golang.org/grpc/health/grpc_health_v1"
 
+	"github.com/heddle-sched/heddle/internal/testkit/schedulertest"
 	heddlev1 "github.com/heddle-sched/heddle/proto/heddle/v1"
 	"github.com/heddle-sched/heddle/services/scheduler"
-	"github.com/heddle-sched/heddle/services/scheduler/schedulertest"
 )
 
 func TestASchedulerThatCannotBeElectedSaysSoAndStopsCleanly(t *testing.T) {

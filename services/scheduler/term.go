@@ -9,14 +9,14 @@ import (
 	healthpb "google.golang.org/grpc/health/grpc_health_v1"
 
 	heddlev1 "github.com/heddle-sched/heddle/proto/heddle/v1"
-	"github.com/heddle-sched/heddle/services/scheduler/api"
 	"github.com/heddle-sched/heddle/services/scheduler/core"
-	"github.com/heddle-sched/heddle/services/scheduler/election"
-	"github.com/heddle-sched/heddle/services/scheduler/feed"
-	"github.com/heddle-sched/heddle/services/scheduler/hub"
-	"github.com/heddle-sched/heddle/services/scheduler/rpcerror"
+	"github.com/heddle-sched/heddle/services/scheduler/rpc/api"
+	"github.com/heddle-sched/heddle/services/scheduler/rpc/hub"
+	"github.com/heddle-sched/heddle/services/scheduler/rpc/rpcerror"
 	"github.com/heddle-sched/heddle/services/scheduler/store"
-	"github.com/heddle-sched/heddle/services/scheduler/writer"
+	"github.com/heddle-sched/heddle/services/scheduler/term/election"
+	"github.com/heddle-sched/heddle/services/scheduler/term/feed"
+	"github.com/heddle-sched/heddle/services/scheduler/term/writer"
 )
 
 var errStopping = errors.New("the scheduler is stopping")

@@ -13,8 +13,8 @@ import (
 
 	heddlev1 "github.com/heddle-sched/heddle/proto/heddle/v1"
 	"github.com/heddle-sched/heddle/services/scheduler"
-	"github.com/heddle-sched/heddle/services/scheduler/api"
-	"github.com/heddle-sched/heddle/services/scheduler/feed"
+	"github.com/heddle-sched/heddle/services/scheduler/rpc/api"
+	"github.com/heddle-sched/heddle/services/scheduler/term/feed"
 )
 
 func kinds(events []*heddlev1.Event) []string {

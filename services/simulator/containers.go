@@ -6,8 +6,8 @@ import (
 
 	"github.com/heddle-sched/heddle/agent/fake"
 	"github.com/heddle-sched/heddle/services/scheduler/core"
+	"github.com/heddle-sched/heddle/services/scheduler/rpc/wire"
 	"github.com/heddle-sched/heddle/services/scheduler/store"
-	"github.com/heddle-sched/heddle/services/scheduler/wire"
 )
 
 // obey does what an agent would do with an order.

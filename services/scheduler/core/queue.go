@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/heddle-sched/heddle/services/scheduler/config"
-	"github.com/heddle-sched/heddle/services/scheduler/placement"
+	"github.com/heddle-sched/heddle/services/scheduler/config/placement"
 )
 
 // queue is what a queue has apart from its accounts, which are by pool.

@@ -6,7 +6,7 @@ import (
 
 	"github.com/heddle-sched/heddle/internal/plural"
 	"github.com/heddle-sched/heddle/services/scheduler/config"
-	"github.com/heddle-sched/heddle/services/scheduler/placement"
+	"github.com/heddle-sched/heddle/services/scheduler/config/placement"
 	"github.com/heddle-sched/heddle/services/scheduler/store"
 )
 

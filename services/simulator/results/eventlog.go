@@ -6,7 +6,7 @@ import (
 	"io"
 
 	"github.com/heddle-sched/heddle/internal/report"
-	"github.com/heddle-sched/heddle/services/scheduler/wire"
+	"github.com/heddle-sched/heddle/services/scheduler/rpc/wire"
 	"github.com/heddle-sched/heddle/services/simulator"
 )
 

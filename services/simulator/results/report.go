@@ -12,7 +12,7 @@ import (
 	"github.com/heddle-sched/heddle/internal/plural"
 	"github.com/heddle-sched/heddle/internal/report"
 	"github.com/heddle-sched/heddle/services/scheduler/core"
-	"github.com/heddle-sched/heddle/services/scheduler/wire"
+	"github.com/heddle-sched/heddle/services/scheduler/rpc/wire"
 	"github.com/heddle-sched/heddle/services/simulator"
 	"github.com/heddle-sched/heddle/services/simulator/scenario"
 )

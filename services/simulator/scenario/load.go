@@ -8,10 +8,10 @@ import (
 	"github.com/heddle-sched/heddle/internal/yamlfile"
 	heddlev1 "github.com/heddle-sched/heddle/proto/heddle/v1"
 	"github.com/heddle-sched/heddle/services/scheduler/config"
-	"github.com/heddle-sched/heddle/services/scheduler/configfile"
-	"github.com/heddle-sched/heddle/services/scheduler/rules"
+	"github.com/heddle-sched/heddle/services/scheduler/config/configfile"
+	"github.com/heddle-sched/heddle/services/scheduler/rpc/rules"
+	"github.com/heddle-sched/heddle/services/scheduler/rpc/wire"
 	"github.com/heddle-sched/heddle/services/scheduler/store"
-	"github.com/heddle-sched/heddle/services/scheduler/wire"
 )
 
 // Load reads a scenario file, and the configuration files that it names. The

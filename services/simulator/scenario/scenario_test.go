@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/heddle-sched/heddle/services/scheduler/configfile"
+	"github.com/heddle-sched/heddle/services/scheduler/config/configfile"
 )
 
 // read parses and validates a scenario that can reach no other file.

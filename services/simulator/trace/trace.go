@@ -18,8 +18,8 @@ import (
 	"github.com/heddle-sched/heddle/internal/workload"
 	"github.com/heddle-sched/heddle/internal/yamlfile"
 	heddlev1 "github.com/heddle-sched/heddle/proto/heddle/v1"
-	"github.com/heddle-sched/heddle/services/scheduler/rules"
-	"github.com/heddle-sched/heddle/services/scheduler/wire"
+	"github.com/heddle-sched/heddle/services/scheduler/rpc/rules"
+	"github.com/heddle-sched/heddle/services/scheduler/rpc/wire"
 	"github.com/heddle-sched/heddle/services/simulator/scenario"
 )
 

@@ -19,8 +19,8 @@ import (
 	"github.com/heddle-sched/heddle/internal/child"
 	heddlev1 "github.com/heddle-sched/heddle/proto/heddle/v1"
 	"github.com/heddle-sched/heddle/services/scheduler/config"
+	"github.com/heddle-sched/heddle/services/scheduler/rpc/wire"
 	"github.com/heddle-sched/heddle/services/scheduler/store"
-	"github.com/heddle-sched/heddle/services/scheduler/wire"
 )
 
 const (

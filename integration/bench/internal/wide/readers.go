@@ -12,7 +12,7 @@ import (
 	"github.com/heddle-sched/heddle/integration/bench/internal/trial"
 	heddlev1 "github.com/heddle-sched/heddle/proto/heddle/v1"
 	"github.com/heddle-sched/heddle/services/scheduler/config"
-	"github.com/heddle-sched/heddle/services/scheduler/wire"
+	"github.com/heddle-sched/heddle/services/scheduler/rpc/wire"
 )
 
 // call is something that a caller does again and again.

@@ -13,7 +13,7 @@ import (
 	"go.etcd.io/etcd/api/v3/v3rpc/rpctypes"
 	clientv3 "go.etcd.io/etcd/client/v3"
 
-	"github.com/heddle-sched/heddle/internal/etcdtest"
+	"github.com/heddle-sched/heddle/internal/testkit/etcdtest"
 	"github.com/heddle-sched/heddle/services/scheduler/journal"
 )
 

@@ -1,0 +1,167 @@
+package yarnapi
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math"
+	"net/http"
+	"regexp"
+	"strings"
+	"time"
+
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+
+	heddlev1 "github.com/heddle-sched/heddle/proto/heddle/v1"
+	"github.com/heddle-sched/heddle/services/scheduler/config"
+	"github.com/heddle-sched/heddle/services/scheduler/http/local"
+	"github.com/heddle-sched/heddle/services/scheduler/store"
+)
+
+const applicationType = "HEDDLE"
+
+var (
+	// These are all of YARN's, which a filter may name.
+	appStates     = []string{"NEW", "NEW_SAVING", "SUBMITTED", "ACCEPTED", "RUNNING", "FINISHED", "FAILED", "KILLED"}
+	finalStatuses = []string{"UNDEFINED", "SUCCEEDED", "FAILED", "KILLED", "ENDED"}
+
+	stages = map[heddlev1.ApplicationState]struct{ state, final string }{
+		heddlev1.ApplicationState_APPLICATION_STATE_WAITING:  {"ACCEPTED", "UNDEFINED"},
+		heddlev1.ApplicationState_APPLICATION_STATE_RUNNING:  {"RUNNING", "UNDEFINED"},
+		heddlev1.ApplicationState_APPLICATION_STATE_FINISHED: {"FINISHED", "SUCCEEDED"},
+		heddlev1.ApplicationState_APPLICATION_STATE_FAILED:   {"FAILED", "FAILED"},
+		heddlev1.ApplicationState_APPLICATION_STATE_KILLED:   {"KILLED", "KILLED"},
+	}
+
+	// Heddle's a3-7 is application_3_0007, the shape that YARN's clients parse.
+	yarnID = regexp.MustCompile(`^application_(\d+)_0*(\d+)$`)
+)
+
+type appList struct {
+	Apps []appInfo `json:"app" xml:"app"`
+}
+
+type appInfo struct {
+	ID                      string  `json:"id" xml:"id"`
+	User                    string  `json:"user" xml:"user"`
+	Name                    string  `json:"name" xml:"name"`
+	Queue                   string  `json:"queue" xml:"queue"`
+	State                   string  `json:"state" xml:"state"`
+	FinalStatus             string  `json:"finalStatus" xml:"finalStatus"`
+	Progress                float32 `json:"progress" xml:"progress"`
+	Diagnostics             string  `json:"diagnostics" xml:"diagnostics"`
+	ApplicationType         string  `json:"applicationType" xml:"applicationType"`
+	Priority                int32   `json:"priority" xml:"priority"`
+	StartedTime             int64   `json:"startedTime" xml:"startedTime"`
+	FinishedTime            int64   `json:"finishedTime" xml:"finishedTime"`
+	ElapsedTime             int64   `json:"elapsedTime" xml:"elapsedTime"`
+	AllocatedMB             int64   `json:"allocatedMB" xml:"allocatedMB"`
+	AllocatedVCores         int64   `json:"allocatedVCores" xml:"allocatedVCores"`
+	RunningContainers       int32   `json:"runningContainers" xml:"runningContainers"`
+	MemorySeconds           int64   `json:"memorySeconds" xml:"memorySeconds"`
+	VcoreSeconds            int64   `json:"vcoreSeconds" xml:"vcoreSeconds"`
+	QueueUsagePercentage    float32 `json:"queueUsagePercentage" xml:"queueUsagePercentage"`
+	ClusterUsagePercentage  float32 `json:"clusterUsagePercentage" xml:"clusterUsagePercentage"`
+	PreemptedResourceMB     int64   `json:"preemptedResourceMB" xml:"preemptedResourceMB"`
+	PreemptedResourceVCores int64   `json:"preemptedResourceVCores" xml:"preemptedResourceVCores"`
+}
+
+func (a *API) apps(r *http.Request) (any, error) {
+	query := filters{values: r.URL.Query()}
+	states := append(query.words("states", appStates), query.words("state", appStates)...)
+	finals, types := query.words("finalStatus", finalStatuses), query.words("applicationTypes", nil)
+	started, finished := query.span("startedTime"), query.span("finishedTime")
+	limit, queue := query.number("limit", 1, math.MaxInt64), query.values.Get("queue")
+	if query.err != nil {
+		return nil, query.err
+	}
+	request := &heddlev1.ListApplicationsRequest{User: query.values.Get("user")}
+	for state, stage := range stages {
+		if states.allow(stage.state) && finals.allow(stage.final) && types.allow(applicationType) {
+			request.States = append(request.States, state)
+		}
+	}
+	if request.States == nil {
+		return appList{Apps: []appInfo{}}, nil
+	}
+	var apps []*heddlev1.Application
+	err := local.Pages(r.Context(), a.Client.ListApplications, request, func(page *heddlev1.ListApplicationsResponse) bool {
+		for _, app := range page.Applications {
+			if int64(len(apps)) < limit && inQueue(app.Queue, queue) && started.allow(millis(app.SubmitTime)) && finished.allow(millis(app.EndTime)) {
+				apps = append(apps, app)
+			}
+		}
+		return int64(len(apps)) < limit
+	})
+	if err != nil {
+		return nil, err
+	}
+	infos, err := a.describe(r.Context(), apps)
+	return appList{Apps: infos}, err
+}
+
+func (a *API) app(r *http.Request) (any, error) {
+	id := yarnID.FindStringSubmatch(r.PathValue("id"))
+	if id == nil {
+		return nil, status.Errorf(codes.InvalidArgument, "%q is not an application id, such as application_1_0007", r.PathValue("id"))
+	}
+	response, err := a.Client.GetApplication(r.Context(), &heddlev1.GetApplicationRequest{Id: "a" + id[1] + "-" + id[2]})
+	if err != nil {
+		return nil, err
+	}
+	infos, err := a.describe(r.Context(), []*heddlev1.Application{response.Application})
+	if err != nil {
+		return nil, err
+	}
+	return infos[0], nil
+}
+
+// describe adds to applications what their queues and containers know.
+func (a *API) describe(ctx context.Context, apps []*heddlev1.Application) ([]appInfo, error) {
+	used, err := a.Usage.of(ctx, a.Client, apps)
+	if err != nil {
+		return nil, err
+	}
+	queues, err := local.Queues(ctx, a.Client, config.RootName)
+	if err != nil {
+		return nil, err
+	}
+	pool := local.MainPool(queues[0])
+	shares := make(map[string]*heddlev1.QueuePool, len(queues))
+	for _, q := range queues {
+		shares[q.Path] = local.InPool(q.Pools, pool)
+	}
+	infos, now := make([]appInfo, len(apps)), time.Now().UnixMilli()
+	for i, app := range apps {
+		epoch, serial, _ := strings.Cut(strings.TrimPrefix(app.Id, "a"), "-")
+		held, history, stage := sizeOf(app.Used), used[app.Id], stages[app.State]
+		submitted, ended := millis(app.SubmitTime), millis(app.EndTime)
+		infos[i] = appInfo{
+			ID: fmt.Sprintf("application_%s_%04s", epoch, serial), User: app.User, Name: app.Name, Queue: app.Queue,
+			State: stage.state, FinalStatus: stage.final, Progress: progress(app),
+			Diagnostics: cmp.Or(app.Message, heddlev1.Word(app.WaitingFor)), ApplicationType: applicationType, Priority: app.Priority,
+			StartedTime: submitted, FinishedTime: ended, ElapsedTime: max(cmp.Or(ended, now)-submitted, 0),
+			AllocatedMB: whole(held.mb), AllocatedVCores: whole(held.cores), RunningContainers: app.Running,
+			MemorySeconds: int64(history.seconds.mb), VcoreSeconds: int64(history.seconds.cores),
+			QueueUsagePercentage:   percent(app.Used, capacityOf(shares[app.Queue])),
+			ClusterUsagePercentage: percent(app.Used, shares[config.RootName].GetMax()),
+			PreemptedResourceMB:    whole(history.preempted.mb), PreemptedResourceVCores: whole(history.preempted.cores),
+		}
+	}
+	return infos, nil
+}
+
+// progress is the percentage of tasks that have finished. As in YARN, it is 100 after any end.
+func progress(app *heddlev1.Application) float32 {
+	if app.State.Ended() {
+		return 100
+	}
+	tasks := app.Finished
+	for _, request := range app.Requests {
+		if request.Name != store.MasterRequest {
+			tasks += request.Running + request.Pending
+		}
+	}
+	return 100 * float32(app.Finished) / float32(max(tasks, 1))
+}

@@ -1,0 +1,119 @@
+package api
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/heddle-sched/heddle/internal/resource"
+	heddlev1 "github.com/heddle-sched/heddle/proto/heddle/v1"
+	"github.com/heddle-sched/heddle/services/scheduler/core"
+	"github.com/heddle-sched/heddle/services/scheduler/rpc/rpcerror"
+	"github.com/heddle-sched/heddle/services/scheduler/rpc/wire"
+	"github.com/heddle-sched/heddle/services/scheduler/store"
+	"github.com/heddle-sched/heddle/services/scheduler/term/writer"
+)
+
+// MaxWait bounds how long Allocate waits for news.
+const MaxWait = time.Minute
+
+// Allocate implements the RPC.
+func (s *Service) Allocate(ctx context.Context, request *heddlev1.AllocateRequest) (*heddlev1.AllocateResponse, error) {
+	t, target, err := s.beginApp(ctx, request)
+	if err != nil {
+		return nil, err
+	}
+	asks, err := wire.ParseAsks(request.GetAsks())
+	if err != nil {
+		return nil, rpcerror.Invalid(err)
+	}
+	release, err := wire.ParseContainerIDs(request.GetRelease())
+	if err != nil {
+		return nil, rpcerror.Invalid(fmt.Errorf("release: %w", err))
+	}
+	wait := min(request.GetWait().AsDuration(), MaxWait)
+	if wait > 0 {
+		if err := s.addWatcher(); err != nil {
+			return nil, err
+		}
+		defer s.removeWatcher()
+	}
+
+	var (
+		found    news
+		headroom resource.List
+		changed  <-chan struct{}
+	)
+	look := func(c *core.Core) error {
+		app, err := target.own(c)
+		if err != nil {
+			return err
+		}
+		found, headroom = t.news(c, app, request.GetCursor()), c.Headroom(app.ID)
+		if wait > 0 && !found.snapshot && len(found.events) == 0 && !app.State.Ended() {
+			changed = t.Feed.AppChanged(app.ID)
+		}
+		return nil
+	}
+	if work := len(asks) + len(release); work == 0 {
+		err = t.Writer.Read(ctx, costLookup, look)
+	} else {
+		err = t.Writer.Write(ctx, writer.Command{Cost: costLookup + work, View: look, Apply: func(c *core.Core) error {
+			app, err := target.own(c)
+			if err != nil {
+				return err
+			}
+			return c.Allocate(app.ID, asks, release)
+		}})
+	}
+	if err != nil {
+		return nil, rpcerror.From(err)
+	}
+
+	if changed != nil {
+		if err := t.await(ctx, changed, time.After(wait)); err != nil {
+			return nil, err
+		}
+		wait = 0
+		// If the writer is too busy, the first look still makes a true answer.
+		if err := t.Writer.Read(ctx, costLookup, look); err != nil && !errors.Is(err, writer.ErrOverloaded) {
+			return nil, rpcerror.From(err)
+		}
+	}
+	response := grants(found)
+	response.Cursor, response.Headroom = t.Feed.Cursor(found.next), headroom.Strings()
+	return response, nil
+}
+
+// grants sorts the news into the reply's lists. Since those have no order between
+// them, a container that was both warned and reprieved is in the one that came last.
+func grants(n news) *heddlev1.AllocateResponse {
+	response := &heddlev1.AllocateResponse{Snapshot: n.snapshot, More: n.more, Application: wire.AppStatus(n.app)}
+	events := n.all()
+	lastWord := map[store.ContainerID]int{}
+	for i, e := range events {
+		if isWarning(e) || e.Type == core.EventReprieve {
+			lastWord[e.Container.ID] = i
+		}
+	}
+	var convert wire.Converter
+	for i, e := range events {
+		switch {
+		case e.Type == core.EventAllocate || e.Type == core.EventAdopt:
+			response.Granted = append(response.Granted, convert.Subject(e))
+		case e.Type == core.EventRelease:
+			response.Exited = append(response.Exited, convert.Subject(e))
+		case e.Type == core.EventReprieve && lastWord[e.Container.ID] == i:
+			response.Reprieved = append(response.Reprieved, e.Container.ID.String())
+		}
+		if isWarning(e) && lastWord[e.Container.ID] == i {
+			response.Warned = append(response.Warned, convert.Subject(e))
+		}
+	}
+	return response
+}
+
+func isWarning(e core.Event) bool {
+	return e.Type == core.EventPreempt || e.Type == core.EventAdopt && e.Container.Warning != nil
+}

@@ -1,0 +1,120 @@
+// Package api has the handlers of SchedulerService. Each checks its request, does
+// as little as it can on the writer, and converts the result on its own goroutine.
+// They hold no scheduling logic, and are safe for concurrent use.
+package api
+
+import (
+	"context"
+	"sync/atomic"
+	"time"
+
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+	"google.golang.org/protobuf/proto"
+
+	heddlev1 "github.com/heddle-sched/heddle/proto/heddle/v1"
+	"github.com/heddle-sched/heddle/services/scheduler/core"
+	"github.com/heddle-sched/heddle/services/scheduler/rpc/hub"
+	"github.com/heddle-sched/heddle/services/scheduler/rpc/rpcerror"
+	"github.com/heddle-sched/heddle/services/scheduler/rpc/rules"
+	"github.com/heddle-sched/heddle/services/scheduler/store"
+	"github.com/heddle-sched/heddle/services/scheduler/term/feed"
+	"github.com/heddle-sched/heddle/services/scheduler/term/writer"
+)
+
+// MaxWatchers bounds the watches and the Allocate calls that are waiting for news.
+const MaxWatchers = 10_000
+
+// What commands cost the writer, in rows touched, where that is not known beforehand.
+const (
+	costLookup = 2
+	costSearch = 256
+	costWhole  = 4096
+)
+
+// Term is what a leader serves from.
+type Term struct {
+	Writer  *writer.Writer
+	Feed    *feed.Feed
+	Hub     *hub.Hub
+	Started time.Time
+}
+
+// Service implements SchedulerService across terms.
+type Service struct {
+	heddlev1.UnimplementedSchedulerServiceServer
+	leading  func() (*Term, error)
+	version  string
+	watchers atomic.Int64
+	// dryRun admits one at a time: each takes a processor and a copy of the cluster.
+	dryRun chan struct{}
+}
+
+// New returns the handlers. Leading returns the present term, or the status that a non-leader answers with.
+func New(leading func() (*Term, error), version string) *Service {
+	return &Service{leading: leading, version: version, dryRun: make(chan struct{}, 1)}
+}
+
+// begin is the first step of every handler.
+func (s *Service) begin(request proto.Message) (*Term, error) {
+	if err := rules.Check(request); err != nil {
+		return nil, rpcerror.Invalid(err)
+	}
+	return s.leading()
+}
+
+func (s *Service) addWatcher() error {
+	if s.watchers.Add(1) > MaxWatchers {
+		s.removeWatcher()
+		return status.Errorf(codes.ResourceExhausted, "the limit of %d watchers has been reached", MaxWatchers)
+	}
+	return nil
+}
+
+func (s *Service) removeWatcher() { s.watchers.Add(-1) }
+
+// read returns what view finds on the writer.
+func read[Result any](ctx context.Context, t *Term, cost int, view func(*core.Core) (Result, error)) (Result, error) {
+	var result, none Result
+	err := t.Writer.Read(ctx, cost, func(c *core.Core) (err error) {
+		result, err = view(c)
+		return err
+	})
+	if err != nil {
+		return none, rpcerror.From(err)
+	}
+	return result, nil
+}
+
+// write returns what apply returned, once its change is durable.
+func write[Result any](ctx context.Context, t *Term, cost int, apply func(*core.Core) (Result, error)) (Result, error) {
+	var result, none Result
+	err := t.Writer.Write(ctx, writer.Command{Cost: cost, Apply: func(c *core.Core) (err error) {
+		result, err = apply(c)
+		return err
+	}})
+	if err != nil {
+		return none, rpcerror.From(err)
+	}
+	return result, nil
+}
+
+func (t *Term) snapshot(ctx context.Context) (*store.Snapshot, error) {
+	return read(ctx, t, costLookup, func(c *core.Core) (*store.Snapshot, error) { return c.Snapshot(), nil })
+}
+
+// forecast runs a dry run on a copy of the cluster, away from the writer.
+func (s *Service) forecast(ctx context.Context, t *Term, dry func(*store.Snapshot, store.Time) (core.Forecast, error)) (core.Forecast, error) {
+	select {
+	case s.dryRun <- struct{}{}:
+		defer func() { <-s.dryRun }()
+	case <-ctx.Done():
+		return core.Forecast{}, rpcerror.From(ctx.Err())
+	}
+	snapshot, err := t.snapshot(ctx)
+	if err != nil {
+		return core.Forecast{}, err
+	}
+	forecast, err := dry(snapshot, t.Writer.Now())
+	return forecast, rpcerror.From(err)
+}

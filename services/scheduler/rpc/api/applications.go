@@ -1,0 +1,150 @@
+package api
+
+import (
+	"context"
+	"fmt"
+
+	heddlev1 "github.com/heddle-sched/heddle/proto/heddle/v1"
+	"github.com/heddle-sched/heddle/services/scheduler/core"
+	"github.com/heddle-sched/heddle/services/scheduler/rpc/auth"
+	"github.com/heddle-sched/heddle/services/scheduler/rpc/rpcerror"
+	"github.com/heddle-sched/heddle/services/scheduler/rpc/wire"
+	"github.com/heddle-sched/heddle/services/scheduler/store"
+)
+
+// SubmitApplication implements the RPC.
+func (s *Service) SubmitApplication(ctx context.Context, request *heddlev1.SubmitApplicationRequest) (*heddlev1.SubmitApplicationResponse, error) {
+	t, err := s.begin(request)
+	if err != nil {
+		return nil, err
+	}
+	spec, err := wire.ParseSpec(request.GetApplication())
+	if err != nil {
+		return nil, rpcerror.Invalid(fmt.Errorf("application.%w", err))
+	}
+	spec.User, spec.Groups = auth.Caller(ctx).Submitter(spec.User, spec.Groups)
+	if request.GetDryRun() {
+		return s.drySubmit(ctx, t, spec, request.GetSkipForecast())
+	}
+	spec.RequestID = request.GetRequestId()
+	app, err := t.Writer.Submit(ctx, spec)
+	if err != nil {
+		return nil, rpcerror.From(err)
+	}
+	return &heddlev1.SubmitApplicationResponse{Application: wire.App(app)}, nil
+}
+
+func (s *Service) drySubmit(ctx context.Context, t *Term, spec store.AppSpec, skipForecast bool) (*heddlev1.SubmitApplicationResponse, error) {
+	forecast, err := s.forecast(ctx, t, func(snapshot *store.Snapshot, now store.Time) (core.Forecast, error) {
+		if skipForecast {
+			snapshot = queuesOnly(snapshot, spec.Name)
+		}
+		return core.DrySubmit(snapshot, now, spec)
+	})
+	if err != nil {
+		return nil, err
+	}
+	response := &heddlev1.SubmitApplicationResponse{Application: wire.App(forecast.App)}
+	response.Application.Id = ""
+	if !skipForecast {
+		response.Forecast = wire.Forecast(forecast)
+	}
+	return response, nil
+}
+
+// queuesOnly leaves out the nodes, the containers and every application but the one that has the name.
+func queuesOnly(snapshot *store.Snapshot, name string) *store.Snapshot {
+	all, part := snapshot.Read(), store.New()
+	part.Put(all.Config())
+	for queue := range all.Queues() {
+		part.Put(queue)
+	}
+	if namesake := all.AppByName(name); namesake != nil {
+		part.AddApp(namesake)
+	}
+	return part.Snapshot()
+}
+
+// FinishApplication implements the RPC.
+func (s *Service) FinishApplication(ctx context.Context, request *heddlev1.FinishApplicationRequest) (*heddlev1.FinishApplicationResponse, error) {
+	app, err := s.end(ctx, request, (*core.Core).Finish, request.GetFailure())
+	if err != nil {
+		return nil, err
+	}
+	return &heddlev1.FinishApplicationResponse{Application: app}, nil
+}
+
+// KillApplication implements the RPC.
+func (s *Service) KillApplication(ctx context.Context, request *heddlev1.KillApplicationRequest) (*heddlev1.KillApplicationResponse, error) {
+	message := request.GetMessage()
+	if caller := auth.Caller(ctx); message == "" && caller.Verified {
+		message = "killed by " + caller.User
+	}
+	app, err := s.end(ctx, request, (*core.Core).Kill, message)
+	if err != nil {
+		return nil, err
+	}
+	return &heddlev1.KillApplicationResponse{Application: app}, nil
+}
+
+func (s *Service) end(ctx context.Context, request appRequest, how func(*core.Core, store.AppID, string) error, message string) (*heddlev1.Application, error) {
+	t, target, err := s.beginApp(ctx, request)
+	if err != nil {
+		return nil, err
+	}
+	app, err := write(ctx, t, costSearch, func(c *core.Core) (core.AppStatus, error) {
+		app, err := target.own(c)
+		if err != nil {
+			return app, err
+		}
+		if err := how(c, app.ID, message); err != nil {
+			return app, err
+		}
+		return target.find(c)
+	})
+	if err != nil {
+		return nil, err
+	}
+	return wire.AppStatus(app), nil
+}
+
+// GetApplication implements the RPC.
+func (s *Service) GetApplication(ctx context.Context, request *heddlev1.GetApplicationRequest) (*heddlev1.GetApplicationResponse, error) {
+	t, target, err := s.beginApp(ctx, request)
+	if err != nil {
+		return nil, err
+	}
+	var showSpec bool
+	app, err := read(ctx, t, costLookup, func(c *core.Core) (core.AppStatus, error) {
+		app, err := target.find(c)
+		showSpec = err == nil && target.mayAdminister(c, app.App)
+		return app, err
+	})
+	if err != nil {
+		return nil, err
+	}
+	response := &heddlev1.GetApplicationResponse{Application: wire.AppStatus(app)}
+	if showSpec {
+		response.Spec = wire.Spec(app.Spec)
+	}
+	return response, nil
+}
+
+// Explain implements the RPC.
+func (s *Service) Explain(ctx context.Context, request *heddlev1.ExplainRequest) (*heddlev1.ExplainResponse, error) {
+	t, target, err := s.beginApp(ctx, request)
+	if err != nil {
+		return nil, err
+	}
+	explanation, err := read(ctx, t, costSearch, func(c *core.Core) (core.Explanation, error) {
+		app, err := target.find(c)
+		if err != nil {
+			return core.Explanation{}, err
+		}
+		return c.Explain(app.ID)
+	})
+	if err != nil {
+		return nil, err
+	}
+	return &heddlev1.ExplainResponse{Explanation: wire.Explanation(explanation)}, nil
+}

@@ -1,0 +1,185 @@
+package api
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+
+	"google.golang.org/protobuf/proto"
+
+	heddlev1 "github.com/heddle-sched/heddle/proto/heddle/v1"
+	"github.com/heddle-sched/heddle/services/scheduler/config"
+	"github.com/heddle-sched/heddle/services/scheduler/core"
+	"github.com/heddle-sched/heddle/services/scheduler/rpc/wire"
+	"github.com/heddle-sched/heddle/services/scheduler/store"
+)
+
+var (
+	appListing = listing[*store.App, core.AppStatus, *heddlev1.Application]{
+		key:     func(app *store.App) string { return app.ID.String() },
+		status:  func(c *core.Core, app *store.App) (core.AppStatus, bool) { return c.AppStatus(app.ID) },
+		convert: wire.AppStatus,
+	}
+	nodeListing = listing[*store.Node, core.NodeStatus, *heddlev1.Node]{
+		key:     func(node *store.Node) string { return node.Name },
+		status:  func(c *core.Core, node *store.Node) (core.NodeStatus, bool) { return c.NodeStatus(node.Name) },
+		convert: wire.NodeStatus,
+	}
+	queueListing = listing[string, core.QueueStatus, *heddlev1.Queue]{
+		key: func(path string) string { return path },
+		status: func(c *core.Core, path string) (core.QueueStatus, bool) {
+			queue, err := c.QueueStatus(path)
+			return queue, err == nil
+		},
+		convert: wire.Queue,
+	}
+)
+
+type listRequest interface {
+	proto.Message
+	GetPageToken() string
+}
+
+// beginList returns a snapshot to pick a page from, and the key after which the page starts.
+func beginList[Key any](ctx context.Context, s *Service, request listRequest, parse func(string) (Key, error)) (t *Term, rows store.Reader, after Key, err error) {
+	if t, err = s.begin(request); err != nil {
+		return nil, rows, after, err
+	}
+	if after, err = pageKey(request.GetPageToken(), parse); err != nil {
+		return nil, rows, after, err
+	}
+	snapshot, err := t.snapshot(ctx)
+	if err != nil {
+		return nil, rows, after, err
+	}
+	return t, snapshot.Read(), after, nil
+}
+
+// explainEmpty tells a mistyped queue in a filter from one that has nothing to list.
+func (t *Term) explainEmpty(ctx context.Context, listed int, queue string) error {
+	if listed > 0 || queue == "" {
+		return nil
+	}
+	_, err := t.queue(ctx, queue)
+	return err
+}
+
+// ListApplications implements the RPC.
+func (s *Service) ListApplications(ctx context.Context, request *heddlev1.ListApplicationsRequest) (*heddlev1.ListApplicationsResponse, error) {
+	t, rows, after, err := beginList(ctx, s, request, store.ParseAppID)
+	if err != nil {
+		return nil, err
+	}
+	search := strings.ToLower(request.GetSearch())
+	keep := func(app *store.App) bool {
+		return within(app.Queue, request.GetQueue()) && is(app.Spec.User, request.GetUser()) &&
+			among(wire.AppState(app.State), request.GetStates()) &&
+			(mentions(app.Spec.Name, search) || mentions(app.Spec.User, search) || mentions(app.Queue, search) || mentions(app.ID.String(), search))
+	}
+	response := &heddlev1.ListApplicationsResponse{}
+	apps := matching(rows.Apps(after+1), keep)
+	switch {
+	case after == 0:
+		all := slices.Collect(apps)
+		if request.GetNewestFirst() {
+			slices.Reverse(all)
+		}
+		apps, response.Total = slices.Values(all), int32(len(all))
+	case request.GetNewestFirst():
+		older := slices.Collect(matching(rows.Apps(0), func(app *store.App) bool { return app.ID < after && keep(app) }))
+		slices.Reverse(older)
+		apps = slices.Values(older)
+	}
+	if response.Applications, response.NextPageToken, err = appListing.page(ctx, t, apps, request.GetPageSize()); err != nil {
+		return nil, err
+	}
+	return response, t.explainEmpty(ctx, len(response.Applications), request.GetQueue())
+}
+
+// ListNodes implements the RPC.
+func (s *Service) ListNodes(ctx context.Context, request *heddlev1.ListNodesRequest) (*heddlev1.ListNodesResponse, error) {
+	t, rows, after, err := beginList(ctx, s, request, asText)
+	if err != nil {
+		return nil, err
+	}
+	search := strings.ToLower(request.GetSearch())
+	nodes := matching(rows.Nodes(after), func(node *store.Node) bool {
+		for label, wanted := range request.GetLabels() {
+			if value, has := node.Labels[label]; !has || value != wanted {
+				return false
+			}
+		}
+		return node.Name != after && is(cmp.Or(node.Pool, config.DefaultPool), request.GetPool()) &&
+			among(wire.NodeState(node.State), request.GetStates()) && mentions(node.Name, search)
+	})
+	response := &heddlev1.ListNodesResponse{}
+	if after == "" {
+		all := slices.Collect(nodes)
+		nodes, response.Total = slices.Values(all), int32(len(all))
+	}
+	if response.Nodes, response.NextPageToken, err = nodeListing.page(ctx, t, nodes, request.GetPageSize()); err != nil {
+		return nil, err
+	}
+	return response, nil
+}
+
+// ListQueues implements the RPC.
+func (s *Service) ListQueues(ctx context.Context, request *heddlev1.ListQueuesRequest) (*heddlev1.ListQueuesResponse, error) {
+	t, rows, after, err := beginList(ctx, s, request, asText)
+	if err != nil {
+		return nil, err
+	}
+	var paths []string
+	add := func(path string) {
+		if within(path, request.GetQueue()) && comparePaths(path, after) > 0 {
+			paths = append(paths, path)
+		}
+	}
+	for path := range rows.Config().Walk() {
+		if config.LastName(path) != config.TemplateName { // a template is not a queue
+			add(path)
+		}
+	}
+	for queue := range rows.Queues() {
+		add(queue.Path)
+	}
+	slices.SortFunc(paths, comparePaths)
+
+	response := &heddlev1.ListQueuesResponse{}
+	if response.Queues, response.NextPageToken, err = queueListing.page(ctx, t, slices.Values(paths), request.GetPageSize()); err != nil {
+		return nil, err
+	}
+	return response, t.explainEmpty(ctx, len(response.Queues), request.GetQueue())
+}
+
+// comparePaths goes name by name, so that root.a.x comes before root.a-b and a branch stays together.
+func comparePaths(a, b string) int {
+	for a != "" || b != "" {
+		var nameA, nameB string
+		nameA, a, _ = strings.Cut(a, ".")
+		nameB, b, _ = strings.Cut(b, ".")
+		if order := strings.Compare(nameA, nameB); order != 0 {
+			return order
+		}
+	}
+	return 0
+}
+
+// ListContainers implements the RPC.
+func (s *Service) ListContainers(ctx context.Context, request *heddlev1.ListContainersRequest) (*heddlev1.ListContainersResponse, error) {
+	t, rows, after, err := beginList(ctx, s, request, store.ParseContainerID)
+	if err != nil {
+		return nil, err
+	}
+	page, more := take(matching(rows.Containers(after+1), func(c *store.Container) bool {
+		return is(c.AppName, request.GetApplication()) && is(c.Node, request.GetNode()) && is(c.User, request.GetUser()) &&
+			within(c.Queue, request.GetQueue()) && among(wire.ContainerState(c), request.GetStates())
+	}), request.GetPageSize())
+
+	response := &heddlev1.ListContainersResponse{Containers: fit(page, new(wire.Converter).Container)}
+	if n := len(response.Containers); more || n < len(page) {
+		response.NextPageToken = pageToken(page[n-1].ID.String())
+	}
+	return response, t.explainEmpty(ctx, len(page), request.GetQueue())
+}

@@ -1,0 +1,111 @@
+package api
+
+import (
+	"context"
+
+	heddlev1 "github.com/heddle-sched/heddle/proto/heddle/v1"
+	"github.com/heddle-sched/heddle/services/scheduler/config"
+	"github.com/heddle-sched/heddle/services/scheduler/core"
+	"github.com/heddle-sched/heddle/services/scheduler/rpc/rpcerror"
+	"github.com/heddle-sched/heddle/services/scheduler/rpc/wire"
+	"github.com/heddle-sched/heddle/services/scheduler/store"
+)
+
+// Preempt implements the RPC.
+func (s *Service) Preempt(ctx context.Context, request *heddlev1.PreemptRequest) (*heddlev1.PreemptResponse, error) {
+	t, err := s.begin(request)
+	if err != nil {
+		return nil, err
+	}
+	preemption, err := wire.ParsePreemption(request)
+	if err != nil {
+		return nil, rpcerror.Invalid(err)
+	}
+	run := write[[]*store.Container]
+	if preemption.DryRun {
+		run = read[[]*store.Container]
+	}
+	victims, err := run(ctx, t, costWhole, func(c *core.Core) ([]*store.Container, error) { return c.Preempt(preemption) })
+	if err != nil {
+		return nil, err
+	}
+	response := &heddlev1.PreemptResponse{}
+	response.Victims, response.VictimCount = wire.Sample(victims)
+	return response, nil
+}
+
+// DrainNode implements the RPC.
+func (s *Service) DrainNode(ctx context.Context, request *heddlev1.DrainNodeRequest) (*heddlev1.DrainNodeResponse, error) {
+	t, err := s.begin(request)
+	if err != nil {
+		return nil, err
+	}
+	var victims []*store.Container
+	node, err := write(ctx, t, costSearch, func(c *core.Core) (_ core.NodeStatus, err error) {
+		if victims, err = c.Drain(request.GetName(), request.GetEvict()); err != nil {
+			return core.NodeStatus{}, err
+		}
+		return findNode(c, request.GetName())
+	})
+	if err != nil {
+		return nil, err
+	}
+	response := &heddlev1.DrainNodeResponse{Node: wire.NodeStatus(node)}
+	response.Victims, response.VictimCount = wire.Sample(victims)
+	return response, nil
+}
+
+// UndrainNode implements the RPC.
+func (s *Service) UndrainNode(ctx context.Context, request *heddlev1.UndrainNodeRequest) (*heddlev1.UndrainNodeResponse, error) {
+	t, err := s.begin(request)
+	if err != nil {
+		return nil, err
+	}
+	node, err := write(ctx, t, costSearch, func(c *core.Core) (core.NodeStatus, error) {
+		if err := c.Undrain(request.GetName()); err != nil {
+			return core.NodeStatus{}, err
+		}
+		return findNode(c, request.GetName())
+	})
+	if err != nil {
+		return nil, err
+	}
+	return &heddlev1.UndrainNodeResponse{Node: wire.NodeStatus(node)}, nil
+}
+
+// GetConfig implements the RPC.
+func (s *Service) GetConfig(ctx context.Context, request *heddlev1.GetConfigRequest) (*heddlev1.GetConfigResponse, error) {
+	t, err := s.begin(request)
+	if err != nil {
+		return nil, err
+	}
+	cfg, err := read(ctx, t, costLookup, func(c *core.Core) (*config.Config, error) { return c.Config(), nil })
+	if err != nil {
+		return nil, err
+	}
+	return &heddlev1.GetConfigResponse{Yaml: string(config.Marshal(cfg))}, nil
+}
+
+// ApplyConfig implements the RPC.
+func (s *Service) ApplyConfig(ctx context.Context, request *heddlev1.ApplyConfigRequest) (*heddlev1.ApplyConfigResponse, error) {
+	t, err := s.begin(request)
+	if err != nil {
+		return nil, err
+	}
+	cfg, err := config.Parse("yaml", []byte(request.GetYaml()))
+	if err != nil {
+		return nil, rpcerror.Invalid(err)
+	}
+	if request.GetDryRun() {
+		forecast, err := s.forecast(ctx, t, func(snapshot *store.Snapshot, now store.Time) (core.Forecast, error) {
+			return core.DryConfigure(snapshot, now, cfg)
+		})
+		if err != nil {
+			return nil, err
+		}
+		return &heddlev1.ApplyConfigResponse{Forecast: wire.Forecast(forecast)}, nil
+	}
+	return write(ctx, t, costWhole, func(c *core.Core) (*heddlev1.ApplyConfigResponse, error) {
+		return &heddlev1.ApplyConfigResponse{}, c.Configure(cfg)
+	})
+}

@@ -1,0 +1,199 @@
+package hub
+
+import (
+	"errors"
+	"fmt"
+	"iter"
+	"time"
+
+	"github.com/heddle-sched/heddle/internal/resource"
+	heddlev1 "github.com/heddle-sched/heddle/proto/heddle/v1"
+	"github.com/heddle-sched/heddle/services/scheduler/core"
+	"github.com/heddle-sched/heddle/services/scheduler/rpc/wire"
+	"github.com/heddle-sched/heddle/services/scheduler/store"
+)
+
+// inventory gathers an agent's chunks, by node, as the core takes them.
+type inventory struct {
+	owner      string
+	nodes      []*nodeStock
+	named      map[string]bool
+	containers int
+	exited     []uint64
+}
+
+type nodeStock struct {
+	spec    store.NodeSpec
+	running []core.Reported
+	exits   []core.Exit
+}
+
+// exit is an exit with the index of its node.
+type exit struct {
+	core.Exit
+	node uint32
+}
+
+func (v *inventory) add(chunk *heddlev1.Inventory, now store.Time) error {
+	for _, node := range chunk.GetNodes() {
+		if err := v.addNode(node); err != nil {
+			return fmt.Errorf("node %q: %w", node.GetName(), err)
+		}
+	}
+	for i, running := range chunk.GetRunning() {
+		if err := v.addRunning(running, now); err != nil {
+			return fmt.Errorf("running[%d]: %w", i, err)
+		}
+	}
+	exits, err := parseExits(chunk.GetExits(), len(v.nodes))
+	if err != nil {
+		return err
+	}
+	for _, e := range exits {
+		v.nodes[e.node].exits = append(v.nodes[e.node].exits, e.Exit)
+		v.exited = append(v.exited, uint64(e.ID))
+	}
+	if v.containers += len(exits); v.containers > MaxContainers {
+		return fmt.Errorf("an inventory may list at most %d containers", MaxContainers)
+	}
+	return nil
+}
+
+func (v *inventory) addNode(node *heddlev1.NodeSpec) error {
+	if v.named[node.GetName()] {
+		return errors.New("is listed twice")
+	}
+	if len(v.nodes) == MaxNodes {
+		return fmt.Errorf("an agent may have at most %d nodes", MaxNodes)
+	}
+	resources, err := parseResources(node.GetResources())
+	if err != nil {
+		return err
+	}
+	v.named[node.GetName()] = true
+	v.nodes = append(v.nodes, &nodeStock{spec: store.NodeSpec{
+		Name: node.GetName(), Resources: resources, Labels: node.GetLabels(), Pool: node.GetPool(), Owner: v.owner,
+	}})
+	return nil
+}
+
+func (v *inventory) addRunning(running *heddlev1.Running, now store.Time) error {
+	list := running.GetContainers()
+	if err := checkColumns(list, len(v.nodes)); err != nil {
+		return err
+	}
+	if len(running.GetAgeMillis()) != len(list.GetIds()) {
+		return errors.New("age_millis and ids differ in length")
+	}
+	resources, err := parseResources(list.GetOrigin().GetResources())
+	if err != nil {
+		return err
+	}
+	warnings := map[uint64]*store.Warning{}
+	for _, w := range running.GetWarnings() {
+		warning := &store.Warning{
+			Plan:     store.PlanID(w.GetPlan()),
+			Reason:   store.Reason(heddlev1.Word(w.GetReason())),
+			For:      store.AppID(w.GetForApplication()),
+			ForApp:   w.GetForApplicationName(),
+			ForQueue: w.GetForQueue(),
+			Deadline: now.Add(w.GetTimeLeft().AsDuration()),
+		}
+		for _, id := range w.GetIds() {
+			warnings[id] = warning
+		}
+	}
+	oldest := uint64(now.Sub(0).Milliseconds())
+	for i, id := range list.GetIds() {
+		node := v.nodes[list.GetNodes()[i]]
+		node.running = append(node.running, core.Reported{
+			ID:        store.ContainerID(id),
+			App:       store.AppID(list.GetOrigin().GetApplication()),
+			Request:   list.GetOrigin().GetRequest(),
+			Task:      list.GetTasks()[i],
+			Resources: resources,
+			Started:   now.Add(-time.Duration(min(running.GetAgeMillis()[i], oldest)) * time.Millisecond),
+			Warning:   warnings[id],
+		})
+	}
+	v.containers += len(list.GetIds())
+	return nil
+}
+
+func (v *inventory) names() []string {
+	names := make([]string, len(v.nodes))
+	for i, node := range v.nodes {
+		names[i] = node.spec.Name
+	}
+	return names
+}
+
+// parts splits the nodes into runs of about the given work, each with the index of its first.
+func (v *inventory) parts(work int) iter.Seq2[int, []*nodeStock] {
+	return func(yield func(int, []*nodeStock) bool) {
+		for from, to := 0, 0; from < len(v.nodes); from = to {
+			for left := work; left > 0 && to < len(v.nodes); to++ {
+				left -= workOf(v.nodes[to : to+1])
+			}
+			if !yield(from, v.nodes[from:to]) {
+				return
+			}
+		}
+	}
+}
+
+func workOf(nodes []*nodeStock) int {
+	work := 0
+	for _, node := range nodes {
+		work += 1 + len(node.running) + len(node.exits)
+	}
+	return work
+}
+
+func parseExits(groups []*heddlev1.Exits, nodes int) ([]exit, error) {
+	var exits []exit
+	for g, group := range groups {
+		list := group.GetContainers()
+		if err := checkColumns(list, nodes); err != nil {
+			return nil, fmt.Errorf("exits[%d]: %w", g, err)
+		}
+		outcome := wire.ParseOutcome(group.GetOutcome())
+		if outcome == store.OutcomeNodeLost {
+			return nil, fmt.Errorf("exits[%d]: only the scheduler decides that a node is lost", g)
+		}
+		for i, id := range list.GetIds() {
+			exits = append(exits, exit{node: list.GetNodes()[i], Exit: core.Exit{
+				ID:      store.ContainerID(id),
+				App:     store.AppID(list.GetOrigin().GetApplication()),
+				Request: list.GetOrigin().GetRequest(),
+				Task:    list.GetTasks()[i],
+				Outcome: outcome,
+			}})
+		}
+	}
+	return exits, nil
+}
+
+func checkColumns(list *heddlev1.Containers, nodes int) error {
+	if n := len(list.GetIds()); len(list.GetNodes()) != n || len(list.GetTasks()) != n {
+		return errors.New("ids, nodes and tasks differ in length")
+	}
+	for i, node := range list.GetNodes() {
+		if int(node) >= nodes {
+			return fmt.Errorf("node %d is not in the inventory", node)
+		}
+		if list.GetIds()[i] == 0 {
+			return errors.New("0 is not a container id")
+		}
+	}
+	return nil
+}
+
+func parseResources(values map[string]int64) (resource.List, error) {
+	for name, value := range values {
+		if _, err := resource.Parse(name, resource.Format(name, value)); err != nil {
+			return nil, err
+		}
+	}
+	return resource.Of(values), nil
+}

@@ -1,0 +1,134 @@
+package hub
+
+import (
+	"time"
+
+	"google.golang.org/protobuf/types/known/durationpb"
+
+	heddlev1 "github.com/heddle-sched/heddle/proto/heddle/v1"
+	"github.com/heddle-sched/heddle/services/scheduler/core"
+	"github.com/heddle-sched/heddle/services/scheduler/rpc/wire"
+	"github.com/heddle-sched/heddle/services/scheduler/store"
+	"github.com/heddle-sched/heddle/services/scheduler/term/writer"
+)
+
+const (
+	ordersPerMessage           = 4096
+	acknowledgementsPerMessage = 65536
+)
+
+func (s *session) acknowledge(ids []uint64) {
+	if !s.outbox.putAcknowledgements(ids) {
+		s.end(errOverflow)
+	}
+}
+
+// awaitJoin keeps the agent waiting until its inventory is in and has been applied. If it
+// gave up and sent its own again, a large cluster might never finish a restart.
+func (s *session) awaitJoin() error {
+	for beat := time.Tick(s.hub.heartbeatInterval()); ; {
+		select {
+		case <-s.hasJoined:
+			return nil
+		case <-s.ctx.Done():
+			return s.ctx.Err()
+		case <-beat:
+		}
+		if err := s.stream.Send(&heddlev1.ConnectResponse{Message: &heddlev1.ConnectResponse_Heartbeat{Heartbeat: &heddlev1.Heartbeat{}}}); err != nil {
+			return err
+		}
+	}
+}
+
+// send empties the outbox into the stream. Whatever gathers during one Send goes out in the next.
+func (s *session) send() {
+	defer s.outbox.take() // the session outlives its stream
+	if err := s.awaitJoin(); err != nil {
+		s.end(err)
+		return
+	}
+	// The agent's heartbeats go unread while its reports wait for the writer, and it must not take that for silence.
+	overdue := 2 * s.hub.heartbeatInterval()
+	for quiet := time.NewTimer(overdue); ; quiet.Reset(overdue) {
+		select {
+		case <-s.outbox.ready:
+		case <-quiet.C:
+		case <-s.ctx.Done():
+			return
+		}
+		orders, acknowledged := s.outbox.take()
+		for first := true; first || len(orders)+len(acknowledged) > 0; first = false {
+			if !s.hub.Writer.Held() {
+				s.end(writer.ErrStopped)
+				return
+			}
+			n, m := min(len(orders), ordersPerMessage), min(len(acknowledged), acknowledgementsPerMessage)
+			message := encode(orders[:n], s.hub.Writer.Now())
+			message.Acknowledged = acknowledged[:m]
+			orders, acknowledged = orders[n:], acknowledged[m:]
+			if err := s.stream.Send(&heddlev1.ConnectResponse{Message: &heddlev1.ConnectResponse_Orders{Orders: message}}); err != nil {
+				s.end(err)
+				return
+			}
+		}
+	}
+}
+
+// encode groups the launches by origin, which moves them ahead of the signals. That
+// is safe, since no launch depends on a signal: room is reused only after an exit.
+func encode(orders []order, now store.Time) *heddlev1.Orders {
+	message := &heddlev1.Orders{}
+	launches := map[*store.Origin]*heddlev1.Containers{}
+	var previous order
+	var ids *[]uint64 // of the last signal
+	for _, o := range orders {
+		c := o.container
+		if o.kind == core.OrderLaunch {
+			list := launches[c.Origin]
+			if list == nil {
+				list = &heddlev1.Containers{Origin: origin(c.Origin)}
+				launches[c.Origin] = list
+				message.Launches = append(message.Launches, &heddlev1.Launch{Containers: list, Payload: c.Payload, ApplicationName: c.AppName})
+			}
+			list.Ids = append(list.Ids, uint64(c.ID))
+			list.Nodes = append(list.Nodes, o.node)
+			list.Tasks = append(list.Tasks, c.Task)
+			continue
+		}
+		if o.kind != previous.kind || o.kind == core.OrderPreempt && *c.Warning != *previous.container.Warning {
+			var next *heddlev1.Signal
+			next, ids = signal(o, now)
+			message.Signals = append(message.Signals, next)
+		}
+		*ids = append(*ids, uint64(c.ID))
+		previous = o
+	}
+	return message
+}
+
+func origin(o *store.Origin) *heddlev1.Origin {
+	return &heddlev1.Origin{Application: uint64(o.App), Request: o.Request, Resources: o.Resources.Values()}
+}
+
+// signal returns a signal of the order's kind, and its list of ids, which is empty.
+func signal(o order, now store.Time) (*heddlev1.Signal, *[]uint64) {
+	switch o.kind {
+	case core.OrderPreempt:
+		w := o.container.Warning
+		preempt := &heddlev1.Preempt{
+			TimeLeft:           durationpb.New(max(0, w.Deadline.Sub(now))),
+			Plan:               uint64(w.Plan),
+			Reason:             wire.Reason(w.Reason),
+			ForApplication:     uint64(w.For),
+			ForApplicationName: w.ForApp,
+			ForQueue:           w.ForQueue,
+		}
+		return &heddlev1.Signal{Signal: &heddlev1.Signal_Preempt{Preempt: preempt}}, &preempt.Ids
+	case core.OrderReprieve:
+		reprieve := &heddlev1.Reprieve{}
+		return &heddlev1.Signal{Signal: &heddlev1.Signal_Reprieve{Reprieve: reprieve}}, &reprieve.Ids
+	default:
+		stop := &heddlev1.Stop{}
+		return &heddlev1.Signal{Signal: &heddlev1.Signal_Stop{Stop: stop}}, &stop.Ids
+	}
+}

@@ -1,0 +1,85 @@
+package wire_test
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/require"
+	"google.golang.org/protobuf/encoding/prototext"
+	"google.golang.org/protobuf/proto"
+
+	"github.com/heddle-sched/heddle/internal/resource"
+	heddlev1 "github.com/heddle-sched/heddle/proto/heddle/v1"
+	"github.com/heddle-sched/heddle/services/scheduler/core"
+	"github.com/heddle-sched/heddle/services/scheduler/rpc/wire"
+	"github.com/heddle-sched/heddle/services/scheduler/store"
+)
+
+func parse(t *testing.T, text string) *heddlev1.ApplicationSpec {
+	t.Helper()
+	spec := &heddlev1.ApplicationSpec{}
+	require.NoError(t, prototext.Unmarshal([]byte(text), spec))
+	return spec
+}
+
+func TestEveryFieldOfASpecComesBack(t *testing.T) {
+	sent := parse(t, `name: "etl" queue: "root.a" user: "ann" groups: "eng" priority {value: -2} open: true
+		lifetime {seconds: 60} max_retries {value: 0} max_master_restarts {value: 7}
+		master {name: "master" count: 1 resources {key: "cpu" value: "0.5"}}
+		requests {name: "map" count: 3 resources {key: "memory" value: "4Gi"} after {seconds: 2} gang: true pool: "gpu"
+			node_selector {key: "zone" value {values: ["a", "b"]}} prefer_nodes: "n1" prefer_racks: "r1"
+			fake {duration {} start_delay {seconds: 1} failure_rate: 0.25 seed: 9 yields: true}}`)
+	for _, m := range []proto.Message{sent, sent.GetRequests()[0]} {
+		fields := m.ProtoReflect().Descriptor().Fields()
+		for i := range fields.Len() {
+			require.True(t, m.ProtoReflect().Has(fields.Get(i)), "the test does not set %s", fields.Get(i).FullName())
+		}
+	}
+	spec, err := wire.ParseSpec(sent)
+	require.NoError(t, err)
+	require.True(t, proto.Equal(sent, wire.Spec(&spec)), "got %v", wire.Spec(&spec))
+}
+
+func TestABadQuantityIsLocated(t *testing.T) {
+	_, err := wire.ParseSpec(parse(t, `requests {} requests {resources {key: "cpu" value: "lots"}}`))
+	require.ErrorContains(t, err, `requests[1].resources: cpu: "lots" is not a quantity`)
+}
+
+func TestTheCoresWordsAreTheAPIs(t *testing.T) {
+	for _, state := range []store.AppState{store.AppWaiting, store.AppRunning, store.AppFinished, store.AppFailed, store.AppKilled} {
+		require.EqualValues(t, state, heddlev1.Word(wire.AppState(state)))
+	}
+	for _, state := range []store.NodeState{store.NodeReady, store.NodeDisconnected, store.NodeAwaited} {
+		require.EqualValues(t, state, heddlev1.Word(wire.NodeState(state)))
+	}
+	for _, reason := range []store.Reason{
+		store.ReasonGuarantee, store.ReasonFairShare, store.ReasonUserLimit, store.ReasonPriority, store.ReasonMasterDeadlock, store.ReasonOperator,
+	} {
+		require.EqualValues(t, reason, heddlev1.Word(wire.Reason(reason)))
+	}
+	for _, kind := range []core.EventType{
+		core.EventAllocate, core.EventAdopt, core.EventPreempt, core.EventObserve, core.EventReprieve,
+		core.EventRelease, core.EventApp, core.EventNode, core.EventNodeRemoved, core.EventConfig,
+	} {
+		require.EqualValues(t, kind, heddlev1.Word(wire.EventType(kind)))
+	}
+	for _, cause := range []core.Cause{
+		core.CauseRecovery, core.CauseNoMatchingNode, core.CauseAppLimit, core.CauseMasterLimit, core.CauseUserLimit, core.CausePreemption,
+		core.CauseQueueMax, core.CauseRoom, core.CauseBackoff, core.CauseMaster, core.CauseAfter, core.CauseTurn,
+	} {
+		app := wire.AppStatus(core.AppStatus{App: &store.App{Spec: &store.AppSpec{}}, WaitingFor: cause})
+		require.EqualValues(t, cause, heddlev1.Word(app.GetWaitingFor()))
+	}
+}
+
+func TestReleasesShowTheirOutcomeAndTheirOwnOrigin(t *testing.T) {
+	release := func(cpu int64, outcome store.Outcome) core.Event {
+		origin := &store.Origin{Resources: resource.List{{Name: "cpu", Value: cpu}}}
+		return core.Event{Type: core.EventRelease, Outcome: outcome, Container: &store.Container{ID: 1, Origin: origin}}
+	}
+	var got []string
+	for _, e := range wire.Events([]core.Event{release(1000, store.OutcomeNodeLost), release(2000, store.OutcomeRefused)}) {
+		c := e.GetContainer()
+		got = append(got, c.GetResources()["cpu"]+" "+heddlev1.Word(c.GetState())+" "+heddlev1.Word(c.GetOutcome()))
+	}
+	require.Equal(t, []string{"1 ended node-lost", "2 ended failed"}, got)
+}
