@@ -8,7 +8,7 @@ import (
 	"github.com/heddle-sched/heddle/agent/fake"
 	"github.com/heddle-sched/heddle/internal/resource"
 	"github.com/heddle-sched/heddle/services/scheduler/core"
-	"github.com/heddle-sched/heddle/services/scheduler/store"
+	"github.com/heddle-sched/heddle/services/scheduler/model"
 )
 
 // stream carries messages in order, each after any delay. As in TCP, one is
@@ -34,7 +34,7 @@ func (s *stream) sendDown(message func()) {
 
 type agent struct {
 	*world
-	nodes    []store.NodeSpec
+	nodes    []model.NodeSpec
 	host     *fake.Host
 	stream   *stream
 	attempts int
@@ -42,11 +42,11 @@ type agent struct {
 	abandoned []*stream
 	// reported is every exit that was ever sent, to repeat at any time.
 	reported    []fake.Container
-	cutOffUntil store.Time
+	cutOffUntil model.Time
 }
 
 type inventory struct {
-	spec    store.NodeSpec
+	spec    model.NodeSpec
 	running []core.Reported
 	exits   []core.Exit
 }
@@ -58,7 +58,7 @@ func size(cpu, gpu int) resource.List {
 func newAgent(w *world, index int) *agent {
 	a := &agent{world: w, host: fake.NewHost()}
 	for i := range 1 + w.random.IntN(2) {
-		a.nodes = append(a.nodes, store.NodeSpec{Name: fmt.Sprintf("n%d-%d", index, i), Resources: size(4+2*w.random.IntN(2), 2)})
+		a.nodes = append(a.nodes, model.NodeSpec{Name: fmt.Sprintf("n%d-%d", index, i), Resources: size(4+2*w.random.IntN(2), 2)})
 	}
 	a.boot()
 	return a
@@ -188,18 +188,18 @@ func (a *agent) losePower() {
 	a.reported = nil
 }
 
-func (a *agent) obey(order core.Order, sent store.Time) {
+func (a *agent) obey(order model.Order, sent model.Time) {
 	c, id := order.Container, uint64(order.Container.ID)
 	a.note("%s obeys %d for %s", c.Node, order.Type, c.ID)
 	switch order.Type {
-	case core.OrderLaunch:
+	case model.OrderLaunch:
 		a.host.Launch(c.Node, id, c.Task, &fake.Spec{App: uint64(c.App), Request: c.Request, Resources: c.Resources, Behavior: a.behaviors[c.Payload[0]]})
-	case core.OrderPreempt:
+	case model.OrderPreempt:
 		warning := fake.Warning{Plan: uint64(c.Warning.Plan), Reason: string(c.Warning.Reason), For: uint64(c.Warning.For)}
 		a.host.Warn(id, warning, max(0, c.Warning.Deadline.Sub(sent)))
-	case core.OrderReprieve:
+	case model.OrderReprieve:
 		a.host.Reprieve(id)
-	case core.OrderStop:
+	case model.OrderStop:
 		a.host.Stop(id)
 	}
 	a.advance()
@@ -222,16 +222,16 @@ func (a *agent) report(c fake.Container) {
 }
 
 func exitOf(c *fake.Container) core.Exit {
-	return core.Exit{ID: store.ContainerID(c.ID), App: store.AppID(c.App), Request: c.Request, Task: c.Task, Outcome: store.Outcome(c.Outcome.String())}
+	return core.Exit{ID: model.ContainerID(c.ID), App: model.AppID(c.App), Request: c.Request, Task: c.Task, Outcome: model.Outcome(c.Outcome.String())}
 }
 
 func reported(c *fake.Container) core.Reported {
 	r := core.Reported{
-		ID: store.ContainerID(c.ID), App: store.AppID(c.App), Request: c.Request, Task: c.Task,
-		Resources: c.Resources, Started: store.Time(c.Launched),
+		ID: model.ContainerID(c.ID), App: model.AppID(c.App), Request: c.Request, Task: c.Task,
+		Resources: c.Resources, Started: model.Time(c.Launched),
 	}
 	if w := c.Warning; w != nil {
-		r.Warning = &store.Warning{Plan: store.PlanID(w.Plan), Reason: store.Reason(w.Reason), For: store.AppID(w.For), Deadline: store.Time(w.Deadline)}
+		r.Warning = &model.Warning{Plan: model.PlanID(w.Plan), Reason: model.Reason(w.Reason), For: model.AppID(w.For), Deadline: model.Time(w.Deadline)}
 	}
 	return r
 }

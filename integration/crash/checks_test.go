@@ -7,34 +7,33 @@ import (
 
 	"github.com/heddle-sched/heddle/agent/fake"
 	"github.com/heddle-sched/heddle/services/scheduler/config"
-	"github.com/heddle-sched/heddle/services/scheduler/core"
 	"github.com/heddle-sched/heddle/services/scheduler/journal"
-	"github.com/heddle-sched/heddle/services/scheduler/store"
+	"github.com/heddle-sched/heddle/services/scheduler/model"
 )
 
 type task struct {
-	app     store.AppID
+	app     model.AppID
 	request string
 	index   int32
 }
 
-func taskOf(c *store.Container) task { return task{c.App, c.Request, c.Task} }
+func taskOf(c *model.Container) task { return task{c.App, c.Request, c.Task} }
 
 // truth is what has really happened, which no crash erases.
 type truth struct {
 	// ranToItsEnd has the tasks that finished on a node, and acknowledgedTasks
 	// those of them that an agent was told it could forget.
 	ranToItsEnd, acknowledgedTasks map[task]bool
-	launches                       map[task][]*store.Container
-	launched                       map[store.ContainerID]bool
+	launches                       map[task][]*model.Container
+	launched                       map[model.ContainerID]bool
 	// excused containers may run beside another copy: they were told to stop, or their node was given up.
-	excused map[store.ContainerID]bool
+	excused map[model.ContainerID]bool
 }
 
 func newTruth() truth {
 	return truth{
-		ranToItsEnd: map[task]bool{}, acknowledgedTasks: map[task]bool{}, launches: map[task][]*store.Container{},
-		launched: map[store.ContainerID]bool{}, excused: map[store.ContainerID]bool{},
+		ranToItsEnd: map[task]bool{}, acknowledgedTasks: map[task]bool{}, launches: map[task][]*model.Container{},
+		launched: map[model.ContainerID]bool{}, excused: map[model.ContainerID]bool{},
 	}
 }
 
@@ -46,20 +45,20 @@ func (w *world) giveUp(node string) {
 	}
 }
 
-func (w *world) runs(c *store.Container) bool {
+func (w *world) runs(c *model.Container) bool {
 	running, _ := w.agentOf(c.Node).host.Inventory(c.Node)
 	return slices.ContainsFunc(running, func(r *fake.Container) bool { return r.ID == uint64(c.ID) })
 }
 
 func (w *world) checkExit(c *fake.Container) {
-	w.require(c.Outcome != fake.Refused, "%s was overfilled by %s", c.Node(), store.ContainerID(c.ID))
+	w.require(c.Outcome != fake.Refused, "%s was overfilled by %s", c.Node(), model.ContainerID(c.ID))
 	if c.Outcome == fake.Finished {
-		w.ranToItsEnd[task{store.AppID(c.App), c.Request, c.Task}] = true
+		w.ranToItsEnd[task{model.AppID(c.App), c.Request, c.Task}] = true
 	}
 }
 
-func (l *leader) checkEvent(e core.Event) {
-	if e.Type == core.EventNodeRemoved {
+func (l *leader) checkEvent(e model.Event) {
+	if e.Type == model.EventNodeRemoved {
 		l.note("%s is given up", e.Node.Name)
 		l.reached("node given up", true)
 		l.giveUp(e.Node.Name)
@@ -71,30 +70,30 @@ func (l *leader) checkEvent(e core.Event) {
 	t := taskOf(c)
 	l.note("%s %s %v on %s %s", e.Type, c.ID, t, c.Node, e.Outcome)
 	switch {
-	case e.Type == core.EventAllocate:
+	case e.Type == model.EventAllocate:
 		l.require(!l.launched[c.ID], "the id %s was used twice", c.ID)
 		l.require(!l.counted[t] && !l.acknowledgedTasks[t], "%v was acknowledged as finished, and is launched again as %s", t, c.ID)
 		for _, earlier := range l.launches[t] {
 			l.require(l.excused[earlier.ID] || l.isStopping(earlier.ID) || !l.runs(earlier), "%v is launched as %s while %s still runs", t, c.ID, earlier.ID)
 		}
 		l.launched[c.ID], l.launches[t] = true, append(l.launches[t], c)
-	case e.Type == core.EventAdopt:
+	case e.Type == model.EventAdopt:
 		l.reached("adopted", true)
 		l.reached("second copy stopped", l.isStopping(c.ID) && len(l.launches[t]) > 1)
 		row := l.core.Snapshot().Read().Container(c.ID)
 		l.reached("warning adopted", row != nil && row.Warning != nil)
-	case e.Outcome == store.OutcomeFinished && t.request != store.MasterRequest:
+	case e.Outcome == model.OutcomeFinished && t.request != model.MasterRequest:
 		l.require(!l.counted[t], "%v counts as finished twice, the second time as %s", t, c.ID)
 		l.counted[t] = true
 	}
 }
 
-func (l *leader) isStopping(id store.ContainerID) bool {
+func (l *leader) isStopping(id model.ContainerID) bool {
 	row := l.core.Snapshot().Read().Container(id)
 	return row != nil && row.Stopping
 }
 
-func finishedTasks(apps []*store.App) map[task]bool {
+func finishedTasks(apps []*model.App) map[task]bool {
 	finished := map[task]bool{}
 	for _, app := range apps {
 		for i, progress := range app.Progress {
@@ -119,16 +118,16 @@ func (w *world) checkLoaded(state journal.State) {
 	w.require(bytes.Equal(config.Marshal(rows.Config()), config.Marshal(state.Config)), "the journal has another configuration than the core had")
 	w.require(reflect.DeepEqual(slices.Collect(rows.Apps(0)), state.Apps), "the journal has other applications than the core had")
 	w.require(reflect.DeepEqual(slices.Collect(rows.Queues()), state.Queues), "the journal has other queues than the core had")
-	w.require(slices.EqualFunc(slices.Collect(rows.Nodes("")), state.Nodes, func(a, b *store.Node) bool {
+	w.require(slices.EqualFunc(slices.Collect(rows.Nodes("")), state.Nodes, func(a, b *model.Node) bool {
 		return reflect.DeepEqual(a.NodeSpec, b.NodeSpec) && a.Draining == b.Draining
 	}), "the journal has other nodes than the core had")
 	w.reached("dynamic queue restored", len(state.Queues) > 0)
 }
 
-func (w *world) checkAcknowledged(cfg *config.Config, apps []*store.App) {
+func (w *world) checkAcknowledged(cfg *config.Config, apps []*model.App) {
 	w.require(w.acknowledgedConfig == 0 || (cfg != nil && *cfg.MaxRunningAppsPerUser-firstConfig >= w.acknowledgedConfig),
 		"configuration %d was acknowledged, and is lost", w.acknowledgedConfig)
-	byID, names := map[store.AppID]*store.App{}, map[string]bool{}
+	byID, names := map[model.AppID]*model.App{}, map[string]bool{}
 	for _, app := range apps {
 		w.require(!names[app.Spec.Name], "%s was submitted once, and exists twice", app.Spec.Name)
 		byID[app.ID], names[app.Spec.Name] = app, true
@@ -164,7 +163,7 @@ func (w *world) checkEnd() {
 		for _, request := range app.Spec.Requests {
 			tasks += request.Count
 		}
-		w.require(app.State != store.AppFinished || app.Spec.Open || status.Finished == tasks,
+		w.require(app.State != model.AppFinished || app.Spec.Open || status.Finished == tasks,
 			"%s finished with %d of its %d tasks", app.Spec.Name, status.Finished, tasks)
 	}
 	cluster := c.Cluster()

@@ -7,6 +7,7 @@ import (
 
 	"github.com/heddle-sched/heddle/services/scheduler/core"
 	"github.com/heddle-sched/heddle/services/scheduler/journal"
+	"github.com/heddle-sched/heddle/services/scheduler/model"
 	"github.com/heddle-sched/heddle/services/scheduler/store"
 )
 
@@ -22,13 +23,13 @@ type leader struct {
 	unpersisted []batch
 	waiting     []reply
 
-	unsent []core.Order
+	unsent []model.Order
 	// persisted are the rows as of the last Append, and appended its number.
 	persisted *store.Snapshot
 	appended  uint64
 	// streams has each agent's latest stream, and silentSince the time that one broke.
 	streams     map[*agent]*stream
-	silentSince map[*agent]store.Time
+	silentSince map[*agent]model.Time
 	attempts    map[*agent]int
 	// counted are the tasks that are finished as far as this leader knows.
 	counted map[task]bool
@@ -36,7 +37,7 @@ type leader struct {
 
 // batch is the outcome of one Flush.
 type batch struct {
-	changes store.Durable
+	changes model.Durable
 	rows    *store.Snapshot
 	replies []reply
 }
@@ -44,7 +45,7 @@ type batch struct {
 // reply is an acknowledgement that waits for the journal.
 type reply struct {
 	seq     uint64
-	dormant store.AppID
+	dormant model.AppID
 	// An agent waits out a failure of the journal, which fails a user's call.
 	toAgent bool
 	send    func()
@@ -63,11 +64,11 @@ func (w *world) restart() {
 	w.checkLoaded(state)
 	l := &leader{
 		world: w, journal: j, counted: finishedTasks(state.Apps),
-		streams: map[*agent]*stream{}, silentSince: map[*agent]store.Time{}, attempts: map[*agent]int{},
+		streams: map[*agent]*stream{}, silentSince: map[*agent]model.Time{}, attempts: map[*agent]int{},
 	}
 	for _, a := range w.agents {
 		for _, node := range a.nodes {
-			if !slices.ContainsFunc(state.Nodes, func(n *store.Node) bool { return n.Name == node.Name }) {
+			if !slices.ContainsFunc(state.Nodes, func(n *model.Node) bool { return n.Name == node.Name }) {
 				w.giveUp(node.Name)
 			}
 		}
@@ -78,7 +79,7 @@ func (w *world) restart() {
 	options := core.Options{Epoch: state.Epoch, RecoveryTimeout: nodeTimeout}
 	if state.Config == nil {
 		l.core = core.New(w.randomConfig(), options, w.now)
-		j.Append(store.Durable{Config: l.core.Config()})
+		j.Append(model.Durable{Config: l.core.Config()})
 	} else {
 		l.core, err = core.Restore(state.Durable, options, w.now)
 		w.must(err)
@@ -155,7 +156,7 @@ func (l *leader) send() {
 	}
 	for _, order := range l.unsent[:count] {
 		a := l.agentOf(order.Container.Node)
-		if order.Type == core.OrderStop {
+		if order.Type == model.OrderStop {
 			l.excused[order.Container.ID] = true
 		}
 		if s := l.streams[a]; s != nil {
@@ -200,7 +201,7 @@ func (l *leader) join(a *agent, s *stream, stock []inventory) {
 	}
 	l.attempts[a] = s.attempt
 	l.flush()
-	l.unsent = slices.DeleteFunc(l.unsent, func(o core.Order) bool { return l.agentOf(o.Container.Node) == a })
+	l.unsent = slices.DeleteFunc(l.unsent, func(o model.Order) bool { return l.agentOf(o.Container.Node) == a })
 	l.streams[a] = s
 	delete(l.silentSince, a)
 	for _, node := range stock {
@@ -226,9 +227,9 @@ func (l *leader) exited(a *agent, s *stream, node string, exit core.Exit) {
 func (l *leader) acknowledgeExit(a *agent, s *stream, exit core.Exit) {
 	// A request from an Allocate that was never acknowledged may be lost, and its tasks with it.
 	app, ok := l.core.AppStatus(exit.App)
-	asked := !ok || slices.ContainsFunc(app.Spec.Requests, func(r store.Request) bool { return r.Name == exit.Request })
+	asked := !ok || slices.ContainsFunc(app.Spec.Requests, func(r model.Request) bool { return r.Name == exit.Request })
 	l.applied = append(l.applied, reply{toAgent: true, send: func() {
-		if exit.Outcome == store.OutcomeFinished && asked {
+		if exit.Outcome == model.OutcomeFinished && asked {
 			l.acknowledgedTasks[task{exit.App, exit.Request, exit.Task}] = true
 		}
 		s.sendDown(func() { a.host.Acknowledge(uint64(exit.ID)) })

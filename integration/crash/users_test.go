@@ -9,7 +9,7 @@ import (
 	"github.com/heddle-sched/heddle/agent/fake"
 	"github.com/heddle-sched/heddle/services/scheduler/config"
 	"github.com/heddle-sched/heddle/services/scheduler/core"
-	"github.com/heddle-sched/heddle/services/scheduler/store"
+	"github.com/heddle-sched/heddle/services/scheduler/model"
 )
 
 // users are the callers. They repeat a submission until it is acknowledged.
@@ -22,10 +22,10 @@ type users struct {
 }
 
 type submission struct {
-	spec store.AppSpec
+	spec model.AppSpec
 	// These are set by acknowledgements.
-	id    store.AppID
-	ended store.AppState
+	id    model.AppID
+	ended model.AppState
 	// asked is the number of requests that a framework is known to have.
 	asked int
 }
@@ -48,12 +48,12 @@ queues:
 
 func (w *world) any(words ...string) string { return pick(w, words) }
 
-func (w *world) randomRequest(name string) store.Request {
+func (w *world) randomRequest(name string) model.Request {
 	w.behaviors = append(w.behaviors, fake.Behavior{
 		Duration: new(time.Duration(w.random.IntN(25_000)) * time.Millisecond), Yields: w.oneIn(4),
 		FailureRate: pick(w, []float64{0, 0, 0.3}), Seed: w.random.Uint64(),
 	})
-	request := store.Request{
+	request := model.Request{
 		Name: name, Count: 1 + w.random.IntN(8), Resources: size(1+w.random.IntN(2), w.random.IntN(4)/3),
 		Payload: []byte{byte(len(w.behaviors) - 1)},
 	}
@@ -66,18 +66,18 @@ func (w *world) randomRequest(name string) store.Request {
 	return request
 }
 
-func (w *world) randomSpec() store.AppSpec {
+func (w *world) randomSpec() model.AppSpec {
 	name := fmt.Sprint("app-", len(w.submissions))
-	spec := store.AppSpec{
+	spec := model.AppSpec{
 		Name: name, RequestID: name, Queue: w.any("root.a", "root.b", "root.home.x", "root.home.y"), User: w.any("ann", "bob"),
-		Priority: new(w.random.Int32N(2)), Open: w.oneIn(6), Requests: []store.Request{w.randomRequest("first")},
+		Priority: new(w.random.Int32N(2)), Open: w.oneIn(6), Requests: []model.Request{w.randomRequest("first")},
 	}
 	if w.oneIn(3) {
 		spec.Requests = append(spec.Requests, w.randomRequest("second"))
 	}
 	if w.oneIn(3) {
 		w.behaviors = append(w.behaviors, fake.Behavior{})
-		spec.Master = &store.Request{Resources: size(1, 0), Payload: []byte{byte(len(w.behaviors) - 1)}}
+		spec.Master = &model.Request{Resources: size(1, 0), Payload: []byte{byte(len(w.behaviors) - 1)}}
 	}
 	return spec
 }
@@ -116,7 +116,7 @@ func (w *world) repeatCall() {
 // call queues the acknowledgement of a command, unless the present state refused it.
 func (w *world) call(what string, err error, acknowledged func()) {
 	w.note("%s: %v", what, err)
-	if !errors.Is(err, core.ErrConflict) && !errors.Is(err, core.ErrNotFound) {
+	if !errors.Is(err, model.ErrConflict) && !errors.Is(err, model.ErrNotFound) {
 		w.must(err)
 		w.leader.applied = append(w.leader.applied, reply{send: acknowledged})
 	}
@@ -133,7 +133,7 @@ func (w *world) submit(s *submission) {
 	}})
 }
 
-func (w *world) end(s *submission, command func(store.AppID, string) error) {
+func (w *world) end(s *submission, command func(model.AppID, string) error) {
 	if s.id == 0 {
 		return
 	}
@@ -150,11 +150,11 @@ func (w *world) allocate(s *submission) {
 	c := w.leader.core
 	asks := []core.Ask{{Request: w.randomRequest(fmt.Sprint("more-", len(w.behaviors)))}}
 	if first := s.spec.Requests[0]; !first.Gang {
-		asks = append(asks, core.Ask{Request: store.Request{Name: first.Name, Count: w.random.IntN(5)}})
+		asks = append(asks, core.Ask{Request: model.Request{Name: first.Name, Count: w.random.IntN(5)}})
 	}
-	var release []store.ContainerID
+	var release []model.ContainerID
 	if held := c.Containers(s.id); len(held) > 0 && w.oneIn(2) {
-		if one := pick(w, held); one.Request != store.MasterRequest {
+		if one := pick(w, held); one.Request != model.MasterRequest {
 			release = append(release, one.ID)
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/heddle-sched/heddle/services/scheduler/journal"
+	"github.com/heddle-sched/heddle/services/scheduler/model"
 	"github.com/heddle-sched/heddle/services/scheduler/store"
 )
 
@@ -30,7 +31,7 @@ const (
 type world struct {
 	random *rand.Rand
 	flaw   flaw
-	now    store.Time
+	now    model.Time
 	calm   bool
 
 	disk   disk

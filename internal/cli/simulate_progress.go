@@ -7,7 +7,7 @@ import (
 
 	"github.com/heddle-sched/heddle/internal/plural"
 	"github.com/heddle-sched/heddle/internal/terminal"
-	"github.com/heddle-sched/heddle/services/scheduler/core"
+	"github.com/heddle-sched/heddle/services/scheduler/model"
 	"github.com/heddle-sched/heddle/services/simulator"
 	"github.com/heddle-sched/heddle/services/simulator/results"
 )
@@ -32,9 +32,9 @@ func newRunProgress(w io.Writer, apps int) *runProgress {
 
 func (p *runProgress) observe(step simulator.Step) error {
 	for _, e := range step.Events {
-		if e.Type == core.EventAllocate {
+		if e.Type == model.EventAllocate {
 			p.starts++
-		} else if e.Type == core.EventApp && e.App.State.Ended() {
+		} else if e.Type == model.EventApp && e.App.State.Ended() {
 			p.ended++
 		}
 	}

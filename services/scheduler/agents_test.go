@@ -12,7 +12,7 @@ import (
 
 	heddlev1 "github.com/heddle-sched/heddle/proto/heddle/v1"
 	"github.com/heddle-sched/heddle/services/scheduler"
-	"github.com/heddle-sched/heddle/services/scheduler/core"
+	"github.com/heddle-sched/heddle/services/scheduler/model"
 	"github.com/heddle-sched/heddle/services/scheduler/rpc/wire"
 )
 
@@ -181,7 +181,7 @@ func TestAnInventoryCountsOnlyFromItsEnd(t *testing.T) {
 // stall holds the writer up for as long as it is locked.
 type stall struct{ sync.Mutex }
 
-func (s *stall) Events([]core.Event)  {}
+func (s *stall) Events([]model.Event) {}
 func (s *stall) Commit(time.Duration) {}
 func (s *stall) Step(time.Duration) {
 	s.Lock()

@@ -8,7 +8,7 @@ import (
 
 	heddlev1 "github.com/heddle-sched/heddle/proto/heddle/v1"
 	"github.com/heddle-sched/heddle/services/scheduler"
-	"github.com/heddle-sched/heddle/services/scheduler/store"
+	"github.com/heddle-sched/heddle/services/scheduler/model"
 )
 
 func ids(containers []*heddlev1.Container) []string {
@@ -51,7 +51,7 @@ func TestAFrameworkHearsOfGrantsWarningsAndExits(t *testing.T) {
 	require.Equal(t, []string{victim.GetId()}, ids(snapshot.GetWarned()))
 
 	call(c, c.Allocate, `name: "fw" asks {request {count: 1}} release: %q`, victim.GetId())
-	id, err := store.ParseContainerID(victim.GetId())
+	id, err := model.ParseContainerID(victim.GetId())
 	require.NoError(t, err)
 	for a.signal().GetStop() == nil {
 		continue

@@ -10,10 +10,10 @@ import (
 
 	heddlev1 "github.com/heddle-sched/heddle/proto/heddle/v1"
 	"github.com/heddle-sched/heddle/services/scheduler/core"
+	"github.com/heddle-sched/heddle/services/scheduler/model"
 	"github.com/heddle-sched/heddle/services/scheduler/rpc/api"
 	"github.com/heddle-sched/heddle/services/scheduler/rpc/hub"
 	"github.com/heddle-sched/heddle/services/scheduler/rpc/rpcerror"
-	"github.com/heddle-sched/heddle/services/scheduler/store"
 	"github.com/heddle-sched/heddle/services/scheduler/term/election"
 	"github.com/heddle-sched/heddle/services/scheduler/term/feed"
 	"github.com/heddle-sched/heddle/services/scheduler/term/writer"
@@ -40,7 +40,7 @@ func (s *Server) lead(ctx context.Context) error {
 func (s *Server) serveTerm(ctx context.Context, term *election.Term) error {
 	// The monotonic clock drives the core, so a change of the system's time moves no deadline.
 	started := time.Now()
-	now := func() store.Time { return store.TimeOf(started).Add(time.Since(started)) }
+	now := func() model.Time { return model.TimeOf(started).Add(time.Since(started)) }
 	cluster, epoch := term.State.Cluster, term.State.Epoch
 
 	c, err := term.Start(s.options.Config, core.Options{KeepEnded: s.options.KeepEnded, RecoveryTimeout: s.options.NodeTimeout}, now())
@@ -64,7 +64,7 @@ func (s *Server) serveTerm(ctx context.Context, term *election.Term) error {
 	s.setTerm(&api.Term{Writer: w, Feed: events, Hub: agents, Started: started})
 	s.options.Log.Info("leading", "cluster", cluster, "epoch", epoch, "address", s.Addr())
 	s.markReady()
-	w.Run(ctx, func(out core.Output) {
+	w.Run(ctx, func(out model.Output) {
 		agents.Deliver(out.Orders)
 		events.Publish(out.Events)
 		events.Forget(out.Durable.RemovedApps)

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/heddle-sched/heddle/services/scheduler/core"
-	"github.com/heddle-sched/heddle/services/scheduler/store"
+	"github.com/heddle-sched/heddle/services/scheduler/model"
 	"github.com/heddle-sched/heddle/services/simulator/scenario"
 )
 
@@ -114,5 +114,5 @@ func (s *Simulation) attempt(e *scenario.Event) (err error) {
 	case e.FinishApp != "":
 		return s.core.Finish(app.ID, "")
 	}
-	return s.core.Allocate(app.ID, []core.Ask{{Request: store.Request{Name: e.Ask.Request, Count: int(e.Ask.Count)}}}, nil)
+	return s.core.Allocate(app.ID, []core.Ask{{Request: model.Request{Name: e.Ask.Request, Count: int(e.Ask.Count)}}}, nil)
 }

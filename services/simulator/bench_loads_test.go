@@ -14,7 +14,7 @@ import (
 	"github.com/heddle-sched/heddle/internal/resource"
 	heddlev1 "github.com/heddle-sched/heddle/proto/heddle/v1"
 	"github.com/heddle-sched/heddle/services/scheduler/config"
-	"github.com/heddle-sched/heddle/services/scheduler/store"
+	"github.com/heddle-sched/heddle/services/scheduler/model"
 	"github.com/heddle-sched/heddle/services/simulator/scenario"
 )
 
@@ -100,7 +100,7 @@ var wideLoads = []struct {
 		b.nodes(500*scale, "cpu=16,memory=64Gi")
 		for i := range 3000 * scale {
 			b.app(b.within(5*time.Minute), leaves[i%len(leaves)], i%50, b.tasks(8, "cpu=2,memory=4Gi", b.minutes(1, 4)))
-			b.Apps[i].Master = &store.Request{Resources: b.size("cpu=1,memory=2Gi")}
+			b.Apps[i].Master = &model.Request{Resources: b.size("cpu=1,memory=2Gi")}
 		}
 		return b.done()
 	}},
@@ -171,7 +171,7 @@ func (b *builder) nodes(count int, resources string) {
 	size := b.size(resources)
 	for range count {
 		i := len(b.Nodes)
-		spec := store.NodeSpec{Name: fmt.Sprint("n", i), Resources: size, Labels: map[string]string{"rack": fmt.Sprint(i / 5)}}
+		spec := model.NodeSpec{Name: fmt.Sprint("n", i), Resources: size, Labels: map[string]string{"rack": fmt.Sprint(i / 5)}}
 		b.Nodes = append(b.Nodes, scenario.Node{NodeSpec: spec})
 	}
 }
@@ -194,17 +194,17 @@ func (b *builder) shapes(count int) (shapes []string) {
 }
 
 // tasks returns a request whose containers run for d, or until stopped if d is zero.
-func (b *builder) tasks(count int, resources string, d time.Duration) store.Request {
+func (b *builder) tasks(count int, resources string, d time.Duration) model.Request {
 	fake := &heddlev1.FakeContainer{}
 	if d > 0 {
 		fake.Duration = durationpb.New(d)
 	}
 	payload, err := proto.Marshal(fake)
 	require.NoError(b.t, err)
-	return store.Request{Count: count, Resources: b.size(resources), Payload: payload}
+	return model.Request{Count: count, Resources: b.size(resources), Payload: payload}
 }
 
-func (b *builder) app(at time.Duration, queue string, user int, request store.Request) {
-	spec := store.AppSpec{Name: fmt.Sprint("a", len(b.Apps)), Queue: queue, User: fmt.Sprint("u", user), Requests: []store.Request{request}}
+func (b *builder) app(at time.Duration, queue string, user int, request model.Request) {
+	spec := model.AppSpec{Name: fmt.Sprint("a", len(b.Apps)), Queue: queue, User: fmt.Sprint("u", user), Requests: []model.Request{request}}
 	b.Apps = append(b.Apps, scenario.App{At: at, AppSpec: spec})
 }

@@ -6,7 +6,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/heddle-sched/heddle/services/scheduler/core"
+	"github.com/heddle-sched/heddle/services/scheduler/model"
 	"github.com/heddle-sched/heddle/services/simulator"
 	"github.com/heddle-sched/heddle/services/simulator/scenario"
 )
@@ -36,9 +36,9 @@ func measure(b *testing.B, s *scenario.Scenario) {
 	count := func(step simulator.Step) error {
 		for _, event := range step.Events {
 			switch event.Type {
-			case core.EventAllocate:
+			case model.EventAllocate:
 				starts++
-			case core.EventPreempt:
+			case model.EventPreempt:
 				preemptions++
 			}
 		}

@@ -7,8 +7,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/heddle-sched/heddle/services/scheduler/core"
-	"github.com/heddle-sched/heddle/services/scheduler/store"
+	"github.com/heddle-sched/heddle/services/scheduler/model"
 	"github.com/heddle-sched/heddle/services/simulator"
 )
 
@@ -26,16 +25,16 @@ func TestManyShapesDoNotChurn(t *testing.T) {
 	for i, shape := range b.shapes(apps) {
 		b.app(0, fmt.Sprint("q", i%leaves), i%leaves, b.tasks(tasks, shape, b.minutes(1, 10)))
 	}
-	outcomes := map[store.Outcome]int{}
+	outcomes := map[model.Outcome]int{}
 	require.NoError(t, simulator.New(b.done()).Run(t.Context(), func(step simulator.Step) error {
 		for _, event := range step.Events {
-			if event.Type == core.EventRelease {
+			if event.Type == model.EventRelease {
 				outcomes[event.Outcome]++
 			}
 		}
 		return nil
 	}))
-	require.Equal(t, apps*tasks, outcomes[store.OutcomeFinished])
+	require.Equal(t, apps*tasks, outcomes[model.OutcomeFinished])
 	// Queues of a node and a half must often take back what they lent; taking from each other as well costs nearly 40%.
-	require.Less(t, outcomes[store.OutcomePreempted], apps*tasks*30/100)
+	require.Less(t, outcomes[model.OutcomePreempted], apps*tasks*30/100)
 }

@@ -6,31 +6,31 @@ import (
 
 	"github.com/heddle-sched/heddle/agent/fake"
 	"github.com/heddle-sched/heddle/services/scheduler/core"
+	"github.com/heddle-sched/heddle/services/scheduler/model"
 	"github.com/heddle-sched/heddle/services/scheduler/rpc/wire"
-	"github.com/heddle-sched/heddle/services/scheduler/store"
 )
 
 // obey does what an agent would do with an order.
-func (s *Simulation) obey(order core.Order) error {
+func (s *Simulation) obey(order model.Order) error {
 	c := order.Container
 	switch id := uint64(c.ID); order.Type {
-	case core.OrderLaunch:
+	case model.OrderLaunch:
 		spec, err := s.specOf(c)
 		if err != nil {
 			return fmt.Errorf("launch %s of %s: %w", c.ID, c.AppName, err)
 		}
 		s.host.Launch(c.Node, id, c.Task, spec)
-	case core.OrderPreempt:
+	case model.OrderPreempt:
 		s.host.Warn(id, fake.Warning{Plan: uint64(c.Warning.Plan)}, time.Duration(c.Warning.Deadline)-s.now)
-	case core.OrderReprieve:
+	case model.OrderReprieve:
 		s.host.Reprieve(id)
-	case core.OrderStop:
+	case model.OrderStop:
 		s.host.Stop(id)
 	}
 	return nil
 }
 
-func (s *Simulation) specOf(c *store.Container) (*fake.Spec, error) {
+func (s *Simulation) specOf(c *model.Container) (*fake.Spec, error) {
 	spec := s.specs[c.Origin]
 	if spec == nil {
 		m, err := wire.Fake(c.Payload)
@@ -49,15 +49,15 @@ func (s *Simulation) specOf(c *store.Container) (*fake.Spec, error) {
 
 func (s *Simulation) exit(c *fake.Container) error {
 	if c.Outcome == fake.Refused {
-		return fmt.Errorf("at %v the scheduler placed %s where it does not fit, on %s; please report this fault", s.now, store.ContainerID(c.ID), c.Node())
+		return fmt.Errorf("at %v the scheduler placed %s where it does not fit, on %s; please report this fault", s.now, model.ContainerID(c.ID), c.Node())
 	}
 	exit := core.Exit{
-		ID: store.ContainerID(c.ID), App: store.AppID(c.App), Request: c.Request, Task: c.Task,
-		Outcome: store.Outcome(c.Outcome.String()),
+		ID: model.ContainerID(c.ID), App: model.AppID(c.App), Request: c.Request, Task: c.Task,
+		Outcome: model.Outcome(c.Outcome.String()),
 	}
 	s.core.Exited(c.Node(), exit)
 	s.host.Acknowledge(c.ID)
-	if c.Outcome != fake.Finished || c.Request == store.MasterRequest {
+	if c.Outcome != fake.Finished || c.Request == model.MasterRequest {
 		s.guard.setback(exit)
 		return nil
 	}

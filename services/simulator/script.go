@@ -2,7 +2,7 @@ package simulator
 
 import (
 	"github.com/heddle-sched/heddle/services/scheduler/core"
-	"github.com/heddle-sched/heddle/services/scheduler/store"
+	"github.com/heddle-sched/heddle/services/scheduler/model"
 	"github.com/heddle-sched/heddle/services/simulator/scenario"
 )
 
@@ -12,7 +12,7 @@ type script struct {
 	unfinished int
 }
 
-func (s *script) taskFinished(c *core.Core, id store.AppID) error {
+func (s *script) taskFinished(c *core.Core, id model.AppID) error {
 	if s.unfinished--; s.unfinished > 0 {
 		return nil
 	}
@@ -33,7 +33,7 @@ func (s *script) taskFinished(c *core.Core, id store.AppID) error {
 	return nil
 }
 
-func tasksIn(requests []store.Request) (tasks int) {
+func tasksIn(requests []model.Request) (tasks int) {
 	for _, request := range requests {
 		tasks += request.Count
 	}

@@ -16,7 +16,7 @@ import (
 	"github.com/heddle-sched/heddle/agent/fake"
 	"github.com/heddle-sched/heddle/services/scheduler/config"
 	"github.com/heddle-sched/heddle/services/scheduler/core"
-	"github.com/heddle-sched/heddle/services/scheduler/store"
+	"github.com/heddle-sched/heddle/services/scheduler/model"
 	"github.com/heddle-sched/heddle/services/simulator/scenario"
 )
 
@@ -30,7 +30,7 @@ const (
 // Step is what the core did between two flushes.
 type Step struct {
 	Now    time.Duration
-	Events []core.Event
+	Events []model.Event
 	// Settled marks the step, with no events, that ends an instant.
 	Settled bool
 }
@@ -42,7 +42,7 @@ type Observer func(Step) error
 type Submission struct {
 	*scenario.App
 	// ID is zero if the scheduler refused it, and Refusal then says why.
-	ID      store.AppID
+	ID      model.AppID
 	Refusal error
 }
 
@@ -57,8 +57,8 @@ type Simulation struct {
 	guard       guard
 
 	host    *fake.Host
-	specs   map[*store.Origin]*fake.Spec
-	scripts map[store.AppID]*script
+	specs   map[*model.Origin]*fake.Spec
+	scripts map[model.AppID]*script
 
 	nodes       arrivals[scenario.Node]
 	events      arrivals[scenario.Event]
@@ -77,8 +77,8 @@ func New(s *scenario.Scenario) *Simulation {
 		scenario: s,
 		core:     core.New(cfg, core.Options{}, 0),
 		host:     fake.NewHost(),
-		specs:    map[*store.Origin]*fake.Spec{},
-		scripts:  map[store.AppID]*script{},
+		specs:    map[*model.Origin]*fake.Spec{},
+		scripts:  map[model.AppID]*script{},
 		nodes:    inOrder(s.Nodes, func(n *scenario.Node) time.Duration { return n.At }),
 		events:   inOrder(s.Events, func(e *scenario.Event) time.Duration { return e.At }),
 		apps:     inOrder(s.Apps, func(a *scenario.App) time.Duration { return a.At }),
@@ -130,12 +130,12 @@ func (s *Simulation) Run(ctx context.Context, observers ...Observer) error {
 	if _, busy := s.host.NextWake(); busy && s.scenario.Until == nil {
 		return fmt.Errorf("%w: tasks are still running after a hundred years; set until, or pass --until", ErrEndless)
 	}
-	s.core.Advance(store.Time(s.End()))
+	s.core.Advance(model.Time(s.End()))
 	return nil
 }
 
 func (s *Simulation) round(ctx context.Context) error {
-	s.core.Advance(store.Time(s.now))
+	s.core.Advance(model.Time(s.now))
 	for _, e := range s.host.Advance(s.now) {
 		if e.Exit {
 			if err := s.command(s.exit(e.Container)); err != nil {

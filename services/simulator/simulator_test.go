@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/heddle-sched/heddle/services/scheduler/core"
+	"github.com/heddle-sched/heddle/services/scheduler/model"
 	"github.com/heddle-sched/heddle/services/simulator"
 	"github.com/heddle-sched/heddle/services/simulator/scenario"
 )
@@ -27,7 +27,7 @@ func starts(t *testing.T, sim *simulator.Simulation) (lines []string) {
 	t.Helper()
 	require.NoError(t, sim.Run(t.Context(), func(step simulator.Step) error {
 		for _, e := range step.Events {
-			if e.Type == core.EventAllocate {
+			if e.Type == model.EventAllocate {
 				lines = append(lines, fmt.Sprintf("%v %s on %s", step.Now, e.Container.AppName, e.Container.Node))
 			}
 		}

@@ -5,7 +5,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/heddle-sched/heddle/services/scheduler/store"
+	"github.com/heddle-sched/heddle/services/scheduler/model"
 )
 
 // Ask sets how many containers of one request an open application wants.
@@ -13,7 +13,7 @@ type Ask struct {
 	// Request.Count is the total wanted, running plus pending. A new name adds a
 	// request. For a known one Resources may be left empty; otherwise the
 	// description must be unchanged.
-	store.Request
+	model.Request
 	// SeenFinished is how many of its tasks the caller knows to have finished.
 	// Any that have finished since count against the total, so that a repeat
 	// starts nothing extra. Nil means all.
@@ -24,7 +24,7 @@ type Ask struct {
 // releases; unknown ones are ignored. A task that finishes lowers the total by
 // one. One that is released, fails or is preempted is asked for again while the
 // total says so. Lowering a total stops nothing.
-func (c *Core) Allocate(id store.AppID, asks []Ask, release []store.ContainerID) error {
+func (c *Core) Allocate(id model.AppID, asks []Ask, release []model.ContainerID) error {
 	a, err := c.appByID(id)
 	switch {
 	case err != nil:
@@ -54,7 +54,7 @@ func (c *Core) Allocate(id store.AppID, asks []Ask, release []store.ContainerID)
 }
 
 // amend returns the application's spec with the asks applied: the same one if they change nothing.
-func (c *Core) amend(a *app, asks []Ask) (*store.AppSpec, error) {
+func (c *Core) amend(a *app, asks []Ask) (*model.AppSpec, error) {
 	spec := a.Spec
 	edit := func() {
 		if spec == a.Spec {
@@ -88,13 +88,13 @@ func (c *Core) amend(a *app, asks []Ask) (*store.AppSpec, error) {
 	return spec, c.checkRequests(spec, a.queue, a)
 }
 
-func sameContainers(asked, known *store.Request) bool {
+func sameContainers(asked, known *model.Request) bool {
 	return slices.Equal(asked.Resources, known.Resources) && asked.Gang == known.Gang &&
 		cmp.Or(asked.Pool, known.Pool) == known.Pool && slices.Equal(asked.Payload, known.Payload) &&
 		maps.EqualFunc(asked.Selector, known.Selector, slices.Equal)
 }
 
-func (c *Core) respecify(a *app, spec *store.AppSpec) {
+func (c *Core) respecify(a *app, spec *model.AppSpec) {
 	c.promise(a, -1)
 	a.Spec = spec
 	for i, k := range a.tasks {
@@ -105,7 +105,7 @@ func (c *Core) respecify(a *app, spec *store.AppSpec) {
 		}
 	}
 	for len(a.tasks) < len(spec.Requests) {
-		c.addTasks(a, store.Progress{})
+		c.addTasks(a, model.Progress{})
 		c.sync(a.tasks[len(a.tasks)-1])
 	}
 	c.promise(a, 1)

@@ -9,14 +9,14 @@ import (
 	"github.com/heddle-sched/heddle/internal/resource"
 	"github.com/heddle-sched/heddle/services/scheduler/config"
 	"github.com/heddle-sched/heddle/services/scheduler/core/internal/rank"
-	"github.com/heddle-sched/heddle/services/scheduler/store"
+	"github.com/heddle-sched/heddle/services/scheduler/model"
 )
 
 // app is an application that is live, or has ended and still has containers.
 type app struct {
 	// App is the next version of row, apart from Progress, which the asks have.
-	store.App
-	row     *store.App
+	model.App
+	row     *model.App
 	changed bool
 
 	priority int32
@@ -51,7 +51,7 @@ func (a *app) asks() []*ask {
 }
 
 func (a *app) ask(name string) *ask {
-	if name == store.MasterRequest {
+	if name == model.MasterRequest {
 		return a.master
 	}
 	if a.tasksByName != nil {
@@ -71,18 +71,18 @@ func (a *app) awaitsInheritedRoom() bool {
 }
 
 // openApp derives a dormant application from its row. Its queue must exist.
-func (c *Core) openApp(row *store.App) {
+func (c *Core) openApp(row *model.App) {
 	a := &app{App: *row, row: row, priority: *row.Spec.Priority, queue: c.queues[row.Queue], dormant: true}
 	a.turn.Value = a
 	a.expiry.fire = func() {
-		c.end(a, store.AppKilled, fmt.Sprintf("it reached its lifetime of %s", a.lifetime()))
+		c.end(a, model.AppKilled, fmt.Sprintf("it reached its lifetime of %s", a.lifetime()))
 		c.retireIfEmpty(a)
 	}
 	c.apps[a.ID], a.member = a, c.member(a.queue, a.Spec.User)
 	c.countApp(a, 1)
 	c.timers.cancel(&a.queue.idle)
 	if a.Spec.Master != nil {
-		a.master = c.newAsk(a, a.Spec.Master, -1, store.Progress{})
+		a.master = c.newAsk(a, a.Spec.Master, -1, model.Progress{})
 	}
 	for i := range a.Spec.Requests {
 		c.addTasks(a, row.Progress[i])
@@ -91,7 +91,7 @@ func (c *Core) openApp(row *store.App) {
 }
 
 // addTasks derives the next of the application's requests.
-func (c *Core) addTasks(a *app, progress store.Progress) {
+func (c *Core) addTasks(a *app, progress model.Progress) {
 	const few = 8
 	k := c.newAsk(a, &a.Spec.Requests[len(a.tasks)], len(a.tasks), progress)
 	a.tasks, a.finished, a.total = append(a.tasks, k), a.finished+k.finishedCount, a.total+k.request.Count
@@ -126,9 +126,9 @@ func (c *Core) countApp(a *app, delta int) {
 	for _, counts := range c.appLimits(a) {
 		counts.apps += delta
 		switch a.State {
-		case store.AppWaiting:
+		case model.AppWaiting:
 			counts.waitingApps += delta
-		case store.AppRunning:
+		case model.AppRunning:
 			counts.runningApps += delta
 		}
 	}
@@ -137,7 +137,7 @@ func (c *Core) countApp(a *app, delta int) {
 // activate makes a dormant application schedulable.
 func (c *Core) activate(a *app) {
 	a.dormant = false
-	c.setAdmitted(a, a.State == store.AppRunning)
+	c.setAdmitted(a, a.State == model.AppRunning)
 	c.reconsider(a)
 	c.syncApp(a)
 }
@@ -177,7 +177,7 @@ func (c *Core) syncApp(a *app) {
 	}
 }
 
-func (c *Core) setState(a *app, state store.AppState) {
+func (c *Core) setState(a *app, state model.AppState) {
 	c.countApp(a, -1)
 	a.State = state
 	c.countApp(a, 1)
@@ -193,7 +193,7 @@ func (c *Core) setState(a *app, state store.AppState) {
 
 // resume marks an application as running on an agent's word, whatever the limits say now.
 func (c *Core) resume(a *app) {
-	c.setState(a, store.AppRunning)
+	c.setState(a, model.AppRunning)
 	c.setAdmitted(a, true)
 	c.syncApp(a)
 }

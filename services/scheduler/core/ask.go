@@ -6,15 +6,15 @@ import (
 	"time"
 
 	"github.com/heddle-sched/heddle/services/scheduler/core/internal/vec"
-	"github.com/heddle-sched/heddle/services/scheduler/store"
+	"github.com/heddle-sched/heddle/services/scheduler/model"
 )
 
 // ask is a request as the scheduler works on it: a count, never a row for each task.
 type ask struct {
 	app      *app
 	account  *account // the application's, in the request's pool
-	request  *store.Request
-	origin   *store.Origin
+	request  *model.Request
+	origin   *model.Origin
 	index    int // in the application's requests; -1 for the master
 	isMaster bool
 	size     vec.Vec
@@ -23,7 +23,7 @@ type ask struct {
 	shape    *shape
 
 	// taken has the tasks that are finished, running or backing off.
-	taken, finished           store.IndexSet
+	taken, finished           model.IndexSet
 	takenCount, finishedCount int
 	failures                  map[int]int
 	backoffs                  map[int]*timer
@@ -40,7 +40,7 @@ type ask struct {
 	// ready for, waiting while they are in line or planned, and due once it has
 	// been waiting for the delay.
 	wanted, waiting, due bool
-	wantedSince, since   store.Time
+	wantedSince, since   model.Time
 	wake                 timer
 	everDue              bool
 	observed             bool // its plans have been reported under observeOnly
@@ -50,7 +50,7 @@ type ask struct {
 	hold     *hold
 	patience time.Duration
 	// No hold is made before restUntil. See giveTurn for turn and turnUntil.
-	lapsedAt, restUntil, turnUntil store.Time
+	lapsedAt, restUntil, turnUntil model.Time
 	turn                           time.Duration
 }
 
@@ -61,13 +61,13 @@ type tally struct {
 	index int
 }
 
-func (c *Core) newAsk(owner *app, request *store.Request, index int, progress store.Progress) *ask {
+func (c *Core) newAsk(owner *app, request *model.Request, index int, progress model.Progress) *ask {
 	p := c.pool(request.Pool)
 	size, known := c.kinds.vector(request.Resources)
 	k := &ask{
 		app: owner, account: c.appAccount(p, owner), request: request, index: index, isMaster: index < 0,
 		size: size, selector: p.retainSelector(request.Selector),
-		origin: &store.Origin{
+		origin: &model.Origin{
 			App: owner.ID, AppName: owner.Spec.Name, Queue: owner.Queue, User: owner.Spec.User,
 			Request: request.Name, Resources: request.Resources, Payload: request.Payload,
 		},
@@ -99,7 +99,7 @@ func (c *Core) closeAsk(k *ask) {
 // unstarted returns how many tasks need a container and are not backing off.
 func (k *ask) unstarted() int { return max(k.request.Count-k.takenCount, 0) }
 
-func (k *ask) waited(now store.Time) time.Duration {
+func (k *ask) waited(now model.Time) time.Duration {
 	if !k.wanted {
 		return 0
 	}
@@ -117,7 +117,7 @@ func (k *ask) members() int {
 
 // holdup returns what keeps the ask out of the line, if anything, and the time
 // at which that passes, if it is known.
-func (c *Core) holdup(k *ask) (Cause, store.Time) {
+func (c *Core) holdup(k *ask) (Cause, model.Time) {
 	owner := k.app
 	switch {
 	case k.shape.places < k.shape.members:
@@ -159,7 +159,7 @@ func (c *Core) sync(k *ask) {
 	if k.members() != k.shape.members {
 		c.reshape(k)
 	}
-	pending, ready, wakeAt := 0, 0, store.Time(0)
+	pending, ready, wakeAt := 0, 0, model.Time(0)
 	if !k.app.State.Ended() {
 		pending = max(k.request.Count-k.takenCount+len(k.backoffs), 0)
 	}

@@ -9,7 +9,7 @@ import (
 
 	"github.com/heddle-sched/heddle/services/scheduler/config"
 	"github.com/heddle-sched/heddle/services/scheduler/core/internal/vec"
-	"github.com/heddle-sched/heddle/services/scheduler/store"
+	"github.com/heddle-sched/heddle/services/scheduler/model"
 )
 
 // The promises that are judged once the inputs have stopped.
@@ -73,7 +73,7 @@ func (j *judge) lift(c *Core, k *ask, wait Wait) bool {
 			for label, values := range k.request.Selector {
 				labels[label] = values[0]
 			}
-			spec := store.NodeSpec{Name: fmt.Sprint("extra", i), Resources: k.request.Resources, Pool: k.request.Pool, Labels: labels}
+			spec := model.NodeSpec{Name: fmt.Sprint("extra", i), Resources: k.request.Resources, Pool: k.request.Pool, Labels: labels}
 			require.NoError(j.t, c.ReportNode(spec, nil, nil))
 		}
 		return true
@@ -129,7 +129,7 @@ func (j *judge) everythingFinishes() {
 	j.stride, j.observe = 50, nil
 	// A master that must leave its tasks' node moves only to free room, which idlers may hold.
 	mayHaveToMove := slices.ContainsFunc(j.appsByAge(), func(a *app) bool { return a.master != nil && a.master.mayCrowdOutTasks() })
-	var idlers []store.AppID
+	var idlers []model.AppID
 	for _, a := range j.appsByAge() {
 		switch {
 		case !mayHaveToMove && j.idlesForEver(a):
@@ -147,8 +147,8 @@ func (j *judge) everythingFinishes() {
 		}
 		j.wait(time.Minute)
 		for _, row := range j.containersByID() {
-			if row.Request != store.MasterRequest && j.now.Sub(row.Started) >= time.Minute {
-				j.exit(row, store.OutcomeFinished)
+			if row.Request != model.MasterRequest && j.now.Sub(row.Started) >= time.Minute {
+				j.exit(row, model.OutcomeFinished)
 			}
 		}
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/heddle-sched/heddle/services/scheduler/core/internal/rank"
 	"github.com/heddle-sched/heddle/services/scheduler/core/internal/vec"
+	"github.com/heddle-sched/heddle/services/scheduler/model"
 	"github.com/heddle-sched/heddle/services/scheduler/store"
 )
 
@@ -30,7 +31,7 @@ type audit struct {
 	*Core
 	rows   store.Reader
 	sums   map[*ledger]*sums
-	tasks  map[*ask]store.IndexSet
+	tasks  map[*ask]model.IndexSet
 	zero   vec.Vec
 	faults []error
 }
@@ -72,7 +73,7 @@ func (au *audit) above(k *ask, visit func(*sums)) {
 }
 
 func (au *audit) sumContainers() {
-	au.tasks = map[*ask]store.IndexSet{}
+	au.tasks = map[*ask]model.IndexSet{}
 	count := 0
 	for row := range au.rows.Containers(0) {
 		count++
@@ -89,7 +90,7 @@ func (au *audit) sumContainers() {
 			if v.leaving() {
 				s.leaving.Add(size, 1)
 			}
-			if row.Request == store.MasterRequest {
+			if row.Request == model.MasterRequest {
 				s.masters.Add(size, 1)
 				if v.leaving() {
 					s.mastersGoing.Add(size, 1)
@@ -172,8 +173,8 @@ func (au *audit) checkApps() {
 			sum := counts[limit.appCounts]
 			sum.apps++
 			sum.admitted += max(sign(a.admitted), 0)
-			sum.runningApps += max(sign(a.State == store.AppRunning), 0)
-			sum.waitingApps += max(sign(a.State == store.AppWaiting), 0)
+			sum.runningApps += max(sign(a.State == model.AppRunning), 0)
+			sum.waitingApps += max(sign(a.State == model.AppWaiting), 0)
 			counts[limit.appCounts] = sum
 		}
 		for _, k := range a.asks() {
@@ -192,7 +193,7 @@ func (au *audit) checkApps() {
 	}
 }
 
-func (au *audit) checkAsk(k *ask, row *store.App) {
+func (au *audit) checkAsk(k *ask, row *model.App) {
 	name := row.Spec.Name + "/" + k.request.Name
 	taken := slices.Clone(au.tasks[k])
 	au.expect(taken.Len() == k.running, "%s counts %d running, and has %d", name, k.running, taken.Len())

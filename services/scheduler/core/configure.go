@@ -5,7 +5,7 @@ import (
 
 	"github.com/heddle-sched/heddle/internal/plural"
 	"github.com/heddle-sched/heddle/services/scheduler/config"
-	"github.com/heddle-sched/heddle/services/scheduler/store"
+	"github.com/heddle-sched/heddle/services/scheduler/model"
 )
 
 // Configure applies a validated configuration, or refuses it whole. It kills
@@ -129,7 +129,7 @@ func (c *Core) removeBranch(q *queue) {
 // outdated reports whether the configuration now protects a plan's victims.
 func (c *Core) outdated(pl *plan) bool {
 	reason, settings := pl.warning.Reason, c.cfg.Preemption
-	if reason == store.ReasonOperator || reason == store.ReasonMasterDeadlock || pl.staying == 0 {
+	if reason == model.ReasonOperator || reason == model.ReasonMasterDeadlock || pl.staying == 0 {
 		return false
 	}
 	if settings.Scope == config.ScopeOff || settings.ObserveOnly {
@@ -144,6 +144,6 @@ func (c *Core) outdated(pl *plan) bool {
 			return !leaf.queue.preemptible || !settings.WithinQueues
 		}
 		return !leaf.queue.preemptible || leaf.guarantee.Covers(leaf.used) ||
-			(settings.Scope == config.ScopeGuarantee && v.row.Warning.Reason == store.ReasonFairShare)
+			(settings.Scope == config.ScopeGuarantee && v.row.Warning.Reason == model.ReasonFairShare)
 	})
 }

@@ -6,12 +6,12 @@ import (
 	"slices"
 
 	"github.com/heddle-sched/heddle/services/scheduler/core/internal/vec"
-	"github.com/heddle-sched/heddle/services/scheduler/store"
+	"github.com/heddle-sched/heddle/services/scheduler/model"
 )
 
 // container links a container's row to its ask and node.
 type container struct {
-	row *store.Container
+	row *model.Container
 	// ask is nil for a stray: one that a node reported and no live task accounts
 	// for. A stray is charged to its node alone, and told to stop.
 	ask  *ask
@@ -32,7 +32,7 @@ type container struct {
 
 func (v *container) leaving() bool { return v.going }
 
-func (v *container) setRow(row *store.Container) {
+func (v *container) setRow(row *model.Container) {
 	v.row, v.going = row, row.Warning != nil || row.Stopping
 }
 
@@ -70,7 +70,7 @@ func (a *app) containers() []*container {
 }
 
 // charge enters a container in the books. The caller reindexes the node and syncs the ask.
-func (c *Core) charge(row *store.Container, k *ask, n *node) *container {
+func (c *Core) charge(row *model.Container, k *ask, n *node) *container {
 	v := &container{ask: k, node: n, index: int32(len(n.containers))}
 	v.setRow(row)
 	c.containers[row.ID], n.containers = v, append(n.containers, v)
@@ -195,7 +195,7 @@ func (c *Core) countLeaving(v *container, delta int) {
 }
 
 // rewrite changes a container's warning and its order to stop. The caller syncs its ask.
-func (c *Core) rewrite(v *container, warning *store.Warning, stopping bool) {
+func (c *Core) rewrite(v *container, warning *model.Warning, stopping bool) {
 	was, row := v.leaving(), *v.row
 	row.Warning, row.Stopping = warning, stopping
 	if v.ask != nil && !v.ask.isMaster {
@@ -222,7 +222,7 @@ func (c *Core) stop(v *container) {
 }
 
 // Containers returns an application's containers, by id.
-func (c *Core) Containers(id store.AppID) []*store.Container {
+func (c *Core) Containers(id model.AppID) []*model.Container {
 	owner := c.apps[id]
 	if owner == nil {
 		return nil
@@ -235,8 +235,8 @@ func sortedByID(list []*container) []*container {
 	return list
 }
 
-func rowsOf(list []*container) []*store.Container {
-	rows := make([]*store.Container, len(list))
+func rowsOf(list []*container) []*model.Container {
+	rows := make([]*model.Container, len(list))
 	for i, v := range list {
 		rows[i] = v.row
 	}

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/heddle-sched/heddle/services/scheduler/config"
+	"github.com/heddle-sched/heddle/services/scheduler/model"
 	"github.com/heddle-sched/heddle/services/scheduler/store"
 )
 
@@ -20,21 +21,21 @@ type Options struct {
 // Core is the state machine.
 type Core struct {
 	opts  Options
-	now   store.Time
+	now   model.Time
 	store *store.Store
 	cfg   *config.Config
 
-	lastApp       store.AppID
-	lastContainer store.ContainerID
-	lastPlan      store.PlanID
+	lastApp       model.AppID
+	lastContainer model.ContainerID
+	lastPlan      model.PlanID
 	lastSerial    uint64 // of queues and nodes
 
 	// inputs counts changes to demand, nodes and configuration. See container.shielded.
 	inputs uint64
 	// recoverBy is when recovery ends without the awaited nodes; zero outside recovery.
-	recoverBy store.Time
+	recoverBy model.Time
 	submitted int
-	endings   map[store.AppState]int
+	endings   map[model.AppState]int
 	// tracking is set once a driver has asked for ChangedStandings.
 	tracking bool
 
@@ -58,11 +59,11 @@ type derived struct {
 	pools      []*pool // by name
 	nodes      map[string]*node
 	nodeCounts
-	apps       map[store.AppID]*app // live, or ended with containers still to exit
-	requestIDs map[requestKey]store.AppID
-	ended      []store.AppID // oldest first
-	containers map[store.ContainerID]*container
-	plans      map[store.PlanID]*plan
+	apps       map[model.AppID]*app // live, or ended with containers still to exit
+	requestIDs map[requestKey]model.AppID
+	ended      []model.AppID // oldest first
+	containers map[model.ContainerID]*container
+	plans      map[model.PlanID]*plan
 	promised   map[string]int64 // all that live applications ask for, by resource
 	// Applications that have yet to be admitted are in one of these, or on the list of a limit.
 	arrivals, unplaceable waitingList
@@ -73,24 +74,24 @@ type derived struct {
 }
 
 // New starts an empty cluster from a validated configuration. It journals nothing.
-func New(cfg *config.Config, opts Options, now store.Time) *Core {
+func New(cfg *config.Config, opts Options, now model.Time) *Core {
 	rows := store.New()
 	rows.Put(cfg)
 	return open(rows, opts, now)
 }
 
-func open(rows *store.Store, opts Options, now store.Time) *Core {
-	base := store.EpochBase(opts.Epoch)
+func open(rows *store.Store, opts Options, now model.Time) *Core {
+	base := model.EpochBase(opts.Epoch)
 	c := &Core{
-		opts: opts, now: now, store: rows, inputs: 1, endings: map[store.AppState]int{},
-		lastApp: store.AppID(base), lastContainer: store.ContainerID(base), lastPlan: store.PlanID(base),
+		opts: opts, now: now, store: rows, inputs: 1, endings: map[model.AppState]int{},
+		lastApp: model.AppID(base), lastContainer: model.ContainerID(base), lastPlan: model.PlanID(base),
 	}
 	c.load(nil)
 	return c
 }
 
 // Advance sets the time of the commands that follow. It never moves backwards.
-func (c *Core) Advance(now store.Time) { c.now = max(c.now, now) }
+func (c *Core) Advance(now model.Time) { c.now = max(c.now, now) }
 
 // Schedule fires the timers that are due, then places and preempts until nothing
 // more can be done or each pool has made about budget decisions. It reports
@@ -141,7 +142,7 @@ func (c *Core) schedulePool(p *pool) {
 
 // NextWake is when Schedule must run even if no command arrives. If ok is
 // false, nothing more can happen without one.
-func (c *Core) NextWake() (at store.Time, ok bool) {
+func (c *Core) NextWake() (at model.Time, ok bool) {
 	if len(c.timers) == 0 {
 		return 0, false
 	}

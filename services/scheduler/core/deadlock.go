@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/heddle-sched/heddle/services/scheduler/core/internal/vec"
-	"github.com/heddle-sched/heddle/services/scheduler/store"
+	"github.com/heddle-sched/heddle/services/scheduler/model"
 )
 
 // Masters can fill the room that their own tasks need. Then nothing finishes,
@@ -133,7 +133,7 @@ func (c *Core) moveMaster(master *container) bool {
 		return false
 	}
 	k.app.movedAt = c.inputs
-	c.commit(nil, nil, []victim{{master, store.ReasonMasterDeadlock}}, k.app)
+	c.commit(nil, nil, []victim{{master, model.ReasonMasterDeadlock}}, k.app)
 	return true
 }
 
@@ -146,14 +146,14 @@ type deadlock struct {
 	anyLeaf, anyAge, onlyHopeless bool
 }
 
-func (d deadlock) permits(s *search, from *account, _ vec.Kinds, _ vec.Vec) store.Reason {
+func (d deadlock) permits(s *search, from *account, _ vec.Kinds, _ vec.Vec) model.Reason {
 	mine, theirs := s.ask.app, from.app
 	if !theirs.stalled() || (!d.anyLeaf && from.leaf().taskCount > 0) {
 		return ""
 	}
 	newer := theirs.priority < mine.priority || (theirs.priority == mine.priority && theirs.ID > mine.ID)
 	if theirs.hopeless() || (!d.onlyHopeless && (newer || d.anyAge)) {
-		return store.ReasonMasterDeadlock
+		return model.ReasonMasterDeadlock
 	}
 	return ""
 }

@@ -10,7 +10,7 @@ import (
 	"github.com/heddle-sched/heddle/internal/plural"
 	"github.com/heddle-sched/heddle/internal/resource"
 	"github.com/heddle-sched/heddle/services/scheduler/config"
-	"github.com/heddle-sched/heddle/services/scheduler/store"
+	"github.com/heddle-sched/heddle/services/scheduler/model"
 )
 
 // The sentences of an explanation.
@@ -41,7 +41,7 @@ func (c *Core) describeWarnings(a *app) (lines []string) {
 	}
 	type group struct{ request, taker string }
 	var groups []group
-	counts, deadlines := map[group]int{}, map[group]store.Time{}
+	counts, deadlines := map[group]int{}, map[group]model.Time{}
 	for _, v := range sortedByID(slices.DeleteFunc(a.containers(), func(v *container) bool { return v.row.Warning == nil })) {
 		g := group{v.row.Request, taker(v.row.Warning)}
 		if counts[g]++; counts[g] == 1 {
@@ -55,7 +55,7 @@ func (c *Core) describeWarnings(a *app) (lines []string) {
 	return lines
 }
 
-func taker(w *store.Warning) string {
+func taker(w *model.Warning) string {
 	switch {
 	case w.ForApp != "":
 		return fmt.Sprintf("%s in %s (rule: %s)", w.ForApp, w.ForQueue, w.Reason)
@@ -66,7 +66,7 @@ func taker(w *store.Warning) string {
 }
 
 // describeLosses gives one line to the containers of a request that went to one beneficiary together.
-func describeLosses(row *store.App) (lines []string) {
+func describeLosses(row *model.App) (lines []string) {
 	for rest := row.Losses; len(rest) > 0; {
 		first, count := rest[0], 1
 		for count < len(rest) && rest[count].Request == first.Request && rest[count].Warning.Plan == first.Warning.Plan {
@@ -80,7 +80,7 @@ func describeLosses(row *store.App) (lines []string) {
 	return lines
 }
 
-func describeLoss(loss store.Loss, others int) string {
+func describeLoss(loss model.Loss, others int) string {
 	with := ""
 	if others > 0 {
 		with = fmt.Sprintf(" and %d more with it,", others)
@@ -125,7 +125,7 @@ func (c *Core) describeCause(k *ask, wait *Wait, o obstacle) string {
 	case CauseRoom:
 		return c.describeRoom(k, wait.Nodes)
 	case CauseBackoff:
-		soonest := store.Time(0)
+		soonest := model.Time(0)
 		for _, t := range k.backoffs {
 			soonest = min(cmp.Or(soonest, t.at), t.at)
 		}

@@ -2,19 +2,19 @@ package core
 
 import (
 	"github.com/heddle-sched/heddle/services/scheduler/config"
-	"github.com/heddle-sched/heddle/services/scheduler/store"
+	"github.com/heddle-sched/heddle/services/scheduler/model"
 )
 
 // Queues that are created from a template on first use, and removed when idle.
 
 func (c *Core) saveDynamic(q *queue) {
-	row := &store.Queue{Path: q.path, Serial: q.serial, Parent: !q.leaf}
+	row := &model.Queue{Path: q.path, Serial: q.serial, Parent: !q.leaf}
 	c.store.Put(row)
 	c.unsaved.queues.note(q.path, row)
 }
 
 func (c *Core) forgetDynamic(q *queue) {
-	c.store.Delete(&store.Queue{Path: q.path})
+	c.store.Delete(&model.Queue{Path: q.path})
 	c.unsaved.queues.note(q.path, nil)
 }
 

@@ -3,7 +3,7 @@ package core
 import (
 	"slices"
 
-	"github.com/heddle-sched/heddle/services/scheduler/store"
+	"github.com/heddle-sched/heddle/services/scheduler/model"
 )
 
 // How an application ends: it takes its final state, is retired when its last
@@ -11,12 +11,12 @@ import (
 
 func (c *Core) endIfDone(a *app) {
 	if !a.Spec.Open && a.finished == a.total {
-		c.end(a, store.AppFinished, "")
+		c.end(a, model.AppFinished, "")
 	}
 }
 
 // end gives the application its final state and stops its containers. The caller retires it.
-func (c *Core) end(a *app, state store.AppState, message string) {
+func (c *Core) end(a *app, state model.AppState, message string) {
 	if a.State.Ended() {
 		return
 	}
@@ -104,7 +104,7 @@ func (c *Core) trimEnded() {
 	}
 }
 
-func (c *Core) forget(row *store.App) {
+func (c *Core) forget(row *model.App) {
 	delete(c.requestIDs, requestKeyOf(row.Spec))
 	c.store.RemoveApp(row)
 	c.unsaved.apps.note(row.ID, nil)
@@ -112,7 +112,7 @@ func (c *Core) forget(row *store.App) {
 
 // Finish ends an open application: as finished, or as failed if failure is not
 // empty. It changes nothing if the application has ended.
-func (c *Core) Finish(id store.AppID, failure string) error {
+func (c *Core) Finish(id model.AppID, failure string) error {
 	a, err := c.appByID(id)
 	if a == nil {
 		return err
@@ -120,9 +120,9 @@ func (c *Core) Finish(id store.AppID, failure string) error {
 	if !a.Spec.Open {
 		return refuse(ErrConflict, "%s is a batch application, which ends when its tasks do; kill it to end it sooner", a.Spec.Name)
 	}
-	state := store.AppFinished
+	state := model.AppFinished
 	if failure != "" {
-		state = store.AppFailed
+		state = model.AppFailed
 	}
 	c.end(a, state, failure)
 	c.retireIfEmpty(a)
@@ -130,10 +130,10 @@ func (c *Core) Finish(id store.AppID, failure string) error {
 }
 
 // Kill ends any application. It changes nothing if the application has ended.
-func (c *Core) Kill(id store.AppID, message string) error {
+func (c *Core) Kill(id model.AppID, message string) error {
 	a, err := c.appByID(id)
 	if a != nil {
-		c.end(a, store.AppKilled, message)
+		c.end(a, model.AppKilled, message)
 		c.retireIfEmpty(a)
 	}
 	return err

@@ -4,17 +4,17 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/heddle-sched/heddle/services/scheduler/store"
+	"github.com/heddle-sched/heddle/services/scheduler/model"
 )
 
 // Exit is a container's end, as its agent reports it.
 type Exit struct {
-	ID      store.ContainerID
-	App     store.AppID
+	ID      model.ContainerID
+	App     model.AppID
 	Request string
 	Task    int32
 	// Outcome is finished, failed, preempted, killed or refused.
-	Outcome store.Outcome
+	Outcome model.Outcome
 }
 
 // Exited applies an exit that a node reports. Repeats are harmless, and one for
@@ -32,16 +32,16 @@ func (c *Core) Exited(nodeName string, exit Exit) {
 	}
 	// The task may have finished unseen: before a restart, or on a node that was given up.
 	k := c.askOf(exit.App, exit.Request, exit.Task)
-	counts := exit.Outcome == store.OutcomeFinished && k != nil && !k.isMaster && !k.finished.Has(int(exit.Task))
+	counts := exit.Outcome == model.OutcomeFinished && k != nil && !k.isMaster && !k.finished.Has(int(exit.Task))
 	if v != nil && counts {
-		c.release(v, store.OutcomeFinished)
+		c.release(v, model.OutcomeFinished)
 	} else if v != nil {
-		c.release(v, store.OutcomeKilled)
+		c.release(v, model.OutcomeKilled)
 	}
 	if !counts {
 		return
 	}
-	if k.app.State == store.AppWaiting {
+	if k.app.State == model.AppWaiting {
 		c.resume(k.app)
 	}
 	if task := int(exit.Task); !c.endBackoff(k, task) && k.taken.Has(task) {
@@ -59,7 +59,7 @@ func (c *Core) Exited(nodeName string, exit Exit) {
 }
 
 // askOf returns the ask of a live application that has the task, or nil.
-func (c *Core) askOf(id store.AppID, request string, task int32) *ask {
+func (c *Core) askOf(id model.AppID, request string, task int32) *ask {
 	owner := c.apps[id]
 	if owner == nil || owner.State.Ended() {
 		return nil
@@ -72,7 +72,7 @@ func (c *Core) askOf(id store.AppID, request string, task int32) *ask {
 }
 
 // release frees a container's room and settles its task.
-func (c *Core) release(v *container, outcome store.Outcome) {
+func (c *Core) release(v *container, outcome model.Outcome) {
 	k, row := v.ask, v.row
 	c.discharge(v)
 	c.store.Delete(row)
@@ -85,7 +85,7 @@ func (c *Core) release(v *container, outcome store.Outcome) {
 		return
 	}
 	owner := k.app
-	if outcome == store.OutcomePreempted {
+	if outcome == model.OutcomePreempted {
 		c.recordLoss(v)
 		c.endTurn(k)
 	}
@@ -99,24 +99,24 @@ func (c *Core) release(v *container, outcome store.Outcome) {
 	c.retireIfEmpty(owner)
 }
 
-func shownOutcome(v *container, outcome store.Outcome) store.Outcome {
+func shownOutcome(v *container, outcome model.Outcome) model.Outcome {
 	k := v.ask
 	switch {
-	case outcome == store.OutcomeRefused:
-		return store.OutcomeFailed
+	case outcome == model.OutcomeRefused:
+		return model.OutcomeFailed
 	case k == nil:
 		return outcome
-	case k.isMaster && outcome == store.OutcomeKilled && k.app.State == store.AppFinished:
-		return store.OutcomeFinished
-	case outcome == store.OutcomeFinished && k.finished.Has(int(v.row.Task)):
-		return store.OutcomeKilled // another copy has counted
+	case k.isMaster && outcome == model.OutcomeKilled && k.app.State == model.AppFinished:
+		return model.OutcomeFinished
+	case outcome == model.OutcomeFinished && k.finished.Has(int(v.row.Task)):
+		return model.OutcomeKilled // another copy has counted
 	}
 	return outcome
 }
 
 func (c *Core) recordLoss(v *container) {
 	owner := v.ask.app
-	loss := store.Loss{Container: v.row.ID, Request: v.row.Request, Node: v.row.Node, At: c.now, Ran: c.now.Sub(v.row.Started)}
+	loss := model.Loss{Container: v.row.ID, Request: v.row.Request, Node: v.row.Node, At: c.now, Ran: c.now.Sub(v.row.Started)}
 	if v.row.Warning != nil {
 		loss.Warning = *v.row.Warning
 	} else if v.plan != nil {
@@ -127,16 +127,16 @@ func (c *Core) recordLoss(v *container) {
 	c.touch(owner)
 }
 
-func (c *Core) taskExited(k *ask, task int, outcome store.Outcome) {
+func (c *Core) taskExited(k *ask, task int, outcome model.Outcome) {
 	switch {
 	case k.finished.Has(task):
-	case outcome == store.OutcomeFinished:
+	case outcome == model.OutcomeFinished:
 		c.finishTask(k, task)
 	case k.app.State.Ended():
 		k.untake(task)
-	case outcome == store.OutcomeFailed:
+	case outcome == model.OutcomeFailed:
 		c.failTask(k, task)
-	case outcome == store.OutcomeRefused:
+	case outcome == model.OutcomeRefused:
 		c.backOff(k, task, 1)
 	default:
 		k.untake(task)
@@ -167,14 +167,14 @@ func (c *Core) failTask(k *ask, task int) {
 	spec, failures := k.app.Spec, k.failures[task]
 	if (spec.MaxRetries != nil || !spec.Open) && failures > valueOr(spec.MaxRetries, DefaultRetries) {
 		k.untake(task)
-		c.end(k.app, store.AppFailed, fmt.Sprintf("task %d of %s failed %s", task, k.request.Name, times(failures)))
+		c.end(k.app, model.AppFailed, fmt.Sprintf("task %d of %s failed %s", task, k.request.Name, times(failures)))
 		return
 	}
 	c.backOff(k, task, failures)
 }
 
 // masterExited stops the master's tasks, which start over with the next one.
-func (c *Core) masterExited(k *ask, outcome store.Outcome) {
+func (c *Core) masterExited(k *ask, outcome model.Outcome) {
 	owner := k.app
 	if owner.State.Ended() {
 		k.untake(0)
@@ -186,22 +186,22 @@ func (c *Core) masterExited(k *ask, outcome store.Outcome) {
 		}
 	}
 	switch outcome {
-	case store.OutcomePreempted:
+	case model.OutcomePreempted:
 		k.untake(0)
 		return
-	case store.OutcomeRefused:
+	case model.OutcomeRefused:
 		c.backOff(k, 0, 1)
 		return
-	case store.OutcomeFailed:
+	case model.OutcomeFailed:
 		c.backOff(k, 0, owner.MasterRestarts+1)
 	default:
 		k.untake(0)
 	}
 	switch {
-	case outcome == store.OutcomeFinished && owner.Spec.Open:
-		c.end(owner, store.AppFinished, "")
+	case outcome == model.OutcomeFinished && owner.Spec.Open:
+		c.end(owner, model.AppFinished, "")
 	case owner.MasterRestarts >= valueOr(owner.Spec.MaxMasterRestarts, DefaultMasterRestarts):
-		c.end(owner, store.AppFailed, fmt.Sprintf("its master was lost %s, the last as %s", times(owner.MasterRestarts+1), outcome))
+		c.end(owner, model.AppFailed, fmt.Sprintf("its master was lost %s, the last as %s", times(owner.MasterRestarts+1), outcome))
 	default:
 		owner.MasterRestarts++
 		c.touch(owner)

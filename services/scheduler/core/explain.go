@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/heddle-sched/heddle/services/scheduler/core/internal/vec"
-	"github.com/heddle-sched/heddle/services/scheduler/store"
+	"github.com/heddle-sched/heddle/services/scheduler/model"
 )
 
 // cause runs placement's checks on an ask with pending containers, and returns
@@ -59,7 +59,7 @@ func (k *ask) aboveMax() obstacle {
 }
 
 // Explain says why an application waits and what it has lost.
-func (c *Core) Explain(id store.AppID) (Explanation, error) {
+func (c *Core) Explain(id model.AppID) (Explanation, error) {
 	status, found := c.AppStatus(id)
 	if !found {
 		return Explanation{}, refuse(ErrNotFound, "no such application: %s", id)

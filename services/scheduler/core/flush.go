@@ -4,17 +4,17 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/heddle-sched/heddle/services/scheduler/store"
+	"github.com/heddle-sched/heddle/services/scheduler/model"
 )
 
 // unsaved holds the durable rows written since the last Flush; nil is a removal.
 type unsaved struct {
-	apps   changes[store.AppID, store.App]
-	queues changes[string, store.Queue]
-	nodes  changes[string, store.Node]
+	apps   changes[model.AppID, model.App]
+	queues changes[string, model.Queue]
+	nodes  changes[string, model.Node]
 }
 
-type changes[Key store.AppID | string, Row any] map[Key]*Row
+type changes[Key model.AppID | string, Row any] map[Key]*Row
 
 func (ch *changes[Key, Row]) note(key Key, row *Row) {
 	if *ch == nil {
@@ -67,16 +67,16 @@ func (c *Core) writeChanged() {
 }
 
 // writeApp brings the application's row up to date and returns it.
-func (c *Core) writeApp(a *app) *store.App {
+func (c *Core) writeApp(a *app) *model.App {
 	if !a.changed {
 		return a.row
 	}
 	row := a.App
-	row.Progress = make([]store.Progress, len(a.tasks))
+	row.Progress = make([]model.Progress, len(a.tasks))
 	copy(row.Progress, a.row.Progress)
 	for i, k := range a.tasks {
 		if k.progressed {
-			row.Progress[i] = store.Progress{Finished: slices.Clone(k.finished), Failures: maps.Clone(k.failures)}
+			row.Progress[i] = model.Progress{Finished: slices.Clone(k.finished), Failures: maps.Clone(k.failures)}
 			k.progressed = false
 		}
 	}
@@ -91,6 +91,6 @@ func (c *Core) emit(event Event) {
 	c.out.Events = append(c.out.Events, event)
 }
 
-func (c *Core) order(kind OrderType, row *store.Container) {
-	c.out.Orders = append(c.out.Orders, Order{kind, row})
+func (c *Core) order(kind OrderType, row *model.Container) {
+	c.out.Orders = append(c.out.Orders, Order{Type: kind, Container: row})
 }

@@ -8,24 +8,25 @@ import (
 
 	"github.com/heddle-sched/heddle/internal/plural"
 	"github.com/heddle-sched/heddle/services/scheduler/config"
+	"github.com/heddle-sched/heddle/services/scheduler/model"
 	"github.com/heddle-sched/heddle/services/scheduler/store"
 )
 
 // Forecast is what a command would lead to, were nothing else to happen and every delay over.
 type Forecast struct {
 	// App is a submission as it would be accepted, with its queue.
-	App *store.App
+	App *model.App
 	// Starts would start now, and Later once the victims have left.
-	Starts, Later []*store.Container
+	Starts, Later []*model.Container
 	// Victims each have their Warning.
-	Victims []*store.Container
+	Victims []*model.Container
 	// Notes are sentences: why the rest would wait; which queues would be added,
 	// removed or left above their max.
 	Notes []string
 }
 
 // DrySubmit forecasts a submission. It works on a private copy, on any goroutine.
-func DrySubmit(s *store.Snapshot, now store.Time, spec store.AppSpec) (Forecast, error) {
+func DrySubmit(s *store.Snapshot, now model.Time, spec model.AppSpec) (Forecast, error) {
 	c := privateCopy(s, now)
 	spec.RequestID = ""
 	row, err := c.Submit(spec)
@@ -33,7 +34,7 @@ func DrySubmit(s *store.Snapshot, now store.Time, spec store.AppSpec) (Forecast,
 		return Forecast{}, err
 	}
 	c.Activate(row.ID)
-	forecast := c.runForecast(func(id store.AppID) bool { return id == row.ID })
+	forecast := c.runForecast(func(id model.AppID) bool { return id == row.ID })
 	forecast.App = row
 	explanation, err := c.Explain(row.ID)
 	for _, wait := range explanation.Waits {
@@ -43,7 +44,7 @@ func DrySubmit(s *store.Snapshot, now store.Time, spec store.AppSpec) (Forecast,
 }
 
 // DryConfigure forecasts a change of configuration. It works on a private copy, on any goroutine.
-func DryConfigure(s *store.Snapshot, now store.Time, cfg *config.Config) (Forecast, error) {
+func DryConfigure(s *store.Snapshot, now model.Time, cfg *config.Config) (Forecast, error) {
 	c := privateCopy(s, now)
 	before := c.Queues()
 	if err := c.Configure(cfg); err != nil {
@@ -55,12 +56,12 @@ func DryConfigure(s *store.Snapshot, now store.Time, cfg *config.Config) (Foreca
 			notes = append(notes, fmt.Sprintf("%s would be killed: it is past the lifetime of %s.", a.Spec.Name, a.lifetime()))
 		}
 	}
-	forecast := c.runForecast(func(store.AppID) bool { return true })
+	forecast := c.runForecast(func(model.AppID) bool { return true })
 	forecast.Notes = notes
 	return forecast, nil
 }
 
-func privateCopy(s *store.Snapshot, now store.Time) *Core {
+func privateCopy(s *store.Snapshot, now model.Time) *Core {
 	c := open(s.Fork(), Options{}, now)
 	c.forecast = true
 	for _, p := range c.pools {
@@ -74,7 +75,7 @@ func privateCopy(s *store.Snapshot, now store.Time) *Core {
 const forecastRounds = 8
 
 // runForecast schedules, lets the victims leave, and so on, recording what concerns the applications of interest.
-func (c *Core) runForecast(ofInterest func(store.AppID) bool) (forecast Forecast) {
+func (c *Core) runForecast(ofInterest func(model.AppID) bool) (forecast Forecast) {
 	starts := &forecast.Starts
 	for range forecastRounds {
 		c.Schedule(math.MaxInt)
@@ -96,7 +97,7 @@ func (c *Core) runForecast(ofInterest func(store.AppID) bool) (forecast Forecast
 			break
 		}
 		for _, v := range sortedByID(leaving) {
-			c.release(v, store.OutcomePreempted)
+			c.release(v, model.OutcomePreempted)
 		}
 		starts = &forecast.Later
 	}

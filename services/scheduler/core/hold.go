@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/heddle-sched/heddle/services/scheduler/core/internal/vec"
-	"github.com/heddle-sched/heddle/services/scheduler/store"
+	"github.com/heddle-sched/heddle/services/scheduler/model"
 )
 
 // firstPatience is how long an ask's first hold may gain nothing before it lapses.
@@ -27,7 +27,7 @@ type hold struct {
 	places int // in spots
 	// accounts are those under whose max it keeps room, and masterLimits under whose master limit.
 	accounts, masterLimits []*account
-	gainedAt               store.Time
+	gainedAt               model.Time
 	lapse                  timer
 	// overruled is set during a search whose claimant may ignore the hold.
 	overruled bool
@@ -199,7 +199,7 @@ func (c *Core) holdFor(k *ask, where *ledger) *hold {
 	return h
 }
 
-func (h *hold) deadline() store.Time { return h.gainedAt.Add(max(h.ask.patience, firstPatience)) }
+func (h *hold) deadline() model.Time { return h.gainedAt.Add(max(h.ask.patience, firstPatience)) }
 
 // cover extends the hold to as many as count containers on n.
 func (h *hold) cover(n *node, count int) {
@@ -217,7 +217,7 @@ func (h *hold) cover(n *node, count int) {
 }
 
 // noteRelease records that a container of the given size has left the ledger.
-func (l *ledger) noteRelease(size vec.Vec, now store.Time) {
+func (l *ledger) noteRelease(size vec.Vec, now model.Time) {
 	l.lastRelease = now
 	if l.hold != nil && size.Kinds()&l.hold.ask.shape.kinds != 0 {
 		l.hold.gainedAt = now

@@ -2,7 +2,7 @@ package core
 
 import (
 	"github.com/heddle-sched/heddle/services/scheduler/core/internal/vec"
-	"github.com/heddle-sched/heddle/services/scheduler/store"
+	"github.com/heddle-sched/heddle/services/scheduler/model"
 )
 
 // ledger keeps the books of anything that has a limit: a node, a queue's max, a
@@ -30,7 +30,7 @@ type ledger struct {
 	hold *hold
 	held vec.Vec
 	// lastRelease is when room was last freed here.
-	lastRelease store.Time
+	lastRelease model.Time
 }
 
 // horizon says as of when a ledger is read, and whose promises are honoured.

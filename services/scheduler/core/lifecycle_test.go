@@ -8,7 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/heddle-sched/heddle/services/scheduler/store"
+	"github.com/heddle-sched/heddle/services/scheduler/model"
 )
 
 func TestRefusedSubmissionsChangeNothing(t *testing.T) {
@@ -24,27 +24,27 @@ queues:
 	r.run("settler", "home.one", 1, "cpu=1")
 	staff := []string{"staff"}
 	for _, c := range []struct {
-		spec store.AppSpec
+		spec model.AppSpec
 		kind error
 		text string
 	}{
-		{store.AppSpec{Name: "taken", Queue: "ml.train"}, ErrExists, "taken already exists"},
-		{store.AppSpec{Queue: "root.ml.trian"}, ErrInvalid, "did you mean root.ml.train?"},
-		{store.AppSpec{Queue: "root.ml"}, ErrInvalid, "parent"},
-		{store.AppSpec{Queue: "train"}, ErrDenied, "user nobody may not submit to root.ml.train"},
-		{store.AppSpec{Queue: "closed"}, ErrConflict, "root.closed is stopped"},
-		{store.AppSpec{Queue: "short"}, ErrFull, "limit of 1 waiting application"},
-		{store.AppSpec{Queue: "home.two"}, ErrFull, "limit of 1 dynamic queue"},
-		{store.AppSpec{Queue: "home.one", Requests: tasks(1, "cpu=3")}, ErrInvalid, "the max of root.home.one in pool default is 2"},
-		{store.AppSpec{Queue: "train", Groups: staff}, ErrInvalid, "asks for no tasks"},
-		{store.AppSpec{Queue: "train", Groups: staff, Requests: []store.Request{{Count: 1}}}, ErrInvalid, "must ask for 1 to 64 resources"},
-		{store.AppSpec{Queue: "train", Groups: staff, Requests: tasks(1, "cpu=33")}, ErrInvalid, "may have at most 32"},
-		{store.AppSpec{Queue: "train", Groups: staff, Requests: tasks(1, "gpu=5")}, ErrInvalid, "needs 5 gpu at once, and the max of root.ml.train in pool default is 4"},
-		{store.AppSpec{Queue: "train", Groups: staff, Requests: []store.Request{{Count: 5, Gang: true, Resources: size("gpu=1")}}}, ErrInvalid, "needs 5 gpu at once"},
-		{store.AppSpec{Queue: "train", Groups: staff, Master: &store.Request{Resources: size("gpu=1")}, Requests: tasks(1, "gpu=4")}, ErrInvalid, "with its master"},
-		{store.AppSpec{Queue: "train", Groups: staff, Requests: tasks(1_000_000, "memory=4Pi")}, ErrInvalid, "could overflow"},
-		{store.AppSpec{Queue: "train", Groups: staff, Requests: tasks(MaxTasks+1, "cpu=1")}, ErrInvalid, "from 0 to 10000000 tasks"},
-		{store.AppSpec{Queue: "train", Groups: staff, Requests: append(tasks(1, "cpu=1"), tasks(1, "cpu=2")...)}, ErrInvalid, `two requests are named "tasks"`},
+		{model.AppSpec{Name: "taken", Queue: "ml.train"}, ErrExists, "taken already exists"},
+		{model.AppSpec{Queue: "root.ml.trian"}, ErrInvalid, "did you mean root.ml.train?"},
+		{model.AppSpec{Queue: "root.ml"}, ErrInvalid, "parent"},
+		{model.AppSpec{Queue: "train"}, ErrDenied, "user nobody may not submit to root.ml.train"},
+		{model.AppSpec{Queue: "closed"}, ErrConflict, "root.closed is stopped"},
+		{model.AppSpec{Queue: "short"}, ErrFull, "limit of 1 waiting application"},
+		{model.AppSpec{Queue: "home.two"}, ErrFull, "limit of 1 dynamic queue"},
+		{model.AppSpec{Queue: "home.one", Requests: tasks(1, "cpu=3")}, ErrInvalid, "the max of root.home.one in pool default is 2"},
+		{model.AppSpec{Queue: "train", Groups: staff}, ErrInvalid, "asks for no tasks"},
+		{model.AppSpec{Queue: "train", Groups: staff, Requests: []model.Request{{Count: 1}}}, ErrInvalid, "must ask for 1 to 64 resources"},
+		{model.AppSpec{Queue: "train", Groups: staff, Requests: tasks(1, "cpu=33")}, ErrInvalid, "may have at most 32"},
+		{model.AppSpec{Queue: "train", Groups: staff, Requests: tasks(1, "gpu=5")}, ErrInvalid, "needs 5 gpu at once, and the max of root.ml.train in pool default is 4"},
+		{model.AppSpec{Queue: "train", Groups: staff, Requests: []model.Request{{Count: 5, Gang: true, Resources: size("gpu=1")}}}, ErrInvalid, "needs 5 gpu at once"},
+		{model.AppSpec{Queue: "train", Groups: staff, Master: &model.Request{Resources: size("gpu=1")}, Requests: tasks(1, "gpu=4")}, ErrInvalid, "with its master"},
+		{model.AppSpec{Queue: "train", Groups: staff, Requests: tasks(1_000_000, "memory=4Pi")}, ErrInvalid, "could overflow"},
+		{model.AppSpec{Queue: "train", Groups: staff, Requests: tasks(MaxTasks+1, "cpu=1")}, ErrInvalid, "from 0 to 10000000 tasks"},
+		{model.AppSpec{Queue: "train", Groups: staff, Requests: append(tasks(1, "cpu=1"), tasks(1, "cpu=2")...)}, ErrInvalid, `two requests are named "tasks"`},
 	} {
 		_, err := r.Submit(c.spec)
 		require.ErrorIs(t, err, c.kind, c.text)
@@ -56,7 +56,7 @@ queues:
 func TestNamesAndRequestIDs(t *testing.T) {
 	r := newRig(t, "{}")
 	r.opts.KeepEnded = 1
-	spec := store.AppSpec{RequestID: "once", Requests: tasks(1, "cpu=1")}
+	spec := model.AppSpec{RequestID: "once", Requests: tasks(1, "cpu=1")}
 	first := r.submit(spec)
 	assert.Equal(t, "app-1", r.status(first).Spec.Name)
 	require.NoError(t, r.Kill(first, ""))
@@ -77,7 +77,7 @@ func TestNamesAndRequestIDs(t *testing.T) {
 func TestADormantSubmissionIsNotPlaced(t *testing.T) {
 	r := newRig(t, "{}")
 	r.addNodes("n", 1, "cpu=1")
-	row, err := r.Submit(store.AppSpec{Requests: tasks(1, "cpu=1")})
+	row, err := r.Submit(model.AppSpec{Requests: tasks(1, "cpu=1")})
 	require.NoError(t, err)
 	r.wait(time.Minute)
 	assert.Empty(t, r.running)
@@ -91,18 +91,18 @@ func TestFailuresBackOffAndRunOut(t *testing.T) {
 	r.addNodes("n", 1, "cpu=1")
 	job := r.run("job", "", 1, "cpu=1")
 	for _, backoff := range []time.Duration{time.Second, 2 * time.Second, 4 * time.Second} {
-		r.exit(r.containersByID()[0], store.OutcomeFailed)
+		r.exit(r.containersByID()[0], model.OutcomeFailed)
 		r.wait(backoff - 1)
 		require.Equal(t, CauseBackoff, r.status(job).WaitingFor)
 		r.wait(1)
 	}
-	r.exit(r.containersByID()[0], store.OutcomeFailed)
+	r.exit(r.containersByID()[0], model.OutcomeFailed)
 	assert.Equal(t, "job is failed: task 0 of tasks failed 4 times.", r.explain(job))
 }
 
 func TestALostMasterRestartsABoundedNumberOfTimes(t *testing.T) {
 	r := newRig(t, "{}")
-	job := r.submit(store.AppSpec{Name: "job", Master: &store.Request{Resources: size("cpu=1")}, Requests: tasks(1, "cpu=1")})
+	job := r.submit(model.AppSpec{Name: "job", Master: &model.Request{Resources: size("cpu=1")}, Requests: tasks(1, "cpu=1")})
 	for range DefaultMasterRestarts + 1 {
 		r.addNodes("n", 1, "cpu=2")
 		r.step()
@@ -115,8 +115,8 @@ func TestALostMasterRestartsABoundedNumberOfTimes(t *testing.T) {
 func TestApplicationLimitsAdmitByPriorityAndAge(t *testing.T) {
 	r := newRig(t, "{maxRunningAppsPerUser: 1, queues: [{name: p, maxRunningApps: 2, queues: [{name: x}, {name: y}]}]}")
 	r.addNodes("n", 1, "cpu=8")
-	submit := func(queue, user string, priority int32) store.AppID {
-		return r.submit(store.AppSpec{Queue: queue, User: user, Priority: &priority, Requests: tasks(1, "cpu=1")})
+	submit := func(queue, user string, priority int32) model.AppID {
+		return r.submit(model.AppSpec{Queue: queue, User: user, Priority: &priority, Requests: tasks(1, "cpu=1")})
 	}
 	first, again := submit("x", "u1", 0), submit("y", "u1", 0)
 	submit("y", "u2", 0)
@@ -126,43 +126,43 @@ func TestApplicationLimitsAdmitByPriorityAndAge(t *testing.T) {
 
 	require.NoError(t, r.Kill(first, ""))
 	r.step()
-	assert.Equal(t, store.AppRunning, r.status(urgent).State)
+	assert.Equal(t, model.AppRunning, r.status(urgent).State)
 	require.NoError(t, r.Kill(urgent, ""))
 	r.step()
-	assert.Equal(t, []store.AppState{store.AppRunning, store.AppWaiting}, []store.AppState{r.status(again).State, r.status(patient).State})
+	assert.Equal(t, []model.AppState{model.AppRunning, model.AppWaiting}, []model.AppState{r.status(again).State, r.status(patient).State})
 }
 
 func TestLifetimes(t *testing.T) {
 	r := newRig(t, "{maxLifetime: 2h, queues: [{name: default, defaultLifetime: 1h}]}")
 	usual := r.run("usual", "", 1, "cpu=1")
-	greedy := r.submit(store.AppSpec{Name: "greedy", Lifetime: 9 * time.Hour, Requests: tasks(1, "cpu=1")})
+	greedy := r.submit(model.AppSpec{Name: "greedy", Lifetime: 9 * time.Hour, Requests: tasks(1, "cpu=1")})
 	r.wait(3 * time.Hour)
 	assert.Equal(t, "usual is killed: it reached its lifetime of 1h0m0s.", r.explain(usual))
-	assert.Equal(t, store.Time(2*time.Hour), r.status(greedy).Ended)
+	assert.Equal(t, model.Time(2*time.Hour), r.status(greedy).Ended)
 }
 
 func TestAllocateIsSafeToRepeat(t *testing.T) {
 	r := newRig(t, "{}")
 	r.addNodes("n", 1, "cpu=8")
-	id := r.submit(store.AppSpec{Name: "framework", Open: true})
-	want := func(count int, release ...store.ContainerID) Counts {
-		ask := Ask{Request: store.Request{Name: "workers", Count: count, Resources: size("cpu=1")}, SeenFinished: new(0)}
+	id := r.submit(model.AppSpec{Name: "framework", Open: true})
+	want := func(count int, release ...model.ContainerID) Counts {
+		ask := Ask{Request: model.Request{Name: "workers", Count: count, Resources: size("cpu=1")}, SeenFinished: new(0)}
 		require.NoError(t, r.Allocate(id, []Ask{ask}, release))
 		r.step()
 		return r.status(id).Counts
 	}
 	assert.Equal(t, Counts{Running: 3}, want(3))
-	r.exit(r.containersByID()[0], store.OutcomeFinished)
+	r.exit(r.containersByID()[0], model.OutcomeFinished)
 	assert.Equal(t, Counts{Running: 2, Finished: 1}, want(3), "a finish that the caller has not seen counts against the total")
 	assert.Equal(t, Counts{Running: 2, Finished: 1}, want(2), "a lower total stops nothing")
 	assert.Equal(t, Counts{Running: 1, Finished: 1}, want(2, r.containersByID()[0].ID))
 	assert.Equal(t, size("cpu=7"), r.Headroom(id))
 
-	err := r.Allocate(id, []Ask{{Request: store.Request{Name: "workers", Count: 1, Resources: size("cpu=2")}}}, nil)
+	err := r.Allocate(id, []Ask{{Request: model.Request{Name: "workers", Count: 1, Resources: size("cpu=2")}}}, nil)
 	require.ErrorIs(t, err, ErrInvalid)
 	require.NoError(t, r.Finish(id, ""))
 	r.step()
-	assert.Equal(t, store.AppFinished, r.status(id).State)
+	assert.Equal(t, model.AppFinished, r.status(id).State)
 	assert.Empty(t, r.running)
 }
 

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/heddle-sched/heddle/services/scheduler/config"
+	"github.com/heddle-sched/heddle/services/scheduler/model"
 	"github.com/heddle-sched/heddle/services/scheduler/store"
 )
 
@@ -17,10 +18,10 @@ func (c *Core) load(names []string) {
 	c.cfg = rows.Config()
 	c.derived = derived{
 		queues: map[string]*queue{}, queueNames: map[string][]*queue{}, users: map[string]*user{},
-		nodes: map[string]*node{}, apps: map[store.AppID]*app{}, requestIDs: map[requestKey]store.AppID{},
-		containers: map[store.ContainerID]*container{}, plans: map[store.PlanID]*plan{}, promised: map[string]int64{},
+		nodes: map[string]*node{}, apps: map[model.AppID]*app{}, requestIDs: map[requestKey]model.AppID{},
+		containers: map[model.ContainerID]*container{}, plans: map[model.PlanID]*plan{}, promised: map[string]int64{},
 	}
-	occupied := map[store.AppID]bool{}
+	occupied := map[model.AppID]bool{}
 	for row := range rows.Containers(0) {
 		occupied[row.App] = occupied[row.App] || row.Queue != ""
 		c.lastContainer = max(c.lastContainer, row.ID)
@@ -49,7 +50,7 @@ func (c *Core) load(names []string) {
 func (c *Core) loadQueues(rows store.Reader) {
 	c.attach(newQueue(nil, config.RootName, &c.cfg.Root, false), 0)
 	c.reshapeTree(c.root, &c.cfg.Root)
-	dynamic := slices.SortedFunc(rows.Queues(), func(a, b *store.Queue) int { return cmp.Compare(a.Serial, b.Serial) })
+	dynamic := slices.SortedFunc(rows.Queues(), func(a, b *model.Queue) int { return cmp.Compare(a.Serial, b.Serial) })
 	for _, row := range dynamic {
 		// A journal that was cut off within a group may have a queue without its parent or template.
 		if q := c.draft(row.Path, !row.Parent); c.isDraft(q) {
@@ -62,15 +63,15 @@ func (c *Core) loadQueues(rows store.Reader) {
 }
 
 // loadApps opens the applications that are live or occupy room.
-func (c *Core) loadApps(rows store.Reader, occupied map[store.AppID]bool) {
-	var ended []*store.App
+func (c *Core) loadApps(rows store.Reader, occupied map[model.AppID]bool) {
+	var ended []*model.App
 	for row := range rows.Apps(0) {
 		c.lastApp = max(c.lastApp, row.ID)
 		c.rememberRequest(row)
 		leaf := c.draft(row.Queue, true)
 		if !row.State.Ended() && (leaf == nil || !leaf.leaf) {
 			row = new(*row)
-			row.State, row.Ended, row.Message = store.AppFailed, c.now, fmt.Sprintf("its queue %s no longer exists", row.Queue)
+			row.State, row.Ended, row.Message = model.AppFailed, c.now, fmt.Sprintf("its queue %s no longer exists", row.Queue)
 			c.store.Put(row)
 			c.unsaved.apps.note(row.ID, row)
 		}
@@ -81,7 +82,7 @@ func (c *Core) loadApps(rows store.Reader, occupied map[store.AppID]bool) {
 		c.create(leaf)
 		c.openApp(row)
 	}
-	slices.SortStableFunc(ended, func(a, b *store.App) int { return cmp.Compare(a.Ended, b.Ended) })
+	slices.SortStableFunc(ended, func(a, b *model.App) int { return cmp.Compare(a.Ended, b.Ended) })
 	for _, row := range ended {
 		c.ended = append(c.ended, row.ID)
 	}
@@ -89,7 +90,7 @@ func (c *Core) loadApps(rows store.Reader, occupied map[store.AppID]bool) {
 
 func (c *Core) loadContainers(rows store.Reader) {
 	for row := range rows.Plans() {
-		c.newPlan(store.Warning{Plan: row.ID, Reason: row.Reason, For: row.App, Deadline: row.Deadline})
+		c.newPlan(model.Warning{Plan: row.ID, Reason: row.Reason, For: row.App, Deadline: row.Deadline})
 		c.lastPlan = max(c.lastPlan, row.ID)
 	}
 	for row := range rows.Containers(0) {

@@ -8,13 +8,13 @@ import (
 
 	"github.com/heddle-sched/heddle/internal/suggest"
 	"github.com/heddle-sched/heddle/services/scheduler/config"
-	"github.com/heddle-sched/heddle/services/scheduler/store"
+	"github.com/heddle-sched/heddle/services/scheduler/model"
 )
 
 // Finding what a command names.
 
 // App returns the latest application with the name.
-func (c *Core) App(name string) (*store.App, error) {
+func (c *Core) App(name string) (*model.App, error) {
 	row := c.store.Read().AppByName(name)
 	if row == nil {
 		return nil, refuse(ErrNotFound, "no such application: %s%s", name, c.appHint(name))
@@ -26,7 +26,7 @@ func (c *Core) App(name string) (*store.App, error) {
 }
 
 // Container returns a container that has not ended, or nil.
-func (c *Core) Container(id store.ContainerID) *store.Container { return c.store.Read().Container(id) }
+func (c *Core) Container(id model.ContainerID) *model.Container { return c.store.Read().Container(id) }
 
 // hintLimit bounds the names that are searched for a likely misspelling.
 const hintLimit = 2000
@@ -57,7 +57,7 @@ func (c *Core) appsByAge() []*app {
 }
 
 // appByID returns a live application, or nil with no error for one that has ended.
-func (c *Core) appByID(id store.AppID) (*app, error) {
+func (c *Core) appByID(id model.AppID) (*app, error) {
 	if a := c.apps[id]; a != nil && !a.State.Ended() {
 		return a, nil
 	}

@@ -6,7 +6,7 @@ import (
 
 	"github.com/heddle-sched/heddle/services/scheduler/core/internal/rank"
 	"github.com/heddle-sched/heddle/services/scheduler/core/internal/vec"
-	"github.com/heddle-sched/heddle/services/scheduler/store"
+	"github.com/heddle-sched/heddle/services/scheduler/model"
 )
 
 // node links a node's row to its pool and its containers. Its ledger's limit is its capacity.
@@ -14,7 +14,7 @@ type node struct {
 	// free is its room at present, as the index knows it; none if it is not usable.
 	free vec.Vec
 	ledger
-	row        *store.Node
+	row        *model.Node
 	pool       *pool
 	class      *class
 	containers []*container
@@ -33,9 +33,9 @@ type node struct {
 }
 
 // usable reports whether containers may start on the node.
-func (n *node) usable() bool { return n.row.State == store.NodeReady && !n.row.Draining && !n.removed }
+func (n *node) usable() bool { return n.row.State == model.NodeReady && !n.row.Draining && !n.removed }
 
-func (c *Core) openNode(row *store.Node) *node {
+func (c *Core) openNode(row *model.Node) *node {
 	c.lastSerial++
 	p := c.pool(row.Pool)
 	n := &node{row: row, pool: p, serial: c.lastSerial, index: len(p.nodes)}
@@ -68,11 +68,11 @@ func (c *Core) countNode(n *node, delta int) {
 // nodeCounts counts the nodes that are not simply ready.
 type nodeCounts struct{ draining, disconnected, awaited int }
 
-func (counts *nodeCounts) countNodeState(row *store.Node, delta int) {
+func (counts *nodeCounts) countNodeState(row *model.Node, delta int) {
 	switch row.State {
-	case store.NodeDisconnected:
+	case model.NodeDisconnected:
 		counts.disconnected += delta
-	case store.NodeAwaited:
+	case model.NodeAwaited:
 		counts.awaited += delta
 	}
 	if row.Draining {
@@ -81,7 +81,7 @@ func (counts *nodeCounts) countNodeState(row *store.Node, delta int) {
 }
 
 // updateNode writes a node's new row, whose pool is the same.
-func (c *Core) updateNode(n *node, row store.Node) {
+func (c *Core) updateNode(n *node, row model.Node) {
 	same := sameNode(&row.NodeSpec, &n.row.NodeSpec) && row.Draining == n.row.Draining
 	if same && row.State == n.row.State {
 		return
@@ -105,7 +105,7 @@ func (c *Core) updateNode(n *node, row store.Node) {
 	c.emit(Event{Type: EventNode, Node: n.row})
 }
 
-func sameNode(a, b *store.NodeSpec) bool {
+func sameNode(a, b *model.NodeSpec) bool {
 	return slices.Equal(a.Resources, b.Resources) && maps.Equal(a.Labels, b.Labels) && a.Pool == b.Pool && a.Owner == b.Owner
 }
 
@@ -121,9 +121,9 @@ func (c *Core) abandonRoom(n *node) {
 
 // Disconnect stops placing on a node until it reports again.
 func (c *Core) Disconnect(name string) {
-	if n := c.nodes[name]; n != nil && n.row.State == store.NodeReady {
+	if n := c.nodes[name]; n != nil && n.row.State == model.NodeReady {
 		row := *n.row
-		row.State = store.NodeDisconnected
+		row.State = model.NodeDisconnected
 		c.updateNode(n, row)
 	}
 }
@@ -145,7 +145,7 @@ func (c *Core) removeNode(n *node) {
 	c.abandonRoom(n)
 	// Newest first, so that tasks go before their master, which would stop them.
 	for _, v := range slices.Backward(sortedByID(slices.Clone(n.containers))) {
-		c.release(v, store.OutcomeNodeLost)
+		c.release(v, model.OutcomeNodeLost)
 	}
 	c.countNode(n, -1)
 	p.reindex(n)
@@ -159,7 +159,7 @@ func (c *Core) removeNode(n *node) {
 
 // Drain takes a node out of the cluster. With evict its containers are warned,
 // and returned; otherwise they run to their end.
-func (c *Core) Drain(name string, evict bool) (warned []*store.Container, err error) {
+func (c *Core) Drain(name string, evict bool) (warned []*model.Container, err error) {
 	n, err := c.setDraining(name, true)
 	if err != nil || !evict {
 		return nil, err

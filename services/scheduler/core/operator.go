@@ -5,12 +5,12 @@ import (
 	"slices"
 
 	"github.com/heddle-sched/heddle/services/scheduler/core/internal/vec"
-	"github.com/heddle-sched/heddle/services/scheduler/store"
+	"github.com/heddle-sched/heddle/services/scheduler/model"
 )
 
 // Preemption is an operator's choice of victims: the containers that match every field that is set.
 type Preemption struct {
-	Containers []store.ContainerID
+	Containers []model.ContainerID
 	App        string
 	Queue      string
 	Node       string
@@ -27,14 +27,14 @@ type Preemption struct {
 // operator is the policy of an operator's plans: whatever was named may go.
 type operator struct {
 	everywhere
-	containers map[store.ContainerID]bool
+	containers map[model.ContainerID]bool
 	app        *app
 	queue      *queue
 	node       *node
 }
 
-func (operator) permits(*search, *account, vec.Kinds, vec.Vec) store.Reason {
-	return store.ReasonOperator
+func (operator) permits(*search, *account, vec.Kinds, vec.Vec) model.Reason {
+	return model.ReasonOperator
 }
 
 func (o operator) names(v *container) bool {
@@ -47,7 +47,7 @@ func (o operator) names(v *container) bool {
 
 // Preempt warns the containers that an operator names, whatever the preemption
 // settings say, and returns them with their warnings.
-func (c *Core) Preempt(p Preemption) ([]*store.Container, error) {
+func (c *Core) Preempt(p Preemption) ([]*model.Container, error) {
 	named, err := c.resolvePreemption(p)
 	if err != nil {
 		return nil, err
@@ -74,7 +74,7 @@ func (c *Core) resolvePreemption(p Preemption) (named operator, err error) {
 			return named, refuse(ErrNotFound, "container %s is not running", id)
 		}
 		if named.containers == nil {
-			named.containers = map[store.ContainerID]bool{}
+			named.containers = map[model.ContainerID]bool{}
 		}
 		named.containers[id] = true
 	}
@@ -91,7 +91,7 @@ func (c *Core) resolvePreemption(p Preemption) (named operator, err error) {
 }
 
 // evict warns named containers for nobody in particular.
-func (c *Core) evict(named operator, count int, dryRun bool) []*store.Container {
+func (c *Core) evict(named operator, count int, dryRun bool) []*model.Container {
 	candidates := slices.DeleteFunc(c.containersNear(named), func(v *container) bool { return !named.names(v) })
 	slices.SortFunc(candidates, func(a, b *container) int {
 		if a.ask.isMaster != b.ask.isMaster {
@@ -103,7 +103,7 @@ func (c *Core) evict(named operator, count int, dryRun bool) []*store.Container 
 	for _, v := range candidates {
 		if !v.chosen && (count == 0 || len(victims) < count) {
 			for _, member := range unitOf(v).members {
-				member.chosen, victims = true, append(victims, victim{member, store.ReasonOperator})
+				member.chosen, victims = true, append(victims, victim{member, model.ReasonOperator})
 			}
 		}
 	}
@@ -135,7 +135,7 @@ func (c *Core) containersNear(named operator) (near []*container) {
 	return near
 }
 
-func (c *Core) makeRoomFor(beneficiary *app, named operator, count int, dryRun bool) (warned []*store.Container, err error) {
+func (c *Core) makeRoomFor(beneficiary *app, named operator, count int, dryRun bool) (warned []*model.Container, err error) {
 	served := 0
 	for _, k := range beneficiary.asks() {
 		c.settle(k.account.pool)

@@ -3,7 +3,7 @@ package core
 import (
 	"slices"
 
-	"github.com/heddle-sched/heddle/services/scheduler/store"
+	"github.com/heddle-sched/heddle/services/scheduler/model"
 )
 
 // place starts waiting containers in the order of the line until none fits.
@@ -156,13 +156,13 @@ func (c *Core) start(k *ask, spots []spot, made *plan) {
 	}
 	k.patience = 0
 	owner := k.app
-	if owner.State == store.AppWaiting {
-		c.setState(owner, store.AppRunning)
+	if owner.State == model.AppWaiting {
+		c.setState(owner, model.AppRunning)
 	}
 	for _, s := range spots {
 		for range s.count {
 			c.lastContainer++
-			row := &store.Container{
+			row := &model.Container{
 				ID: c.lastContainer, Origin: k.origin, Node: s.node.row.Name,
 				Task: int32(k.taken.LowestMissing()), Started: c.now,
 			}

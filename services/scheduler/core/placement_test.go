@@ -7,7 +7,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/heddle-sched/heddle/services/scheduler/store"
+	"github.com/heddle-sched/heddle/services/scheduler/model"
 )
 
 func TestSmallWorkKeepsWholeNodesFree(t *testing.T) {
@@ -38,27 +38,27 @@ func TestSelectorsAndPreferences(t *testing.T) {
 	for name, labels := range map[string]map[string]string{
 		"a1": {"zone": "a", "rack": "r1"}, "b1": {"zone": "b", "rack": "r1"}, "b2": {"zone": "b", "rack": "r2"}, "c2": {"zone": "c", "rack": "r2"},
 	} {
-		r.report(store.NodeSpec{Name: name, Resources: size("cpu=2"), Labels: labels})
+		r.report(model.NodeSpec{Name: name, Resources: size("cpu=2"), Labels: labels})
 	}
-	place := func(request store.Request) map[string]int {
+	place := func(request model.Request) map[string]int {
 		request.Resources = size("cpu=1")
-		id := r.submit(store.AppSpec{Requests: []store.Request{request}})
+		id := r.submit(model.AppSpec{Requests: []model.Request{request}})
 		nodes := r.nodesOf(id)
 		require.NoError(t, r.Kill(id, ""))
 		r.step()
 		return nodes
 	}
-	assert.Equal(t, map[string]int{"a1": 2, "c2": 2}, place(store.Request{Count: 9, Selector: map[string][]string{"zone": {"a", "c"}}}))
-	assert.Equal(t, map[string]int{"b2": 2}, place(store.Request{Count: 9, Selector: map[string][]string{"zone": {"b"}, "rack": {"r2"}}}))
-	assert.Equal(t, map[string]int{"c2": 2, "b2": 1}, place(store.Request{Count: 3, PreferNodes: []string{"c2"}, PreferRacks: []string{"r2"}}))
-	assert.Len(t, place(store.Request{Count: 8, PreferNodes: []string{"gone"}, PreferRacks: []string{"r9"}}), 4, "a preference never makes work wait")
+	assert.Equal(t, map[string]int{"a1": 2, "c2": 2}, place(model.Request{Count: 9, Selector: map[string][]string{"zone": {"a", "c"}}}))
+	assert.Equal(t, map[string]int{"b2": 2}, place(model.Request{Count: 9, Selector: map[string][]string{"zone": {"b"}, "rack": {"r2"}}}))
+	assert.Equal(t, map[string]int{"c2": 2, "b2": 1}, place(model.Request{Count: 3, PreferNodes: []string{"c2"}, PreferRacks: []string{"r2"}}))
+	assert.Len(t, place(model.Request{Count: 8, PreferNodes: []string{"gone"}, PreferRacks: []string{"r9"}}), 4, "a preference never makes work wait")
 }
 
 func TestEachPoolHasItsOwnLimits(t *testing.T) {
 	r := newRig(t, "queues: [{name: a, max: 50%, pools: {fast: {max: 25%}}}, {name: b, pool: fast}]")
 	r.addNodes("n", 1, "cpu=8")
-	r.report(store.NodeSpec{Name: "f", Resources: size("cpu=8"), Pool: "fast"})
-	a := r.submit(store.AppSpec{Queue: "a", Requests: []store.Request{
+	r.report(model.NodeSpec{Name: "f", Resources: size("cpu=8"), Pool: "fast"})
+	a := r.submit(model.AppSpec{Queue: "a", Requests: []model.Request{
 		{Name: "plain", Count: 8, Resources: size("cpu=1")}, {Name: "fast", Count: 8, Resources: size("cpu=1"), Pool: "fast"},
 	}})
 	assert.Equal(t, map[string]int{"n-0": 4, "f": 2}, r.nodesOf(a))
@@ -68,8 +68,8 @@ func TestEachPoolHasItsOwnLimits(t *testing.T) {
 func TestUserWeights(t *testing.T) {
 	r := newRig(t, "queues: [{name: q, userWeights: {heavy: 3}}]")
 	r.addNodes("n", 2, "cpu=8")
-	light := r.submit(store.AppSpec{Queue: "q", User: "light", Requests: tasks(20, "cpu=1")})
-	heavy := r.submit(store.AppSpec{Queue: "q", User: "heavy", Requests: tasks(20, "cpu=1")})
+	light := r.submit(model.AppSpec{Queue: "q", User: "light", Requests: tasks(20, "cpu=1")})
+	heavy := r.submit(model.AppSpec{Queue: "q", User: "heavy", Requests: tasks(20, "cpu=1")})
 	r.wait(time.Hour)
 
 	assert.Equal(t, []int{4, 12}, []int{r.status(light).Running, r.status(heavy).Running})
@@ -122,23 +122,23 @@ func TestAHoldLapsesAndTheNextHasTwiceThePatience(t *testing.T) {
 func TestRoomIsHeldUnderAMaxAndForAGang(t *testing.T) {
 	for name, c := range map[string]struct {
 		config string
-		large  store.Request
+		large  model.Request
 	}{
-		"under a max": {"queues: [{name: default, max: {cpu: 8}}]", store.Request{Count: 1, Resources: size("cpu=4")}},
-		"for a gang":  {"{}", store.Request{Count: 3, Gang: true, Resources: size("cpu=4")}},
+		"under a max": {"queues: [{name: default, max: {cpu: 8}}]", model.Request{Count: 1, Resources: size("cpu=4")}},
+		"for a gang":  {"{}", model.Request{Count: 3, Gang: true, Resources: size("cpu=4")}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := newRig(t, c.config)
 			r.addNodes("n", 4, "cpu=4")
 			r.run("early", "", int(r.Queues()[1].Pools[0].Max.Get("cpu")/1000), "cpu=1")
-			large := r.submit(store.AppSpec{Requests: []store.Request{c.large}})
+			large := r.submit(model.AppSpec{Requests: []model.Request{c.large}})
 			r.run("stream", "", 1000, "cpu=1")
 			for range 16 {
 				r.wait(20 * time.Second)
-				r.exit(r.containersByID()[0], store.OutcomeFinished)
+				r.exit(r.containersByID()[0], model.OutcomeFinished)
 			}
 			r.step()
-			assert.NotEqual(t, store.AppWaiting, r.status(large).State)
+			assert.NotEqual(t, model.AppWaiting, r.status(large).State)
 			assert.Empty(t, r.victims())
 		})
 	}
@@ -149,7 +149,7 @@ func TestAMasterDoesNotSitWhereItsTaskMustGo(t *testing.T) {
 	r.addNodes("small", 1, "cpu=2")
 	blocker := r.run("blocker", "", 1, "cpu=2")
 	r.addNodes("large", 1, "cpu=8")
-	job := r.submit(store.AppSpec{Name: "job", Master: &store.Request{Resources: size("cpu=2")}, Requests: tasks(1, "cpu=8")})
+	job := r.submit(model.AppSpec{Name: "job", Master: &model.Request{Resources: size("cpu=2")}, Requests: tasks(1, "cpu=8")})
 	require.NoError(t, r.Kill(blocker, ""))
 	r.wait(time.Minute)
 
@@ -166,10 +166,10 @@ func TestNoRoomIsHeldForWhatWouldBePreemptedAtOnce(t *testing.T) {
 		r := newRig(t, config)
 		r.addNodes("n", 8, "cpu=1")
 		stream := r.run("stream", "a", 100, "cpu=1")
-		whole := r.submit(store.AppSpec{Name: "whole", Queue: "b", Requests: []store.Request{{Count: 8, Gang: true, Resources: size("cpu=1")}}})
+		whole := r.submit(model.AppSpec{Name: "whole", Queue: "b", Requests: []model.Request{{Count: 8, Gang: true, Resources: size("cpu=1")}}})
 		for range 8 {
 			r.wait(time.Minute)
-			r.exit(r.containersByID()[0], store.OutcomeFinished)
+			r.exit(r.containersByID()[0], model.OutcomeFinished)
 		}
 		r.wait(time.Minute)
 		want := map[bool][]int{true: {0, 8}, false: {8, 0}}[wantHeld]
@@ -207,7 +207,7 @@ func TestRoomIsHeldWhileAProtectedQueueHasItAll(t *testing.T) {
 	large := r.run("large", "b", 1, "cpu=4")
 	for range 4 {
 		r.wait(time.Minute)
-		r.exit(r.containersByID()[0], store.OutcomeFinished)
+		r.exit(r.containersByID()[0], model.OutcomeFinished)
 	}
 	r.step()
 	assert.Equal(t, 1, r.status(large).Running)
@@ -217,13 +217,13 @@ func TestNobodyIsKilledToPutAMasterWhereItsTaskMustGo(t *testing.T) {
 	r := newRig(t, halves)
 	r.addNodes("n", 1, "cpu=4")
 	r.run("borrower", "a", 4, "cpu=1")
-	master := &store.Request{Resources: size("cpu=1")}
-	crowded := r.submit(store.AppSpec{Name: "crowded", Queue: "b", Master: master, Requests: tasks(1, "cpu=4")})
+	master := &model.Request{Resources: size("cpu=1")}
+	crowded := r.submit(model.AppSpec{Name: "crowded", Queue: "b", Master: master, Requests: tasks(1, "cpu=4")})
 	r.wait(time.Hour)
 	assert.Empty(t, r.victims())
 	assert.Contains(t, r.explain(crowded), "a node that its own tasks need")
 
-	roomy := r.submit(store.AppSpec{Name: "roomy", Queue: "b", Master: master, Requests: tasks(1, "cpu=1")})
+	roomy := r.submit(model.AppSpec{Name: "roomy", Queue: "b", Master: master, Requests: tasks(1, "cpu=1")})
 	r.wait(30 * time.Second)
 	assert.Equal(t, 1, r.status(roomy).Running, "the first master's failure says nothing of the second")
 	assert.Equal(t, map[string]int{"borrower:guarantee": 1}, r.victims())
@@ -232,18 +232,18 @@ func TestNobodyIsKilledToPutAMasterWhereItsTaskMustGo(t *testing.T) {
 func TestAStallIsNoticedWhenItsCauseIsInAnotherPool(t *testing.T) {
 	r := newRig(t, "queues: [{name: a, maxMasterPercent: 100}]")
 	r.addNodes("n", 1, "cpu=2")
-	require.NoError(t, r.ReportNode(store.NodeSpec{Name: "far", Pool: "other", Resources: size("cpu=1")}, nil, nil))
-	master := &store.Request{Resources: size("cpu=1")}
-	here := store.Request{Name: "here", Count: 1, Resources: size("cpu=1"), After: time.Second}
-	there := store.Request{Name: "there", Count: 1, Resources: size("cpu=1"), Pool: "other"}
-	older := r.submit(store.AppSpec{Name: "older", Queue: "a", Master: master, Requests: []store.Request{here, there}})
-	r.submit(store.AppSpec{Name: "newer", Queue: "a", Master: master, Requests: []store.Request{here}})
+	require.NoError(t, r.ReportNode(model.NodeSpec{Name: "far", Pool: "other", Resources: size("cpu=1")}, nil, nil))
+	master := &model.Request{Resources: size("cpu=1")}
+	here := model.Request{Name: "here", Count: 1, Resources: size("cpu=1"), After: time.Second}
+	there := model.Request{Name: "there", Count: 1, Resources: size("cpu=1"), Pool: "other"}
+	older := r.submit(model.AppSpec{Name: "older", Queue: "a", Master: master, Requests: []model.Request{here, there}})
+	r.submit(model.AppSpec{Name: "newer", Queue: "a", Master: master, Requests: []model.Request{here}})
 	r.wait(time.Hour)
 	require.Empty(t, r.victims(), "the older is still at work")
 
 	for _, row := range r.Containers(older) {
 		if row.Request == "there" {
-			r.exit(row, store.OutcomeFinished)
+			r.exit(row, model.OutcomeFinished)
 		}
 	}
 	r.wait(time.Minute)

@@ -5,7 +5,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/heddle-sched/heddle/services/scheduler/store"
+	"github.com/heddle-sched/heddle/services/scheduler/model"
 )
 
 // plan is one preemption in progress: victims that have been warned, and room
@@ -15,9 +15,9 @@ import (
 // than they need. It may have no ask, when an operator made it or an agent
 // reported it after a restart.
 type plan struct {
-	id store.PlanID
+	id model.PlanID
 	// warning is that of its first victim.
-	warning store.Warning
+	warning model.Warning
 	ask     *ask
 	spots   []spot
 	members int
@@ -28,7 +28,7 @@ type plan struct {
 	victims     []*container // some may have left
 	staying     int
 	tookVictims bool
-	madeAt      store.Time
+	madeAt      model.Time
 	inputs      uint64 // Core.inputs when it was made
 	lookedOver  bool   // for needless victims, since it was made
 	byOperator  bool
@@ -39,7 +39,7 @@ type plan struct {
 	over           bool
 }
 
-func (pl *plan) madeRoom(now store.Time) bool { return pl.tookVictims || pl.madeAt < now }
+func (pl *plan) madeRoom(now model.Time) bool { return pl.tookVictims || pl.madeAt < now }
 
 func (pl *plan) hasVictim(v *container) bool {
 	return v.plan == pl && v.row.Warning != nil && !v.gone
@@ -48,7 +48,7 @@ func (pl *plan) hasVictim(v *container) bool {
 // victim is a container with the rule that lets it be taken.
 type victim struct {
 	*container
-	reason store.Reason
+	reason model.Reason
 }
 
 // commit warns the victims and reserves the spots for k, which may be nil, in one step.
@@ -73,8 +73,8 @@ func (c *Core) commit(k *ask, spots []spot, victims []victim, beneficiary *app) 
 	return pl
 }
 
-func (c *Core) warning(id store.PlanID, reason store.Reason, beneficiary *app) *store.Warning {
-	warning := &store.Warning{Plan: id, Reason: reason, Deadline: c.now.Add(c.cfg.Preemption.Grace)}
+func (c *Core) warning(id model.PlanID, reason model.Reason, beneficiary *app) *model.Warning {
+	warning := &model.Warning{Plan: id, Reason: reason, Deadline: c.now.Add(c.cfg.Preemption.Grace)}
 	if beneficiary != nil {
 		warning.For, warning.ForApp, warning.ForQueue = beneficiary.ID, beneficiary.Spec.Name, beneficiary.Queue
 	}
@@ -82,9 +82,9 @@ func (c *Core) warning(id store.PlanID, reason store.Reason, beneficiary *app) *
 }
 
 // warnedRows returns the victims' rows as a plan would leave them.
-func (c *Core) warnedRows(victims []victim, id store.PlanID, beneficiary *app) []*store.Container {
-	rows := make([]*store.Container, len(victims))
-	var warning *store.Warning
+func (c *Core) warnedRows(victims []victim, id model.PlanID, beneficiary *app) []*model.Container {
+	rows := make([]*model.Container, len(victims))
+	var warning *model.Warning
 	for i, v := range victims {
 		if warning == nil || warning.Reason != v.reason {
 			warning = c.warning(id, v.reason, beneficiary)
@@ -95,7 +95,7 @@ func (c *Core) warnedRows(victims []victim, id store.PlanID, beneficiary *app) [
 	return rows
 }
 
-func (c *Core) newPlan(warning store.Warning) *plan {
+func (c *Core) newPlan(warning model.Warning) *plan {
 	pl := &plan{id: warning.Plan, warning: warning, madeAt: c.now, inputs: c.inputs}
 	c.plans[pl.id] = pl
 	return pl
@@ -108,8 +108,8 @@ func (pl *plan) addVictim(v *container) {
 	v.plan, pl.victims, pl.staying, pl.tookVictims = pl, append(pl.victims, v), pl.staying+1, true
 }
 
-func (pl *plan) row() *store.Plan {
-	row := &store.Plan{ID: pl.id, Reason: pl.warning.Reason, App: pl.warning.For, Deadline: pl.warning.Deadline}
+func (pl *plan) row() *model.Plan {
+	row := &model.Plan{ID: pl.id, Reason: pl.warning.Reason, App: pl.warning.For, Deadline: pl.warning.Deadline}
 	if pl.ask != nil {
 		row.Request = pl.ask.request.Name
 	}
@@ -137,7 +137,7 @@ func (c *Core) syncOwners(changed []*container) {
 func (c *Core) closePlan(pl *plan) {
 	pl.over = true
 	delete(c.plans, pl.id)
-	c.store.Delete(&store.Plan{ID: pl.id})
+	c.store.Delete(&model.Plan{ID: pl.id})
 	if k := pl.ask; k != nil {
 		c.unstake(pl)
 		c.book(pl, -1)

@@ -7,13 +7,13 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/heddle-sched/heddle/services/scheduler/store"
+	"github.com/heddle-sched/heddle/services/scheduler/model"
 )
 
 const halves = "queues: [{name: a, guarantee: 50%}, {name: b, guarantee: 50%}]"
 
 // contested has a fill two nodes of four cores, and b then ask for its half.
-func contested(t *testing.T, config string) (r *rig, a, b store.AppID) {
+func contested(t *testing.T, config string) (r *rig, a, b model.AppID) {
 	r = newRig(t, config)
 	r.addNodes("n", 2, "cpu=4")
 	return r, r.run("a", "a", 8, "cpu=1"), r.run("b", "b", 4, "cpu=1")
@@ -102,7 +102,7 @@ func TestVictimsAreTheLowestPriorityAndThenTheNewest(t *testing.T) {
 	r.addNodes("n", 1, "cpu=6")
 	for _, name := range []string{"old", "low", "new"} {
 		priority := map[string]int32{"low": -1}[name]
-		r.submit(store.AppSpec{Name: name, Queue: "a", Priority: &priority, Requests: tasks(2, "cpu=1")})
+		r.submit(model.AppSpec{Name: name, Queue: "a", Priority: &priority, Requests: tasks(2, "cpu=1")})
 		r.wait(time.Second)
 	}
 	r.run("b", "b", 3, "cpu=1")
@@ -113,14 +113,14 @@ func TestVictimsAreTheLowestPriorityAndThenTheNewest(t *testing.T) {
 func TestAGangAndAMasterGoWhole(t *testing.T) {
 	r := newRig(t, halves)
 	r.addNodes("n", 2, "cpu=4")
-	r.submit(store.AppSpec{Name: "gang", Queue: "a", Requests: []store.Request{{Count: 4, Gang: true, Resources: size("cpu=2")}}})
+	r.submit(model.AppSpec{Name: "gang", Queue: "a", Requests: []model.Request{{Count: 4, Gang: true, Resources: size("cpu=2")}}})
 	r.run("b", "b", 1, "cpu=1")
 	r.wait(time.Minute)
 	assert.Equal(t, map[string]int{"gang:guarantee": 4}, r.victims())
 
 	r = newRig(t, "queues: [{name: a, maxMasterPercent: 100}, {name: b, guarantee: 80%}]")
 	r.addNodes("large", 1, "cpu=4")
-	job := r.submit(store.AppSpec{Name: "job", Queue: "a", Master: &store.Request{Resources: size("cpu=4")}, Requests: tasks(1, "cpu=1")})
+	job := r.submit(model.AppSpec{Name: "job", Queue: "a", Master: &model.Request{Resources: size("cpu=4")}, Requests: tasks(1, "cpu=1")})
 	r.addNodes("small", 1, "cpu=1")
 	r.run("b", "b", 1, "cpu=4")
 	r.wait(time.Minute)
@@ -133,7 +133,7 @@ func TestVictimsAreReprieved(t *testing.T) {
 		"room appears elsewhere": func(r *rig) { r.addNodes("new", 1, "cpu=4") },
 		"other tasks finish": func(r *rig) {
 			for _, row := range r.containersByID()[:4] {
-				r.exit(row, store.OutcomeFinished)
+				r.exit(row, model.OutcomeFinished)
 			}
 		},
 		"preemption is switched off": func(r *rig) { require.NoError(t, r.Configure(parse(t, "preemption: {scope: off}\n"+halves))) },
@@ -208,7 +208,7 @@ func TestForecastsChangeNothing(t *testing.T) {
 	r.run("a", "a", 7, "cpu=1")
 	events := len(r.events)
 
-	forecast, err := DrySubmit(r.Snapshot(), r.now, store.AppSpec{Name: "b", Queue: "b", Requests: tasks(6, "cpu=1")})
+	forecast, err := DrySubmit(r.Snapshot(), r.now, model.AppSpec{Name: "b", Queue: "b", Requests: tasks(6, "cpu=1")})
 	require.NoError(t, err)
 	assert.Equal(t, "root.b", forecast.App.Queue)
 	assert.Equal(t, []int{1, 3, 3}, []int{len(forecast.Starts), len(forecast.Later), len(forecast.Victims)})
@@ -231,7 +231,7 @@ func TestForecastsChangeNothing(t *testing.T) {
 func TestAGangThatKeepsLosingItsWorkGetsLongerTurns(t *testing.T) {
 	r := newRig(t, "queues: [{name: a}, {name: b}]")
 	r.addNodes("n", 1, "cpu=16")
-	gang := r.submit(store.AppSpec{Name: "gang", Queue: "a", Requests: []store.Request{{Count: 10, Gang: true, Resources: size("cpu=1")}}})
+	gang := r.submit(model.AppSpec{Name: "gang", Queue: "a", Requests: []model.Request{{Count: 10, Gang: true, Resources: size("cpu=1")}}})
 	var lasted []time.Duration
 	for range 3 {
 		started := r.now

@@ -11,7 +11,7 @@ import (
 
 	"github.com/heddle-sched/heddle/services/scheduler/config"
 	"github.com/heddle-sched/heddle/services/scheduler/core/internal/vec"
-	"github.com/heddle-sched/heddle/services/scheduler/store"
+	"github.com/heddle-sched/heddle/services/scheduler/model"
 )
 
 var (
@@ -69,15 +69,15 @@ type judge struct {
 	*world
 	seen *coverage
 	// owed has the plans that have killed for a beneficiary and not yet started it.
-	owed map[store.PlanID]bool
+	owed map[model.PlanID]bool
 	// leastCapPlans has those that were made for the one task that any cap allows.
-	leastCapPlans map[store.PlanID]bool
+	leastCapPlans map[model.PlanID]bool
 	// hadHolds is set if there was a hold before this step.
 	hadHolds bool
 }
 
 func newJudge(w *world, seen *coverage) *judge {
-	j := &judge{world: w, seen: seen, owed: map[store.PlanID]bool{}, leastCapPlans: map[store.PlanID]bool{}}
+	j := &judge{world: w, seen: seen, owed: map[model.PlanID]bool{}, leastCapPlans: map[model.PlanID]bool{}}
 	w.stride, w.observe = 1, j.judge
 	w.disrupted = func() {
 		w.collect()
@@ -130,7 +130,7 @@ func (j *judge) judge(events []Event) {
 }
 
 // limitsHold is P1, for a container that has just started.
-func (j *judge) limitsHold(row *store.Container) {
+func (j *judge) limitsHold(row *model.Container) {
 	v := j.containers[row.ID]
 	k, n := v.ask, v.node
 	require.True(j.t, n.usable() && n.row.Pool == k.request.Pool, "%s started on a node that it may not use", row.ID)
@@ -161,18 +161,18 @@ func (j *judge) limitsHold(row *store.Container) {
 }
 
 // victimIsUnprotected is P5, for a container that has just been warned.
-func (j *judge) victimIsUnprotected(row *store.Container) {
+func (j *judge) victimIsUnprotected(row *model.Container) {
 	w, settings, k := row.Warning, j.cfg.Preemption, j.containers[row.ID].ask
 	require.Equal(j.t, j.now.Add(settings.Grace), w.Deadline)
 	if k.request.Gang {
 		require.True(j.t, k.leaving == k.running || j.containers[row.ID].row.Warning == nil, "the gang of %s is preempted in part", row.ID)
 		j.seen[sawGangVictim]++
 	}
-	if w.Reason == store.ReasonOperator {
+	if w.Reason == model.ReasonOperator {
 		return
 	}
 	require.GreaterOrEqual(j.t, j.now.Sub(row.Started), settings.MinRuntime)
-	if w.Reason == store.ReasonMasterDeadlock {
+	if w.Reason == model.ReasonMasterDeadlock {
 		require.True(j.t, k.isMaster && k.app.running == 1, "%s is not a stalled master", row.ID)
 		j.seen[sawDeadlock]++
 		return
@@ -186,7 +186,7 @@ func (j *judge) victimIsUnprotected(row *store.Container) {
 	require.True(j.t, j.now.Sub(claimant.since) >= settings.Delay, "plan %s came before the delay", w.Plan)
 	if leaf := k.account.leaf(); w.ForQueue != row.Queue && leaf.pool == claimant.account.pool {
 		require.False(j.t, leaf.guarantee.Covers(leaf.used), "%s is taken from within a guarantee", row.ID)
-		require.False(j.t, settings.Scope == config.ScopeGuarantee && w.Reason != store.ReasonGuarantee)
+		require.False(j.t, settings.Scope == config.ScopeGuarantee && w.Reason != model.ReasonGuarantee)
 	}
 }
 

@@ -5,20 +5,20 @@ import (
 	"slices"
 
 	"github.com/heddle-sched/heddle/internal/resource"
-	"github.com/heddle-sched/heddle/services/scheduler/store"
+	"github.com/heddle-sched/heddle/services/scheduler/model"
 )
 
 // Reported is a container in a node's inventory. Agents keep what the launch told them, and echo it.
 type Reported struct {
-	ID        store.ContainerID
-	App       store.AppID
+	ID        model.ContainerID
+	App       model.AppID
 	Request   string
 	Task      int32
 	Resources resource.List
 	// Started is on the scheduler's clock: now, less the age that the agent reports.
-	Started store.Time
+	Started model.Time
 	// Warning has the Plan, Reason, For and Deadline of one that has been warned.
-	Warning *store.Warning
+	Warning *model.Warning
 }
 
 // ReportNode adds a node, or reconciles it with its agent's whole inventory:
@@ -27,7 +27,7 @@ type Reported struct {
 // The inventory must be newer than every launch that can still reach the node.
 // So the driver binds the agent's new stream in the same step, and the agent
 // drops older streams before it takes stock.
-func (c *Core) ReportNode(spec store.NodeSpec, running []Reported, exits []Exit) error {
+func (c *Core) ReportNode(spec model.NodeSpec, running []Reported, exits []Exit) error {
 	spec.Pool = poolName(spec.Pool)
 	names, err := c.checkNode(&spec, running)
 	if err != nil {
@@ -39,7 +39,7 @@ func (c *Core) ReportNode(spec store.NodeSpec, running []Reported, exits []Exit)
 	for _, exit := range exits {
 		c.Exited(spec.Name, exit)
 	}
-	n, row := c.nodes[spec.Name], store.Node{NodeSpec: spec, State: store.NodeReady}
+	n, row := c.nodes[spec.Name], model.Node{NodeSpec: spec, State: model.NodeReady}
 	if n != nil {
 		row.Draining = n.row.Draining
 	}
@@ -58,7 +58,7 @@ func (c *Core) ReportNode(spec store.NodeSpec, running []Reported, exits []Exit)
 }
 
 // checkNode returns the resource names that there would be with the node.
-func (c *Core) checkNode(spec *store.NodeSpec, running []Reported) ([]string, error) {
+func (c *Core) checkNode(spec *model.NodeSpec, running []Reported) ([]string, error) {
 	if n := c.nodes[spec.Name]; n != nil && n.row.Owner != spec.Owner && n.row.Owner != "" && spec.Owner != "" {
 		return nil, refuse(ErrExists, "node %s belongs to another agent", spec.Name)
 	}
@@ -99,7 +99,7 @@ func (c *Core) totalCapacity(r int) (total int64) {
 	return total
 }
 
-func (c *Core) addNode(row *store.Node) *node {
+func (c *Core) addNode(row *model.Node) *node {
 	c.store.Put(row)
 	c.unsaved.nodes.note(row.Name, row)
 	c.inputs++
@@ -111,7 +111,7 @@ func (c *Core) addNode(row *store.Node) *node {
 func (c *Core) reconcile(n *node, running []Reported) {
 	running = slices.SortedFunc(slices.Values(running), func(a, b Reported) int { return cmp.Compare(a.ID, b.ID) })
 	for _, v := range slices.Backward(sortedByID(slices.Clone(n.containers))) {
-		_, found := slices.BinarySearchFunc(running, v.row.ID, func(r Reported, id store.ContainerID) int { return cmp.Compare(r.ID, id) })
+		_, found := slices.BinarySearchFunc(running, v.row.ID, func(r Reported, id model.ContainerID) int { return cmp.Compare(r.ID, id) })
 		if !found {
 			c.release(v, missingOutcome(v))
 		}
@@ -132,27 +132,27 @@ func (c *Core) reconcile(n *node, running []Reported) {
 	n.pool.reindex(n)
 }
 
-func missingOutcome(v *container) store.Outcome {
+func missingOutcome(v *container) model.Outcome {
 	if v.row.Stopping {
-		return store.OutcomeKilled
+		return model.OutcomeKilled
 	}
-	return store.OutcomeNodeLost
+	return model.OutcomeNodeLost
 }
 
 // adopt charges a container that the core did not know. If its task is pending
 // it runs on, even above a limit. Otherwise it is a stray, and is stopped: of
 // two copies of a task, the one that the core knew first stays.
 func (c *Core) adopt(n *node, r Reported) {
-	row := &store.Container{ID: r.ID, Node: n.row.Name, Task: r.Task, Started: min(r.Started, c.now)}
+	row := &model.Container{ID: r.ID, Node: n.row.Name, Task: r.Task, Started: min(r.Started, c.now)}
 	k := c.adopter(n, r)
 	if k != nil {
 		c.endBackoff(k, int(r.Task))
 		row.Origin = k.origin
-		if k.app.State == store.AppWaiting {
+		if k.app.State == model.AppWaiting {
 			c.resume(k.app)
 		}
 	} else {
-		row.Origin = &store.Origin{App: r.App, Request: r.Request, Resources: r.Resources}
+		row.Origin = &model.Origin{App: r.App, Request: r.Request, Resources: r.Resources}
 		if owner := c.store.Read().App(r.App); owner != nil {
 			row.AppName, row.User = owner.Spec.Name, owner.Spec.User
 		}
@@ -188,7 +188,7 @@ func (c *Core) adopter(n *node, r Reported) *ask {
 
 // adoptWarning keeps an earlier leader's warning, so that its room counts as
 // coming and no second set of victims is chosen.
-func (c *Core) adoptWarning(v *container, warning store.Warning) {
+func (c *Core) adoptWarning(v *container, warning model.Warning) {
 	beneficiary, _ := c.appByID(warning.For)
 	pl := c.plans[warning.Plan]
 	if (warning.For != 0 && beneficiary == nil) || warning.Plan == 0 || (pl != nil && pl.ask != nil) {

@@ -4,13 +4,14 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/heddle-sched/heddle/services/scheduler/model"
 	"github.com/heddle-sched/heddle/services/scheduler/store"
 )
 
 // Restore starts from a journal's whole state. It places and preempts nothing
 // until the roster has reported, or until RecoveryTimeout has passed, when the
 // nodes still awaited are removed.
-func Restore(state store.Durable, opts Options, now store.Time) (*Core, error) {
+func Restore(state model.Durable, opts Options, now model.Time) (*Core, error) {
 	if state.Config == nil {
 		return nil, refuse(ErrInvalid, "the stored state has no configuration")
 	}
@@ -22,14 +23,14 @@ func Restore(state store.Durable, opts Options, now store.Time) (*Core, error) {
 	var names []string
 	for _, row := range state.Nodes {
 		awaited := *row
-		awaited.State, awaited.Pool = store.NodeAwaited, poolName(row.Pool)
+		awaited.State, awaited.Pool = model.NodeAwaited, poolName(row.Pool)
 		if names = withNames(names, row.Resources); len(row.Resources) == 0 || len(names) > MaxResourceKinds {
 			return nil, refuse(ErrInvalid, "the stored node %s has no resources, or too many kinds", row.Name)
 		}
 		rows.Put(&awaited)
 	}
 	// Oldest first, so that a name goes to the latest application that had it.
-	for _, row := range slices.SortedFunc(slices.Values(state.Apps), func(a, b *store.App) int { return cmp.Compare(a.ID, b.ID) }) {
+	for _, row := range slices.SortedFunc(slices.Values(state.Apps), func(a, b *model.App) int { return cmp.Compare(a.ID, b.ID) }) {
 		if row.Spec == nil || row.Spec.Priority == nil || len(row.Progress) != len(row.Spec.Requests) {
 			return nil, refuse(ErrInvalid, "the stored application %s is incomplete", row.ID)
 		}
@@ -64,7 +65,7 @@ func (c *Core) endRecovery() {
 	c.timers.cancel(&c.recovery)
 	for _, p := range c.pools {
 		for _, n := range slices.Clone(p.nodes) {
-			if n.row.State == store.NodeAwaited {
+			if n.row.State == model.NodeAwaited {
 				c.removeNode(n)
 			}
 		}

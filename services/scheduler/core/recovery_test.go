@@ -8,10 +8,10 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/heddle-sched/heddle/services/scheduler/store"
+	"github.com/heddle-sched/heddle/services/scheduler/model"
 )
 
-func (r *rig) roster(name string) store.NodeSpec { return r.journal.nodes[name].NodeSpec }
+func (r *rig) roster(name string) model.NodeSpec { return r.journal.nodes[name].NodeSpec }
 
 func TestNothingIsPlacedUntilTheRosterHasReported(t *testing.T) {
 	r := newRig(t, "{}")
@@ -39,7 +39,7 @@ func TestALateNodeHasItsCopiesStoppedAndItsResultsCounted(t *testing.T) {
 	require.Equal(t, map[string]int{"n-1": 2}, r.nodesOf(job))
 
 	delete(r.running, originals[0].ID)
-	finished := exitOf(originals[0], store.OutcomeFinished)
+	finished := exitOf(originals[0], model.OutcomeFinished)
 	r.report(slow, finished)
 	status, _ := r.NodeStatus("n-0")
 	assert.Equal(t, size("cpu=1"), status.Used, "a stray is charged until it exits")
@@ -76,7 +76,7 @@ func TestAReportLevelsBothSides(t *testing.T) {
 
 func TestANodeBelongsToItsAgent(t *testing.T) {
 	r := newRig(t, "{}")
-	spec := store.NodeSpec{Name: "n", Resources: size("cpu=1"), Owner: "one"}
+	spec := model.NodeSpec{Name: "n", Resources: size("cpu=1"), Owner: "one"}
 	r.report(spec)
 	spec.Owner = "two"
 	require.ErrorIs(t, r.ReportNode(spec, nil, nil), ErrExists)
@@ -88,7 +88,7 @@ func TestResourceKindsLeaveWithTheirNodes(t *testing.T) {
 		r.addNodes(fmt.Sprint("n", i), 1, fmt.Sprintf("kind%d=1", i))
 	}
 	job := r.run("job", "", 1, "kind7=1")
-	extra := store.NodeSpec{Name: "extra", Resources: size("cpu=1")}
+	extra := model.NodeSpec{Name: "extra", Resources: size("cpu=1")}
 	require.ErrorIs(t, r.ReportNode(extra, nil, nil), ErrFull)
 	require.NoError(t, r.RemoveNode("n0-0"))
 	r.report(extra)
@@ -106,11 +106,11 @@ func TestAdoptedTasksStillGoNewestFirst(t *testing.T) {
 	}
 	r.run("b", "b", 2, "cpu=1")
 	r.wait(15 * time.Second)
-	var warned []store.ContainerID
+	var warned []model.ContainerID
 	for _, row := range r.containersByID() {
 		if row.Warning != nil {
 			warned = append(warned, row.ID)
 		}
 	}
-	assert.Equal(t, []store.ContainerID{199, 200}, warned)
+	assert.Equal(t, []model.ContainerID{199, 200}, warned)
 }

@@ -7,13 +7,13 @@ import (
 
 	"github.com/heddle-sched/heddle/internal/resource"
 	"github.com/heddle-sched/heddle/services/scheduler/config"
-	"github.com/heddle-sched/heddle/services/scheduler/store"
+	"github.com/heddle-sched/heddle/services/scheduler/model"
 )
 
 // What an application may ask for.
 
 // complete fills in what the submission leaves to its queue, in copies of the caller's requests.
-func complete(spec *store.AppSpec, leaf *queue) {
+func complete(spec *model.AppSpec, leaf *queue) {
 	spec.Priority = new(valueOr(spec.Priority, leaf.settings.DefaultPriority))
 	spec.Requests = slices.Clone(spec.Requests)
 	for i := range spec.Requests {
@@ -21,20 +21,20 @@ func complete(spec *store.AppSpec, leaf *queue) {
 	}
 	if spec.Master != nil {
 		master := *spec.Master
-		master.Name, master.Count, master.Gang, master.After = store.MasterRequest, 1, false, 0
+		master.Name, master.Count, master.Gang, master.After = model.MasterRequest, 1, false, 0
 		completeRequest(&master, leaf)
 		spec.Master = &master
 	}
 }
 
-func completeRequest(r *store.Request, leaf *queue) {
+func completeRequest(r *model.Request, leaf *queue) {
 	pool, _ := inherited(leaf, func(s *config.Queue) (string, bool) { return s.Pool, s.Pool != "" })
 	r.Name, r.Pool = cmp.Or(r.Name, DefaultRequest), poolName(cmp.Or(r.Pool, pool))
 }
 
 // checkRequests refuses what could never run or could overflow a sum. For a
 // change to a live application, existing is that application.
-func (c *Core) checkRequests(spec *store.AppSpec, leaf *queue, existing *app) error {
+func (c *Core) checkRequests(spec *model.AppSpec, leaf *queue, existing *app) error {
 	if len(spec.Requests) > MaxRequests {
 		return refuse(ErrInvalid, "%d requests are more than the limit of %d", len(spec.Requests), MaxRequests)
 	}
@@ -49,7 +49,7 @@ func (c *Core) checkRequests(spec *store.AppSpec, leaf *queue, existing *app) er
 	for i := range spec.Requests {
 		r := &spec.Requests[i]
 		switch {
-		case r.Name == store.MasterRequest:
+		case r.Name == model.MasterRequest:
 			return refuse(ErrInvalid, "the request name %q is kept for the master", r.Name)
 		case names[r.Name]:
 			return refuse(ErrInvalid, "two requests are named %q; give each its own name", r.Name)
@@ -73,7 +73,7 @@ func (c *Core) checkRequests(spec *store.AppSpec, leaf *queue, existing *app) er
 	return cmp.Or(c.checkTotal(spec, existing), c.checkPools(pools...))
 }
 
-func (c *Core) checkRequest(r *store.Request, leaf *queue, master *store.Request) error {
+func (c *Core) checkRequest(r *model.Request, leaf *queue, master *model.Request) error {
 	if len(r.Resources) == 0 || len(r.Resources) > MaxResourceKinds {
 		return refuse(ErrInvalid, "request %s must ask for 1 to %d resources, such as cpu=1", r.Name, MaxResourceKinds)
 	}
@@ -116,7 +116,7 @@ func (c *Core) absoluteMax(q *queue, pool, name string) (most float64, by *queue
 	return most, by
 }
 
-func (c *Core) checkTotal(spec *store.AppSpec, existing *app) error {
+func (c *Core) checkTotal(spec *model.AppSpec, existing *app) error {
 	total, tooMuch := totalOf(spec, existing.finishedOf)
 	if tooMuch != "" {
 		return refuse(ErrInvalid, "the application asks for more than %s in all, which could overflow a sum", quantity(tooMuch, maxAppTotal))
@@ -131,8 +131,8 @@ func (c *Core) checkTotal(spec *store.AppSpec, existing *app) error {
 
 // totalOf returns what the master and all unfinished tasks would hold at once,
 // or else the name of a resource of which that is more than maxAppTotal.
-func totalOf(spec *store.AppSpec, finished func(request int) int) (total resource.List, tooMuch string) {
-	add := func(r *store.Request, count int) {
+func totalOf(spec *model.AppSpec, finished func(request int) int) (total resource.List, tooMuch string) {
+	add := func(r *model.Request, count int) {
 		for _, amount := range r.Resources {
 			i, found := slices.BinarySearchFunc(total, amount.Name, func(a resource.Amount, name string) int { return cmp.Compare(a.Name, name) })
 			if !found {

@@ -7,6 +7,7 @@ import (
 	"github.com/heddle-sched/heddle/internal/resource"
 	"github.com/heddle-sched/heddle/services/scheduler/config"
 	"github.com/heddle-sched/heddle/services/scheduler/core/internal/vec"
+	"github.com/heddle-sched/heddle/services/scheduler/model"
 	"github.com/heddle-sched/heddle/services/scheduler/store"
 )
 
@@ -210,7 +211,7 @@ func Resolve(cfg *config.Config, pool string, capacity resource.List) []Figures 
 	rows.Put(cfg)
 	if len(capacity) > 0 {
 		capacity = capacity[:min(len(capacity), MaxResourceKinds)]
-		rows.Put(&store.Node{NodeSpec: store.NodeSpec{Resources: capacity, Pool: poolName(pool)}, State: store.NodeReady})
+		rows.Put(&model.Node{NodeSpec: model.NodeSpec{Resources: capacity, Pool: poolName(pool)}, State: model.NodeReady})
 	}
 	c := open(rows, Options{}, 0)
 	var figures []Figures

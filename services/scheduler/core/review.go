@@ -3,7 +3,7 @@ package core
 import (
 	"time"
 
-	"github.com/heddle-sched/heddle/services/scheduler/store"
+	"github.com/heddle-sched/heddle/services/scheduler/model"
 )
 
 // review paces a pool's search for plans.
@@ -18,7 +18,7 @@ type review struct {
 	futile           []*account
 	work             int
 	// No review starts before notBefore, and no entitlement is worked out before pauseUntil.
-	notBefore, pauseUntil store.Time
+	notBefore, pauseUntil model.Time
 	// resume wakes the pool after either; later starts a review when time alone has changed something.
 	resume, later timer
 	// shieldedAt is the value of Core.inputs when a shield last stood in a search's way, or 0.
@@ -63,7 +63,7 @@ func (c *Core) noteFailure(s *search) {
 	r := &s.pool.review
 	r.work += s.work
 	c.budget -= s.work / 100
-	for _, at := range [...]store.Time{s.met.youngUntil, s.met.turnUntil} {
+	for _, at := range [...]model.Time{s.met.youngUntil, s.met.turnUntil} {
 		if at != 0 {
 			c.timers.setBy(&r.later, at)
 		}

@@ -12,7 +12,7 @@ import (
 
 	"github.com/heddle-sched/heddle/internal/resource"
 	"github.com/heddle-sched/heddle/services/scheduler/config"
-	"github.com/heddle-sched/heddle/services/scheduler/store"
+	"github.com/heddle-sched/heddle/services/scheduler/model"
 )
 
 // rig drives a core with agents that obey every order: a stopped container
@@ -20,7 +20,7 @@ import (
 type rig struct {
 	*Core
 	t       testing.TB
-	running map[store.ContainerID]*store.Container // as the agents know them
+	running map[model.ContainerID]*model.Container // as the agents know them
 	events  []Event
 	journal journal
 	// stride is the budget of each Schedule, and observe sees what each did.
@@ -31,15 +31,15 @@ type rig struct {
 // journal is a Durable that changes are applied to.
 type journal struct {
 	config *config.Config
-	apps   map[store.AppID]*store.App
-	queues map[string]*store.Queue
-	nodes  map[string]*store.Node
+	apps   map[model.AppID]*model.App
+	queues map[string]*model.Queue
+	nodes  map[string]*model.Node
 }
 
 func newRig(t testing.TB, yaml string) *rig {
 	cfg := parse(t, yaml)
-	r := &rig{Core: New(cfg, Options{}, 0), t: t, running: map[store.ContainerID]*store.Container{}, stride: math.MaxInt}
-	r.journal = journal{cfg, map[store.AppID]*store.App{}, map[string]*store.Queue{}, map[string]*store.Node{}}
+	r := &rig{Core: New(cfg, Options{}, 0), t: t, running: map[model.ContainerID]*model.Container{}, stride: math.MaxInt}
+	r.journal = journal{cfg, map[model.AppID]*model.App{}, map[string]*model.Queue{}, map[string]*model.Node{}}
 	return r
 }
 
@@ -57,18 +57,18 @@ func size(text string) resource.List {
 	return list
 }
 
-func tasks(count int, resources string) []store.Request {
-	return []store.Request{{Count: count, Resources: size(resources)}}
+func tasks(count int, resources string) []model.Request {
+	return []model.Request{{Count: count, Resources: size(resources)}}
 }
 
 func (r *rig) addNodes(prefix string, count int, resources string) {
 	for i := range count {
-		require.NoError(r.t, r.ReportNode(store.NodeSpec{Name: fmt.Sprintf("%s-%d", prefix, i), Resources: size(resources)}, nil, nil))
+		require.NoError(r.t, r.ReportNode(model.NodeSpec{Name: fmt.Sprintf("%s-%d", prefix, i), Resources: size(resources)}, nil, nil))
 	}
 }
 
 // submit submits, activates and schedules.
-func (r *rig) submit(spec store.AppSpec) store.AppID {
+func (r *rig) submit(spec model.AppSpec) model.AppID {
 	r.t.Helper()
 	row, err := r.Submit(spec)
 	require.NoError(r.t, err)
@@ -77,9 +77,9 @@ func (r *rig) submit(spec store.AppSpec) store.AppID {
 	return row.ID
 }
 
-func (r *rig) run(name, queue string, count int, resources string) store.AppID {
+func (r *rig) run(name, queue string, count int, resources string) model.AppID {
 	r.t.Helper()
-	return r.submit(store.AppSpec{Name: name, Queue: queue, Requests: tasks(count, resources)})
+	return r.submit(model.AppSpec{Name: name, Queue: queue, Requests: tasks(count, resources)})
 }
 
 // step schedules until nothing more happens at this instant.
@@ -109,7 +109,7 @@ func (r *rig) collect() bool {
 		}
 	}
 	for _, event := range out.Events {
-		if event.Type == EventRelease && event.Outcome == store.OutcomeNodeLost {
+		if event.Type == EventRelease && event.Outcome == model.OutcomeNodeLost {
 			delete(r.running, event.Container.ID)
 		}
 	}
@@ -125,9 +125,9 @@ func (r *rig) obey() (exited bool) {
 	for _, row := range r.containersByID() {
 		switch {
 		case row.Stopping:
-			r.exit(row, store.OutcomeKilled)
+			r.exit(row, model.OutcomeKilled)
 		case row.Warning != nil && row.Warning.Deadline <= r.now:
-			r.exit(row, store.OutcomePreempted)
+			r.exit(row, model.OutcomePreempted)
 		default:
 			continue
 		}
@@ -137,19 +137,19 @@ func (r *rig) obey() (exited bool) {
 	return exited
 }
 
-func (r *rig) containersByID() []*store.Container {
-	var rows []*store.Container
+func (r *rig) containersByID() []*model.Container {
+	var rows []*model.Container
 	for _, id := range slices.Sorted(maps.Keys(r.running)) {
 		rows = append(rows, r.running[id])
 	}
 	return rows
 }
 
-func exitOf(row *store.Container, outcome store.Outcome) Exit {
+func exitOf(row *model.Container, outcome model.Outcome) Exit {
 	return Exit{row.ID, row.App, row.Request, row.Task, outcome}
 }
 
-func (r *rig) exit(row *store.Container, outcome store.Outcome) {
+func (r *rig) exit(row *model.Container, outcome model.Outcome) {
 	delete(r.running, row.ID)
 	r.Exited(row.Node, exitOf(row, outcome))
 }
@@ -172,13 +172,13 @@ func (r *rig) wait(d time.Duration) {
 	}
 }
 
-func (r *rig) status(id store.AppID) AppStatus {
+func (r *rig) status(id model.AppID) AppStatus {
 	status, found := r.AppStatus(id)
 	require.True(r.t, found)
 	return status
 }
 
-func (r *rig) explain(id store.AppID) string {
+func (r *rig) explain(id model.AppID) string {
 	explanation, err := r.Explain(id)
 	require.NoError(r.t, err)
 	return explanation.Lines[0]
@@ -206,7 +206,7 @@ func (r *rig) victims() map[string]int {
 }
 
 // nodesOf returns how many of an application's containers each node has.
-func (r *rig) nodesOf(id store.AppID) map[string]int {
+func (r *rig) nodesOf(id model.AppID) map[string]int {
 	nodes := map[string]int{}
 	for _, row := range r.Containers(id) {
 		nodes[row.Node]++
@@ -218,7 +218,7 @@ func (r *rig) nodesOf(id store.AppID) map[string]int {
 func (r *rig) restart() {
 	r.collect()
 	j := r.journal
-	state := store.Durable{
+	state := model.Durable{
 		Config: j.config, Apps: slices.Collect(maps.Values(j.apps)),
 		Queues: slices.Collect(maps.Values(j.queues)), Nodes: slices.Collect(maps.Values(j.nodes)),
 	}
@@ -228,7 +228,7 @@ func (r *rig) restart() {
 }
 
 // report has a node's agent send its inventory.
-func (r *rig) report(spec store.NodeSpec, exits ...Exit) {
+func (r *rig) report(spec model.NodeSpec, exits ...Exit) {
 	var inventory []Reported
 	for _, row := range r.containersByID() {
 		if row.Node == spec.Name {
@@ -244,13 +244,13 @@ func (r *rig) reportAll() {
 	}
 }
 
-func (j *journal) apply(d store.Durable) {
+func (j *journal) apply(d model.Durable) {
 	if d.Config != nil {
 		j.config = d.Config
 	}
-	applyRows(j.apps, d.RemovedApps, d.Apps, func(row *store.App) store.AppID { return row.ID })
-	applyRows(j.queues, d.RemovedQueues, d.Queues, func(row *store.Queue) string { return row.Path })
-	applyRows(j.nodes, d.RemovedNodes, d.Nodes, func(row *store.Node) string { return row.Name })
+	applyRows(j.apps, d.RemovedApps, d.Apps, func(row *model.App) model.AppID { return row.ID })
+	applyRows(j.queues, d.RemovedQueues, d.Queues, func(row *model.Queue) string { return row.Path })
+	applyRows(j.nodes, d.RemovedNodes, d.Nodes, func(row *model.Node) string { return row.Name })
 }
 
 func applyRows[Key comparable, Row any](table map[Key]Row, removed []Key, written []Row, key func(Row) Key) {

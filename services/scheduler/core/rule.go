@@ -3,7 +3,7 @@ package core
 import (
 	"github.com/heddle-sched/heddle/services/scheduler/config"
 	"github.com/heddle-sched/heddle/services/scheduler/core/internal/vec"
-	"github.com/heddle-sched/heddle/services/scheduler/store"
+	"github.com/heddle-sched/heddle/services/scheduler/model"
 )
 
 // Who may take from whom. The ways from the claimant and from a victim up the
@@ -15,7 +15,7 @@ import (
 type policy interface {
 	// permits returns the rule that lets the search take size from an
 	// application, for the sake of the given kinds, or "".
-	permits(s *search, from *account, kinds vec.Kinds, size vec.Vec) store.Reason
+	permits(s *search, from *account, kinds vec.Kinds, size vec.Vec) model.Reason
 	// explores reports whether anything at or below an account might be permitted.
 	explores(s *search, a *account) bool
 	// givesUp reports whether nothing is permitted from an account or from any later sibling.
@@ -31,7 +31,7 @@ func (everywhere) givesUp(*search, *account) bool  { return false }
 // fairness is the policy of ordinary plans.
 type fairness struct{}
 
-func (fairness) permits(s *search, from *account, kinds vec.Kinds, size vec.Vec) store.Reason {
+func (fairness) permits(s *search, from *account, kinds vec.Kinds, size vec.Vec) model.Reason {
 	switch mine := s.ask.account; {
 	case !from.queue.preemptible:
 		s.met.protected = from.queue
@@ -43,9 +43,9 @@ func (fairness) permits(s *search, from *account, kinds vec.Kinds, size vec.Vec)
 	case from.parent != mine.parent:
 		return s.betweenUsers(from, kinds, size)
 	case s.outranks(from):
-		return store.ReasonPriority
+		return model.ReasonPriority
 	case s.levels(from, size):
-		return store.ReasonFairShare
+		return model.ReasonFairShare
 	}
 	return ""
 }
@@ -139,23 +139,23 @@ func (s *search) claimable(branch *account) vec.Kinds {
 
 // betweenQueues lets a leaf that stays within its entitlement take from one
 // that is above both its entitlement and its guarantee.
-func (s *search) betweenQueues(from *account, kinds vec.Kinds) store.Reason {
+func (s *search) betweenQueues(from *account, kinds vec.Kinds) model.Reason {
 	leaf := s.ask.account.leaf()
 	if from.aboveEntitlement(kinds) == 0 || !s.covered(s.entitled()) {
 		return ""
 	}
 	if s.covered(s.guaranteed(leaf)) {
-		return store.ReasonGuarantee
+		return model.ReasonGuarantee
 	}
 	mine, theirs := fork(leaf, from)
 	if s.cfg.Preemption.Scope == config.ScopeFairShare && (s.covered(s.guaranteed(mine)) || s.evens(mine, theirs)) {
-		return store.ReasonFairShare
+		return model.ReasonFairShare
 	}
 	return ""
 }
 
 // betweenUsers applies the user limit and priority, in the leaf's preemptionOrder.
-func (s *search) betweenUsers(from *account, kinds vec.Kinds, size vec.Vec) store.Reason {
+func (s *search) betweenUsers(from *account, kinds vec.Kinds, size vec.Vec) model.Reason {
 	mine, theirs := s.ask.account.parent, from.parent
 	priorityFirst := from.queue.settings.PreemptionOrder == config.PriorityFirst
 	if priorityFirst && from.app.priority > s.ask.app.priority {
@@ -164,14 +164,14 @@ func (s *search) betweenUsers(from *account, kinds vec.Kinds, size vec.Vec) stor
 	above := theirs.aboveEntitlement(kinds)
 	switch {
 	case priorityFirst && s.outranks(from):
-		return store.ReasonPriority
+		return model.ReasonPriority
 	case above != 0 && s.covered(s.staysWithin(mine, mine.entitlement)) && s.evens(mine, theirs):
-		return store.ReasonUserLimit
+		return model.ReasonUserLimit
 	case above != 0 && s.outranks(from) && theirs.keepsLimitWithout(size, kinds):
-		return store.ReasonPriority
+		return model.ReasonPriority
 	case s.levels(from, size) && s.withinFloor(mine, s.ask.shape.total) && s.withinFloor(theirs, nil):
 		// Within minUserPercent the line goes by application, so preemption does too.
-		return store.ReasonFairShare
+		return model.ReasonFairShare
 	}
 	return ""
 }

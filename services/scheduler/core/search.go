@@ -2,7 +2,7 @@ package core
 
 import (
 	"github.com/heddle-sched/heddle/services/scheduler/core/internal/vec"
-	"github.com/heddle-sched/heddle/services/scheduler/store"
+	"github.com/heddle-sched/heddle/services/scheduler/model"
 )
 
 // search looks for victims whose room would let one container, or one gang, of
@@ -40,7 +40,7 @@ type search struct {
 	// met records what stood in the way, for explanations and for waking up.
 	met struct {
 		protected             *queue
-		youngUntil, turnUntil store.Time
+		youngUntil, turnUntil model.Time
 		shielded, favoured    bool
 	}
 }

@@ -7,7 +7,7 @@ import (
 	"github.com/heddle-sched/heddle/internal/resource"
 	"github.com/heddle-sched/heddle/services/scheduler/config"
 	"github.com/heddle-sched/heddle/services/scheduler/core/internal/vec"
-	"github.com/heddle-sched/heddle/services/scheduler/store"
+	"github.com/heddle-sched/heddle/services/scheduler/model"
 )
 
 // Live figures are read from the same ledgers that placement uses, so they are
@@ -15,7 +15,7 @@ import (
 // snapshot, and has only that page filled in.
 
 // AppStatus returns an application's figures.
-func (c *Core) AppStatus(id store.AppID) (AppStatus, bool) {
+func (c *Core) AppStatus(id model.AppID) (AppStatus, bool) {
 	a := c.apps[id]
 	if a == nil {
 		row := c.store.Read().App(id)
@@ -28,7 +28,7 @@ func (c *Core) AppStatus(id store.AppID) (AppStatus, bool) {
 	status := AppStatus{App: c.writeApp(a), Counts: Counts{Running: a.running, Finished: a.finished, Preempted: a.Preempted}}
 	status.Used = c.sumUsed(a.accounts)
 	for _, k := range a.asks() {
-		status.Requests = append(status.Requests, RequestStatus{k.request.Name, k.running, k.pending, k.finishedCount, k.waited(c.now)})
+		status.Requests = append(status.Requests, RequestStatus{Name: k.request.Name, Running: k.running, Pending: k.pending, Finished: k.finishedCount, Waited: k.waited(c.now)})
 		status.Pending += k.pending
 		if k.pending > 0 {
 			if cause, _ := c.cause(k); status.WaitingFor == "" || slices.Index(causes, cause) < slices.Index(causes, status.WaitingFor) {
@@ -40,10 +40,10 @@ func (c *Core) AppStatus(id store.AppID) (AppStatus, bool) {
 }
 
 // EndedStatus returns the figures of an application that has ended and has no containers left.
-func EndedStatus(row *store.App) AppStatus {
+func EndedStatus(row *model.App) AppStatus {
 	status := AppStatus{App: row, Counts: Counts{Preempted: row.Preempted}}
 	if row.Spec.Master != nil {
-		status.Requests = append(status.Requests, RequestStatus{Name: store.MasterRequest})
+		status.Requests = append(status.Requests, RequestStatus{Name: model.MasterRequest})
 	}
 	for i, progress := range row.Progress {
 		status.Requests = append(status.Requests, RequestStatus{Name: row.Spec.Requests[i].Name, Finished: progress.Finished.Len()})
@@ -85,12 +85,12 @@ func sumCounts(accounts []*account) (running, pending int) {
 
 // Headroom returns how much more the application could hold in its queue's
 // pool before it met its user's cap, a queue's max or the pool's size.
-func (c *Core) Headroom(id store.AppID) resource.List {
+func (c *Core) Headroom(id model.AppID) resource.List {
 	owner := c.apps[id]
 	if owner == nil || owner.State.Ended() {
 		return nil
 	}
-	var usual store.Request
+	var usual model.Request
 	completeRequest(&usual, owner.queue)
 	if len(owner.tasks) > 0 {
 		usual.Pool = owner.tasks[0].request.Pool
@@ -209,7 +209,7 @@ func (c *Core) Cluster() ClusterStatus {
 	status := ClusterStatus{
 		Recovering: c.recovering(), Nodes: len(c.nodes), Draining: c.draining, Disconnected: c.disconnected, Awaited: c.awaited,
 		RunningApps: c.root.runningApps, WaitingApps: c.root.waitingApps, SubmittedApps: c.submitted,
-		FinishedApps: c.endings[store.AppFinished], FailedApps: c.endings[store.AppFailed], KilledApps: c.endings[store.AppKilled],
+		FinishedApps: c.endings[model.AppFinished], FailedApps: c.endings[model.AppFailed], KilledApps: c.endings[model.AppKilled],
 		Plans: len(c.plans),
 	}
 	capacity := make(vec.Vec, c.kinds.width())
@@ -218,7 +218,7 @@ func (c *Core) Cluster() ClusterStatus {
 		capacity.Add(p.capacity, 1)
 		roots, status.Holds = append(roots, p.root), status.Holds+len(p.holds)
 		if len(p.nodes)+p.asks > 0 || len(c.pools) == 1 {
-			status.Pools = append(status.Pools, PoolStatus{p.name, len(p.nodes), c.kinds.list(p.capacity), c.kinds.list(p.root.used)})
+			status.Pools = append(status.Pools, PoolStatus{Name: p.name, Nodes: len(p.nodes), Capacity: c.kinds.list(p.capacity), Used: c.kinds.list(p.root.used)})
 		}
 	}
 	status.Capacity, status.Used = c.kinds.list(capacity), c.sumUsed(roots)
@@ -239,7 +239,7 @@ func (c *Core) ChangedStandings() []Standing {
 	standings := make([]Standing, len(c.moved))
 	for i, a := range c.moved {
 		a.moved = false
-		standings[i] = Standing{a.queue.path, a.pool.name, c.kinds.list(a.used), c.waitingIn(a), c.kinds.list(a.guarantee)}
+		standings[i] = Standing{Queue: a.queue.path, Pool: a.pool.name, Used: c.kinds.list(a.used), Asked: c.waitingIn(a), Guarantee: c.kinds.list(a.guarantee)}
 	}
 	clear(c.moved)
 	c.moved = c.moved[:0]

@@ -7,7 +7,7 @@ import (
 	"github.com/heddle-sched/heddle/internal/plural"
 	"github.com/heddle-sched/heddle/services/scheduler/config"
 	"github.com/heddle-sched/heddle/services/scheduler/config/placement"
-	"github.com/heddle-sched/heddle/services/scheduler/store"
+	"github.com/heddle-sched/heddle/services/scheduler/model"
 )
 
 // Names for what a submission leaves out.
@@ -19,11 +19,11 @@ const (
 // requestKey scopes a request id to its user, so that nobody can fetch another's application by it.
 type requestKey struct{ user, id string }
 
-func requestKeyOf(spec *store.AppSpec) requestKey { return requestKey{spec.User, spec.RequestID} }
+func requestKeyOf(spec *model.AppSpec) requestKey { return requestKey{spec.User, spec.RequestID} }
 
 // Submit accepts an application, which is dormant until Activate. A repeat of a
 // RequestID returns the first application for as long as that is kept.
-func (c *Core) Submit(spec store.AppSpec) (*store.App, error) {
+func (c *Core) Submit(spec model.AppSpec) (*model.App, error) {
 	spec.User = cmp.Or(spec.User, DefaultUser)
 	if id, repeated := c.requestIDs[requestKeyOf(&spec)]; repeated {
 		return c.repeat(id, spec.Name)
@@ -47,9 +47,9 @@ func (c *Core) Submit(spec store.AppSpec) (*store.App, error) {
 			c.lastApp++
 		}
 	}
-	row := &store.App{
-		ID: c.lastApp, Spec: &spec, Queue: leaf.path, State: store.AppWaiting, Submitted: c.now,
-		Progress: make([]store.Progress, len(spec.Requests)),
+	row := &model.App{
+		ID: c.lastApp, Spec: &spec, Queue: leaf.path, State: model.AppWaiting, Submitted: c.now,
+		Progress: make([]model.Progress, len(spec.Requests)),
 	}
 	c.create(leaf)
 	c.store.AddApp(row)
@@ -59,13 +59,13 @@ func (c *Core) Submit(spec store.AppSpec) (*store.App, error) {
 	return row, nil
 }
 
-func (c *Core) rememberRequest(row *store.App) {
+func (c *Core) rememberRequest(row *model.App) {
 	if row.Spec.RequestID != "" {
 		c.requestIDs[requestKeyOf(row.Spec)] = row.ID
 	}
 }
 
-func (c *Core) repeat(id store.AppID, name string) (*store.App, error) {
+func (c *Core) repeat(id model.AppID, name string) (*model.App, error) {
 	c.writeChanged()
 	first := c.store.Read().App(id)
 	if name != "" && name != first.Spec.Name {
@@ -75,7 +75,7 @@ func (c *Core) repeat(id store.AppID, name string) (*store.App, error) {
 }
 
 // Activate makes a submission schedulable. It is safe to repeat.
-func (c *Core) Activate(id store.AppID) {
+func (c *Core) Activate(id model.AppID) {
 	if a := c.apps[id]; a != nil && a.dormant && !a.State.Ended() {
 		c.submitted++
 		c.inputs++
@@ -85,10 +85,10 @@ func (c *Core) Activate(id store.AppID) {
 }
 
 // Discard removes a submission that is still dormant, when the journal has failed to take it.
-func (c *Core) Discard(id store.AppID) {
+func (c *Core) Discard(id model.AppID) {
 	if a := c.apps[id]; a != nil && a.dormant {
 		row := c.writeApp(a)
-		a.State = store.AppKilled // so that its asks want nothing
+		a.State = model.AppKilled // so that its asks want nothing
 		c.syncApp(a)
 		a.State = row.State
 		c.closeApp(a)
@@ -97,7 +97,7 @@ func (c *Core) Discard(id store.AppID) {
 }
 
 // chooseQueue returns the leaf that the application may enter, which may be a draft.
-func (c *Core) chooseQueue(spec *store.AppSpec) (*queue, error) {
+func (c *Core) chooseQueue(spec *model.AppSpec) (*queue, error) {
 	request := placement.Request{User: spec.User, Groups: spec.Groups, App: spec.Name, Queue: spec.Queue}
 	path, err := placement.Choose(c.cfg.Placement, request, queueTree{c})
 	switch {
@@ -141,7 +141,7 @@ func (q *queue) maySubmit(user string, groups []string) bool {
 }
 
 // MayAdminister reports whether the user owns the application or is in an admin ACL of its queue.
-func (c *Core) MayAdminister(app *store.App, user string, groups []string) bool {
+func (c *Core) MayAdminister(app *model.App, user string, groups []string) bool {
 	_, granted := inherited(cmp.Or(c.queues[app.Queue], c.root), func(s *config.Queue) (struct{}, bool) {
 		return struct{}{}, s.Admin.Admits(user, groups)
 	})

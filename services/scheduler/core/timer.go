@@ -3,12 +3,12 @@ package core
 import (
 	"container/heap"
 
-	"github.com/heddle-sched/heddle/services/scheduler/store"
+	"github.com/heddle-sched/heddle/services/scheduler/model"
 )
 
 // timer runs fire during the first Schedule at or after a time. Its owner embeds it.
 type timer struct {
-	at    store.Time
+	at    model.Time
 	place int // in the heap, from 1; 0 when not set
 	fire  func()
 }
@@ -38,7 +38,7 @@ func (h *timers) Pop() any {
 	return t
 }
 
-func (h *timers) set(t *timer, at store.Time) {
+func (h *timers) set(t *timer, at model.Time) {
 	switch {
 	case !t.isSet():
 		t.at = at
@@ -50,7 +50,7 @@ func (h *timers) set(t *timer, at store.Time) {
 }
 
 // setBy sets t unless it is already set for an earlier time.
-func (h *timers) setBy(t *timer, at store.Time) {
+func (h *timers) setBy(t *timer, at model.Time) {
 	if !t.isSet() || at < t.at {
 		h.set(t, at)
 	}

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/heddle-sched/heddle/services/scheduler/core/internal/vec"
-	"github.com/heddle-sched/heddle/services/scheduler/store"
+	"github.com/heddle-sched/heddle/services/scheduler/model"
 )
 
 // A search's trial: the victims and spots chosen so far. It lives in the
@@ -15,7 +15,7 @@ import (
 type unit struct {
 	lead    *container
 	members []*container
-	reason  store.Reason
+	reason  model.Reason
 	// short is what the claim lacked when the unit was chosen.
 	short vec.Kinds
 }
@@ -108,7 +108,7 @@ func (s *search) take(v *container) bool {
 	if u.short, u.reason = s.short, s.permit(&u); u.reason == "" || slices.ContainsFunc(u.members, s.protects) {
 		return false
 	}
-	if _, ordinary := s.policy.(fairness); ordinary && u.reason != store.ReasonGuarantee && slices.ContainsFunc(u.members, func(v *container) bool { return v.favoured }) {
+	if _, ordinary := s.policy.(fairness); ordinary && u.reason != model.ReasonGuarantee && slices.ContainsFunc(u.members, func(v *container) bool { return v.favoured }) {
 		s.met.favoured = true
 		return false
 	}
@@ -122,7 +122,7 @@ func (s *search) take(v *container) bool {
 }
 
 // permit asks the policy about a unit, or about as little as may be if it has no members yet.
-func (s *search) permit(u *unit) store.Reason {
+func (s *search) permit(u *unit) model.Reason {
 	k := u.lead.ask
 	var size vec.Vec
 	if len(u.members) == 1 {
@@ -140,7 +140,7 @@ func (s *search) permit(u *unit) store.Reason {
 
 // protects reports whether a container is safe from this search whatever the shares are.
 func (s *search) protects(v *container) bool {
-	if v.node.row.State != store.NodeReady {
+	if v.node.row.State != model.NodeReady {
 		return true // the warning could not reach it
 	}
 	if _, byOperator := s.policy.(*operator); byOperator {

@@ -4,7 +4,7 @@ import (
 	"time"
 
 	"github.com/heddle-sched/heddle/services/scheduler/config"
-	"github.com/heddle-sched/heddle/services/scheduler/store"
+	"github.com/heddle-sched/heddle/services/scheduler/model"
 )
 
 // Turns. Fairness alone would preempt some work every time, before it could finish.
@@ -59,6 +59,6 @@ func (c *Core) endTurn(k *ask) {
 const longestTurn = 30 * 24 * time.Hour
 
 // yieldsToTurn reports whether a rule must wait for an oversize ask to have its turn.
-func yieldsToTurn(reason store.Reason) bool {
-	return reason == store.ReasonFairShare || reason == store.ReasonUserLimit
+func yieldsToTurn(reason model.Reason) bool {
+	return reason == model.ReasonFairShare || reason == model.ReasonUserLimit
 }

@@ -12,7 +12,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/heddle-sched/heddle/services/scheduler/store"
+	"github.com/heddle-sched/heddle/services/scheduler/model"
 )
 
 // world is a rig with a seeded source of configurations, nodes, applications and mishaps.
@@ -71,8 +71,8 @@ queues:
 		leaf(), leaf(), shares(), leaf(), leaf(), some(0.3, "userLimitFactor: 1", "max: 50%"))
 }
 
-func (w *world) nodeSpec(name string) store.NodeSpec {
-	return store.NodeSpec{
+func (w *world) nodeSpec(name string) model.NodeSpec {
+	return model.NodeSpec{
 		Name: name, Pool: pick(w, "", "", "", "fast"),
 		Resources: size(pick(w, "cpu=8,memory=16Gi", "cpu=16,memory=32Gi", "cpu=16,memory=64Gi,gpu=4")),
 		Labels:    map[string]string{"zone": pick(w, "a", "b", "c"), "rack": pick(w, "r1", "r2")},
@@ -84,12 +84,12 @@ func (w *world) addNode() {
 	w.report(w.nodeSpec(fmt.Sprint("n", w.serial)))
 }
 
-func (w *world) request(name string) store.Request {
+func (w *world) request(name string) model.Request {
 	resources := fmt.Sprintf("cpu=%s,memory=%s", pick(w, "500m", "1", "1", "2", "4", "8"), pick(w, "1Gi", "2Gi", "4Gi", "12Gi"))
 	if w.chance(0.2) {
 		resources += pick(w, ",gpu=1", ",gpu=2")
 	}
-	r := store.Request{Name: name, Count: 1 + w.random.IntN(14), Resources: size(resources), Pool: pick(w, "", "", "", "", "fast")}
+	r := model.Request{Name: name, Count: 1 + w.random.IntN(14), Resources: size(resources), Pool: pick(w, "", "", "", "", "fast")}
 	if w.chance(0.15) {
 		r.Gang, r.Count = true, 2+w.random.IntN(3)
 	}
@@ -107,15 +107,15 @@ func (w *world) request(name string) store.Request {
 
 func (w *world) submitApp() {
 	w.serial++
-	spec := store.AppSpec{
+	spec := model.AppSpec{
 		Name: fmt.Sprint("app", w.serial), Queue: pick(w, worldLeaves...), User: pick(w, "u0", "u1", "u2"),
-		Priority: new(pick[int32](w, 0, 0, 5)), Requests: []store.Request{w.request("tasks")}, Open: w.chance(0.1),
+		Priority: new(pick[int32](w, 0, 0, 5)), Requests: []model.Request{w.request("tasks")}, Open: w.chance(0.1),
 	}
 	if w.chance(0.25) {
 		spec.Requests = append(spec.Requests, w.request("more"))
 	}
 	if w.chance(0.35) {
-		spec.Master = &store.Request{Resources: size(pick(w, "cpu=1,memory=1Gi", "cpu=4,memory=8Gi"))}
+		spec.Master = &model.Request{Resources: size(pick(w, "cpu=1,memory=1Gi", "cpu=4,memory=8Gi"))}
 	}
 	row, err := w.Submit(spec)
 	if err != nil {
@@ -129,9 +129,9 @@ func (w *world) submitApp() {
 	}
 }
 
-func (w *world) anyNode() (store.NodeSpec, bool) {
+func (w *world) anyNode() (model.NodeSpec, bool) {
 	if len(w.nodes) == 0 {
-		return store.NodeSpec{}, false
+		return model.NodeSpec{}, false
 	}
 	return w.nodes[pick(w, slices.Sorted(maps.Keys(w.nodes))...)].row.NodeSpec, true
 }
@@ -172,12 +172,12 @@ func (w *world) endContainers() {
 		}
 		switch row := pick(w, rows...); {
 		case row.Warning != nil:
-			w.exit(row, store.OutcomePreempted) // it yields early
+			w.exit(row, model.OutcomePreempted) // it yields early
 		case w.chance(0.1):
 			w.disrupted()
-			w.exit(row, pick(w, store.OutcomeFailed, store.OutcomeRefused))
-		case row.Request != store.MasterRequest:
-			w.exit(row, store.OutcomeFinished)
+			w.exit(row, pick(w, model.OutcomeFailed, model.OutcomeRefused))
+		case row.Request != model.MasterRequest:
+			w.exit(row, model.OutcomeFinished)
 		}
 		w.collect()
 	}
@@ -192,11 +192,11 @@ func (w *world) disturbApp() {
 	var err error
 	switch {
 	case a.Spec.Open && w.chance(0.8):
-		var release []store.ContainerID
+		var release []model.ContainerID
 		if rows := w.Containers(a.ID); len(rows) > 0 {
 			release = append(release, pick(w, rows...).ID)
 		}
-		err = w.Allocate(a.ID, []Ask{{Request: store.Request{Name: "tasks", Count: w.random.IntN(8)}}}, release)
+		err = w.Allocate(a.ID, []Ask{{Request: model.Request{Name: "tasks", Count: w.random.IntN(8)}}}, release)
 	case w.chance(0.4):
 		err = w.Kill(a.ID, "")
 	case w.chance(0.5):

@@ -5,22 +5,22 @@ import (
 	"maps"
 
 	"github.com/heddle-sched/heddle/services/scheduler/config"
-	"github.com/heddle-sched/heddle/services/scheduler/store"
+	"github.com/heddle-sched/heddle/services/scheduler/model"
 )
 
 // changes holds the latest version of each row that has changed, or nil for one that has gone.
 type changes struct {
 	config, fileConfig *config.Config
-	apps               map[store.AppID]*store.App
-	queues             map[string]*store.Queue
-	nodes              map[string]*store.Node
+	apps               map[model.AppID]*model.App
+	queues             map[string]*model.Queue
+	nodes              map[string]*model.Node
 }
 
 func newChanges() *changes {
-	return &changes{apps: map[store.AppID]*store.App{}, queues: map[string]*store.Queue{}, nodes: map[string]*store.Node{}}
+	return &changes{apps: map[model.AppID]*model.App{}, queues: map[string]*model.Queue{}, nodes: map[string]*model.Node{}}
 }
 
-func (c *changes) add(d store.Durable) {
+func (c *changes) add(d model.Durable) {
 	c.config = cmp.Or(d.Config, c.config)
 	for _, id := range d.RemovedApps {
 		c.apps[id] = nil
@@ -52,7 +52,7 @@ func (c *changes) merge(later *changes) {
 
 // storedSpecs has each application's spec as the backend has it. Rows are
 // immutable, so the same pointer is the same spec.
-type storedSpecs map[store.AppID]*store.AppSpec
+type storedSpecs map[model.AppID]*model.AppSpec
 
 func (s storedSpecs) update(written *changes) {
 	for id, app := range written.apps {

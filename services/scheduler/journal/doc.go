@@ -1,4 +1,4 @@
-// Package journal keeps what a restart must find again: store.Durable, the
+// Package journal keeps what a restart must find again: model.Durable, the
 // cluster's id, the leader's epoch and the configuration file as last seen.
 //
 // It owns the encoding of those as Records and their commit in groups. Where

@@ -3,7 +3,7 @@ package journal
 import (
 	"encoding/binary"
 
-	"github.com/heddle-sched/heddle/services/scheduler/store"
+	"github.com/heddle-sched/heddle/services/scheduler/model"
 )
 
 // This file is the stored format. It shares no struct with the store, whose
@@ -23,7 +23,7 @@ const (
 	prefixNode    = "n" // nodeRecord
 )
 
-func appKey(prefix string, id store.AppID) string {
+func appKey(prefix string, id model.AppID) string {
 	return string(binary.BigEndian.AppendUint64([]byte(prefix), uint64(id)))
 }
 

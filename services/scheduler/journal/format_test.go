@@ -11,11 +11,11 @@ import (
 
 	"github.com/heddle-sched/heddle/internal/resource"
 	"github.com/heddle-sched/heddle/services/scheduler/config"
-	"github.com/heddle-sched/heddle/services/scheduler/store"
+	"github.com/heddle-sched/heddle/services/scheduler/model"
 )
 
 // goldenRows is what testdata/format-1.backup holds. That file is never written again.
-func goldenRows(t testing.TB) store.Durable {
+func goldenRows(t testing.TB) model.Durable {
 	cfg, err := config.Parse("golden", []byte(`
 preemption: {grace: 5s}
 queues:
@@ -24,31 +24,31 @@ queues:
 `))
 	require.NoError(t, err)
 	size := resource.List{{Name: "cpu", Value: 1500}, {Name: "memory", Value: 4 << 30}}
-	return store.Durable{
+	return model.Durable{
 		Config: cfg,
-		Apps: []*store.App{{
-			ID: 1<<40 | 7, Queue: "root.ml", State: store.AppKilled, Message: "by zoë", Submitted: 1, Started: 2, Ended: 3,
-			Spec: &store.AppSpec{
+		Apps: []*model.App{{
+			ID: 1<<40 | 7, Queue: "root.ml", State: model.AppKilled, Message: "by zoë", Submitted: 1, Started: 2, Ended: 3,
+			Spec: &model.AppSpec{
 				Name: "etl", RequestID: "r-1", Queue: "ml", User: "alice", Groups: []string{"ml", "staff"}, Priority: new(int32(-3)),
-				Master: &store.Request{Name: "master", Count: 1, Resources: size},
-				Requests: []store.Request{{
+				Master: &model.Request{Name: "master", Count: 1, Resources: size},
+				Requests: []model.Request{{
 					Name: "tasks", Count: 100, Resources: size, After: time.Second, Gang: true, Pool: "gpu",
 					Selector: map[string][]string{"zone": {"a", "b"}}, PreferNodes: []string{"n-1"}, PreferRacks: []string{"r-2"},
 					Payload: []byte{0, 0xff},
 				}},
 				Open: true, Lifetime: time.Hour, MaxRetries: new(0), MaxMasterRestarts: new(5),
 			},
-			Progress:       []store.Progress{{Finished: store.IndexSet{{From: 0, To: 40}, {From: 42, To: 43}}, Failures: map[int]int{41: 2}}},
+			Progress:       []model.Progress{{Finished: model.IndexSet{{From: 0, To: 40}, {From: 42, To: 43}}, Failures: map[int]int{41: 2}}},
 			MasterRestarts: 1, Preempted: 9,
-			Losses: []store.Loss{{
+			Losses: []model.Loss{{
 				Container: 1<<40 | 12, Request: "tasks", Node: "n-1", At: 4, Ran: time.Minute,
-				Warning: store.Warning{Plan: 1<<40 | 2, Reason: store.ReasonGuarantee, For: 1<<40 | 8, ForApp: "train", ForQueue: "root.home.bob", Deadline: 5},
+				Warning: model.Warning{Plan: 1<<40 | 2, Reason: model.ReasonGuarantee, For: 1<<40 | 8, ForApp: "train", ForQueue: "root.home.bob", Deadline: 5},
 			}},
 		}},
-		Queues: []*store.Queue{{Path: "root.home.bob", Serial: 6, Parent: true}},
-		Nodes: []*store.Node{{
-			NodeSpec: store.NodeSpec{Name: "n-1", Resources: size, Labels: map[string]string{"zone": "a"}, Pool: "gpu", Owner: "rack-2"},
-			State:    store.NodeAwaited, Draining: true,
+		Queues: []*model.Queue{{Path: "root.home.bob", Serial: 6, Parent: true}},
+		Nodes: []*model.Node{{
+			NodeSpec: model.NodeSpec{Name: "n-1", Resources: size, Labels: map[string]string{"zone": "a"}, Pool: "gpu", Owner: "rack-2"},
+			State:    model.NodeAwaited, Draining: true,
 		}},
 	}
 }
@@ -68,12 +68,12 @@ func TestFormat1StaysReadable(t *testing.T) {
 
 // A field that is added to a row fails here until it is added to the format.
 func TestEveryFieldOfEveryRowIsStored(t *testing.T) {
-	rows := store.Durable{Config: config.Default()}
+	rows := model.Durable{Config: config.Default()}
 	var serial int64
 	for _, table := range []any{&rows.Apps, &rows.Queues, &rows.Nodes} {
 		fill(reflect.ValueOf(table).Elem(), &serial)
 	}
-	rows.Nodes[0].State = store.NodeAwaited
+	rows.Nodes[0].State = model.NodeAwaited
 
 	backend := Records{}
 	j, _ := open(t, backend)

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/heddle-sched/heddle/services/scheduler/config"
-	"github.com/heddle-sched/heddle/services/scheduler/store"
+	"github.com/heddle-sched/heddle/services/scheduler/model"
 )
 
 const retryEvery = 250 * time.Millisecond
@@ -63,7 +63,7 @@ func Open(ctx context.Context, backend Backend) (*Journal, State, error) {
 
 // advance raises the epoch and returns the record that says so.
 func (s *State) advance(epochs uint64) (Records, error) {
-	if epochs > store.MaxEpoch || s.Epoch > store.MaxEpoch-epochs {
+	if epochs > model.MaxEpoch || s.Epoch > model.MaxEpoch-epochs {
 		return nil, Damaged("its epoch, %d, cannot rise further", s.Epoch)
 	}
 	s.Epoch += epochs
@@ -72,10 +72,10 @@ func (s *State) advance(epochs uint64) (Records, error) {
 
 // Append queues changes and returns their sequence number, without waiting. For
 // no changes it returns the number of the last that there were.
-func (j *Journal) Append(d store.Durable) uint64 { return j.AppendWithFile(d, nil) }
+func (j *Journal) Append(d model.Durable) uint64 { return j.AppendWithFile(d, nil) }
 
 // AppendWithFile is Append that also, in the same commit, sets State.FileConfig.
-func (j *Journal) AppendWithFile(d store.Durable, file *config.Config) uint64 {
+func (j *Journal) AppendWithFile(d model.Durable, file *config.Config) uint64 {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	if d.Empty() && file == nil {

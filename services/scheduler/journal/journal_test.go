@@ -14,7 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/heddle-sched/heddle/services/scheduler/config"
-	"github.com/heddle-sched/heddle/services/scheduler/store"
+	"github.com/heddle-sched/heddle/services/scheduler/model"
 )
 
 func open(t testing.TB, backend Backend) (*Journal, State) {
@@ -46,7 +46,7 @@ func (h *hooked) Write(ctx context.Context, changes Records) error {
 	return h.write(changes)
 }
 
-func put(apps ...*store.App) store.Durable { return store.Durable{Apps: apps} }
+func put(apps ...*model.App) model.Durable { return model.Durable{Apps: apps} }
 
 func TestEachOpeningHasTheNextEpochOfTheSameCluster(t *testing.T) {
 	backend := Records{}
@@ -66,10 +66,10 @@ func TestARowIsWrittenOnceInAGroupAndItsSpecOnlyWhenChanged(t *testing.T) {
 		written = append(written, slices.Sorted(maps.Keys(changes)))
 		return nil
 	}
-	spec := &store.AppSpec{}
-	for _, spec := range []*store.AppSpec{spec, spec, {Open: true}} {
+	spec := &model.AppSpec{}
+	for _, spec := range []*model.AppSpec{spec, spec, {Open: true}} {
 		for i := range 100 {
-			j.Append(put(&store.App{ID: 1, Spec: spec, Preempted: i}))
+			j.Append(put(&model.App{ID: 1, Spec: spec, Preempted: i}))
 		}
 		require.NoError(t, j.Commit(t.Context()))
 	}
@@ -96,11 +96,11 @@ func TestAppendDoesNotWaitAndProgressDoesNotRunAhead(t *testing.T) {
 		require.Equal(t, result, failure)
 	}
 
-	app := &store.App{ID: 1, Spec: &store.AppSpec{}}
+	app := &model.App{ID: 1, Spec: &model.AppSpec{}}
 	require.EqualValues(t, 1, j.Append(put(app)))
 	<-entered
 	require.EqualValues(t, 2, j.Append(put(app)))
-	require.EqualValues(t, 2, j.Append(store.Durable{}), "a repeated command waits for what came before it")
+	require.EqualValues(t, 2, j.Append(model.Durable{}), "a repeated command waits for what came before it")
 	finishWrite(nil, 1)
 	<-entered
 	finishWrite(ErrFull, 1)
@@ -119,34 +119,34 @@ func TestWhatLoadsIsAlwaysTheStateAfterSomeAppend(t *testing.T) {
 		random := rand.New(rand.NewPCG(seed, 0))
 		backend := &hooked{Records: Records{}}
 		j, _ := open(t, backend)
-		j.Append(store.Durable{Config: config.Default()})
-		model := map[store.AppID]*store.App{}
-		var landed []*store.App
+		j.Append(model.Durable{Config: config.Default()})
+		reference := map[model.AppID]*model.App{}
+		var landed []*model.App
 		backend.write = func(changes Records) error {
 			fate := random.IntN(3)
 			if fate > 0 {
 				backend.Apply(changes)
-				landed = slices.SortedFunc(maps.Values(model), func(a, b *store.App) int { return int(a.ID) - int(b.ID) })
+				landed = slices.SortedFunc(maps.Values(reference), func(a, b *model.App) int { return int(a.ID) - int(b.ID) })
 			}
 			if fate < 2 {
 				return ErrFull
 			}
 			return nil
 		}
-		specs := []*store.AppSpec{{Name: "x"}, {Name: "y"}}
+		specs := []*model.AppSpec{{Name: "x"}, {Name: "y"}}
 		for step := range 100 {
-			switch id := store.AppID(1 + random.IntN(4)); random.IntN(4) {
+			switch id := model.AppID(1 + random.IntN(4)); random.IntN(4) {
 			case 0:
-				delete(model, id)
-				j.Append(store.Durable{RemovedApps: []store.AppID{id}})
+				delete(reference, id)
+				j.Append(model.Durable{RemovedApps: []model.AppID{id}})
 			case 1:
 				_ = j.Commit(t.Context())
 				state, err := Decode(backend.Records)
 				require.NoError(t, err, "seed %d", seed)
 				require.Equal(t, landed, state.Apps, "seed %d", seed)
 			default:
-				model[id] = &store.App{ID: id, Spec: specs[random.IntN(2)], Message: fmt.Sprint(step)}
-				j.Append(store.Durable{RemovedApps: []store.AppID{id}, Apps: []*store.App{model[id]}})
+				reference[id] = &model.App{ID: id, Spec: specs[random.IntN(2)], Message: fmt.Sprint(step)}
+				j.Append(model.Durable{RemovedApps: []model.AppID{id}, Apps: []*model.App{reference[id]}})
 			}
 		}
 	}
@@ -158,8 +158,8 @@ func TestQueuesAndNodesCanBeRemoved(t *testing.T) {
 	rows := goldenRows(t)
 	j.Append(rows)
 	require.NoError(t, j.Commit(t.Context()))
-	j.Append(store.Durable{RemovedQueues: []string{rows.Queues[0].Path}, RemovedNodes: []string{rows.Nodes[0].Name}})
+	j.Append(model.Durable{RemovedQueues: []string{rows.Queues[0].Path}, RemovedNodes: []string{rows.Nodes[0].Name}})
 	require.NoError(t, j.Commit(t.Context()))
 	_, state := open(t, backend)
-	require.Equal(t, store.Durable{Config: rows.Config, Apps: rows.Apps}, state.Durable)
+	require.Equal(t, model.Durable{Config: rows.Config, Apps: rows.Apps}, state.Durable)
 }

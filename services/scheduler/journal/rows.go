@@ -4,12 +4,12 @@ import (
 	"time"
 
 	"github.com/heddle-sched/heddle/internal/resource"
-	"github.com/heddle-sched/heddle/services/scheduler/store"
+	"github.com/heddle-sched/heddle/services/scheduler/model"
 )
 
 // Each function here turns a row into its record, and the method below it turns it back.
 
-func recordSpec(s *store.AppSpec) specRecord {
+func recordSpec(s *model.AppSpec) specRecord {
 	record := specRecord{
 		Name: s.Name, RequestID: s.RequestID, Queue: s.Queue, User: s.User, Groups: s.Groups,
 		Priority: s.Priority, Requests: each(s.Requests, recordRequest), Open: s.Open,
@@ -21,8 +21,8 @@ func recordSpec(s *store.AppSpec) specRecord {
 	return record
 }
 
-func (r specRecord) row() *store.AppSpec {
-	spec := &store.AppSpec{
+func (r specRecord) row() *model.AppSpec {
+	spec := &model.AppSpec{
 		Name: r.Name, RequestID: r.RequestID, Queue: r.Queue, User: r.User, Groups: r.Groups,
 		Priority: r.Priority, Requests: each(r.Requests, requestRecord.row), Open: r.Open,
 		Lifetime: time.Duration(r.Lifetime), MaxRetries: r.MaxRetries, MaxMasterRestarts: r.MaxMasterRestarts,
@@ -33,15 +33,15 @@ func (r specRecord) row() *store.AppSpec {
 	return spec
 }
 
-func recordRequest(r store.Request) requestRecord {
+func recordRequest(r model.Request) requestRecord {
 	return requestRecord{
 		Name: r.Name, Count: r.Count, Resources: each(r.Resources, recordAmount), After: int64(r.After), Gang: r.Gang,
 		Pool: r.Pool, Selector: r.Selector, PreferNodes: r.PreferNodes, PreferRacks: r.PreferRacks, Payload: r.Payload,
 	}
 }
 
-func (r requestRecord) row() store.Request {
-	return store.Request{
+func (r requestRecord) row() model.Request {
+	return model.Request{
 		Name: r.Name, Count: r.Count, Resources: each(r.Resources, amountRecord.row), After: time.Duration(r.After), Gang: r.Gang,
 		Pool: r.Pool, Selector: r.Selector, PreferNodes: r.PreferNodes, PreferRacks: r.PreferRacks, Payload: r.Payload,
 	}
@@ -50,7 +50,7 @@ func (r requestRecord) row() store.Request {
 func recordAmount(a resource.Amount) amountRecord { return amountRecord{Name: a.Name, Value: a.Value} }
 func (r amountRecord) row() resource.Amount       { return resource.Amount{Name: r.Name, Value: r.Value} }
 
-func recordApp(a *store.App) appRecord {
+func recordApp(a *model.App) appRecord {
 	return appRecord{
 		Queue: a.Queue, State: string(a.State), Message: a.Message,
 		Submitted: int64(a.Submitted), Started: int64(a.Started), Ended: int64(a.Ended),
@@ -59,27 +59,27 @@ func recordApp(a *store.App) appRecord {
 	}
 }
 
-func (r appRecord) row(id store.AppID, spec *store.AppSpec) *store.App {
-	return &store.App{
-		ID: id, Spec: spec, Queue: r.Queue, State: store.AppState(r.State), Message: r.Message,
-		Submitted: store.Time(r.Submitted), Started: store.Time(r.Started), Ended: store.Time(r.Ended),
+func (r appRecord) row(id model.AppID, spec *model.AppSpec) *model.App {
+	return &model.App{
+		ID: id, Spec: spec, Queue: r.Queue, State: model.AppState(r.State), Message: r.Message,
+		Submitted: model.Time(r.Submitted), Started: model.Time(r.Started), Ended: model.Time(r.Ended),
 		Progress: each(r.Progress, progressRecord.row), MasterRestarts: r.MasterRestarts,
 		Preempted: r.Preempted, Losses: each(r.Losses, lossRecord.row),
 	}
 }
 
-func recordProgress(p store.Progress) progressRecord {
+func recordProgress(p model.Progress) progressRecord {
 	return progressRecord{Finished: each(p.Finished, recordRange), Failures: p.Failures}
 }
 
-func (r progressRecord) row() store.Progress {
-	return store.Progress{Finished: each(r.Finished, rangeRecord.row), Failures: r.Failures}
+func (r progressRecord) row() model.Progress {
+	return model.Progress{Finished: each(r.Finished, rangeRecord.row), Failures: r.Failures}
 }
 
-func recordRange(r store.Range) rangeRecord { return rangeRecord{From: r.From, To: r.To} }
-func (r rangeRecord) row() store.Range      { return store.Range{From: r.From, To: r.To} }
+func recordRange(r model.Range) rangeRecord { return rangeRecord{From: r.From, To: r.To} }
+func (r rangeRecord) row() model.Range      { return model.Range{From: r.From, To: r.To} }
 
-func recordLoss(l store.Loss) lossRecord {
+func recordLoss(l model.Loss) lossRecord {
 	w := l.Warning
 	return lossRecord{
 		Container: uint64(l.Container), Request: l.Request, Node: l.Node, At: int64(l.At), Ran: int64(l.Ran),
@@ -88,30 +88,30 @@ func recordLoss(l store.Loss) lossRecord {
 	}
 }
 
-func (r lossRecord) row() store.Loss {
-	return store.Loss{
-		Container: store.ContainerID(r.Container), Request: r.Request, Node: r.Node, At: store.Time(r.At), Ran: time.Duration(r.Ran),
-		Warning: store.Warning{
-			Plan: store.PlanID(r.Plan), Reason: store.Reason(r.Reason), For: store.AppID(r.For), ForApp: r.ForApp, ForQueue: r.ForQueue,
-			Deadline: store.Time(r.Deadline),
+func (r lossRecord) row() model.Loss {
+	return model.Loss{
+		Container: model.ContainerID(r.Container), Request: r.Request, Node: r.Node, At: model.Time(r.At), Ran: time.Duration(r.Ran),
+		Warning: model.Warning{
+			Plan: model.PlanID(r.Plan), Reason: model.Reason(r.Reason), For: model.AppID(r.For), ForApp: r.ForApp, ForQueue: r.ForQueue,
+			Deadline: model.Time(r.Deadline),
 		},
 	}
 }
 
-func recordQueue(q *store.Queue) queueRecord { return queueRecord{Serial: q.Serial, Parent: q.Parent} }
+func recordQueue(q *model.Queue) queueRecord { return queueRecord{Serial: q.Serial, Parent: q.Parent} }
 
-func (r queueRecord) row(path string) *store.Queue {
-	return &store.Queue{Path: path, Serial: r.Serial, Parent: r.Parent}
+func (r queueRecord) row(path string) *model.Queue {
+	return &model.Queue{Path: path, Serial: r.Serial, Parent: r.Parent}
 }
 
-func recordNode(n *store.Node) nodeRecord {
+func recordNode(n *model.Node) nodeRecord {
 	return nodeRecord{Resources: each(n.Resources, recordAmount), Labels: n.Labels, Pool: n.Pool, Owner: n.Owner, Draining: n.Draining}
 }
 
-func (r nodeRecord) row(name string) *store.Node {
-	return &store.Node{
-		NodeSpec: store.NodeSpec{Name: name, Resources: each(r.Resources, amountRecord.row), Labels: r.Labels, Pool: r.Pool, Owner: r.Owner},
-		State:    store.NodeAwaited, Draining: r.Draining,
+func (r nodeRecord) row(name string) *model.Node {
+	return &model.Node{
+		NodeSpec: model.NodeSpec{Name: name, Resources: each(r.Resources, amountRecord.row), Labels: r.Labels, Pool: r.Pool, Owner: r.Owner},
+		State:    model.NodeAwaited, Draining: r.Draining,
 	}
 }
 

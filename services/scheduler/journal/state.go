@@ -6,13 +6,13 @@ import (
 	"slices"
 
 	"github.com/heddle-sched/heddle/services/scheduler/config"
-	"github.com/heddle-sched/heddle/services/scheduler/store"
+	"github.com/heddle-sched/heddle/services/scheduler/model"
 )
 
 // State is all that a journal holds.
 type State struct {
 	// Durable has its rows in key order. Its Config is nil for a new cluster.
-	store.Durable
+	model.Durable
 	// Cluster is a random id that is made with the journal.
 	Cluster string
 	// Epoch counts the times that the journal has been opened.
@@ -53,8 +53,8 @@ func (s *State) add(records Records, key string) (err error) {
 	case key == keyFileConfig:
 		s.FileConfig, err = readConfig(records, key)
 	case prefix == prefixApp && len(name) == 8:
-		var app *store.App
-		app, err = readApp(records, store.AppID(binary.BigEndian.Uint64([]byte(name))))
+		var app *model.App
+		app, err = readApp(records, model.AppID(binary.BigEndian.Uint64([]byte(name))))
 		s.Apps = append(s.Apps, app)
 	case prefix == prefixSpec && records[prefixApp+name] != nil: // Read with its application.
 	case prefix == prefixQueue:
@@ -91,7 +91,7 @@ func readConfig(records Records, key string) (*config.Config, error) {
 	return cfg, nil
 }
 
-func readApp(records Records, id store.AppID) (*store.App, error) {
+func readApp(records Records, id model.AppID) (*model.App, error) {
 	var spec specRecord
 	if err := read(records, appKey(prefixSpec, id), &spec); err != nil {
 		return nil, err

@@ -6,6 +6,7 @@ import (
 	"github.com/hashicorp/go-memdb"
 
 	"github.com/heddle-sched/heddle/services/scheduler/config"
+	"github.com/heddle-sched/heddle/services/scheduler/model"
 )
 
 // Snapshot is the store at one instant. It is safe for concurrent use.
@@ -25,10 +26,10 @@ type Reader struct{ txn *memdb.Txn }
 func (r Reader) Config() *config.Config { return first[config.Config](r.txn, tableConfig, "") }
 
 // App returns the application with the id.
-func (r Reader) App(id AppID) *App { return first[App](r.txn, tableApps, uint64(id)) }
+func (r Reader) App(id model.AppID) *model.App { return first[model.App](r.txn, tableApps, uint64(id)) }
 
 // AppByName returns the latest application that had the name.
-func (r Reader) AppByName(name string) *App {
+func (r Reader) AppByName(name string) *model.App {
 	if entry := first[appName](r.txn, tableAppNames, name); entry != nil {
 		return r.App(entry.id)
 	}
@@ -36,29 +37,33 @@ func (r Reader) AppByName(name string) *App {
 }
 
 // Node returns the node with the name.
-func (r Reader) Node(name string) *Node { return first[Node](r.txn, tableNodes, name) }
+func (r Reader) Node(name string) *model.Node { return first[model.Node](r.txn, tableNodes, name) }
 
 // Container returns the container with the id.
-func (r Reader) Container(id ContainerID) *Container {
-	return first[Container](r.txn, tableContainers, uint64(id))
+func (r Reader) Container(id model.ContainerID) *model.Container {
+	return first[model.Container](r.txn, tableContainers, uint64(id))
 }
 
 // Apps lists applications, oldest first.
-func (r Reader) Apps(from AppID) iter.Seq[*App] { return list[App](r.txn, tableApps, uint64(from)) }
+func (r Reader) Apps(from model.AppID) iter.Seq[*model.App] {
+	return list[model.App](r.txn, tableApps, uint64(from))
+}
 
 // Nodes lists nodes by name.
-func (r Reader) Nodes(from string) iter.Seq[*Node] { return list[Node](r.txn, tableNodes, from) }
+func (r Reader) Nodes(from string) iter.Seq[*model.Node] {
+	return list[model.Node](r.txn, tableNodes, from)
+}
 
 // Containers lists containers, oldest first.
-func (r Reader) Containers(from ContainerID) iter.Seq[*Container] {
-	return list[Container](r.txn, tableContainers, uint64(from))
+func (r Reader) Containers(from model.ContainerID) iter.Seq[*model.Container] {
+	return list[model.Container](r.txn, tableContainers, uint64(from))
 }
 
 // Plans lists the plans in progress, oldest first.
-func (r Reader) Plans() iter.Seq[*Plan] { return list[Plan](r.txn, tablePlans, uint64(0)) }
+func (r Reader) Plans() iter.Seq[*model.Plan] { return list[model.Plan](r.txn, tablePlans, uint64(0)) }
 
 // Queues lists the dynamic queues by path.
-func (r Reader) Queues() iter.Seq[*Queue] { return list[Queue](r.txn, tableQueues, "") }
+func (r Reader) Queues() iter.Seq[*model.Queue] { return list[model.Queue](r.txn, tableQueues, "") }
 
 func first[Row any](txn *memdb.Txn, table string, key any) *Row {
 	found, err := txn.First(table, primary, key)

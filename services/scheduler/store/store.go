@@ -12,6 +12,7 @@ import (
 	"github.com/hashicorp/go-memdb"
 
 	"github.com/heddle-sched/heddle/services/scheduler/config"
+	"github.com/heddle-sched/heddle/services/scheduler/model"
 )
 
 const (
@@ -35,7 +36,7 @@ const (
 // its own spares every update of an application the cost of a second index.
 type appName struct {
 	name string
-	id   AppID
+	id   model.AppID
 }
 
 // Store is the writer's handle. It is not safe for concurrent use.
@@ -68,13 +69,13 @@ func (s *Store) Put(row any) { must(s.write().Insert(tableOf(row), row)) }
 func (s *Store) Delete(row any) { must(s.write().Delete(tableOf(row), row)) }
 
 // AddApp writes a new application, which takes over its name.
-func (s *Store) AddApp(app *App) {
+func (s *Store) AddApp(app *model.App) {
 	s.Put(app)
 	s.Put(&appName{app.Spec.Name, app.ID})
 }
 
 // RemoveApp forgets an application, and its name unless a later one has it.
-func (s *Store) RemoveApp(app *App) {
+func (s *Store) RemoveApp(app *model.App) {
 	if name := first[appName](s.write(), tableAppNames, app.Spec.Name); name != nil && name.id == app.ID {
 		s.Delete(name)
 	}
@@ -118,17 +119,17 @@ func must(err error) {
 
 func tableOf(row any) string {
 	switch row.(type) {
-	case *Container:
+	case *model.Container:
 		return tableContainers
-	case *App:
+	case *model.App:
 		return tableApps
 	case *appName:
 		return tableAppNames
-	case *Node:
+	case *model.Node:
 		return tableNodes
-	case *Plan:
+	case *model.Plan:
 		return tablePlans
-	case *Queue:
+	case *model.Queue:
 		return tableQueues
 	case *config.Config:
 		return tableConfig
@@ -142,17 +143,17 @@ type keyIndexer struct{}
 
 func (keyIndexer) FromObject(row any) (bool, []byte, error) {
 	switch row := row.(type) {
-	case *Container:
+	case *model.Container:
 		return true, numberKey(uint64(row.ID)), nil
-	case *App:
+	case *model.App:
 		return true, numberKey(uint64(row.ID)), nil
-	case *Plan:
+	case *model.Plan:
 		return true, numberKey(uint64(row.ID)), nil
 	case *appName:
 		return true, textKey(row.name), nil
-	case *Node:
+	case *model.Node:
 		return true, textKey(row.Name), nil
-	case *Queue:
+	case *model.Queue:
 		return true, textKey(row.Path), nil
 	case *config.Config:
 		return true, textKey(""), nil

@@ -4,7 +4,7 @@ import (
 	"time"
 
 	"github.com/heddle-sched/heddle/internal/resource"
-	"github.com/heddle-sched/heddle/services/scheduler/core"
+	"github.com/heddle-sched/heddle/services/scheduler/model"
 )
 
 // History is the course of a run.
@@ -26,7 +26,7 @@ type Point struct {
 	Used, Asked, Guarantee int64
 }
 
-func (h *History) record(s core.Standing, now time.Duration) {
+func (h *History) record(s model.Standing, now time.Duration) {
 	if h.resources == nil {
 		h.resources = map[[2]string][]string{}
 	}

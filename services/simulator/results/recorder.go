@@ -7,7 +7,7 @@ import (
 
 	"github.com/heddle-sched/heddle/services/scheduler/config"
 	"github.com/heddle-sched/heddle/services/scheduler/core"
-	"github.com/heddle-sched/heddle/services/scheduler/store"
+	"github.com/heddle-sched/heddle/services/scheduler/model"
 	"github.com/heddle-sched/heddle/services/simulator"
 )
 
@@ -19,19 +19,19 @@ type recorder struct {
 	queues, users map[string]*account
 	members       map[[2]string]*member
 	// nodes has each node as it joined, and capacity what the nodes that have left offered.
-	nodes    map[string]core.Event
+	nodes    map[string]model.Event
 	capacity work
 	// belowSince has the queues and pools that are now below their guarantee while asking.
 	belowSince map[[2]string]time.Duration
 	// served has the applications that have started a container.
-	served    map[store.AppID]bool
+	served    map[model.AppID]bool
 	transfers map[Transfer]int
 	observed  int
 	history   *History
 	// gang is the latest start of a gang's member.
-	gang *store.Container
+	gang *model.Container
 	// origin and ofOrigin spare lookups for a run of events about one request.
-	origin   *store.Origin
+	origin   *model.Origin
 	ofOrigin *member
 }
 
@@ -53,8 +53,8 @@ func (m *member) waited(wait, until time.Duration, count int) {
 func newRecorder(c *core.Core, history bool) *recorder {
 	r := &recorder{
 		core: c, queues: map[string]*account{}, users: map[string]*account{}, members: map[[2]string]*member{},
-		nodes: map[string]core.Event{}, capacity: work{},
-		belowSince: map[[2]string]time.Duration{}, transfers: map[Transfer]int{}, served: map[store.AppID]bool{},
+		nodes: map[string]model.Event{}, capacity: work{},
+		belowSince: map[[2]string]time.Duration{}, transfers: map[Transfer]int{}, served: map[model.AppID]bool{},
 	}
 	if history {
 		r.history = &History{Usage: map[Track][]Point{}, Preemptions: map[string][]time.Duration{}}
@@ -77,7 +77,7 @@ func (r *recorder) member(queue, user string) *member {
 	return r.members[key]
 }
 
-func (r *recorder) owner(c *store.Container) *member {
+func (r *recorder) owner(c *model.Container) *member {
 	if r.origin != c.Origin {
 		r.origin, r.ofOrigin = c.Origin, r.member(c.Queue, c.User)
 	}
@@ -87,20 +87,20 @@ func (r *recorder) owner(c *store.Container) *member {
 func (r *recorder) observe(step simulator.Step) error {
 	for _, e := range step.Events {
 		switch e.Type {
-		case core.EventAllocate:
+		case model.EventAllocate:
 			if !r.joinsGang(e.Container) {
 				r.served[e.Container.App] = true
 				r.owner(e.Container).waited(e.Waited, step.Now, 1)
 			}
-		case core.EventRelease:
+		case model.EventRelease:
 			r.release(e.Container, e.Outcome, step.Now)
-		case core.EventObserve:
+		case model.EventObserve:
 			r.observed++
-		case core.EventNode:
+		case model.EventNode:
 			if _, known := r.nodes[e.Node.Name]; !known {
 				r.nodes[e.Node.Name] = e
 			}
-		case core.EventNodeRemoved:
+		case model.EventNodeRemoved:
 			r.closeNode(e.Node.Name, step.Now)
 		}
 	}
@@ -114,7 +114,7 @@ func (r *recorder) observe(step simulator.Step) error {
 }
 
 // joinsGang reports whether a start belongs to a gang whose wait has been counted.
-func (r *recorder) joinsGang(c *store.Container) bool {
+func (r *recorder) joinsGang(c *model.Container) bool {
 	if r.gang != nil && r.gang.App == c.App && r.gang.Request == c.Request && r.gang.Started == c.Started {
 		return true
 	}
@@ -124,12 +124,12 @@ func (r *recorder) joinsGang(c *store.Container) bool {
 	return false
 }
 
-func isGang(app *store.App, request string) bool {
-	return slices.ContainsFunc(app.Spec.Requests, func(r store.Request) bool { return r.Gang && r.Name == request })
+func isGang(app *model.App, request string) bool {
+	return slices.ContainsFunc(app.Spec.Requests, func(r model.Request) bool { return r.Gang && r.Name == request })
 }
 
-func (r *recorder) release(c *store.Container, outcome store.Outcome, now time.Duration) {
-	ran, preempted := now-time.Duration(c.Started), outcome == store.OutcomePreempted
+func (r *recorder) release(c *model.Container, outcome model.Outcome, now time.Duration) {
+	ran, preempted := now-time.Duration(c.Started), outcome == model.OutcomePreempted
 	for _, a := range r.owner(c).accounts() {
 		a.used.add(c.Resources, ran)
 		if preempted {
@@ -157,7 +157,7 @@ func (r *recorder) closeNode(name string, now time.Duration) {
 	delete(r.nodes, name)
 }
 
-func (r *recorder) stand(s core.Standing, now time.Duration) {
+func (r *recorder) stand(s model.Standing, now time.Duration) {
 	key := [2]string{s.Queue, s.Pool}
 	since, was := r.belowSince[key]
 	switch is := belowGuarantee(s); {
@@ -174,7 +174,7 @@ func (r *recorder) stand(s core.Standing, now time.Duration) {
 
 // belowGuarantee judges a queue in the resource of which it asks for the most,
 // relative to its guarantee: one that has all its GPUs is not short of idle cpu.
-func belowGuarantee(s core.Standing) (below bool) {
+func belowGuarantee(s model.Standing) (below bool) {
 	if s.Queue == config.RootName {
 		return false
 	}
@@ -188,7 +188,7 @@ func belowGuarantee(s core.Standing) (below bool) {
 }
 
 // closeApp counts an application, with what it still holds and still waits for.
-func (r *recorder) closeApp(app core.AppStatus, end time.Duration) {
+func (r *recorder) closeApp(app model.AppStatus, end time.Duration) {
 	m, unserved := r.member(app.Queue, app.Spec.User), 0
 	if app.Running > 0 {
 		for _, c := range r.core.Containers(app.ID) {
@@ -208,13 +208,13 @@ func (r *recorder) closeApp(app core.AppStatus, end time.Duration) {
 		}
 	}
 	// One that was ended before anything of it started has waited all its life.
-	if app.State.Ended() && app.State != store.AppFinished && !r.served[app.ID] {
+	if app.State.Ended() && app.State != model.AppFinished && !r.served[app.ID] {
 		m.waited(app.Ended.Sub(app.Submitted), time.Duration(app.Ended), 1)
 	}
 	for _, a := range m.accounts() {
 		a.apps++
 		a.stillWaiting += unserved
-		if app.State == store.AppFinished {
+		if app.State == model.AppFinished {
 			a.finishedApps++
 		}
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/heddle-sched/heddle/internal/plural"
 	"github.com/heddle-sched/heddle/internal/report"
 	"github.com/heddle-sched/heddle/services/scheduler/core"
+	"github.com/heddle-sched/heddle/services/scheduler/model"
 	"github.com/heddle-sched/heddle/services/scheduler/rpc/wire"
 	"github.com/heddle-sched/heddle/services/simulator"
 	"github.com/heddle-sched/heddle/services/simulator/scenario"
@@ -63,7 +64,7 @@ func Run(ctx context.Context, s *scenario.Scenario, opts Options, observers ...s
 	r := &Report{
 		Seconds:      sim.End().Seconds(),
 		Apps:         make([]report.App, len(sim.Submissions())),
-		Queues:       report.All(sim.Core().Queues(), func(q core.QueueStatus) report.Queue { return report.QueueOf(wire.Queue(q)) }),
+		Queues:       report.All(sim.Core().Queues(), func(q model.QueueStatus) report.Queue { return report.QueueOf(wire.Queue(q)) }),
 		Expectations: len(s.Expect),
 		Skipped:      append([]scenario.Skip{}, s.Skipped...),
 		History:      rec.history,

@@ -9,9 +9,9 @@ import (
 	heddlev1 "github.com/heddle-sched/heddle/proto/heddle/v1"
 	"github.com/heddle-sched/heddle/services/scheduler/config"
 	"github.com/heddle-sched/heddle/services/scheduler/config/configfile"
+	"github.com/heddle-sched/heddle/services/scheduler/model"
 	"github.com/heddle-sched/heddle/services/scheduler/rpc/rules"
 	"github.com/heddle-sched/heddle/services/scheduler/rpc/wire"
-	"github.com/heddle-sched/heddle/services/scheduler/store"
 )
 
 // Load reads a scenario file, and the configuration files that it names. The
@@ -152,7 +152,7 @@ func decodeNodes(list yamlfile.Node) ([]Node, error) {
 		if err := roll.Add(item.Series); err != nil {
 			return nil, err
 		}
-		spec := store.NodeSpec{Name: item.Name, Resources: item.Resources, Labels: item.Labels, Pool: item.Pool}
+		spec := model.NodeSpec{Name: item.Name, Resources: item.Resources, Labels: item.Labels, Pool: item.Pool}
 		if err := CheckNode(spec); err != nil {
 			return nil, item.Source.Errorf("%w", err)
 		}
@@ -165,6 +165,6 @@ func decodeNodes(list yamlfile.Node) ([]Node, error) {
 }
 
 // CheckNode applies the rules that an agent's description of a node must meet.
-func CheckNode(spec store.NodeSpec) error {
+func CheckNode(spec model.NodeSpec) error {
 	return rules.Check(&heddlev1.NodeSpec{Name: spec.Name, Resources: spec.Resources.Values(), Labels: spec.Labels, Pool: spec.Pool})
 }

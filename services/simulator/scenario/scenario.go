@@ -11,7 +11,7 @@ import (
 	"github.com/heddle-sched/heddle/internal/yamlfile"
 	"github.com/heddle-sched/heddle/services/scheduler/config"
 	"github.com/heddle-sched/heddle/services/scheduler/core"
-	"github.com/heddle-sched/heddle/services/scheduler/store"
+	"github.com/heddle-sched/heddle/services/scheduler/model"
 )
 
 // Scenario is the whole input of a simulation, which does not modify it. Times
@@ -45,7 +45,7 @@ func (s Skip) String() string {
 // Node is a node that joins the cluster.
 type Node struct {
 	At time.Duration
-	store.NodeSpec
+	model.NodeSpec
 }
 
 // App is a submission. Copies share their spec's slices.
@@ -54,7 +54,7 @@ type App struct {
 	// Series is the name that the application shares with its copies.
 	Series   string
 	Position yamlfile.Position
-	store.AppSpec
+	model.AppSpec
 	// Script is set for some jobs of traces.
 	Script *Script
 }
@@ -65,7 +65,7 @@ type Script struct {
 	Durations map[string][]time.Duration
 	// Then is asked for once the spec's tasks have finished. The spec must be open,
 	// and is finished after these.
-	Then []store.Request
+	Then []model.Request
 }
 
 // Event is a command from an operator or a framework. One field beside At and Position is set.

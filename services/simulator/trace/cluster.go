@@ -11,12 +11,11 @@ import (
 	"github.com/heddle-sched/heddle/internal/resource"
 	"github.com/heddle-sched/heddle/internal/workload"
 	"github.com/heddle-sched/heddle/internal/yamlfile"
-	"github.com/heddle-sched/heddle/services/scheduler/core"
-	"github.com/heddle-sched/heddle/services/scheduler/store"
+	"github.com/heddle-sched/heddle/services/scheduler/model"
 	"github.com/heddle-sched/heddle/services/simulator/scenario"
 )
 
-func (t *Trace) addNode(at yamlfile.Position, spec store.NodeSpec) error {
+func (t *Trace) addNode(at yamlfile.Position, spec model.NodeSpec) error {
 	if err := scenario.CheckNode(spec); err != nil {
 		return at.Errorf("node %.80q: %w", spec.Name, err)
 	}
@@ -32,13 +31,13 @@ func (t *Trace) addNode(at yamlfile.Position, spec store.NodeSpec) error {
 }
 
 // requests returns all that a job ever asks for.
-func (j *Job) requests() []store.Request {
+func (j *Job) requests() []model.Request {
 	if j.Master == nil {
 		return j.Requests
 	}
 	master := *j.Master
 	master.Count = 1
-	return slices.Concat(j.Requests, j.Script.Then, []store.Request{master})
+	return slices.Concat(j.Requests, j.Script.Then, []model.Request{master})
 }
 
 // largestContainer returns a size that is at least the given one, and holds any container.
@@ -68,12 +67,12 @@ func (t *Trace) nodesForPeak(least resource.List) {
 			models[allowed[0]] = true
 		}
 	}
-	for _, a := range size[:min(len(size), core.MaxResourceKinds)] {
+	for _, a := range size[:min(len(size), model.MaxResourceKinds)] {
 		count = max(count, math.Ceil(t.peak(a.Name)/float64(a.Value)))
 	}
 	names := slices.Sorted(maps.Keys(models))
 	for i := range max(int(min(count, workload.MaxCopies)), len(names)) {
-		spec := store.NodeSpec{Name: "node-" + strconv.Itoa(i), Resources: size}
+		spec := model.NodeSpec{Name: "node-" + strconv.Itoa(i), Resources: size}
 		if len(names) > 0 {
 			spec.Labels = map[string]string{modelLabel: names[i%len(names)]}
 		}

@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/heddle-sched/heddle/internal/resource"
-	"github.com/heddle-sched/heddle/services/scheduler/store"
+	"github.com/heddle-sched/heddle/services/scheduler/model"
 	"github.com/heddle-sched/heddle/services/simulator/scenario"
 )
 
@@ -18,7 +18,7 @@ func (t *Trace) Fit(nodes []scenario.Node) error {
 	pack := packer(nodes)
 	kinds := scenario.Kinds(nodes)
 	known := map[string]int{}
-	room := func(request store.Request) int {
+	room := func(request model.Request) int {
 		key := fmt.Sprint(request.Resources, request.Selector)
 		if _, ok := known[key]; !ok {
 			known[key] = roomFor(request, kinds)
@@ -49,7 +49,7 @@ func (t *Trace) Fit(nodes []scenario.Node) error {
 }
 
 // roomFor counts the containers of a request that empty nodes could hold.
-func roomFor(request store.Request, kinds [][]scenario.Node) (count int) {
+func roomFor(request model.Request, kinds [][]scenario.Node) (count int) {
 	for _, kind := range kinds {
 		node, each := kind[0], int64(math.MaxInt32)
 		for _, a := range request.Resources {
@@ -64,14 +64,14 @@ func roomFor(request store.Request, kinds [][]scenario.Node) (count int) {
 
 // packer returns a function that regroups a gang of single processors into the
 // fewest equal tasks that can use every node.
-func packer(nodes []scenario.Node) func(*store.Request) {
+func packer(nodes []scenario.Node) func(*model.Request) {
 	var smallest, common int
 	for _, node := range nodes {
 		if size := int(node.Resources.Get("cpu") / resource.PerWhole("cpu")); size > 0 {
 			smallest, common = min(cmp.Or(smallest, size), size), gcd(common, size)
 		}
 	}
-	return func(gang *store.Request) {
+	return func(gang *model.Request) {
 		size := gang.Count
 		if size > smallest {
 			size = gcd(size, common)
@@ -88,7 +88,7 @@ func (t *Trace) Within(job *Job, cpu int64) scenario.App {
 	if t.Format == SWF && most > 0 && size > most {
 		part := gcd(size, most)
 		gang.Count, gang.Resources = gang.Count*size/part, cpus(part)
-		app.Requests = []store.Request{gang}
+		app.Requests = []model.Request{gang}
 	}
 	return app
 }

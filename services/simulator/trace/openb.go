@@ -7,7 +7,7 @@ import (
 
 	"github.com/heddle-sched/heddle/internal/plural"
 	"github.com/heddle-sched/heddle/internal/resource"
-	"github.com/heddle-sched/heddle/services/scheduler/store"
+	"github.com/heddle-sched/heddle/services/scheduler/model"
 )
 
 const (
@@ -79,7 +79,7 @@ func openBTask(row *csvRow, timed bool) (job Job, reason string) {
 	if gpu == 1000 {
 		gpu = row.whole("gpu_milli", row.text("gpu_milli"), 1, 1000)
 	}
-	request := store.Request{Name: "tasks", Count: 1, Resources: resource.Of(map[string]int64{
+	request := model.Request{Name: "tasks", Count: 1, Resources: resource.Of(map[string]int64{
 		"cpu": row.amount("cpu_milli"), "memory": row.amount("memory_mib") * mebibyte, "gpu": gpu,
 	})}
 	if models := strings.FieldsFunc(row.text("gpu_spec"), func(r rune) bool { return r == '|' || r == ' ' }); len(models) > 0 {
@@ -112,14 +112,14 @@ func openBTask(row *csvRow, timed bool) (job Job, reason string) {
 	if len(request.Resources) == 0 {
 		return job, "it asks for no resources"
 	}
-	job.Requests = []store.Request{request}
+	job.Requests = []model.Request{request}
 	return job, ""
 }
 
 func (t *Trace) readOpenBNodes(text string) error {
 	needed := func([]string) []string { return []string{"sn", "cpu_milli", "memory_mib", "gpu"} }
 	return t.readCSV(text, needed, func(row *csvRow) error {
-		spec := store.NodeSpec{Name: row.text("sn"), Resources: resource.Of(map[string]int64{
+		spec := model.NodeSpec{Name: row.text("sn"), Resources: resource.Of(map[string]int64{
 			"cpu": row.amount("cpu_milli"), "memory": row.amount("memory_mib") * mebibyte, "gpu": row.amount("gpu") * 1000,
 		})}
 		if model := row.text("model"); model != "" {

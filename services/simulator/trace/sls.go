@@ -11,8 +11,7 @@ import (
 	"time"
 
 	"github.com/heddle-sched/heddle/internal/resource"
-	"github.com/heddle-sched/heddle/services/scheduler/core"
-	"github.com/heddle-sched/heddle/services/scheduler/store"
+	"github.com/heddle-sched/heddle/services/scheduler/model"
 	"github.com/heddle-sched/heddle/services/simulator/scenario"
 )
 
@@ -63,7 +62,7 @@ func (t *Trace) readSLS(text string) error {
 	} else if len(t.Nodes) == 0 {
 		size := t.largestContainer(slsNode)
 		for _, host := range slices.Sorted(maps.Keys(r.racks)) {
-			t.Nodes = append(t.Nodes, scenario.Node{NodeSpec: store.NodeSpec{Name: host, Resources: size, Labels: rackLabel(r.racks[host])}})
+			t.Nodes = append(t.Nodes, scenario.Node{NodeSpec: model.NodeSpec{Name: host, Resources: size, Labels: rackLabel(r.racks[host])}})
 		}
 	}
 	return nil
@@ -81,7 +80,7 @@ func (r *slsReader) readJob(o object) error {
 	job.Position, job.At, job.User = o.at, o.millis("job.start.ms", maxStamp), o.text("job.user", "default")
 	job.Name = cmp.Or(o.text("job.id", ""), "job"+strconv.Itoa(len(r.Jobs)+1))
 	copies, pool := o.count("job.count", MaxJobs), o.text("job.label.expression", "")
-	job.Master = &store.Request{Resources: o.size("am.", slsContainer, slsJobExtras), Pool: pool}
+	job.Master = &model.Request{Resources: o.size("am.", slsContainer, slsJobExtras), Pool: pool}
 	reason := r.readTasks(&job, o.list("job.tasks"), pool)
 	r.unknown.take(o, slsJobExtras...)
 	if o.err != nil {
@@ -120,7 +119,7 @@ type taskKind struct {
 // readTasks gives a job a request for each kind of task, or returns why the job must be skipped.
 func (r *slsReader) readTasks(job *Job, tasks []object, pool string) (reason string) {
 	job.Script = &scenario.Script{Durations: map[string][]time.Duration{}}
-	stages := map[bool]*[]store.Request{false: &job.Requests, true: &job.Script.Then}
+	stages := map[bool]*[]model.Request{false: &job.Requests, true: &job.Script.Then}
 	places, longest := map[taskKind]int{}, map[bool]time.Duration{}
 	for _, task := range tasks {
 		run, known := task.runTime()
@@ -143,13 +142,13 @@ func (r *slsReader) readTasks(job *Job, tasks []object, pool string) (reason str
 		}
 		stage := stages[kind.reduce]
 		if _, seen := places[kind]; !seen {
-			if places[kind] = len(*stage); len(places) > core.MaxRequests {
+			if places[kind] = len(*stage); len(places) > model.MaxRequests {
 				return "its tasks have more sizes and delays than an application may have requests"
 			}
 			if len(*stage) > 0 {
 				name += "-" + strconv.Itoa(len(*stage)+1)
 			}
-			*stage = append(*stage, store.Request{Name: name, Resources: size, After: kind.delay, Pool: pool})
+			*stage = append(*stage, model.Request{Name: name, Resources: size, After: kind.delay, Pool: pool})
 		}
 		request := &(*stage)[places[kind]]
 		request.Count += count
@@ -177,7 +176,7 @@ func (o object) runTime() (run time.Duration, known bool) {
 }
 
 // prefer adds a place written as /rack/node.
-func (r *slsReader) prefer(request *store.Request, place string) {
+func (r *slsReader) prefer(request *model.Request, place string) {
 	rack, host := path.Split(place)
 	if host == "" {
 		return

@@ -6,7 +6,7 @@ import (
 
 	"github.com/heddle-sched/heddle/internal/plural"
 	"github.com/heddle-sched/heddle/internal/workload"
-	"github.com/heddle-sched/heddle/services/scheduler/store"
+	"github.com/heddle-sched/heddle/services/scheduler/model"
 )
 
 func (t *Trace) readSLSNodes(text string) error {
@@ -17,7 +17,7 @@ func (t *Trace) readSLSNodes(text string) error {
 		}
 		rack := strings.Trim(o.text("rack", ""), "/")
 		for _, node := range o.list("nodes") {
-			spec := store.NodeSpec{Name: node.text("node", ""), Labels: rackLabel(rack)}
+			spec := model.NodeSpec{Name: node.text("node", ""), Labels: rackLabel(rack)}
 			spec.Pool = poolOf(node.text("labels", ""))
 			spec.Resources = node.size("", slsNode, nil)
 			unknown.take(node)
@@ -51,7 +51,7 @@ func poolOf(labels string) string {
 func (t *Trace) addRacks(o object) error {
 	nodes, racks := o.count("num.nodes", workload.MaxCopies), max(o.count("num.racks", workload.MaxCopies), 1)
 	for i := range nodes {
-		spec := store.NodeSpec{Name: "node" + strconv.Itoa(i), Resources: slsNode, Labels: rackLabel("rack" + strconv.Itoa(i%racks))}
+		spec := model.NodeSpec{Name: "node" + strconv.Itoa(i), Resources: slsNode, Labels: rackLabel("rack" + strconv.Itoa(i%racks))}
 		if err := t.addNode(o.at, spec); err != nil {
 			return err
 		}

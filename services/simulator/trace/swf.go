@@ -9,7 +9,7 @@ import (
 
 	"github.com/heddle-sched/heddle/internal/resource"
 	"github.com/heddle-sched/heddle/internal/workload"
-	"github.com/heddle-sched/heddle/services/scheduler/store"
+	"github.com/heddle-sched/heddle/services/scheduler/model"
 	"github.com/heddle-sched/heddle/services/simulator/scenario"
 )
 
@@ -92,7 +92,7 @@ func (t *Trace) readSWFJob(f *fields, line string) error {
 	case processors <= 0:
 		t.skip(f.at, "its number of processors is unknown")
 	default:
-		job.Requests = []store.Request{{Name: "tasks", Count: int(processors), Resources: oneCPU, Gang: true, Payload: runFor(job.Run)}}
+		job.Requests = []model.Request{{Name: "tasks", Count: int(processors), Resources: oneCPU, Gang: true, Payload: runFor(job.Run)}}
 		return t.add(job)
 	}
 	return nil
@@ -117,6 +117,6 @@ func (t *Trace) swfMachine(processors, nodes int) {
 		nodes = 1
 	}
 	for i := range nodes {
-		t.Nodes = append(t.Nodes, scenario.Node{NodeSpec: store.NodeSpec{Name: "node-" + strconv.Itoa(i), Resources: cpus(processors / nodes)}})
+		t.Nodes = append(t.Nodes, scenario.Node{NodeSpec: model.NodeSpec{Name: "node-" + strconv.Itoa(i), Resources: cpus(processors / nodes)}})
 	}
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/heddle-sched/heddle/integration/bench/internal/trial"
 	"github.com/heddle-sched/heddle/services/scheduler/core"
+	"github.com/heddle-sched/heddle/services/scheduler/model"
 	"github.com/heddle-sched/heddle/services/scheduler/store"
 )
 
@@ -52,7 +53,7 @@ func Run(w *trial.Workload, o trial.Options) (result trial.Result, err error) {
 	return result, err
 }
 
-func now() store.Time { return store.TimeOf(time.Now()) }
+func now() model.Time { return model.TimeOf(time.Now()) }
 
 func (d *driver) submit(apps ...store.AppSpec) error {
 	for _, spec := range apps {
@@ -73,10 +74,10 @@ func (d *driver) settle() {
 		more = d.Schedule(budget)
 		for _, order := range d.Flush().Orders {
 			switch c := order.Container; order.Type {
-			case core.OrderLaunch:
+			case model.OrderLaunch:
 				d.started++
-			case core.OrderPreempt:
-				d.Exited(c.Node, core.Exit{ID: c.ID, App: c.App, Request: c.Request, Task: c.Task, Outcome: store.OutcomePreempted})
+			case model.OrderPreempt:
+				d.Exited(c.Node, core.Exit{ID: c.ID, App: c.App, Request: c.Request, Task: c.Task, Outcome: model.OutcomePreempted})
 				more = true
 			}
 		}
@@ -95,7 +96,7 @@ func (d *driver) verify(w *trial.Workload, started int) error {
 	return errors.Join(w.Verify(running), d.Check())
 }
 
-func (d *driver) timeAsks(asker store.AppSpec, count int) (time.Duration, error) {
+func (d *driver) timeAsks(asker model.AppSpec, count int) (time.Duration, error) {
 	if err := d.submit(asker); err != nil {
 		return 0, err
 	}
@@ -106,7 +107,7 @@ func (d *driver) timeAsks(asker store.AppSpec, count int) (time.Duration, error)
 	runtime.GC()
 	d.started = 0
 	times, err := trial.Time(count, func(i int) error {
-		if err := d.Allocate(app.ID, []core.Ask{{Request: store.Request{Name: asker.Requests[0].Name, Count: i + 1}}}, nil); err != nil {
+		if err := d.Allocate(app.ID, []core.Ask{{Request: model.Request{Name: asker.Requests[0].Name, Count: i + 1}}}, nil); err != nil {
 			return err
 		}
 		if d.settle(); d.started != i+1 {

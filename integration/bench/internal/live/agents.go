@@ -14,7 +14,7 @@ import (
 
 	"github.com/heddle-sched/heddle/agent"
 	"github.com/heddle-sched/heddle/internal/child"
-	"github.com/heddle-sched/heddle/services/scheduler/store"
+	"github.com/heddle-sched/heddle/services/scheduler/model"
 )
 
 // AgentsCommand is the argument for which the program must call HostAgents.
@@ -110,7 +110,7 @@ type agents struct {
 	noOp    string
 }
 
-func startAgents(ctx context.Context, scheduler string, nodes []store.NodeSpec, count int) (*agents, error) {
+func startAgents(ctx context.Context, scheduler string, nodes []model.NodeSpec, count int) (*agents, error) {
 	self, err := os.Executable()
 	if err != nil {
 		return nil, err

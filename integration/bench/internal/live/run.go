@@ -8,7 +8,7 @@ import (
 
 	"github.com/heddle-sched/heddle/integration/bench/internal/trial"
 	heddlev1 "github.com/heddle-sched/heddle/proto/heddle/v1"
-	"github.com/heddle-sched/heddle/services/scheduler/store"
+	"github.com/heddle-sched/heddle/services/scheduler/model"
 )
 
 // Run times a workload on a new cluster, from the first submission until the agents have confirmed the last start.
@@ -63,12 +63,12 @@ func (c *Cluster) Verify(ctx context.Context, w *trial.Workload) error {
 // Asker is an open application that changes its one request.
 type Asker struct {
 	api    heddlev1.SchedulerServiceClient
-	app    store.AppSpec
+	app    model.AppSpec
 	cursor string
 }
 
 // NewAsker submits the application.
-func (c *Cluster) NewAsker(ctx context.Context, app store.AppSpec) (*Asker, error) {
+func (c *Cluster) NewAsker(ctx context.Context, app model.AppSpec) (*Asker, error) {
 	return &Asker{api: c.API(), app: app}, c.SubmitAll(ctx, app)
 }
 
@@ -95,7 +95,7 @@ func (c *Cluster) TimeStart(act func() error) (time.Duration, error) {
 	return after.LastStart.Sub(began), err
 }
 
-func (c *Cluster) timeAsks(ctx context.Context, app store.AppSpec, count int) (time.Duration, error) {
+func (c *Cluster) timeAsks(ctx context.Context, app model.AppSpec, count int) (time.Duration, error) {
 	asker, err := c.NewAsker(ctx, app)
 	if err != nil {
 		return 0, err

@@ -14,6 +14,7 @@ import (
 	"github.com/heddle-sched/heddle/internal/resource"
 	"github.com/heddle-sched/heddle/services/scheduler/config"
 	"github.com/heddle-sched/heddle/services/scheduler/core"
+	"github.com/heddle-sched/heddle/services/scheduler/model"
 	"github.com/heddle-sched/heddle/services/scheduler/store"
 )
 
@@ -74,7 +75,7 @@ func resourceOf(list resource.List) *si.Resource {
 	return r
 }
 
-func nodesOf(nodes []store.NodeSpec) *si.NodeRequest {
+func nodesOf(nodes []model.NodeSpec) *si.NodeRequest {
 	request := &si.NodeRequest{RmID: managerID}
 	for _, node := range nodes {
 		request.Nodes = append(request.Nodes, &si.NodeInfo{
@@ -104,7 +105,7 @@ func submissionsOf(apps ...store.AppSpec) (submissions []submission) {
 }
 
 // asksOf asks for the application's tasks from first up to end. The peer takes one message for each.
-func asksOf(app store.AppSpec, first, end int) *si.AllocationRequest {
+func asksOf(app model.AppSpec, first, end int) *si.AllocationRequest {
 	request, size := &si.AllocationRequest{RmID: managerID}, resourceOf(app.Requests[0].Resources)
 	policy := &si.PreemptionPolicy{AllowPreemptSelf: true, AllowPreemptOther: true}
 	for task := first; task < end; task++ {

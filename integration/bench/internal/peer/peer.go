@@ -18,7 +18,7 @@ import (
 	"github.com/apache/yunikorn-scheduler-interface/lib/go/si"
 
 	"github.com/heddle-sched/heddle/integration/bench/internal/trial"
-	"github.com/heddle-sched/heddle/services/scheduler/store"
+	"github.com/heddle-sched/heddle/services/scheduler/model"
 )
 
 // gcPercent trades memory for speed. It does not change the live heap.
@@ -109,7 +109,7 @@ func running(partition *scheduler.PartitionContext) (placements []trial.Placemen
 	return placements
 }
 
-func (m *manager) timeAsks(ctx context.Context, asker store.AppSpec, count int) (time.Duration, error) {
+func (m *manager) timeAsks(ctx context.Context, asker model.AppSpec, count int) (time.Duration, error) {
 	apps, started := m.apps.count(), m.started.count()
 	if err := m.submit(submissionsOf(asker)); err != nil {
 		return 0, err

@@ -10,7 +10,7 @@ import (
 
 	"github.com/heddle-sched/heddle/internal/resource"
 	"github.com/heddle-sched/heddle/services/scheduler/config"
-	"github.com/heddle-sched/heddle/services/scheduler/store"
+	"github.com/heddle-sched/heddle/services/scheduler/model"
 	"github.com/heddle-sched/heddle/services/simulator/scenario"
 )
 
@@ -29,9 +29,9 @@ type Size struct {
 // Workload is a cluster and the applications that it is given. No container ends by itself.
 type Workload struct {
 	Config *config.Config
-	Nodes  []store.NodeSpec
+	Nodes  []model.NodeSpec
 	// Before is running when the clock starts. Timed is submitted then.
-	Before, Timed []store.AppSpec
+	Before, Timed []model.AppSpec
 	// Preempted is how many of Before's containers must make way.
 	Preempted int
 }
@@ -75,7 +75,7 @@ func (size Size) Load(root string) (*Workload, error) {
 }
 
 // Containers counts what the applications ask for.
-func Containers(apps ...store.AppSpec) (count int) {
+func Containers(apps ...model.AppSpec) (count int) {
 	for _, app := range apps {
 		for _, request := range app.Requests {
 			count += request.Count
@@ -86,10 +86,10 @@ func Containers(apps ...store.AppSpec) (count int) {
 
 // Asker returns an open application that wants nothing yet, for timing single
 // asks. It has the first timed application's queue, user and size of container.
-func (w *Workload) Asker() store.AppSpec {
+func (w *Workload) Asker() model.AppSpec {
 	app := w.Timed[0]
 	app.Name, app.Open = "asker", true
-	app.Requests = []store.Request{{Name: app.Requests[0].Name, Resources: app.Requests[0].Resources}}
+	app.Requests = []model.Request{{Name: app.Requests[0].Name, Resources: app.Requests[0].Resources}}
 	return app
 }
 

@@ -15,7 +15,7 @@ import (
 	"github.com/heddle-sched/heddle/integration/bench/internal/trial"
 	"github.com/heddle-sched/heddle/internal/resource"
 	heddlev1 "github.com/heddle-sched/heddle/proto/heddle/v1"
-	"github.com/heddle-sched/heddle/services/scheduler/store"
+	"github.com/heddle-sched/heddle/services/scheduler/model"
 )
 
 const (
@@ -30,7 +30,7 @@ const (
 // busyCluster runs tenants, while other tasks end and start all the time.
 type busyCluster struct {
 	*live.Cluster
-	churn []store.AppSpec
+	churn []model.AppSpec
 	asker *live.Asker
 	asked int
 }
@@ -51,7 +51,7 @@ func (l Lab) busy(ctx context.Context) (_ *busyCluster, err error) {
 		}
 		app := w.Timed[i*len(w.Timed)*l.Over/churnApps]
 		app.Name = fmt.Sprint("churn-", i)
-		app.Requests = []store.Request{{Count: 10_000, Resources: resource.List{unit}, Payload: payload}}
+		app.Requests = []model.Request{{Count: 10_000, Resources: resource.List{unit}, Payload: payload}}
 		b.churn = append(b.churn, app)
 	}
 	if b.Cluster, _, err = l.filled(ctx, &w); err != nil {

@@ -12,7 +12,7 @@ import (
 	"github.com/heddle-sched/heddle/internal/resource"
 	heddlev1 "github.com/heddle-sched/heddle/proto/heddle/v1"
 	"github.com/heddle-sched/heddle/services/scheduler/config"
-	"github.com/heddle-sched/heddle/services/scheduler/store"
+	"github.com/heddle-sched/heddle/services/scheduler/model"
 )
 
 const (
@@ -31,15 +31,15 @@ func (l Lab) backlog(ctx context.Context) (Table, error) {
 	cfg := *l.Tenants.Config
 	cfg.Preemption.Delay = l.Window / 3
 	w := &trial.Workload{Config: &cfg, Nodes: l.Tenants.Nodes}
-	var waiting []store.AppSpec
+	var waiting []model.AppSpec
 	for i, node := range w.Nodes {
 		app := l.Tenants.Timed[i*len(l.Tenants.Timed)/len(w.Nodes)]
-		app.Name, app.Requests = fmt.Sprint("full-", i), []store.Request{{Count: 1, Resources: node.Resources}}
+		app.Name, app.Requests = fmt.Sprint("full-", i), []model.Request{{Count: 1, Resources: node.Resources}}
 		w.Timed = append(w.Timed, app)
 		for range backlogApps {
 			app.Name, app.Requests = fmt.Sprint("waiting-", len(waiting)), nil
 			for r := range backlogRequests {
-				app.Requests = append(app.Requests, store.Request{Name: fmt.Sprint("r", r), Count: 1, Resources: resource.Of(map[string]int64{
+				app.Requests = append(app.Requests, model.Request{Name: fmt.Sprint("r", r), Count: 1, Resources: resource.Of(map[string]int64{
 					"cpu":    node.Resources.Get("cpu") * int64(11+r) / 20,
 					"memory": node.Resources.Get("memory") * int64(11+len(waiting)%10) / 20,
 				})})

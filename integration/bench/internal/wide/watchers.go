@@ -14,7 +14,7 @@ import (
 
 	"github.com/heddle-sched/heddle/client"
 	heddlev1 "github.com/heddle-sched/heddle/proto/heddle/v1"
-	"github.com/heddle-sched/heddle/services/scheduler/store"
+	"github.com/heddle-sched/heddle/services/scheduler/model"
 )
 
 // watchersPerConnection stands for a process that follows a few applications.
@@ -27,7 +27,7 @@ type batch interface {
 }
 
 // watch follows something to do with an application, and passes each message to heard.
-type watch func(ctx context.Context, c *client.Client, app store.AppSpec, heard func(batch)) error
+type watch func(ctx context.Context, c *client.Client, app model.AppSpec, heard func(batch)) error
 
 // watchers gives each churning application a watcher, of one kind at a time.
 func (l Lab) watchers(ctx context.Context) (Table, error) {
@@ -41,13 +41,13 @@ func (l Lab) watchers(ctx context.Context) (Table, error) {
 		name  string
 		watch watch
 	}{
-		{"each of one application", func(ctx context.Context, c *client.Client, app store.AppSpec, heard func(batch)) error {
+		{"each of one application", func(ctx context.Context, c *client.Client, app model.AppSpec, heard func(batch)) error {
 			return drain(c.App(app.Name).Watch(ctx), heard)
 		}},
-		{"each of one leaf", func(ctx context.Context, c *client.Client, app store.AppSpec, heard func(batch)) error {
+		{"each of one leaf", func(ctx context.Context, c *client.Client, app model.AppSpec, heard func(batch)) error {
 			return drain(c.WatchEvents(ctx, &heddlev1.WatchEventsRequest{Filter: &heddlev1.EventFilter{Queue: app.Queue}}), heard)
 		}},
-		{"each of the whole cluster", func(ctx context.Context, c *client.Client, _ store.AppSpec, heard func(batch)) error {
+		{"each of the whole cluster", func(ctx context.Context, c *client.Client, _ model.AppSpec, heard func(batch)) error {
 			return drain(c.WatchEvents(ctx, nil), heard)
 		}},
 	} {

@@ -9,12 +9,11 @@ import (
 
 	"github.com/heddle-sched/heddle/internal/resource"
 	heddlev1 "github.com/heddle-sched/heddle/proto/heddle/v1"
-	"github.com/heddle-sched/heddle/services/scheduler/core"
-	"github.com/heddle-sched/heddle/services/scheduler/store"
+	"github.com/heddle-sched/heddle/services/scheduler/model"
 )
 
 // maxTallies bounds the memory that dynamic queues can take while nobody scrapes.
-const maxTallies = core.MaxQueues
+const maxTallies = model.MaxQueues
 
 var waitBuckets = []float64{.001, .01, .1, .5, 1, 5, 15, 30, 60, 120, 300, 900, 3600, 4 * 3600}
 
@@ -22,8 +21,8 @@ var waitBuckets = []float64{.001, .01, .1, .5, 1, 5, 15, 30, 60, 120, 300, 900, 
 // can touch often is looked up beforehand.
 type activity struct {
 	wait, step, commit      prometheus.Histogram
-	ended                   map[store.Outcome]prometheus.Counter
-	warned, observed        map[store.Reason]prometheus.Counter
+	ended                   map[model.Outcome]prometheus.Counter
+	warned, observed        map[model.Reason]prometheus.Counter
 	reprieved, nodesRemoved prometheus.Counter
 	lostSeconds             prometheus.Counter
 	lostResourceSeconds     *prometheus.CounterVec
@@ -54,9 +53,9 @@ func newActivity(auto promauto.Factory) *activity {
 		step:   histogram("heddle_decision_duration_seconds", "How long each batch of commands and decisions took.", latencyBuckets),
 		commit: histogram("heddle_journal_commit_duration_seconds", "How long sampled changes took to become durable.", latencyBuckets),
 
-		ended:     children[store.Outcome](counter("heddle_containers_ended_total", "Containers that have ended.", "outcome"), outcomes),
-		warned:    children[store.Reason](counter("heddle_preemptions_total", "Containers that were warned to yield.", "reason"), reasons),
-		observed:  children[store.Reason](counter("heddle_observed_preemptions_total", "Containers that observeOnly spared a warning.", "reason"), reasons),
+		ended:     children[model.Outcome](counter("heddle_containers_ended_total", "Containers that have ended.", "outcome"), outcomes),
+		warned:    children[model.Reason](counter("heddle_preemptions_total", "Containers that were warned to yield.", "reason"), reasons),
+		observed:  children[model.Reason](counter("heddle_observed_preemptions_total", "Containers that observeOnly spared a warning.", "reason"), reasons),
 		reprieved: counter("heddle_reprieves_total", "Warnings that were withdrawn.").WithLabelValues(),
 
 		nodesRemoved: counter("heddle_nodes_removed_total", "Nodes that have left or timed out.").WithLabelValues(),
@@ -83,27 +82,27 @@ func (a *activity) Step(took time.Duration) { a.step.Observe(took.Seconds()) }
 func (a *activity) Commit(took time.Duration) { a.commit.Observe(took.Seconds()) }
 
 // Events implements the scheduler's Observer.
-func (a *activity) Events(events []core.Event) {
+func (a *activity) Events(events []model.Event) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	for i := range events {
 		switch e := &events[i]; e.Type {
-		case core.EventAllocate:
+		case model.EventAllocate:
 			a.wait.Observe(e.Waited.Seconds())
 			t := a.tallyOf(e.Container.Queue)
 			t.starts, t.waited = t.starts+1, t.waited+e.Waited.Seconds()
-		case core.EventRelease:
+		case model.EventRelease:
 			count(a.ended, e.Outcome)
-			if e.Outcome == store.OutcomePreempted {
+			if e.Outcome == model.OutcomePreempted {
 				a.lose(e.Container, max(e.At.Sub(e.Container.Started).Seconds(), 0))
 			}
-		case core.EventPreempt:
+		case model.EventPreempt:
 			count(a.warned, e.Container.Warning.Reason)
-		case core.EventObserve:
+		case model.EventObserve:
 			count(a.observed, e.Container.Warning.Reason)
-		case core.EventReprieve:
+		case model.EventReprieve:
 			a.reprieved.Inc()
-		case core.EventNodeRemoved:
+		case model.EventNodeRemoved:
 			a.nodesRemoved.Inc()
 		}
 	}
@@ -116,7 +115,7 @@ func count[Word comparable](counters map[Word]prometheus.Counter, word Word) {
 	}
 }
 
-func (a *activity) lose(c *store.Container, ran float64) {
+func (a *activity) lose(c *model.Container, ran float64) {
 	t := a.tallyOf(c.Queue)
 	t.preempted, t.lost = t.preempted+1, t.lost+ran
 	a.lostSeconds.Add(ran)

@@ -11,18 +11,17 @@ import (
 	"google.golang.org/grpc"
 
 	heddlev1 "github.com/heddle-sched/heddle/proto/heddle/v1"
-	"github.com/heddle-sched/heddle/services/scheduler/core"
 	"github.com/heddle-sched/heddle/services/scheduler/http/local"
+	"github.com/heddle-sched/heddle/services/scheduler/model"
 	"github.com/heddle-sched/heddle/services/scheduler/rpc/rpcerror"
-	"github.com/heddle-sched/heddle/services/scheduler/store"
 	"github.com/heddle-sched/heddle/services/scheduler/term/writer"
 )
 
-func startAndEnd(queue string) []core.Event {
-	c := &store.Container{Origin: &store.Origin{Queue: queue}}
-	return []core.Event{
-		{Type: core.EventAllocate, Container: c, Waited: time.Second},
-		{Type: core.EventRelease, Container: c, Outcome: store.OutcomeFinished},
+func startAndEnd(queue string) []model.Event {
+	c := &model.Container{Origin: &model.Origin{Queue: queue}}
+	return []model.Event{
+		{Type: model.EventAllocate, Container: c, Waited: time.Second},
+		{Type: model.EventRelease, Container: c, Outcome: model.OutcomeFinished},
 	}
 }
 

@@ -14,12 +14,12 @@ import (
 
 	heddlev1 "github.com/heddle-sched/heddle/proto/heddle/v1"
 	"github.com/heddle-sched/heddle/services/scheduler"
-	"github.com/heddle-sched/heddle/services/scheduler/core"
 	"github.com/heddle-sched/heddle/services/scheduler/http/local"
 	"github.com/heddle-sched/heddle/services/scheduler/http/metrics"
 	"github.com/heddle-sched/heddle/services/scheduler/http/rest"
 	"github.com/heddle-sched/heddle/services/scheduler/http/web"
 	"github.com/heddle-sched/heddle/services/scheduler/http/yarnapi"
+	"github.com/heddle-sched/heddle/services/scheduler/model"
 	"github.com/heddle-sched/heddle/services/scheduler/rpc/auth"
 )
 
@@ -45,7 +45,7 @@ type observer struct {
 	usage *yarnapi.Usage
 }
 
-func (o observer) Events(events []core.Event) {
+func (o observer) Events(events []model.Event) {
 	if len(events) > 0 {
 		o.Metrics.Events(events)
 		o.usage.Events(events)

@@ -16,7 +16,7 @@ import (
 	heddlev1 "github.com/heddle-sched/heddle/proto/heddle/v1"
 	"github.com/heddle-sched/heddle/services/scheduler/config"
 	"github.com/heddle-sched/heddle/services/scheduler/http/local"
-	"github.com/heddle-sched/heddle/services/scheduler/store"
+	"github.com/heddle-sched/heddle/services/scheduler/model"
 )
 
 const applicationType = "HEDDLE"
@@ -159,7 +159,7 @@ func progress(app *heddlev1.Application) float32 {
 	}
 	tasks := app.Finished
 	for _, request := range app.Requests {
-		if request.Name != store.MasterRequest {
+		if request.Name != model.MasterRequest {
 			tasks += request.Running + request.Pending
 		}
 	}

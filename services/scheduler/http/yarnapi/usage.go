@@ -9,10 +9,9 @@ import (
 
 	"github.com/heddle-sched/heddle/internal/resource"
 	heddlev1 "github.com/heddle-sched/heddle/proto/heddle/v1"
-	"github.com/heddle-sched/heddle/services/scheduler/core"
 	"github.com/heddle-sched/heddle/services/scheduler/http/local"
+	"github.com/heddle-sched/heddle/services/scheduler/model"
 	"github.com/heddle-sched/heddle/services/scheduler/rpc/api"
-	"github.com/heddle-sched/heddle/services/scheduler/store"
 )
 
 const (
@@ -26,7 +25,7 @@ const (
 // end. YARN reports those sums, and the scheduler has no use for them. The zero value is ready.
 type Usage struct {
 	mu   sync.Mutex
-	apps map[store.AppID]history
+	apps map[model.AppID]history
 	// swept is how many applications were left by the last sweep.
 	swept int
 }
@@ -34,22 +33,22 @@ type Usage struct {
 type history struct{ seconds, preempted size }
 
 // Events takes note of releases. It runs on the writer.
-func (u *Usage) Events(events []core.Event) {
+func (u *Usage) Events(events []model.Event) {
 	u.mu.Lock()
 	defer u.mu.Unlock()
 	if u.apps == nil {
-		u.apps = map[store.AppID]history{}
+		u.apps = map[model.AppID]history{}
 	}
 	for i := range events {
 		e := &events[i]
-		if e.Type != core.EventRelease {
+		if e.Type != model.EventRelease {
 			continue
 		}
 		c := e.Container
 		h := u.apps[c.App]
 		held := size{float64(c.Resources.Get(memory)) / (1 << 20), resource.Whole(cpu, c.Resources.Get(cpu))}
 		h.seconds = h.seconds.plus(held, e.At.Sub(c.Started).Seconds())
-		if e.Outcome == store.OutcomePreempted {
+		if e.Outcome == model.OutcomePreempted {
 			h.preempted = h.preempted.plus(held, 1)
 		}
 		u.apps[c.App] = h
@@ -59,7 +58,7 @@ func (u *Usage) Events(events []core.Event) {
 // Sweep forgets the applications that the scheduler has forgotten. It does nothing
 // until their number has doubled, so it may be called often.
 func (u *Usage) Sweep(ctx context.Context, client heddlev1.SchedulerServiceClient) error {
-	var ids []store.AppID
+	var ids []model.AppID
 	u.mu.Lock()
 	if len(u.apps) > 2*u.swept+sweepSlack {
 		ids = slices.Collect(maps.Keys(u.apps))
@@ -68,7 +67,7 @@ func (u *Usage) Sweep(ctx context.Context, client heddlev1.SchedulerServiceClien
 	if ids == nil {
 		return nil
 	}
-	gone := make(map[string]store.AppID, len(ids))
+	gone := make(map[string]model.AppID, len(ids))
 	for _, id := range ids {
 		gone[id.String()] = id
 	}
@@ -96,7 +95,7 @@ func (u *Usage) of(ctx context.Context, client heddlev1.SchedulerServiceClient, 
 	histories := make(map[string]history, len(apps))
 	var names []string
 	for _, app := range apps {
-		id, err := store.ParseAppID(app.Id)
+		id, err := model.ParseAppID(app.Id)
 		if err != nil {
 			return nil, err
 		}
@@ -128,7 +127,7 @@ func (u *Usage) of(ctx context.Context, client heddlev1.SchedulerServiceClient, 
 	return histories, nil
 }
 
-func (u *Usage) ended(id store.AppID) history {
+func (u *Usage) ended(id model.AppID) history {
 	u.mu.Lock()
 	defer u.mu.Unlock()
 	return u.apps[id]

@@ -11,9 +11,8 @@ import (
 
 	"github.com/heddle-sched/heddle/internal/resource"
 	heddlev1 "github.com/heddle-sched/heddle/proto/heddle/v1"
-	"github.com/heddle-sched/heddle/services/scheduler/core"
 	"github.com/heddle-sched/heddle/services/scheduler/http/local"
-	"github.com/heddle-sched/heddle/services/scheduler/store"
+	"github.com/heddle-sched/heddle/services/scheduler/model"
 )
 
 // oneApp is a scheduler that knows only a1, whose one container started an hour ago.
@@ -33,19 +32,19 @@ func (a oneApp) ListContainers(context.Context, *heddlev1.ListContainersRequest)
 }
 
 func TestUsageAddsUpAndForgets(t *testing.T) {
-	release := func(app store.AppID, outcome store.Outcome) core.Event {
-		origin := &store.Origin{App: app, Resources: resource.Of(map[string]int64{"cpu": 500, "memory": 1 << 30})}
-		return core.Event{Type: core.EventRelease, At: store.Time(10 * time.Second), Outcome: outcome, Container: &store.Container{Origin: origin}}
+	release := func(app model.AppID, outcome model.Outcome) model.Event {
+		origin := &model.Origin{App: app, Resources: resource.Of(map[string]int64{"cpu": 500, "memory": 1 << 30})}
+		return model.Event{Type: model.EventRelease, At: model.Time(10 * time.Second), Outcome: outcome, Container: &model.Container{Origin: origin}}
 	}
 	var usage Usage
-	usage.Events([]core.Event{release(1, store.OutcomePreempted)})
-	for app := range store.AppID(sweepSlack + 1) {
-		usage.Events([]core.Event{release(app+1, store.OutcomeFinished)})
+	usage.Events([]model.Event{release(1, model.OutcomePreempted)})
+	for app := range model.AppID(sweepSlack + 1) {
+		usage.Events([]model.Event{release(app+1, model.OutcomeFinished)})
 	}
 	started := time.Now().Add(-time.Hour).Round(0) // the API carries only the wall clock
 	client := local.Client(oneApp{started: started}, local.Anyone)
 	require.NoError(t, usage.Sweep(t.Context(), client))
-	assert.Equal(t, map[store.AppID]history{1: {seconds: size{20480, 10}, preempted: size{1024, 0.5}}}, usage.apps)
+	assert.Equal(t, map[model.AppID]history{1: {seconds: size{20480, 10}, preempted: size{1024, 0.5}}}, usage.apps)
 
 	histories, err := usage.of(t.Context(), client, []*heddlev1.Application{{Id: "a1", Running: 1}})
 	require.NoError(t, err)

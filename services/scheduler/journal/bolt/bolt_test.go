@@ -15,7 +15,7 @@ import (
 
 	"github.com/heddle-sched/heddle/services/scheduler/config"
 	"github.com/heddle-sched/heddle/services/scheduler/journal"
-	"github.com/heddle-sched/heddle/services/scheduler/store"
+	"github.com/heddle-sched/heddle/services/scheduler/model"
 )
 
 func open(t testing.TB, dir string) *Backend {
@@ -207,10 +207,10 @@ func BenchmarkSubmissions(b *testing.B) {
 		b.Run(fmt.Sprint("group=", group), func(b *testing.B) {
 			j, _, err := journal.Open(b.Context(), open(b, b.TempDir()))
 			require.NoError(b, err)
-			j.Append(store.Durable{Config: config.Default()})
+			j.Append(model.Durable{Config: config.Default()})
 			for i := 1; b.Loop(); i++ {
-				spec := &store.AppSpec{Name: fmt.Sprint("app-", i), User: "alice", Requests: []store.Request{{Name: "tasks", Count: 10}}}
-				j.Append(store.Durable{Apps: []*store.App{{ID: store.AppID(i), Spec: spec, Queue: "root.default", Progress: []store.Progress{{}}}}})
+				spec := &model.AppSpec{Name: fmt.Sprint("app-", i), User: "alice", Requests: []model.Request{{Name: "tasks", Count: 10}}}
+				j.Append(model.Durable{Apps: []*model.App{{ID: model.AppID(i), Spec: spec, Queue: "root.default", Progress: []model.Progress{{}}}}})
 				if i%group == 0 {
 					require.NoError(b, j.Commit(b.Context()))
 				}

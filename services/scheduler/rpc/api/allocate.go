@@ -9,9 +9,9 @@ import (
 	"github.com/heddle-sched/heddle/internal/resource"
 	heddlev1 "github.com/heddle-sched/heddle/proto/heddle/v1"
 	"github.com/heddle-sched/heddle/services/scheduler/core"
+	"github.com/heddle-sched/heddle/services/scheduler/model"
 	"github.com/heddle-sched/heddle/services/scheduler/rpc/rpcerror"
 	"github.com/heddle-sched/heddle/services/scheduler/rpc/wire"
-	"github.com/heddle-sched/heddle/services/scheduler/store"
 	"github.com/heddle-sched/heddle/services/scheduler/term/writer"
 )
 
@@ -91,20 +91,20 @@ func (s *Service) Allocate(ctx context.Context, request *heddlev1.AllocateReques
 func grants(n news) *heddlev1.AllocateResponse {
 	response := &heddlev1.AllocateResponse{Snapshot: n.snapshot, More: n.more, Application: wire.AppStatus(n.app)}
 	events := n.all()
-	lastWord := map[store.ContainerID]int{}
+	lastWord := map[model.ContainerID]int{}
 	for i, e := range events {
-		if isWarning(e) || e.Type == core.EventReprieve {
+		if isWarning(e) || e.Type == model.EventReprieve {
 			lastWord[e.Container.ID] = i
 		}
 	}
 	var convert wire.Converter
 	for i, e := range events {
 		switch {
-		case e.Type == core.EventAllocate || e.Type == core.EventAdopt:
+		case e.Type == model.EventAllocate || e.Type == model.EventAdopt:
 			response.Granted = append(response.Granted, convert.Subject(e))
-		case e.Type == core.EventRelease:
+		case e.Type == model.EventRelease:
 			response.Exited = append(response.Exited, convert.Subject(e))
-		case e.Type == core.EventReprieve && lastWord[e.Container.ID] == i:
+		case e.Type == model.EventReprieve && lastWord[e.Container.ID] == i:
 			response.Reprieved = append(response.Reprieved, e.Container.ID.String())
 		}
 		if isWarning(e) && lastWord[e.Container.ID] == i {
@@ -114,6 +114,6 @@ func grants(n news) *heddlev1.AllocateResponse {
 	return response
 }
 
-func isWarning(e core.Event) bool {
-	return e.Type == core.EventPreempt || e.Type == core.EventAdopt && e.Container.Warning != nil
+func isWarning(e model.Event) bool {
+	return e.Type == model.EventPreempt || e.Type == model.EventAdopt && e.Container.Warning != nil
 }

@@ -14,6 +14,7 @@ import (
 
 	heddlev1 "github.com/heddle-sched/heddle/proto/heddle/v1"
 	"github.com/heddle-sched/heddle/services/scheduler/core"
+	"github.com/heddle-sched/heddle/services/scheduler/model"
 	"github.com/heddle-sched/heddle/services/scheduler/rpc/hub"
 	"github.com/heddle-sched/heddle/services/scheduler/rpc/rpcerror"
 	"github.com/heddle-sched/heddle/services/scheduler/rpc/rules"
@@ -104,7 +105,7 @@ func (t *Term) snapshot(ctx context.Context) (*store.Snapshot, error) {
 }
 
 // forecast runs a dry run on a copy of the cluster, away from the writer.
-func (s *Service) forecast(ctx context.Context, t *Term, dry func(*store.Snapshot, store.Time) (core.Forecast, error)) (core.Forecast, error) {
+func (s *Service) forecast(ctx context.Context, t *Term, dry func(*store.Snapshot, model.Time) (core.Forecast, error)) (core.Forecast, error) {
 	select {
 	case s.dryRun <- struct{}{}:
 		defer func() { <-s.dryRun }()

@@ -6,6 +6,7 @@ import (
 
 	heddlev1 "github.com/heddle-sched/heddle/proto/heddle/v1"
 	"github.com/heddle-sched/heddle/services/scheduler/core"
+	"github.com/heddle-sched/heddle/services/scheduler/model"
 	"github.com/heddle-sched/heddle/services/scheduler/rpc/auth"
 	"github.com/heddle-sched/heddle/services/scheduler/rpc/rpcerror"
 	"github.com/heddle-sched/heddle/services/scheduler/rpc/wire"
@@ -34,8 +35,8 @@ func (s *Service) SubmitApplication(ctx context.Context, request *heddlev1.Submi
 	return &heddlev1.SubmitApplicationResponse{Application: wire.App(app)}, nil
 }
 
-func (s *Service) drySubmit(ctx context.Context, t *Term, spec store.AppSpec, skipForecast bool) (*heddlev1.SubmitApplicationResponse, error) {
-	forecast, err := s.forecast(ctx, t, func(snapshot *store.Snapshot, now store.Time) (core.Forecast, error) {
+func (s *Service) drySubmit(ctx context.Context, t *Term, spec model.AppSpec, skipForecast bool) (*heddlev1.SubmitApplicationResponse, error) {
+	forecast, err := s.forecast(ctx, t, func(snapshot *store.Snapshot, now model.Time) (core.Forecast, error) {
 		if skipForecast {
 			snapshot = queuesOnly(snapshot, spec.Name)
 		}
@@ -87,12 +88,12 @@ func (s *Service) KillApplication(ctx context.Context, request *heddlev1.KillApp
 	return &heddlev1.KillApplicationResponse{Application: app}, nil
 }
 
-func (s *Service) end(ctx context.Context, request appRequest, how func(*core.Core, store.AppID, string) error, message string) (*heddlev1.Application, error) {
+func (s *Service) end(ctx context.Context, request appRequest, how func(*core.Core, model.AppID, string) error, message string) (*heddlev1.Application, error) {
 	t, target, err := s.beginApp(ctx, request)
 	if err != nil {
 		return nil, err
 	}
-	app, err := write(ctx, t, costSearch, func(c *core.Core) (core.AppStatus, error) {
+	app, err := write(ctx, t, costSearch, func(c *core.Core) (model.AppStatus, error) {
 		app, err := target.own(c)
 		if err != nil {
 			return app, err
@@ -115,7 +116,7 @@ func (s *Service) GetApplication(ctx context.Context, request *heddlev1.GetAppli
 		return nil, err
 	}
 	var showSpec bool
-	app, err := read(ctx, t, costLookup, func(c *core.Core) (core.AppStatus, error) {
+	app, err := read(ctx, t, costLookup, func(c *core.Core) (model.AppStatus, error) {
 		app, err := target.find(c)
 		showSpec = err == nil && target.mayAdminister(c, app.App)
 		return app, err
@@ -136,10 +137,10 @@ func (s *Service) Explain(ctx context.Context, request *heddlev1.ExplainRequest)
 	if err != nil {
 		return nil, err
 	}
-	explanation, err := read(ctx, t, costSearch, func(c *core.Core) (core.Explanation, error) {
+	explanation, err := read(ctx, t, costSearch, func(c *core.Core) (model.Explanation, error) {
 		app, err := target.find(c)
 		if err != nil {
-			return core.Explanation{}, err
+			return model.Explanation{}, err
 		}
 		return c.Explain(app.ID)
 	})

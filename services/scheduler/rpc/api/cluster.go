@@ -10,9 +10,9 @@ import (
 
 	heddlev1 "github.com/heddle-sched/heddle/proto/heddle/v1"
 	"github.com/heddle-sched/heddle/services/scheduler/core"
+	"github.com/heddle-sched/heddle/services/scheduler/model"
 	"github.com/heddle-sched/heddle/services/scheduler/rpc/rpcerror"
 	"github.com/heddle-sched/heddle/services/scheduler/rpc/wire"
-	"github.com/heddle-sched/heddle/services/scheduler/store"
 )
 
 // GetCluster implements the RPC.
@@ -21,7 +21,7 @@ func (s *Service) GetCluster(ctx context.Context, request *heddlev1.GetClusterRe
 	if err != nil {
 		return nil, err
 	}
-	figures, err := read(ctx, t, costSearch, func(c *core.Core) (core.ClusterStatus, error) { return c.Cluster(), nil })
+	figures, err := read(ctx, t, costSearch, func(c *core.Core) (model.ClusterStatus, error) { return c.Cluster(), nil })
 	if err != nil {
 		return nil, err
 	}
@@ -44,8 +44,8 @@ func (s *Service) GetQueue(ctx context.Context, request *heddlev1.GetQueueReques
 	return &heddlev1.GetQueueResponse{Queue: wire.Queue(queue)}, nil
 }
 
-func (t *Term) queue(ctx context.Context, path string) (core.QueueStatus, error) {
-	return read(ctx, t, costSearch, func(c *core.Core) (core.QueueStatus, error) { return c.QueueStatus(path) })
+func (t *Term) queue(ctx context.Context, path string) (model.QueueStatus, error) {
+	return read(ctx, t, costSearch, func(c *core.Core) (model.QueueStatus, error) { return c.QueueStatus(path) })
 }
 
 // GetNode implements the RPC.
@@ -54,14 +54,14 @@ func (s *Service) GetNode(ctx context.Context, request *heddlev1.GetNodeRequest)
 	if err != nil {
 		return nil, err
 	}
-	node, err := read(ctx, t, costLookup, func(c *core.Core) (core.NodeStatus, error) { return findNode(c, request.GetName()) })
+	node, err := read(ctx, t, costLookup, func(c *core.Core) (model.NodeStatus, error) { return findNode(c, request.GetName()) })
 	if err != nil {
 		return nil, err
 	}
 	return &heddlev1.GetNodeResponse{Node: wire.NodeStatus(node)}, nil
 }
 
-func findNode(c *core.Core, name string) (core.NodeStatus, error) {
+func findNode(c *core.Core, name string) (model.NodeStatus, error) {
 	node, ok := c.NodeStatus(name)
 	if !ok {
 		return node, status.Errorf(codes.NotFound, "no node is named %q", name)
@@ -75,11 +75,11 @@ func (s *Service) GetContainer(ctx context.Context, request *heddlev1.GetContain
 	if err != nil {
 		return nil, err
 	}
-	id, err := store.ParseContainerID(request.GetId())
+	id, err := model.ParseContainerID(request.GetId())
 	if err != nil {
 		return nil, rpcerror.Invalid(fmt.Errorf("id: %w", err))
 	}
-	container, err := read(ctx, t, costLookup, func(c *core.Core) (*store.Container, error) { return c.Container(id), nil })
+	container, err := read(ctx, t, costLookup, func(c *core.Core) (*model.Container, error) { return c.Container(id), nil })
 	if err != nil {
 		return nil, err
 	}

@@ -7,6 +7,7 @@ import (
 
 	heddlev1 "github.com/heddle-sched/heddle/proto/heddle/v1"
 	"github.com/heddle-sched/heddle/services/scheduler/core"
+	"github.com/heddle-sched/heddle/services/scheduler/model"
 	"github.com/heddle-sched/heddle/services/scheduler/rpc/wire"
 	"github.com/heddle-sched/heddle/services/scheduler/store"
 	"github.com/heddle-sched/heddle/services/scheduler/term/feed"
@@ -20,13 +21,13 @@ func (s *Service) ListEvents(_ context.Context, request *heddlev1.ListEventsRequ
 	}
 	types := request.GetFilter().GetTypes()
 	onlyPreemptions := len(types) > 0 && !slices.ContainsFunc(types, func(kind heddlev1.EventType) bool {
-		return !feed.IsPreemption(core.EventType(heddlev1.Word(kind)))
+		return !feed.IsPreemption(model.EventType(heddlev1.Word(kind)))
 	})
 	latest, end := t.Feed.Latest(onlyPreemptions)
-	page, _ := take(matching(latest, func(e *core.Event) bool { return allows(request.GetFilter(), e) }), request.GetLimit())
+	page, _ := take(matching(latest, func(e *model.Event) bool { return allows(request.GetFilter(), e) }), request.GetLimit())
 
 	var convert wire.Converter
-	events := fit(page, func(e *core.Event) *heddlev1.Event { return convert.Event(*e) })
+	events := fit(page, func(e *model.Event) *heddlev1.Event { return convert.Event(*e) })
 	slices.Reverse(events)
 	return &heddlev1.ListEventsResponse{Events: events, Cursor: t.Feed.Cursor(end)}, nil
 }
@@ -59,7 +60,7 @@ func (s *Service) WatchEvents(request *heddlev1.WatchEventsRequest, stream heddl
 			continue
 		}
 		at += feed.Position(len(events))
-		var allowed []core.Event
+		var allowed []model.Event
 		for i := range events {
 			if allows(request.GetFilter(), &events[i]) {
 				allowed = append(allowed, events[i])
@@ -95,7 +96,7 @@ func (t *Term) sendSnapshot(stream heddlev1.SchedulerService_WatchEventsServer, 
 		return 0, err
 	}
 	message := &heddlev1.WatchEventsResponse{Snapshot: true}
-	var part []core.Event
+	var part []model.Event
 	for e := range describe(snapshot.Read(), t.Writer.Now()) {
 		if !allows(filter, &e) {
 			continue
@@ -112,15 +113,15 @@ func (t *Term) sendSnapshot(stream heddlev1.SchedulerService_WatchEventsServer, 
 	return at, stream.Send(message)
 }
 
-func describe(rows store.Reader, now store.Time) iter.Seq[core.Event] {
-	return func(yield func(core.Event) bool) {
+func describe(rows store.Reader, now model.Time) iter.Seq[model.Event] {
+	return func(yield func(model.Event) bool) {
 		for node := range rows.Nodes("") {
-			if !yield(core.Event{At: now, Type: core.EventNode, Node: node}) {
+			if !yield(model.Event{At: now, Type: model.EventNode, Node: node}) {
 				return
 			}
 		}
 		for app := range rows.Apps(0) {
-			if !yield(core.Event{At: now, Type: core.EventApp, App: app}) {
+			if !yield(model.Event{At: now, Type: model.EventApp, App: app}) {
 				return
 			}
 		}
@@ -132,7 +133,7 @@ func describe(rows store.Reader, now store.Time) iter.Seq[core.Event] {
 	}
 }
 
-func allows(filter *heddlev1.EventFilter, e *core.Event) bool {
+func allows(filter *heddlev1.EventFilter, e *model.Event) bool {
 	if filter == nil {
 		return true
 	}

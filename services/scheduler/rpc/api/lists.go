@@ -11,24 +11,25 @@ import (
 	heddlev1 "github.com/heddle-sched/heddle/proto/heddle/v1"
 	"github.com/heddle-sched/heddle/services/scheduler/config"
 	"github.com/heddle-sched/heddle/services/scheduler/core"
+	"github.com/heddle-sched/heddle/services/scheduler/model"
 	"github.com/heddle-sched/heddle/services/scheduler/rpc/wire"
 	"github.com/heddle-sched/heddle/services/scheduler/store"
 )
 
 var (
-	appListing = listing[*store.App, core.AppStatus, *heddlev1.Application]{
-		key:     func(app *store.App) string { return app.ID.String() },
-		status:  func(c *core.Core, app *store.App) (core.AppStatus, bool) { return c.AppStatus(app.ID) },
+	appListing = listing[*model.App, model.AppStatus, *heddlev1.Application]{
+		key:     func(app *model.App) string { return app.ID.String() },
+		status:  func(c *core.Core, app *model.App) (model.AppStatus, bool) { return c.AppStatus(app.ID) },
 		convert: wire.AppStatus,
 	}
-	nodeListing = listing[*store.Node, core.NodeStatus, *heddlev1.Node]{
-		key:     func(node *store.Node) string { return node.Name },
-		status:  func(c *core.Core, node *store.Node) (core.NodeStatus, bool) { return c.NodeStatus(node.Name) },
+	nodeListing = listing[*model.Node, model.NodeStatus, *heddlev1.Node]{
+		key:     func(node *model.Node) string { return node.Name },
+		status:  func(c *core.Core, node *model.Node) (model.NodeStatus, bool) { return c.NodeStatus(node.Name) },
 		convert: wire.NodeStatus,
 	}
-	queueListing = listing[string, core.QueueStatus, *heddlev1.Queue]{
+	queueListing = listing[string, model.QueueStatus, *heddlev1.Queue]{
 		key: func(path string) string { return path },
-		status: func(c *core.Core, path string) (core.QueueStatus, bool) {
+		status: func(c *core.Core, path string) (model.QueueStatus, bool) {
 			queue, err := c.QueueStatus(path)
 			return queue, err == nil
 		},
@@ -67,12 +68,12 @@ func (t *Term) explainEmpty(ctx context.Context, listed int, queue string) error
 
 // ListApplications implements the RPC.
 func (s *Service) ListApplications(ctx context.Context, request *heddlev1.ListApplicationsRequest) (*heddlev1.ListApplicationsResponse, error) {
-	t, rows, after, err := beginList(ctx, s, request, store.ParseAppID)
+	t, rows, after, err := beginList(ctx, s, request, model.ParseAppID)
 	if err != nil {
 		return nil, err
 	}
 	search := strings.ToLower(request.GetSearch())
-	keep := func(app *store.App) bool {
+	keep := func(app *model.App) bool {
 		return within(app.Queue, request.GetQueue()) && is(app.Spec.User, request.GetUser()) &&
 			among(wire.AppState(app.State), request.GetStates()) &&
 			(mentions(app.Spec.Name, search) || mentions(app.Spec.User, search) || mentions(app.Queue, search) || mentions(app.ID.String(), search))
@@ -87,7 +88,7 @@ func (s *Service) ListApplications(ctx context.Context, request *heddlev1.ListAp
 		}
 		apps, response.Total = slices.Values(all), int32(len(all))
 	case request.GetNewestFirst():
-		older := slices.Collect(matching(rows.Apps(0), func(app *store.App) bool { return app.ID < after && keep(app) }))
+		older := slices.Collect(matching(rows.Apps(0), func(app *model.App) bool { return app.ID < after && keep(app) }))
 		slices.Reverse(older)
 		apps = slices.Values(older)
 	}
@@ -104,7 +105,7 @@ func (s *Service) ListNodes(ctx context.Context, request *heddlev1.ListNodesRequ
 		return nil, err
 	}
 	search := strings.ToLower(request.GetSearch())
-	nodes := matching(rows.Nodes(after), func(node *store.Node) bool {
+	nodes := matching(rows.Nodes(after), func(node *model.Node) bool {
 		for label, wanted := range request.GetLabels() {
 			if value, has := node.Labels[label]; !has || value != wanted {
 				return false
@@ -168,11 +169,11 @@ func comparePaths(a, b string) int {
 
 // ListContainers implements the RPC.
 func (s *Service) ListContainers(ctx context.Context, request *heddlev1.ListContainersRequest) (*heddlev1.ListContainersResponse, error) {
-	t, rows, after, err := beginList(ctx, s, request, store.ParseContainerID)
+	t, rows, after, err := beginList(ctx, s, request, model.ParseContainerID)
 	if err != nil {
 		return nil, err
 	}
-	page, more := take(matching(rows.Containers(after+1), func(c *store.Container) bool {
+	page, more := take(matching(rows.Containers(after+1), func(c *model.Container) bool {
 		return is(c.AppName, request.GetApplication()) && is(c.Node, request.GetNode()) && is(c.User, request.GetUser()) &&
 			within(c.Queue, request.GetQueue()) && among(wire.ContainerState(c), request.GetStates())
 	}), request.GetPageSize())

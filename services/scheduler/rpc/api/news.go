@@ -5,8 +5,8 @@ import (
 	"time"
 
 	"github.com/heddle-sched/heddle/services/scheduler/core"
+	"github.com/heddle-sched/heddle/services/scheduler/model"
 	"github.com/heddle-sched/heddle/services/scheduler/rpc/rpcerror"
-	"github.com/heddle-sched/heddle/services/scheduler/store"
 	"github.com/heddle-sched/heddle/services/scheduler/term/feed"
 	"github.com/heddle-sched/heddle/services/scheduler/term/writer"
 )
@@ -18,17 +18,17 @@ const (
 
 // news is an application's figures, and what has happened to it since a cursor, at one instant.
 type news struct {
-	app core.AppStatus
+	app model.AppStatus
 	// snapshot is set if the cursor was stale. There are then running containers instead of events.
 	snapshot bool
-	running  []*store.Container
-	events   []core.Event
+	running  []*model.Container
+	events   []model.Event
 	next     feed.Position
 	more     bool
 }
 
 // news belongs to the writer's goroutine.
-func (t *Term) news(c *core.Core, app core.AppStatus, cursor string) news {
+func (t *Term) news(c *core.Core, app model.AppStatus, cursor string) news {
 	n := news{app: app}
 	at, ok := t.Feed.Position(cursor)
 	if ok {
@@ -44,7 +44,7 @@ func (t *Term) news(c *core.Core, app core.AppStatus, cursor string) news {
 }
 
 // all returns the events, or the snapshot as events.
-func (n news) all() []core.Event {
+func (n news) all() []model.Event {
 	events := n.events
 	for _, c := range n.running {
 		events = append(events, adopted(c))
@@ -52,8 +52,8 @@ func (n news) all() []core.Event {
 	return events
 }
 
-func adopted(c *store.Container) core.Event {
-	return core.Event{At: c.Started, Type: core.EventAdopt, Container: c}
+func adopted(c *model.Container) model.Event {
+	return model.Event{At: c.Started, Type: model.EventAdopt, Container: c}
 }
 
 // await returns when changed is closed or the time is up. It fails if the call or the term ends first.

@@ -6,6 +6,7 @@ import (
 	heddlev1 "github.com/heddle-sched/heddle/proto/heddle/v1"
 	"github.com/heddle-sched/heddle/services/scheduler/config"
 	"github.com/heddle-sched/heddle/services/scheduler/core"
+	"github.com/heddle-sched/heddle/services/scheduler/model"
 	"github.com/heddle-sched/heddle/services/scheduler/rpc/rpcerror"
 	"github.com/heddle-sched/heddle/services/scheduler/rpc/wire"
 	"github.com/heddle-sched/heddle/services/scheduler/store"
@@ -21,11 +22,11 @@ func (s *Service) Preempt(ctx context.Context, request *heddlev1.PreemptRequest)
 	if err != nil {
 		return nil, rpcerror.Invalid(err)
 	}
-	run := write[[]*store.Container]
+	run := write[[]*model.Container]
 	if preemption.DryRun {
-		run = read[[]*store.Container]
+		run = read[[]*model.Container]
 	}
-	victims, err := run(ctx, t, costWhole, func(c *core.Core) ([]*store.Container, error) { return c.Preempt(preemption) })
+	victims, err := run(ctx, t, costWhole, func(c *core.Core) ([]*model.Container, error) { return c.Preempt(preemption) })
 	if err != nil {
 		return nil, err
 	}
@@ -40,10 +41,10 @@ func (s *Service) DrainNode(ctx context.Context, request *heddlev1.DrainNodeRequ
 	if err != nil {
 		return nil, err
 	}
-	var victims []*store.Container
-	node, err := write(ctx, t, costSearch, func(c *core.Core) (_ core.NodeStatus, err error) {
+	var victims []*model.Container
+	node, err := write(ctx, t, costSearch, func(c *core.Core) (_ model.NodeStatus, err error) {
 		if victims, err = c.Drain(request.GetName(), request.GetEvict()); err != nil {
-			return core.NodeStatus{}, err
+			return model.NodeStatus{}, err
 		}
 		return findNode(c, request.GetName())
 	})
@@ -61,9 +62,9 @@ func (s *Service) UndrainNode(ctx context.Context, request *heddlev1.UndrainNode
 	if err != nil {
 		return nil, err
 	}
-	node, err := write(ctx, t, costSearch, func(c *core.Core) (core.NodeStatus, error) {
+	node, err := write(ctx, t, costSearch, func(c *core.Core) (model.NodeStatus, error) {
 		if err := c.Undrain(request.GetName()); err != nil {
-			return core.NodeStatus{}, err
+			return model.NodeStatus{}, err
 		}
 		return findNode(c, request.GetName())
 	})
@@ -97,7 +98,7 @@ func (s *Service) ApplyConfig(ctx context.Context, request *heddlev1.ApplyConfig
 		return nil, rpcerror.Invalid(err)
 	}
 	if request.GetDryRun() {
-		forecast, err := s.forecast(ctx, t, func(snapshot *store.Snapshot, now store.Time) (core.Forecast, error) {
+		forecast, err := s.forecast(ctx, t, func(snapshot *store.Snapshot, now model.Time) (core.Forecast, error) {
 			return core.DryConfigure(snapshot, now, cfg)
 		})
 		if err != nil {

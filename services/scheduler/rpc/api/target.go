@@ -9,9 +9,9 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/heddle-sched/heddle/services/scheduler/core"
+	"github.com/heddle-sched/heddle/services/scheduler/model"
 	"github.com/heddle-sched/heddle/services/scheduler/rpc/auth"
 	"github.com/heddle-sched/heddle/services/scheduler/rpc/rpcerror"
-	"github.com/heddle-sched/heddle/services/scheduler/store"
 )
 
 // appRequest is a request about one application.
@@ -24,7 +24,7 @@ type appRequest interface {
 // target is the application that a request names, and who is asking.
 type target struct {
 	name   string
-	id     store.AppID
+	id     model.AppID
 	caller auth.Identity
 }
 
@@ -35,7 +35,7 @@ func (s *Service) beginApp(ctx context.Context, request appRequest) (*Term, *tar
 	}
 	a := &target{name: request.GetName(), caller: auth.Caller(ctx)}
 	if request.GetId() != "" {
-		a.id, err = store.ParseAppID(request.GetId())
+		a.id, err = model.ParseAppID(request.GetId())
 	} else if a.name == "" {
 		err = errors.New("an application's name or id is required")
 	}
@@ -46,34 +46,34 @@ func (s *Service) beginApp(ctx context.Context, request appRequest) (*Term, *tar
 }
 
 // find returns the application, and keeps to it from then on, even if its name is used again.
-func (a *target) find(c *core.Core) (core.AppStatus, error) {
+func (a *target) find(c *core.Core) (model.AppStatus, error) {
 	if a.id == 0 {
 		app, err := c.App(a.name)
 		if err != nil {
-			return core.AppStatus{}, err
+			return model.AppStatus{}, err
 		}
 		a.id = app.ID
 	}
 	app, ok := c.AppStatus(a.id)
 	if !ok {
-		return core.AppStatus{}, status.Errorf(codes.NotFound, "no application has the id %s", a.id)
+		return model.AppStatus{}, status.Errorf(codes.NotFound, "no application has the id %s", a.id)
 	}
 	return app, nil
 }
 
-func (a *target) mayAdminister(c *core.Core, app *store.App) bool {
+func (a *target) mayAdminister(c *core.Core, app *model.App) bool {
 	return a.caller.IsOperator() || c.MayAdminister(app, a.caller.User, a.caller.Groups)
 }
 
 // own is find for calls that only the application's user and its queue's administrators may make.
-func (a *target) own(c *core.Core) (core.AppStatus, error) {
+func (a *target) own(c *core.Core) (model.AppStatus, error) {
 	app, err := a.find(c)
 	if err == nil && !a.mayAdminister(c, app.App) {
-		return core.AppStatus{}, status.Errorf(codes.PermissionDenied, "application %q belongs to %q, and %q does not administer %s",
+		return model.AppStatus{}, status.Errorf(codes.PermissionDenied, "application %q belongs to %q, and %q does not administer %s",
 			app.Spec.Name, app.Spec.User, a.caller.User, app.Queue)
 	}
 	return app, err
 }
 
 // isOver reports whether an application will have no more events.
-func isOver(app core.AppStatus) bool { return app.State.Ended() && app.Running == 0 }
+func isOver(app model.AppStatus) bool { return app.State.Ended() && app.Running == 0 }

@@ -7,8 +7,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	heddlev1 "github.com/heddle-sched/heddle/proto/heddle/v1"
-	"github.com/heddle-sched/heddle/services/scheduler/core"
-	"github.com/heddle-sched/heddle/services/scheduler/store"
+	"github.com/heddle-sched/heddle/services/scheduler/model"
 )
 
 func TestAWatcherWaitsForItsTurnAndGivesItBack(t *testing.T) {
@@ -19,7 +18,7 @@ func TestAWatcherWaitsForItsTurnAndGivesItBack(t *testing.T) {
 		require.Empty(t, convertInTurn(nil), "a message with no events needs no turn")
 
 		converted := make(chan []*heddlev1.Event, 1)
-		go func() { converted <- convertInTurn([]core.Event{{Type: core.EventNode, Node: &store.Node{}}}) }()
+		go func() { converted <- convertInTurn([]model.Event{{Type: model.EventNode, Node: &model.Node{}}}) }()
 		synctest.Wait()
 		require.Empty(t, converted)
 

@@ -16,7 +16,7 @@ import (
 	"google.golang.org/grpc/status"
 
 	heddlev1 "github.com/heddle-sched/heddle/proto/heddle/v1"
-	"github.com/heddle-sched/heddle/services/scheduler/core"
+	"github.com/heddle-sched/heddle/services/scheduler/model"
 	"github.com/heddle-sched/heddle/services/scheduler/rpc/auth"
 	"github.com/heddle-sched/heddle/services/scheduler/rpc/rpcerror"
 	"github.com/heddle-sched/heddle/services/scheduler/term/writer"
@@ -93,7 +93,7 @@ func (h *Hub) Connect(stream heddlev1.AgentService_ConnectServer) error {
 }
 
 // Deliver queues orders for their nodes' agents. It belongs to the writer's goroutine.
-func (h *Hub) Deliver(orders []core.Order) {
+func (h *Hub) Deliver(orders []model.Order) {
 	for _, o := range orders {
 		b, bound := h.nodes[o.Container.Node]
 		if !bound {

@@ -9,8 +9,8 @@ import (
 	"github.com/heddle-sched/heddle/internal/resource"
 	heddlev1 "github.com/heddle-sched/heddle/proto/heddle/v1"
 	"github.com/heddle-sched/heddle/services/scheduler/core"
+	"github.com/heddle-sched/heddle/services/scheduler/model"
 	"github.com/heddle-sched/heddle/services/scheduler/rpc/wire"
-	"github.com/heddle-sched/heddle/services/scheduler/store"
 )
 
 // inventory gathers an agent's chunks, by node, as the core takes them.
@@ -23,7 +23,7 @@ type inventory struct {
 }
 
 type nodeStock struct {
-	spec    store.NodeSpec
+	spec    model.NodeSpec
 	running []core.Reported
 	exits   []core.Exit
 }
@@ -34,7 +34,7 @@ type exit struct {
 	node uint32
 }
 
-func (v *inventory) add(chunk *heddlev1.Inventory, now store.Time) error {
+func (v *inventory) add(chunk *heddlev1.Inventory, now model.Time) error {
 	for _, node := range chunk.GetNodes() {
 		if err := v.addNode(node); err != nil {
 			return fmt.Errorf("node %q: %w", node.GetName(), err)
@@ -71,13 +71,13 @@ func (v *inventory) addNode(node *heddlev1.NodeSpec) error {
 		return err
 	}
 	v.named[node.GetName()] = true
-	v.nodes = append(v.nodes, &nodeStock{spec: store.NodeSpec{
+	v.nodes = append(v.nodes, &nodeStock{spec: model.NodeSpec{
 		Name: node.GetName(), Resources: resources, Labels: node.GetLabels(), Pool: node.GetPool(), Owner: v.owner,
 	}})
 	return nil
 }
 
-func (v *inventory) addRunning(running *heddlev1.Running, now store.Time) error {
+func (v *inventory) addRunning(running *heddlev1.Running, now model.Time) error {
 	list := running.GetContainers()
 	if err := checkColumns(list, len(v.nodes)); err != nil {
 		return err
@@ -89,12 +89,12 @@ func (v *inventory) addRunning(running *heddlev1.Running, now store.Time) error 
 	if err != nil {
 		return err
 	}
-	warnings := map[uint64]*store.Warning{}
+	warnings := map[uint64]*model.Warning{}
 	for _, w := range running.GetWarnings() {
-		warning := &store.Warning{
-			Plan:     store.PlanID(w.GetPlan()),
-			Reason:   store.Reason(heddlev1.Word(w.GetReason())),
-			For:      store.AppID(w.GetForApplication()),
+		warning := &model.Warning{
+			Plan:     model.PlanID(w.GetPlan()),
+			Reason:   model.Reason(heddlev1.Word(w.GetReason())),
+			For:      model.AppID(w.GetForApplication()),
 			ForApp:   w.GetForApplicationName(),
 			ForQueue: w.GetForQueue(),
 			Deadline: now.Add(w.GetTimeLeft().AsDuration()),
@@ -107,8 +107,8 @@ func (v *inventory) addRunning(running *heddlev1.Running, now store.Time) error 
 	for i, id := range list.GetIds() {
 		node := v.nodes[list.GetNodes()[i]]
 		node.running = append(node.running, core.Reported{
-			ID:        store.ContainerID(id),
-			App:       store.AppID(list.GetOrigin().GetApplication()),
+			ID:        model.ContainerID(id),
+			App:       model.AppID(list.GetOrigin().GetApplication()),
 			Request:   list.GetOrigin().GetRequest(),
 			Task:      list.GetTasks()[i],
 			Resources: resources,
@@ -158,13 +158,13 @@ func parseExits(groups []*heddlev1.Exits, nodes int) ([]exit, error) {
 			return nil, fmt.Errorf("exits[%d]: %w", g, err)
 		}
 		outcome := wire.ParseOutcome(group.GetOutcome())
-		if outcome == store.OutcomeNodeLost {
+		if outcome == model.OutcomeNodeLost {
 			return nil, fmt.Errorf("exits[%d]: only the scheduler decides that a node is lost", g)
 		}
 		for i, id := range list.GetIds() {
 			exits = append(exits, exit{node: list.GetNodes()[i], Exit: core.Exit{
-				ID:      store.ContainerID(id),
-				App:     store.AppID(list.GetOrigin().GetApplication()),
+				ID:      model.ContainerID(id),
+				App:     model.AppID(list.GetOrigin().GetApplication()),
 				Request: list.GetOrigin().GetRequest(),
 				Task:    list.GetTasks()[i],
 				Outcome: outcome,

@@ -15,7 +15,7 @@ import (
 	heddlev1 "github.com/heddle-sched/heddle/proto/heddle/v1"
 	"github.com/heddle-sched/heddle/services/scheduler/config"
 	"github.com/heddle-sched/heddle/services/scheduler/core"
-	"github.com/heddle-sched/heddle/services/scheduler/store"
+	"github.com/heddle-sched/heddle/services/scheduler/model"
 	"github.com/heddle-sched/heddle/services/scheduler/term/writer"
 )
 
@@ -27,7 +27,7 @@ type slowJournal struct {
 	changed       chan struct{}
 }
 
-func (j *slowJournal) Append(d store.Durable) uint64 {
+func (j *slowJournal) Append(d model.Durable) uint64 {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	if !d.Empty() {
@@ -56,17 +56,17 @@ func (j *slowJournal) commit(failure error) {
 
 func TestOnlyANodeThatTheRosterLacksWaitsForTheJournal(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		spec := func(name string) store.NodeSpec {
-			return store.NodeSpec{Name: name, Resources: resource.List{{Name: "cpu", Value: 1000}}}
+		spec := func(name string) model.NodeSpec {
+			return model.NodeSpec{Name: name, Resources: resource.List{{Name: "cpu", Value: 1000}}}
 		}
-		now := func() store.Time { return store.TimeOf(time.Now()) }
-		roster := store.Durable{Config: config.Default(), Nodes: []*store.Node{{NodeSpec: spec("old")}}}
+		now := func() model.Time { return model.TimeOf(time.Now()) }
+		roster := model.Durable{Config: config.Default(), Nodes: []*model.Node{{NodeSpec: spec("old")}}}
 		c, err := core.Restore(roster, core.Options{Epoch: 2, RecoveryTimeout: time.Minute}, now())
 		require.NoError(t, err)
 		disk := &slowJournal{changed: make(chan struct{}, 1)}
 		w := writer.New(writer.Options{Core: c, Journal: disk, Now: now, Held: func() bool { return true }})
 		h := New(Options{Writer: w, Log: slog.New(slog.DiscardHandler)})
-		go w.Run(t.Context(), func(out core.Output) { h.Deliver(out.Orders) })
+		go w.Run(t.Context(), func(out model.Output) { h.Deliver(out.Orders) })
 
 		join := func(node string) (takesOrders func() bool) {
 			s := &session{hub: h, outbox: newOutbox(), hasJoined: make(chan struct{}), hello: &heddlev1.Hello{Instance: node}}

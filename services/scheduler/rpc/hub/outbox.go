@@ -3,20 +3,19 @@ package hub
 import (
 	"sync"
 
-	"github.com/heddle-sched/heddle/services/scheduler/core"
-	"github.com/heddle-sched/heddle/services/scheduler/store"
+	"github.com/heddle-sched/heddle/services/scheduler/model"
 )
 
 // An outbox holds this many orders and acknowledgements, and more for a larger agent.
 const (
-	outboxBase    = 2 * core.MaxGang
+	outboxBase    = 2 * model.MaxGang
 	outboxPerNode = 100
 )
 
 type order struct {
-	container *store.Container
+	container *model.Container
 	node      uint32
-	kind      core.OrderType
+	kind      model.OrderType
 }
 
 // outbox carries orders and acknowledgements from the writer, which never waits, to a stream's sender.

@@ -6,9 +6,8 @@ import (
 	"google.golang.org/protobuf/types/known/durationpb"
 
 	heddlev1 "github.com/heddle-sched/heddle/proto/heddle/v1"
-	"github.com/heddle-sched/heddle/services/scheduler/core"
+	"github.com/heddle-sched/heddle/services/scheduler/model"
 	"github.com/heddle-sched/heddle/services/scheduler/rpc/wire"
-	"github.com/heddle-sched/heddle/services/scheduler/store"
 	"github.com/heddle-sched/heddle/services/scheduler/term/writer"
 )
 
@@ -76,14 +75,14 @@ func (s *session) send() {
 
 // encode groups the launches by origin, which moves them ahead of the signals. That
 // is safe, since no launch depends on a signal: room is reused only after an exit.
-func encode(orders []order, now store.Time) *heddlev1.Orders {
+func encode(orders []order, now model.Time) *heddlev1.Orders {
 	message := &heddlev1.Orders{}
-	launches := map[*store.Origin]*heddlev1.Containers{}
+	launches := map[*model.Origin]*heddlev1.Containers{}
 	var previous order
 	var ids *[]uint64 // of the last signal
 	for _, o := range orders {
 		c := o.container
-		if o.kind == core.OrderLaunch {
+		if o.kind == model.OrderLaunch {
 			list := launches[c.Origin]
 			if list == nil {
 				list = &heddlev1.Containers{Origin: origin(c.Origin)}
@@ -95,7 +94,7 @@ func encode(orders []order, now store.Time) *heddlev1.Orders {
 			list.Tasks = append(list.Tasks, c.Task)
 			continue
 		}
-		if o.kind != previous.kind || o.kind == core.OrderPreempt && *c.Warning != *previous.container.Warning {
+		if o.kind != previous.kind || o.kind == model.OrderPreempt && *c.Warning != *previous.container.Warning {
 			var next *heddlev1.Signal
 			next, ids = signal(o, now)
 			message.Signals = append(message.Signals, next)
@@ -106,14 +105,14 @@ func encode(orders []order, now store.Time) *heddlev1.Orders {
 	return message
 }
 
-func origin(o *store.Origin) *heddlev1.Origin {
+func origin(o *model.Origin) *heddlev1.Origin {
 	return &heddlev1.Origin{Application: uint64(o.App), Request: o.Request, Resources: o.Resources.Values()}
 }
 
 // signal returns a signal of the order's kind, and its list of ids, which is empty.
-func signal(o order, now store.Time) (*heddlev1.Signal, *[]uint64) {
+func signal(o order, now model.Time) (*heddlev1.Signal, *[]uint64) {
 	switch o.kind {
-	case core.OrderPreempt:
+	case model.OrderPreempt:
 		w := o.container.Warning
 		preempt := &heddlev1.Preempt{
 			TimeLeft:           durationpb.New(max(0, w.Deadline.Sub(now))),
@@ -124,7 +123,7 @@ func signal(o order, now store.Time) (*heddlev1.Signal, *[]uint64) {
 			ForQueue:           w.ForQueue,
 		}
 		return &heddlev1.Signal{Signal: &heddlev1.Signal_Preempt{Preempt: preempt}}, &preempt.Ids
-	case core.OrderReprieve:
+	case model.OrderReprieve:
 		reprieve := &heddlev1.Reprieve{}
 		return &heddlev1.Signal{Signal: &heddlev1.Signal_Reprieve{Reprieve: reprieve}}, &reprieve.Ids
 	default:

@@ -10,25 +10,24 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	heddlev1 "github.com/heddle-sched/heddle/proto/heddle/v1"
-	"github.com/heddle-sched/heddle/services/scheduler/core"
-	"github.com/heddle-sched/heddle/services/scheduler/store"
+	"github.com/heddle-sched/heddle/services/scheduler/model"
 )
 
 func TestLaunchesAreGroupedAndSignalsKeepTheirOrder(t *testing.T) {
-	a, b := &store.Origin{App: 1, Request: "a"}, &store.Origin{App: 2, Request: "b"}
-	launch := func(id store.ContainerID, origin *store.Origin) order {
-		return order{&store.Container{ID: id, Origin: origin, Task: int32(id) + 10}, uint32(id) + 20, core.OrderLaunch}
+	a, b := &model.Origin{App: 1, Request: "a"}, &model.Origin{App: 2, Request: "b"}
+	launch := func(id model.ContainerID, origin *model.Origin) order {
+		return order{&model.Container{ID: id, Origin: origin, Task: int32(id) + 10}, uint32(id) + 20, model.OrderLaunch}
 	}
-	warn := func(id store.ContainerID, plan store.PlanID, deadline time.Duration) order {
-		warning := &store.Warning{Plan: plan, Reason: store.ReasonGuarantee, Deadline: store.Time(deadline)}
-		return order{container: &store.Container{ID: id, Warning: warning}, kind: core.OrderPreempt}
+	warn := func(id model.ContainerID, plan model.PlanID, deadline time.Duration) order {
+		warning := &model.Warning{Plan: plan, Reason: model.ReasonGuarantee, Deadline: model.Time(deadline)}
+		return order{container: &model.Container{ID: id, Warning: warning}, kind: model.OrderPreempt}
 	}
 	got := encode([]order{
 		launch(1, a), warn(7, 1, 5*time.Second), launch(2, b), warn(8, 1, 5*time.Second), launch(3, a),
-		{container: &store.Container{ID: 7}, kind: core.OrderReprieve},
+		{container: &model.Container{ID: 7}, kind: model.OrderReprieve},
 		warn(7, 2, time.Second), warn(9, 3, 5*time.Second),
-		{container: &store.Container{ID: 1}, kind: core.OrderStop},
-	}, store.Time(2*time.Second))
+		{container: &model.Container{ID: 1}, kind: model.OrderStop},
+	}, model.Time(2*time.Second))
 
 	want := &heddlev1.Orders{}
 	require.NoError(t, prototext.Unmarshal([]byte(`
@@ -51,10 +50,10 @@ func TestAnAgentThatTakesNoOrdersIsCutOffAlone(t *testing.T) {
 		return s
 	}
 	stuck, healthy := connect("stuck"), connect("healthy")
-	var orders []core.Order
+	var orders []model.Order
 	for range 1000 {
 		for _, node := range []string{"stuck", "healthy", "unbound"} {
-			orders = append(orders, core.Order{Type: core.OrderStop, Container: &store.Container{Node: node}})
+			orders = append(orders, model.Order{Type: model.OrderStop, Container: &model.Container{Node: node}})
 		}
 	}
 	for range outboxBase/1000 + 1 {

@@ -13,8 +13,8 @@ import (
 	"google.golang.org/protobuf/types/known/durationpb"
 
 	heddlev1 "github.com/heddle-sched/heddle/proto/heddle/v1"
-	"github.com/heddle-sched/heddle/services/scheduler/core"
 	"github.com/heddle-sched/heddle/services/scheduler/journal"
+	"github.com/heddle-sched/heddle/services/scheduler/model"
 	"github.com/heddle-sched/heddle/services/scheduler/term/writer"
 )
 
@@ -24,12 +24,12 @@ var plain = []struct {
 	kind error
 	code codes.Code
 }{
-	{core.ErrInvalid, codes.InvalidArgument},
-	{core.ErrNotFound, codes.NotFound},
-	{core.ErrExists, codes.AlreadyExists},
-	{core.ErrDenied, codes.PermissionDenied},
-	{core.ErrConflict, codes.FailedPrecondition},
-	{core.ErrFull, codes.ResourceExhausted},
+	{model.ErrInvalid, codes.InvalidArgument},
+	{model.ErrNotFound, codes.NotFound},
+	{model.ErrExists, codes.AlreadyExists},
+	{model.ErrDenied, codes.PermissionDenied},
+	{model.ErrConflict, codes.FailedPrecondition},
+	{model.ErrFull, codes.ResourceExhausted},
 	// NOT_LEADER would promise that the call has changed nothing.
 	{writer.ErrStopped, codes.Unavailable},
 	{context.Canceled, codes.Canceled},

@@ -11,8 +11,8 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
-	"github.com/heddle-sched/heddle/services/scheduler/core"
 	"github.com/heddle-sched/heddle/services/scheduler/journal"
+	"github.com/heddle-sched/heddle/services/scheduler/model"
 	"github.com/heddle-sched/heddle/services/scheduler/rpc/rpcerror"
 	"github.com/heddle-sched/heddle/services/scheduler/term/writer"
 )
@@ -28,8 +28,8 @@ func TestClientsCanTellWhatToDoNext(t *testing.T) {
 		errors.Join(writer.ErrJournal, journal.ErrFull): "ResourceExhausted heddle JOURNAL_FAILED map[]",
 		// etcd's client passes on some statuses as they are.
 		errors.Join(writer.ErrJournal, status.Error(codes.Internal, "from etcd")): "Unavailable heddle JOURNAL_FAILED map[]",
-		core.ErrFull:             "ResourceExhausted",
-		core.ErrDenied:           "PermissionDenied",
+		model.ErrFull:            "ResourceExhausted",
+		model.ErrDenied:          "PermissionDenied",
 		context.DeadlineExceeded: "DeadlineExceeded",
 		errors.New("unforeseen"): "Internal",
 	} {

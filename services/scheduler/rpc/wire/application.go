@@ -9,11 +9,11 @@ import (
 	"github.com/heddle-sched/heddle/internal/resource"
 	heddlev1 "github.com/heddle-sched/heddle/proto/heddle/v1"
 	"github.com/heddle-sched/heddle/services/scheduler/core"
-	"github.com/heddle-sched/heddle/services/scheduler/store"
+	"github.com/heddle-sched/heddle/services/scheduler/model"
 )
 
 // App converts an application's row, which has no live figures.
-func App(app *store.App) *heddlev1.Application {
+func App(app *model.App) *heddlev1.Application {
 	m := &heddlev1.Application{
 		Id:             app.ID.String(),
 		Name:           app.Spec.Name,
@@ -30,8 +30,8 @@ func App(app *store.App) *heddlev1.Application {
 		m.Priority = *app.Spec.Priority
 	}
 	// In a simulation, zero is a time at which an application can start.
-	ran := app.Preempted > 0 || slices.ContainsFunc(app.Progress, func(p store.Progress) bool { return len(p.Finished) > 0 })
-	if app.Started != 0 || app.State == store.AppRunning || ran {
+	ran := app.Preempted > 0 || slices.ContainsFunc(app.Progress, func(p model.Progress) bool { return len(p.Finished) > 0 })
+	if app.Started != 0 || app.State == model.AppRunning || ran {
 		m.StartTime = timestamp(app.Started)
 	}
 	if app.State.Ended() {
@@ -44,7 +44,7 @@ func App(app *store.App) *heddlev1.Application {
 }
 
 // AppStatus converts an application with its live figures.
-func AppStatus(status core.AppStatus) *heddlev1.Application {
+func AppStatus(status model.AppStatus) *heddlev1.Application {
 	m := App(status.App)
 	m.Running = int32(status.Running)
 	m.Pending = int32(status.Pending)
@@ -52,14 +52,14 @@ func AppStatus(status core.AppStatus) *heddlev1.Application {
 	m.Preempted = int32(status.Counts.Preempted)
 	m.Used = quantities(status.Used)
 	m.WaitingFor = causes[status.WaitingFor]
-	m.Requests = each(status.Requests, func(r core.RequestStatus) *heddlev1.RequestStatus {
+	m.Requests = each(status.Requests, func(r model.RequestStatus) *heddlev1.RequestStatus {
 		return &heddlev1.RequestStatus{Name: r.Name, Running: int32(r.Running), Pending: int32(r.Pending), Finished: int32(r.Finished)}
 	})
 	return m
 }
 
 // Explanation converts the reasons why an application waits.
-func Explanation(e core.Explanation) *heddlev1.Explanation {
+func Explanation(e model.Explanation) *heddlev1.Explanation {
 	return &heddlev1.Explanation{
 		Application: AppStatus(e.App),
 		Waits:       each(e.Waits, wait),
@@ -68,7 +68,7 @@ func Explanation(e core.Explanation) *heddlev1.Explanation {
 	}
 }
 
-func wait(w core.Wait) *heddlev1.Wait {
+func wait(w model.Wait) *heddlev1.Wait {
 	m := &heddlev1.Wait{
 		Request:    w.Request,
 		Waiting:    int32(w.Waiting),
@@ -99,7 +99,7 @@ func wait(w core.Wait) *heddlev1.Wait {
 	return m
 }
 
-func loss(l store.Loss) *heddlev1.Loss {
+func loss(l model.Loss) *heddlev1.Loss {
 	return &heddlev1.Loss{
 		Container: l.Container.String(),
 		Request:   l.Request,

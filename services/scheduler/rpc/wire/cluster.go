@@ -5,12 +5,11 @@ import (
 
 	heddlev1 "github.com/heddle-sched/heddle/proto/heddle/v1"
 	"github.com/heddle-sched/heddle/services/scheduler/config"
-	"github.com/heddle-sched/heddle/services/scheduler/core"
-	"github.com/heddle-sched/heddle/services/scheduler/store"
+	"github.com/heddle-sched/heddle/services/scheduler/model"
 )
 
 // Node converts a node's row, which has no live figures.
-func Node(node *store.Node) *heddlev1.Node {
+func Node(node *model.Node) *heddlev1.Node {
 	return &heddlev1.Node{
 		Name:     node.Name,
 		Pool:     cmp.Or(node.Pool, config.DefaultPool),
@@ -22,7 +21,7 @@ func Node(node *store.Node) *heddlev1.Node {
 }
 
 // NodeStatus converts a node with its live figures.
-func NodeStatus(status core.NodeStatus) *heddlev1.Node {
+func NodeStatus(status model.NodeStatus) *heddlev1.Node {
 	m := Node(status.Node)
 	m.Running = int32(status.Running)
 	m.Used = quantities(status.Used)
@@ -31,7 +30,7 @@ func NodeStatus(status core.NodeStatus) *heddlev1.Node {
 }
 
 // Cluster converts the core's part of the cluster's summary.
-func Cluster(c core.ClusterStatus) *heddlev1.Cluster {
+func Cluster(c model.ClusterStatus) *heddlev1.Cluster {
 	return &heddlev1.Cluster{
 		Recovering:            c.Recovering,
 		Nodes:                 int32(c.Nodes),
@@ -50,14 +49,14 @@ func Cluster(c core.ClusterStatus) *heddlev1.Cluster {
 		Holds:                 int32(c.Holds),
 		Capacity:              quantities(c.Capacity),
 		Used:                  quantities(c.Used),
-		Pools: each(c.Pools, func(p core.PoolStatus) *heddlev1.Pool {
+		Pools: each(c.Pools, func(p model.PoolStatus) *heddlev1.Pool {
 			return &heddlev1.Pool{Name: p.Name, Nodes: int32(p.Nodes), Capacity: quantities(p.Capacity), Used: quantities(p.Used)}
 		}),
 	}
 }
 
 // Queue converts a queue with its live figures.
-func Queue(q core.QueueStatus) *heddlev1.Queue {
+func Queue(q model.QueueStatus) *heddlev1.Queue {
 	return &heddlev1.Queue{
 		Path:                q.Path,
 		Leaf:                q.Leaf,
@@ -92,7 +91,7 @@ func queueSettings(s *config.Queue) *heddlev1.QueueSettings {
 	}
 }
 
-func queuePool(p core.QueuePool) *heddlev1.QueuePool {
+func queuePool(p model.QueuePool) *heddlev1.QueuePool {
 	return &heddlev1.QueuePool{
 		Pool:        p.Pool,
 		Used:        quantities(p.Used),
@@ -105,7 +104,7 @@ func queuePool(p core.QueuePool) *heddlev1.QueuePool {
 	}
 }
 
-func queueUser(u core.UserStatus) *heddlev1.QueueUser {
+func queueUser(u model.UserStatus) *heddlev1.QueueUser {
 	return &heddlev1.QueueUser{
 		Name:                u.Name,
 		Weight:              u.Weight,
@@ -114,7 +113,7 @@ func queueUser(u core.UserStatus) *heddlev1.QueueUser {
 		Running:             int32(u.Running),
 		Pending:             saturate(u.Pending),
 		Used:                quantities(u.Used),
-		Pools: each(u.Pools, func(p core.UserPool) *heddlev1.UserPool {
+		Pools: each(u.Pools, func(p model.UserPool) *heddlev1.UserPool {
 			return &heddlev1.UserPool{
 				Pool: p.Pool, Used: quantities(p.Used), Limit: quantities(p.Limit), Cap: quantities(p.Cap),
 				MasterUsed: quantities(p.MasterUsed), MasterLimit: quantities(p.MasterLimit),

@@ -4,31 +4,30 @@ import (
 	"google.golang.org/protobuf/types/known/durationpb"
 
 	heddlev1 "github.com/heddle-sched/heddle/proto/heddle/v1"
-	"github.com/heddle-sched/heddle/services/scheduler/core"
-	"github.com/heddle-sched/heddle/services/scheduler/store"
+	"github.com/heddle-sched/heddle/services/scheduler/model"
 )
 
 // sampleSize bounds the lists of containers in replies that have no pages.
 const sampleSize = 1000
 
 // Container converts a container that has not ended.
-func Container(c *store.Container) *heddlev1.Container { return new(Converter).Container(c) }
+func Container(c *model.Container) *heddlev1.Container { return new(Converter).Container(c) }
 
 // Containers converts containers that have not ended.
-func Containers(list []*store.Container) []*heddlev1.Container {
+func Containers(list []*model.Container) []*heddlev1.Container {
 	return each(list, new(Converter).Container)
 }
 
 // Sample converts the start of a list that may be long, and counts all of it.
-func Sample(list []*store.Container) ([]*heddlev1.Container, int32) {
+func Sample(list []*model.Container) ([]*heddlev1.Container, int32) {
 	return Containers(list[:min(len(list), sampleSize)]), int32(len(list))
 }
 
 // Events converts events.
-func Events(list []core.Event) []*heddlev1.Event { return each(list, new(Converter).Event) }
+func Events(list []model.Event) []*heddlev1.Event { return each(list, new(Converter).Event) }
 
 // ContainerState returns the state of a container that has not ended.
-func ContainerState(c *store.Container) heddlev1.ContainerState {
+func ContainerState(c *model.Container) heddlev1.ContainerState {
 	switch {
 	case c.Stopping:
 		return heddlev1.ContainerState_CONTAINER_STATE_STOPPING
@@ -41,13 +40,13 @@ func ContainerState(c *store.Container) heddlev1.ContainerState {
 // Converter converts many containers or events, and formats what a run of them
 // has in common only once. The zero value is ready.
 type Converter struct {
-	origin    *store.Origin
+	origin    *model.Origin
 	appID     string
 	resources map[string]string
 }
 
 // Container converts a container that has not ended.
-func (v *Converter) Container(c *store.Container) *heddlev1.Container {
+func (v *Converter) Container(c *model.Container) *heddlev1.Container {
 	if v.origin != c.Origin {
 		*v = Converter{c.Origin, c.App.String(), quantities(c.Resources)}
 	}
@@ -69,11 +68,11 @@ func (v *Converter) Container(c *store.Container) *heddlev1.Container {
 }
 
 // Subject converts the container that an event is about.
-func (v *Converter) Subject(e core.Event) *heddlev1.Container {
+func (v *Converter) Subject(e model.Event) *heddlev1.Container {
 	m := v.Container(e.Container)
-	if e.Type == core.EventRelease {
+	if e.Type == model.EventRelease {
 		m.State, m.Outcome = heddlev1.ContainerState_CONTAINER_STATE_ENDED, outcomes[e.Outcome]
-		if e.Outcome == store.OutcomeRefused {
+		if e.Outcome == model.OutcomeRefused {
 			m.Outcome = heddlev1.Outcome_OUTCOME_FAILED
 		}
 	}
@@ -81,7 +80,7 @@ func (v *Converter) Subject(e core.Event) *heddlev1.Container {
 }
 
 // Event converts an event.
-func (v *Converter) Event(e core.Event) *heddlev1.Event {
+func (v *Converter) Event(e model.Event) *heddlev1.Event {
 	m := &heddlev1.Event{Time: timestamp(e.At), Type: eventTypes[e.Type]}
 	switch {
 	case e.Container != nil:
@@ -91,13 +90,13 @@ func (v *Converter) Event(e core.Event) *heddlev1.Event {
 	case e.Node != nil:
 		m.Subject = &heddlev1.Event_Node{Node: Node(e.Node)}
 	}
-	if e.Type == core.EventAllocate {
+	if e.Type == model.EventAllocate {
 		m.Waited = durationpb.New(e.Waited)
 	}
 	return m
 }
 
-func warning(w *store.Warning) *heddlev1.Warning {
+func warning(w *model.Warning) *heddlev1.Warning {
 	if w == nil {
 		return nil
 	}

@@ -8,21 +8,21 @@ import (
 	"github.com/heddle-sched/heddle/internal/resource"
 	heddlev1 "github.com/heddle-sched/heddle/proto/heddle/v1"
 	"github.com/heddle-sched/heddle/services/scheduler/core"
-	"github.com/heddle-sched/heddle/services/scheduler/store"
+	"github.com/heddle-sched/heddle/services/scheduler/model"
 )
 
 // maxPayloadBytes leaves room for fields that a newer client set, for a newer agent to read.
 const maxPayloadBytes = 1024
 
 // ParseSpec reads a submission. An error starts with the path of the field at fault.
-func ParseSpec(m *heddlev1.ApplicationSpec) (store.AppSpec, error) {
-	spec := store.AppSpec{
+func ParseSpec(m *heddlev1.ApplicationSpec) (model.AppSpec, error) {
+	spec := model.AppSpec{
 		Name:              m.GetName(),
 		Queue:             m.GetQueue(),
 		User:              m.GetUser(),
 		Groups:            m.GetGroups(),
 		Priority:          unwrap[int32](m.GetPriority()),
-		Requests:          make([]store.Request, len(m.GetRequests())),
+		Requests:          make([]model.Request, len(m.GetRequests())),
 		Open:              m.GetOpen(),
 		Lifetime:          m.GetLifetime().AsDuration(),
 		MaxRetries:        unwrap[int](m.GetMaxRetries()),
@@ -31,14 +31,14 @@ func ParseSpec(m *heddlev1.ApplicationSpec) (store.AppSpec, error) {
 	if m.GetMaster() != nil {
 		master, err := parseRequest(m.GetMaster())
 		if err != nil {
-			return store.AppSpec{}, fmt.Errorf("master.%w", err)
+			return model.AppSpec{}, fmt.Errorf("master.%w", err)
 		}
 		spec.Master = &master
 	}
 	for i, request := range m.GetRequests() {
 		var err error
 		if spec.Requests[i], err = parseRequest(request); err != nil {
-			return store.AppSpec{}, fmt.Errorf("requests[%d].%w", i, err)
+			return model.AppSpec{}, fmt.Errorf("requests[%d].%w", i, err)
 		}
 	}
 	return spec, nil
@@ -74,8 +74,8 @@ func ParsePreemption(m *heddlev1.PreemptRequest) (core.Preemption, error) {
 	}, nil
 }
 
-func parseRequest(m *heddlev1.Request) (store.Request, error) {
-	request := store.Request{
+func parseRequest(m *heddlev1.Request) (model.Request, error) {
+	request := model.Request{
 		Name:        m.GetName(),
 		Count:       int(m.GetCount()),
 		After:       m.GetAfter().AsDuration(),
@@ -87,7 +87,7 @@ func parseRequest(m *heddlev1.Request) (store.Request, error) {
 	var err error
 	if len(m.GetResources()) > 0 {
 		if request.Resources, err = resource.ParseMap(m.GetResources()); err != nil {
-			return store.Request{}, fmt.Errorf("resources: %w", err)
+			return model.Request{}, fmt.Errorf("resources: %w", err)
 		}
 	}
 	if len(m.GetNodeSelector()) > 0 {
@@ -98,10 +98,10 @@ func parseRequest(m *heddlev1.Request) (store.Request, error) {
 	}
 	if m.GetFake() != nil {
 		if request.Payload, err = proto.Marshal(m.GetFake()); err != nil {
-			return store.Request{}, fmt.Errorf("fake: %w", err)
+			return model.Request{}, fmt.Errorf("fake: %w", err)
 		}
 		if len(request.Payload) > maxPayloadBytes {
-			return store.Request{}, fmt.Errorf("fake: has more than %d bytes", maxPayloadBytes)
+			return model.Request{}, fmt.Errorf("fake: has more than %d bytes", maxPayloadBytes)
 		}
 	}
 	return request, nil
@@ -117,7 +117,7 @@ func Fake(payload []byte) (*heddlev1.FakeContainer, error) {
 }
 
 // Spec converts what a user asked for.
-func Spec(spec *store.AppSpec) *heddlev1.ApplicationSpec {
+func Spec(spec *model.AppSpec) *heddlev1.ApplicationSpec {
 	m := &heddlev1.ApplicationSpec{
 		Name:              spec.Name,
 		Queue:             spec.Queue,
@@ -136,7 +136,7 @@ func Spec(spec *store.AppSpec) *heddlev1.ApplicationSpec {
 	return m
 }
 
-func request(r store.Request) *heddlev1.Request {
+func request(r model.Request) *heddlev1.Request {
 	m := &heddlev1.Request{
 		Name:        r.Name,
 		Count:       int32(r.Count),

@@ -12,18 +12,17 @@ import (
 
 	"github.com/heddle-sched/heddle/internal/resource"
 	heddlev1 "github.com/heddle-sched/heddle/proto/heddle/v1"
-	"github.com/heddle-sched/heddle/services/scheduler/core"
-	"github.com/heddle-sched/heddle/services/scheduler/store"
+	"github.com/heddle-sched/heddle/services/scheduler/model"
 )
 
 // The core's constants are the words of the API's enums, so the tables follow from the protos.
 var (
-	appStates  = byWord[store.AppState, heddlev1.ApplicationState]()
-	nodeStates = byWord[store.NodeState, heddlev1.NodeState]()
-	outcomes   = byWord[store.Outcome, heddlev1.Outcome]()
-	reasons    = byWord[store.Reason, heddlev1.PreemptionReason]()
-	causes     = byWord[core.Cause, heddlev1.WaitCause]()
-	eventTypes = byWord[core.EventType, heddlev1.EventType]()
+	appStates  = byWord[model.AppState, heddlev1.ApplicationState]()
+	nodeStates = byWord[model.NodeState, heddlev1.NodeState]()
+	outcomes   = byWord[model.Outcome, heddlev1.Outcome]()
+	reasons    = byWord[model.Reason, heddlev1.PreemptionReason]()
+	causes     = byWord[model.Cause, heddlev1.WaitCause]()
+	eventTypes = byWord[model.EventType, heddlev1.EventType]()
 )
 
 func byWord[Word ~string, E heddlev1.Enum]() map[Word]E {
@@ -37,19 +36,19 @@ func byWord[Word ~string, E heddlev1.Enum]() map[Word]E {
 }
 
 // AppState converts an application's state.
-func AppState(state store.AppState) heddlev1.ApplicationState { return appStates[state] }
+func AppState(state model.AppState) heddlev1.ApplicationState { return appStates[state] }
 
 // NodeState converts a node's state.
-func NodeState(state store.NodeState) heddlev1.NodeState { return nodeStates[state] }
+func NodeState(state model.NodeState) heddlev1.NodeState { return nodeStates[state] }
 
 // Reason converts the reason for a preemption.
-func Reason(reason store.Reason) heddlev1.PreemptionReason { return reasons[reason] }
+func Reason(reason model.Reason) heddlev1.PreemptionReason { return reasons[reason] }
 
 // EventType converts the type of an event.
-func EventType(kind core.EventType) heddlev1.EventType { return eventTypes[kind] }
+func EventType(kind model.EventType) heddlev1.EventType { return eventTypes[kind] }
 
 // ParseOutcome reads how a container ended.
-func ParseOutcome(outcome heddlev1.Outcome) store.Outcome {
+func ParseOutcome(outcome heddlev1.Outcome) model.Outcome {
 	for word, value := range outcomes {
 		if value == outcome {
 			return word
@@ -59,10 +58,10 @@ func ParseOutcome(outcome heddlev1.Outcome) store.Outcome {
 }
 
 // ParseContainerIDs reads a list of container ids.
-func ParseContainerIDs(texts []string) ([]store.ContainerID, error) {
-	var ids []store.ContainerID
+func ParseContainerIDs(texts []string) ([]model.ContainerID, error) {
+	var ids []model.ContainerID
 	for _, text := range texts {
-		id, err := store.ParseContainerID(text)
+		id, err := model.ParseContainerID(text)
 		if err != nil {
 			return nil, err
 		}
@@ -89,7 +88,7 @@ func quantities(list resource.List) map[string]string {
 	return list.Strings()
 }
 
-func timestamp(t store.Time) *timestamppb.Timestamp { return timestamppb.New(t.Wall()) }
+func timestamp(t model.Time) *timestamppb.Timestamp { return timestamppb.New(t.Wall()) }
 
 func optionalDuration(d time.Duration) *durationpb.Duration {
 	if d == 0 {

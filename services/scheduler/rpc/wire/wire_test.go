@@ -9,9 +9,8 @@ import (
 
 	"github.com/heddle-sched/heddle/internal/resource"
 	heddlev1 "github.com/heddle-sched/heddle/proto/heddle/v1"
-	"github.com/heddle-sched/heddle/services/scheduler/core"
+	"github.com/heddle-sched/heddle/services/scheduler/model"
 	"github.com/heddle-sched/heddle/services/scheduler/rpc/wire"
-	"github.com/heddle-sched/heddle/services/scheduler/store"
 )
 
 func parse(t *testing.T, text string) *heddlev1.ApplicationSpec {
@@ -45,39 +44,39 @@ func TestABadQuantityIsLocated(t *testing.T) {
 }
 
 func TestTheCoresWordsAreTheAPIs(t *testing.T) {
-	for _, state := range []store.AppState{store.AppWaiting, store.AppRunning, store.AppFinished, store.AppFailed, store.AppKilled} {
+	for _, state := range []model.AppState{model.AppWaiting, model.AppRunning, model.AppFinished, model.AppFailed, model.AppKilled} {
 		require.EqualValues(t, state, heddlev1.Word(wire.AppState(state)))
 	}
-	for _, state := range []store.NodeState{store.NodeReady, store.NodeDisconnected, store.NodeAwaited} {
+	for _, state := range []model.NodeState{model.NodeReady, model.NodeDisconnected, model.NodeAwaited} {
 		require.EqualValues(t, state, heddlev1.Word(wire.NodeState(state)))
 	}
-	for _, reason := range []store.Reason{
-		store.ReasonGuarantee, store.ReasonFairShare, store.ReasonUserLimit, store.ReasonPriority, store.ReasonMasterDeadlock, store.ReasonOperator,
+	for _, reason := range []model.Reason{
+		model.ReasonGuarantee, model.ReasonFairShare, model.ReasonUserLimit, model.ReasonPriority, model.ReasonMasterDeadlock, model.ReasonOperator,
 	} {
 		require.EqualValues(t, reason, heddlev1.Word(wire.Reason(reason)))
 	}
-	for _, kind := range []core.EventType{
-		core.EventAllocate, core.EventAdopt, core.EventPreempt, core.EventObserve, core.EventReprieve,
-		core.EventRelease, core.EventApp, core.EventNode, core.EventNodeRemoved, core.EventConfig,
+	for _, kind := range []model.EventType{
+		model.EventAllocate, model.EventAdopt, model.EventPreempt, model.EventObserve, model.EventReprieve,
+		model.EventRelease, model.EventApp, model.EventNode, model.EventNodeRemoved, model.EventConfig,
 	} {
 		require.EqualValues(t, kind, heddlev1.Word(wire.EventType(kind)))
 	}
-	for _, cause := range []core.Cause{
-		core.CauseRecovery, core.CauseNoMatchingNode, core.CauseAppLimit, core.CauseMasterLimit, core.CauseUserLimit, core.CausePreemption,
-		core.CauseQueueMax, core.CauseRoom, core.CauseBackoff, core.CauseMaster, core.CauseAfter, core.CauseTurn,
+	for _, cause := range []model.Cause{
+		model.CauseRecovery, model.CauseNoMatchingNode, model.CauseAppLimit, model.CauseMasterLimit, model.CauseUserLimit, model.CausePreemption,
+		model.CauseQueueMax, model.CauseRoom, model.CauseBackoff, model.CauseMaster, model.CauseAfter, model.CauseTurn,
 	} {
-		app := wire.AppStatus(core.AppStatus{App: &store.App{Spec: &store.AppSpec{}}, WaitingFor: cause})
+		app := wire.AppStatus(model.AppStatus{App: &model.App{Spec: &model.AppSpec{}}, WaitingFor: cause})
 		require.EqualValues(t, cause, heddlev1.Word(app.GetWaitingFor()))
 	}
 }
 
 func TestReleasesShowTheirOutcomeAndTheirOwnOrigin(t *testing.T) {
-	release := func(cpu int64, outcome store.Outcome) core.Event {
-		origin := &store.Origin{Resources: resource.List{{Name: "cpu", Value: cpu}}}
-		return core.Event{Type: core.EventRelease, Outcome: outcome, Container: &store.Container{ID: 1, Origin: origin}}
+	release := func(cpu int64, outcome model.Outcome) model.Event {
+		origin := &model.Origin{Resources: resource.List{{Name: "cpu", Value: cpu}}}
+		return model.Event{Type: model.EventRelease, Outcome: outcome, Container: &model.Container{ID: 1, Origin: origin}}
 	}
 	var got []string
-	for _, e := range wire.Events([]core.Event{release(1000, store.OutcomeNodeLost), release(2000, store.OutcomeRefused)}) {
+	for _, e := range wire.Events([]model.Event{release(1000, model.OutcomeNodeLost), release(2000, model.OutcomeRefused)}) {
 		c := e.GetContainer()
 		got = append(got, c.GetResources()["cpu"]+" "+heddlev1.Word(c.GetState())+" "+heddlev1.Word(c.GetOutcome()))
 	}

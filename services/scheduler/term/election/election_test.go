@@ -17,7 +17,7 @@ import (
 	"github.com/heddle-sched/heddle/services/scheduler/config"
 	"github.com/heddle-sched/heddle/services/scheduler/journal"
 	"github.com/heddle-sched/heddle/services/scheduler/journal/bolt"
-	"github.com/heddle-sched/heddle/services/scheduler/store"
+	"github.com/heddle-sched/heddle/services/scheduler/model"
 )
 
 func onEtcd(advertise string, urls ...string) Options {
@@ -45,11 +45,11 @@ func eventually(t *testing.T, condition func() bool) {
 	require.Eventually(t, condition, time.Minute, 5*time.Millisecond)
 }
 
-func withNode(name string) store.Durable {
-	return store.Durable{Config: config.Default(), Nodes: []*store.Node{{NodeSpec: store.NodeSpec{Name: name}, State: store.NodeAwaited}}}
+func withNode(name string) model.Durable {
+	return model.Durable{Config: config.Default(), Nodes: []*model.Node{{NodeSpec: model.NodeSpec{Name: name}, State: model.NodeAwaited}}}
 }
 
-func write(t *testing.T, term *Term, d store.Durable) {
+func write(t *testing.T, term *Term, d model.Durable) {
 	seq := term.Journal.Append(d)
 	eventually(t, func() bool { durable, _ := term.Journal.Progress(); return durable >= seq })
 }

@@ -7,21 +7,21 @@ import (
 
 	"github.com/heddle-sched/heddle/services/scheduler/config"
 	"github.com/heddle-sched/heddle/services/scheduler/core"
-	"github.com/heddle-sched/heddle/services/scheduler/store"
+	"github.com/heddle-sched/heddle/services/scheduler/model"
 )
 
 // Start builds the term's core and settles which configuration it runs: file,
 // which is nil without --config, or the journal's. The later decision wins. A
 // file that has changed since it was last seen is applied; otherwise the journal's
 // stays, and with it whatever was applied in between. The loser is logged.
-func (t *Term) Start(file *config.Config, options core.Options, now store.Time) (*core.Core, error) {
+func (t *Term) Start(file *config.Config, options core.Options, now model.Time) (*core.Core, error) {
 	options.Epoch = t.State.Epoch
 	stored, lastFile := t.State.Durable, t.State.FileConfig
-	t.State.Durable = store.Durable{} // Or the rows would be kept for the whole term.
+	t.State.Durable = model.Durable{} // Or the rows would be kept for the whole term.
 
 	if stored.Config == nil {
 		first := cmp.Or(file, config.Default())
-		t.Journal.AppendWithFile(store.Durable{Config: first}, file)
+		t.Journal.AppendWithFile(model.Durable{Config: first}, file)
 		return core.New(first, options, now), nil
 	}
 	c, err := core.Restore(stored, options, now)
@@ -32,7 +32,7 @@ func (t *Term) Start(file *config.Config, options core.Options, now store.Time) 
 	case file == nil:
 		t.log.Info("using the configuration in the journal")
 	case same(file, stored.Config):
-		t.Journal.AppendWithFile(store.Durable{}, file)
+		t.Journal.AppendWithFile(model.Durable{}, file)
 	case same(file, lastFile):
 		t.log.Warn("the --config file is not in force: it has not changed since another configuration was applied; " +
 			"see that one with `heddle config get`, or go back with `heddle config apply`")

@@ -10,7 +10,7 @@ import (
 	"github.com/heddle-sched/heddle/internal/resource"
 	"github.com/heddle-sched/heddle/services/scheduler/config"
 	"github.com/heddle-sched/heddle/services/scheduler/core"
-	"github.com/heddle-sched/heddle/services/scheduler/store"
+	"github.com/heddle-sched/heddle/services/scheduler/model"
 )
 
 // withQueue returns a configuration with one queue, or nil for no name.
@@ -42,7 +42,7 @@ func TestTheLaterConfigurationWinsAndTheOtherIsLogged(t *testing.T) {
 		require.NoError(t, err, step.why)
 		require.Equal(t, step.want, c.Config().Root.Queues[0].Name, step.why)
 		require.Regexp(t, step.logged, log.String(), step.why)
-		term.Journal.Append(store.Durable{Config: withQueue(t, step.thenApply)})
+		term.Journal.Append(model.Durable{Config: withQueue(t, step.thenApply)})
 		term.Close()
 	}
 }
@@ -52,7 +52,7 @@ func TestAFileThatCannotBeAppliedStopsTheStartAndChangesNothing(t *testing.T) {
 	term := lead(t, candidate)
 	c, err := term.Start(withQueue(t, "a"), core.Options{}, 0)
 	require.NoError(t, err)
-	_, err = c.Submit(store.AppSpec{Name: "etl", Queue: "root.a", Requests: []store.Request{
+	_, err = c.Submit(model.AppSpec{Name: "etl", Queue: "root.a", Requests: []model.Request{
 		{Name: "tasks", Count: 1, Resources: resource.List{{Name: "cpu", Value: 1000}}},
 	}})
 	require.NoError(t, err)
@@ -63,7 +63,7 @@ func TestAFileThatCannotBeAppliedStopsTheStartAndChangesNothing(t *testing.T) {
 		term = lead(t, candidate)
 		require.Equal(t, withQueue(t, "a"), term.State.Config)
 		_, err = term.Start(withQueue(t, "b"), core.Options{}, 0)
-		require.ErrorIs(t, err, core.ErrConflict)
+		require.ErrorIs(t, err, model.ErrConflict)
 		require.ErrorContains(t, err, "start without --config")
 		term.Close()
 	}

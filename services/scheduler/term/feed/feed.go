@@ -13,7 +13,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/heddle-sched/heddle/services/scheduler/core"
+	"github.com/heddle-sched/heddle/services/scheduler/model"
 )
 
 // How many events are kept. One costs 72 bytes, and keeps its row alive.
@@ -62,12 +62,12 @@ func (f *Feed) Position(cursor string) (at Position, ok bool) {
 }
 
 // IsPreemption reports whether events of the type are also kept apart from the others.
-func IsPreemption(kind core.EventType) bool {
-	return kind == core.EventPreempt || kind == core.EventObserve || kind == core.EventReprieve
+func IsPreemption(kind model.EventType) bool {
+	return kind == model.EventPreempt || kind == model.EventObserve || kind == model.EventReprieve
 }
 
 // Publish adds events and wakes those who wait for them.
-func (f *Feed) Publish(events []core.Event) {
+func (f *Feed) Publish(events []model.Event) {
 	if len(events) == 0 {
 		return
 	}
@@ -99,7 +99,7 @@ func (f *Feed) End() Position {
 // Since returns some of the events that follow a position, which must not be
 // modified. If there are none yet, changed is closed when there are. It is not ok
 // if the position is stale.
-func (f *Feed) Since(at Position) (events []core.Event, changed <-chan struct{}, ok bool) {
+func (f *Feed) Since(at Position) (events []model.Event, changed <-chan struct{}, ok bool) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if at != f.all.end {
@@ -114,7 +114,7 @@ func (f *Feed) Since(at Position) (events []core.Event, changed <-chan struct{},
 
 // Latest returns the events that are kept, or only the preemptions, newest first,
 // and the position after them.
-func (f *Feed) Latest(onlyPreemptions bool) (iter.Seq[*core.Event], Position) {
+func (f *Feed) Latest(onlyPreemptions bool) (iter.Seq[*model.Event], Position) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if onlyPreemptions {

@@ -9,20 +9,20 @@ import (
 
 	"github.com/heddle-sched/heddle/services/scheduler/config"
 	"github.com/heddle-sched/heddle/services/scheduler/core"
-	"github.com/heddle-sched/heddle/services/scheduler/store"
+	"github.com/heddle-sched/heddle/services/scheduler/model"
 )
 
 // publish adds events of one application. Each one's time is its position.
-func publish(f *Feed, app store.AppID, kind core.EventType, count int) {
-	container := &store.Container{Origin: &store.Origin{App: app}}
-	events := make([]core.Event, count)
+func publish(f *Feed, app model.AppID, kind model.EventType, count int) {
+	container := &model.Container{Origin: &model.Origin{App: app}}
+	events := make([]model.Event, count)
 	for i := range events {
-		events[i] = core.Event{At: store.Time(f.End()) + store.Time(i), Type: kind, Container: container}
+		events[i] = model.Event{At: model.Time(f.End()) + model.Time(i), Type: kind, Container: container}
 	}
 	f.Publish(events)
 }
 
-func live(id store.AppID) *store.App { return &store.App{ID: id, State: store.AppRunning} }
+func live(id model.AppID) *model.App { return &model.App{ID: id, State: model.AppRunning} }
 
 func isClosed(c <-chan struct{}) bool {
 	select {
@@ -38,7 +38,7 @@ func TestAReaderSeesEveryEventOrIsToldOfTheGap(t *testing.T) {
 	var at Position
 	gaps := 0
 	for range 400 {
-		publish(f, 1, core.EventAllocate, random.IntN(5000))
+		publish(f, 1, model.EventAllocate, random.IntN(5000))
 		events, _, ok := f.Since(at)
 		if !ok {
 			require.Greater(t, int(f.End()-at), Kept)
@@ -73,16 +73,16 @@ func TestWaitersAreWokenByTheirOwnEvents(t *testing.T) {
 	f := New(1)
 	_, cluster, _ := f.Since(0)
 	app := f.AppChanged(2)
-	publish(f, 1, core.EventAllocate, 1)
+	publish(f, 1, model.EventAllocate, 1)
 	require.True(t, isClosed(cluster))
 	require.False(t, isClosed(app))
-	publish(f, 2, core.EventAllocate, 1)
+	publish(f, 2, model.EventAllocate, 1)
 	require.True(t, isClosed(app))
 }
 
 func TestADiscardedSubmissionLeavesNothing(t *testing.T) {
 	c, f := core.New(config.Default(), core.Options{Epoch: 1}, 0), New(1)
-	app, err := c.Submit(store.AppSpec{Name: "a", Open: true})
+	app, err := c.Submit(model.AppSpec{Name: "a", Open: true})
 	require.NoError(t, err)
 	f.Follow(app)
 	changed := f.AppChanged(app.ID)
@@ -99,8 +99,8 @@ func TestADiscardedSubmissionLeavesNothing(t *testing.T) {
 func TestAnApplicationsCursorOutlastsOthersEvents(t *testing.T) {
 	f := New(1)
 	f.Follow(live(2))
-	publish(f, 2, core.EventAllocate, 3)
-	publish(f, 1, core.EventAllocate, 2*Kept)
+	publish(f, 2, model.EventAllocate, 3)
+	publish(f, 1, model.EventAllocate, 2*Kept)
 
 	events, next, more, ok := f.AppSince(2, 0, 2)
 	require.True(t, ok && more)
@@ -118,16 +118,16 @@ func TestAnApplicationsCursorOutlastsOthersEvents(t *testing.T) {
 
 func TestFollowedApplicationsShareOneBound(t *testing.T) {
 	f := New(1)
-	for id := range store.AppID(3) {
+	for id := range model.AppID(3) {
 		f.Follow(live(id + 1))
 	}
-	publish(f, 1, core.EventAllocate, 1)
-	f.Publish([]core.Event{{Type: core.EventApp, App: &store.App{ID: 2, State: store.AppFinished}}})
-	publish(f, 3, core.EventAllocate, Kept)
+	publish(f, 1, model.EventAllocate, 1)
+	f.Publish([]model.Event{{Type: model.EventApp, App: &model.App{ID: 2, State: model.AppFinished}}})
+	publish(f, 3, model.EventAllocate, Kept)
 
 	require.Len(t, f.apps.order, Kept)
-	require.NotContains(t, f.apps.logs, store.AppID(2), "an ended application is forgotten with its last event")
-	for _, id := range []store.AppID{1, 2} {
+	require.NotContains(t, f.apps.logs, model.AppID(2), "an ended application is forgotten with its last event")
+	for _, id := range []model.AppID{1, 2} {
 		_, _, _, ok := f.AppSince(id, 0, 10)
 		require.False(t, ok)
 	}
@@ -138,8 +138,8 @@ func TestFollowedApplicationsShareOneBound(t *testing.T) {
 
 func TestPreemptionsOutlastABurstOfStarts(t *testing.T) {
 	f := New(1)
-	publish(f, 1, core.EventPreempt, 2)
-	publish(f, 1, core.EventAllocate, 2*Kept)
+	publish(f, 1, model.EventPreempt, 2)
+	publish(f, 1, model.EventAllocate, 2*Kept)
 	latest, end := f.Latest(true)
 	events := slices.Collect(latest)
 	require.Len(t, events, 2)

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/heddle-sched/heddle/services/scheduler/core"
+	"github.com/heddle-sched/heddle/services/scheduler/model"
 )
 
 // Each part of a step has its own budget, so none can starve another.
@@ -19,7 +19,7 @@ const (
 
 // Run drives the core until ctx ends or leadership is lost. It passes each step's
 // orders and events to publish, which must not block.
-func (w *Writer) Run(ctx context.Context, publish func(core.Output)) {
+func (w *Writer) Run(ctx context.Context, publish func(model.Output)) {
 	defer close(w.stopped)
 	w.publish = publish
 	alarm := time.NewTimer(0)

@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"github.com/heddle-sched/heddle/services/scheduler/core"
-	"github.com/heddle-sched/heddle/services/scheduler/store"
+	"github.com/heddle-sched/heddle/services/scheduler/model"
 )
 
 var (
@@ -35,7 +35,7 @@ const (
 // Journal stores changes in the background, in order.
 type Journal interface {
 	// Append returns the sequence number that covers the changes and all before them.
-	Append(changes store.Durable) (seq uint64)
+	Append(changes model.Durable) (seq uint64)
 	Progress() (durable uint64, failure error)
 	Changed() <-chan struct{}
 }
@@ -43,7 +43,7 @@ type Journal interface {
 // Observer hears what the writer does, on the writer's goroutine. It must not block.
 type Observer interface {
 	// Events passes a step's events, which must not be modified.
-	Events(events []core.Event)
+	Events(events []model.Event)
 	// Step reports how long a batch of commands and decisions took.
 	Step(took time.Duration)
 	// Commit reports how long a change took to become durable.
@@ -55,7 +55,7 @@ type Options struct {
 	Core    *core.Core
 	Journal Journal
 	// Now must never move backwards.
-	Now func() store.Time
+	Now func() model.Time
 	// Held reports whether this scheduler is still the leader.
 	Held func() bool
 	// Observer may be nil.
@@ -80,7 +80,7 @@ type task struct {
 	ctx  context.Context
 	done chan error
 	// dormant is the application that a submission made.
-	dormant store.AppID
+	dormant model.AppID
 	// seq is the journal's sequence number that the task waits for.
 	seq uint64
 }
@@ -98,7 +98,7 @@ type Writer struct {
 	stopped                chan struct{}
 
 	// The rest belongs to the goroutine of Run.
-	publish func(core.Output)
+	publish func(model.Output)
 	// A task goes from applied to waiting when its changes are appended to the
 	// journal, and on to settled when they are durable.
 	applied, waiting, settled []*task
@@ -106,7 +106,7 @@ type Writer struct {
 	// timed is the append whose latency is being measured.
 	timed struct {
 		seq uint64
-		at  store.Time
+		at  model.Time
 	}
 }
 
@@ -137,8 +137,8 @@ func (w *Writer) Write(ctx context.Context, command Command) error {
 }
 
 // Submit returns an application once it is durable and schedulable.
-func (w *Writer) Submit(ctx context.Context, spec store.AppSpec) (*store.App, error) {
-	var app *store.App
+func (w *Writer) Submit(ctx context.Context, spec model.AppSpec) (*model.App, error) {
+	var app *model.App
 	t := &task{}
 	t.Cost = 4 + len(spec.Requests)
 	t.Apply = func(c *core.Core) (err error) {

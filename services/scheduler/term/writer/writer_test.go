@@ -13,7 +13,7 @@ import (
 	"github.com/heddle-sched/heddle/internal/resource"
 	"github.com/heddle-sched/heddle/services/scheduler/config"
 	"github.com/heddle-sched/heddle/services/scheduler/core"
-	"github.com/heddle-sched/heddle/services/scheduler/store"
+	"github.com/heddle-sched/heddle/services/scheduler/model"
 )
 
 var oneCPU = resource.List{{Name: "cpu", Value: 1000}}
@@ -27,11 +27,11 @@ type rig struct {
 	failure       error
 	changed       chan struct{}
 	deposed       bool
-	orders        []core.Order
+	orders        []model.Order
 	commits       []time.Duration
 }
 
-func (r *rig) Append(d store.Durable) uint64 {
+func (r *rig) Append(d model.Durable) uint64 {
 	if !d.Empty() {
 		r.last++
 	}
@@ -40,21 +40,21 @@ func (r *rig) Append(d store.Durable) uint64 {
 
 func (r *rig) Progress() (uint64, error) { return r.durable, r.failure }
 func (r *rig) Changed() <-chan struct{}  { return r.changed }
-func (r *rig) Events([]core.Event)       {}
+func (r *rig) Events([]model.Event)      {}
 func (r *rig) Step(time.Duration)        {}
 func (r *rig) Commit(took time.Duration) { r.commits = append(r.commits, took) }
 
 func newRig(t *testing.T) *rig {
 	r := &rig{t: t, changed: make(chan struct{}, 1)}
-	now := func() store.Time { return store.TimeOf(time.Now()) }
+	now := func() model.Time { return model.TimeOf(time.Now()) }
 	c := core.New(config.Default(), core.Options{Epoch: 1}, now())
-	require.NoError(t, c.ReportNode(store.NodeSpec{Name: "n", Resources: oneCPU}, nil, nil))
+	require.NoError(t, c.ReportNode(model.NodeSpec{Name: "n", Resources: oneCPU}, nil, nil))
 	r.Writer = New(Options{Core: c, Journal: r, Now: now, Held: func() bool { return !r.deposed }, Observer: r})
 	return r
 }
 
 func (r *rig) start() *rig {
-	go r.Run(r.t.Context(), func(out core.Output) { r.orders = append(r.orders, out.Orders...) })
+	go r.Run(r.t.Context(), func(out model.Output) { r.orders = append(r.orders, out.Orders...) })
 	synctest.Wait()
 	return r
 }
@@ -78,7 +78,7 @@ func begin(call func() error) chan error {
 }
 
 func (r *rig) submit(name string, after time.Duration) chan error {
-	spec := store.AppSpec{Name: name, RequestID: name, Requests: []store.Request{{Name: "tasks", Count: 1, Resources: oneCPU, After: after}}}
+	spec := model.AppSpec{Name: name, RequestID: name, Requests: []model.Request{{Name: "tasks", Count: 1, Resources: oneCPU, After: after}}}
 	return begin(func() error {
 		_, err := r.Submit(r.t.Context(), spec)
 		return err

@@ -1,11 +1,10 @@
-package core
+package model
 
 import (
 	"time"
 
 	"github.com/heddle-sched/heddle/internal/resource"
 	"github.com/heddle-sched/heddle/services/scheduler/config"
-	"github.com/heddle-sched/heddle/services/scheduler/store"
 )
 
 // Cause names what keeps a request waiting.
@@ -29,7 +28,8 @@ const (
 	CauseTurn Cause = "turn"
 )
 
-var causes = []Cause{
+// Causes lists the causes in the order in which an application reports them.
+var Causes = []Cause{
 	CauseRecovery, CauseNoMatchingNode, CauseAppLimit, CauseMasterLimit, CauseUserLimit, CausePreemption,
 	CauseQueueMax, CauseRoom, CauseBackoff, CauseTurn, CauseMaster, CauseAfter,
 }
@@ -42,7 +42,7 @@ type Counts struct {
 
 // AppStatus is an application with its live figures.
 type AppStatus struct {
-	*store.App
+	*App
 	Counts
 	Used resource.List
 	// Requests has the master first, if there is one.
@@ -60,7 +60,7 @@ type RequestStatus struct {
 
 // NodeStatus is a node with its live figures.
 type NodeStatus struct {
-	*store.Node
+	*Node
 	Running int
 	Used    resource.List
 	// Reserved is idle room that is kept for plans and holds.

@@ -1,4 +1,4 @@
-package core
+package model
 
 import (
 	"errors"
@@ -31,6 +31,7 @@ type refusal struct {
 func (r refusal) Error() string { return r.message }
 func (r refusal) Unwrap() error { return r.kind }
 
-func refuse(kind error, format string, args ...any) error {
+// Refuse returns an error that matches kind, and whose text is only the explanation.
+func Refuse(kind error, format string, args ...any) error {
 	return refusal{kind, fmt.Sprintf(format, args...)}
 }

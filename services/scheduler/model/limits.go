@@ -1,6 +1,4 @@
-package core
-
-import "time"
+package model
 
 // Limits past which commands get ErrInvalid or ErrFull.
 const (
@@ -21,19 +19,12 @@ const (
 
 	// These keep sums inside 64 bits: what one application asks for, and what
 	// all applications ask for or all nodes have, of one resource.
-	maxAppTotal     = 1 << 56
-	maxClusterTotal = 1 << 61
+	MaxAppTotal     = 1 << 56
+	MaxClusterTotal = 1 << 61
 )
 
 // Defaults for applications that state none.
 const (
 	DefaultRetries        = 3
 	DefaultMasterRestarts = 2
-)
-
-const (
-	firstBackoff = time.Second
-	maxBackoff   = time.Minute
-	// keptLosses bounds App.Losses.
-	keptLosses = 32
 )

@@ -1,4 +1,4 @@
-package store
+package model
 
 import "github.com/heddle-sched/heddle/services/scheduler/config"
 

@@ -1,16 +1,14 @@
-package core
+package model
 
 import (
 	"time"
-
-	"github.com/heddle-sched/heddle/services/scheduler/store"
 )
 
 // Output is what has happened since the last Flush. The driver owns it.
 type Output struct {
 	Events  []Event
 	Orders  []Order
-	Durable store.Durable
+	Durable Durable
 }
 
 // EventType says what happened.
@@ -42,14 +40,14 @@ const (
 
 // Event is one change, with the row that it concerns as the change left it.
 type Event struct {
-	At        store.Time
+	At        Time
 	Type      EventType
-	Container *store.Container
-	Outcome   store.Outcome
+	Container *Container
+	Outcome   Outcome
 	// Waited is how long an allocated container's request had been waiting.
 	Waited time.Duration
-	App    *store.App
-	Node   *store.Node
+	App    *App
+	Node   *Node
 }
 
 // OrderType says what an agent must do with a container.
@@ -72,5 +70,5 @@ const (
 // delivered is dropped: the node's next report brings both sides level.
 type Order struct {
 	Type      OrderType
-	Container *store.Container
+	Container *Container
 }
