@@ -17,6 +17,8 @@ type Reported struct {
 	Resources resource.List
 	// Started is on the scheduler's clock: now, less the age that the agent reports.
 	Started model.Time
+	// Devices is nil if the agent knows nothing of devices.
+	Devices model.Devices
 	// Warning has the Plan, Reason, For and Deadline of one that has been warned.
 	Warning *model.Warning
 }

@@ -232,7 +232,7 @@ func (r *rig) report(spec model.NodeSpec, exits ...Exit) {
 	var inventory []Reported
 	for _, row := range r.containersByID() {
 		if row.Node == spec.Name {
-			inventory = append(inventory, Reported{row.ID, row.App, row.Request, row.Task, row.Resources, row.Started, row.Warning})
+			inventory = append(inventory, Reported{ID: row.ID, App: row.App, Request: row.Request, Task: row.Task, Resources: row.Resources, Started: row.Started, Warning: row.Warning})
 		}
 	}
 	require.NoError(r.t, r.ReportNode(spec, inventory, exits))

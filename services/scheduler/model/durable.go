@@ -12,15 +12,17 @@ type Durable struct {
 	Apps   []*App
 	Queues []*Queue
 	// Nodes is the roster. Their State is not durable.
-	Nodes []*Node
+	Nodes     []*Node
+	Histories []*History
 
-	RemovedApps   []AppID
-	RemovedQueues []string
-	RemovedNodes  []string
+	RemovedApps      []AppID
+	RemovedQueues    []string
+	RemovedNodes     []string
+	RemovedHistories []HistoryKey
 }
 
 // Empty reports whether there is nothing to write.
 func (d *Durable) Empty() bool {
-	return d.Config == nil &&
+	return d.Config == nil && len(d.Histories)+len(d.RemovedHistories) == 0 &&
 		len(d.Apps)+len(d.Queues)+len(d.Nodes)+len(d.RemovedApps)+len(d.RemovedQueues)+len(d.RemovedNodes) == 0
 }

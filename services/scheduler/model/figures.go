@@ -91,6 +91,8 @@ type QueuePool struct {
 	Guarantee, Entitlement, Max resource.List
 	// MasterLimit is set for leaves.
 	MasterUsed, MasterLimit resource.List
+	// RememberedUse and Credit are times for which the whole pool could be held.
+	RememberedUse, Credit time.Duration
 }
 
 // UserStatus is a user's standing in one leaf.
@@ -110,6 +112,8 @@ type UserPool struct {
 	// Limit decides order and preemption; Cap is hard.
 	Used, Limit, Cap        resource.List
 	MasterUsed, MasterLimit resource.List
+	// RememberedUse and Credit are times for which the whole pool could be held.
+	RememberedUse, Credit time.Duration
 }
 
 // ClusterStatus sums up the cluster.
@@ -151,6 +155,8 @@ type Wait struct {
 	Nodes *NodeSurvey
 	// Place is its place in its leaf's line, from 1; 0 if it is not in line.
 	Place int
+	// ExpectedStart is when its next container should start, or zero if that is not known.
+	ExpectedStart Time
 	// Preemption says what preemption is doing for it, or why it cannot help.
 	Preemption string
 	Text       string

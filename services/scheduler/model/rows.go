@@ -19,6 +19,12 @@ type Request struct {
 	After time.Duration
 	// Gang makes the tasks start together and be preempted together.
 	Gang bool
+	// Within is a node label, of which all members of a gang share one value.
+	Within string
+	// TimeLimit stops a container this long after its start. Zero is the queue's default, or none.
+	TimeLimit time.Duration
+	// Checkpoint is how often a task saves its work, from which it resumes. Zero is never.
+	Checkpoint time.Duration
 	// Pool is where the tasks run. Empty means the queue's.
 	Pool string
 	// Selector lists, for each label, the values that a node may have.
@@ -45,6 +51,8 @@ type AppSpec struct {
 	// and Count are ignored.
 	Master   *Request
 	Requests []Request
+	// Gang makes all of Requests start together and stop together.
+	Gang bool
 	// Open keeps the application alive, whatever its tasks do, until it is finished.
 	Open bool
 	// Lifetime ends the application this long after submission. Zero is the queue's default.
@@ -86,6 +94,8 @@ type App struct {
 	// Preempted counts the containers lost to preemption; Losses has the latest.
 	Preempted int
 	Losses    []Loss
+	// Favoured has the running containers for which an operator made room.
+	Favoured []ContainerID
 }
 
 // Progress records what has become of a request's tasks.
@@ -93,6 +103,8 @@ type Progress struct {
 	Finished IndexSet
 	// Failures counts the failed attempts of each unfinished task that has any.
 	Failures map[int]int
+	// Saved is the work that each unfinished task has in a checkpoint, if it has any.
+	Saved map[int]time.Duration
 }
 
 // Reason names the rule under which a container is preempted.
@@ -114,8 +126,9 @@ type Loss struct {
 	Request   string
 	Node      string
 	At        Time
-	Ran       time.Duration
-	Warning   Warning
+	// Ran is the work that was lost: the time since its start or its last checkpoint.
+	Ran     time.Duration
+	Warning Warning
 }
 
 // Warning tells a container that it must yield, to whom, and by when.
@@ -138,7 +151,13 @@ type Origin struct {
 	Request   string
 	Resources resource.List
 	Payload   []byte
+	// TimeLimit and Checkpoint are the request's.
+	TimeLimit, Checkpoint time.Duration
 }
+
+// Devices lists, for each resource that is counted in devices, those that a
+// container holds on its node, numbered from 0.
+type Devices map[string][]int
 
 // Outcome says how a container ended.
 type Outcome string
@@ -150,6 +169,7 @@ const (
 	OutcomePreempted Outcome = "preempted"
 	OutcomeKilled    Outcome = "killed"
 	OutcomeNodeLost  Outcome = "node-lost"
+	OutcomeTimedOut  Outcome = "timed-out"
 	// OutcomeRefused is an agent's answer to a container that does not fit.
 	// It uses up no retry, and events show it as failed.
 	OutcomeRefused Outcome = "refused"
@@ -165,6 +185,9 @@ type Container struct {
 	Plan PlanID
 	// Warning is set while it is a plan's victim.
 	Warning *Warning
+	// Saved is the work that its task had in a checkpoint when it started.
+	Saved   time.Duration
+	Devices Devices
 	Task    int32
 	// Stopping is set once its agent has been told to stop it.
 	Stopping bool

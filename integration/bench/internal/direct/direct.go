@@ -11,7 +11,6 @@ import (
 	"github.com/heddle-sched/heddle/integration/bench/internal/trial"
 	"github.com/heddle-sched/heddle/services/scheduler/core"
 	"github.com/heddle-sched/heddle/services/scheduler/model"
-	"github.com/heddle-sched/heddle/services/scheduler/store"
 )
 
 // budget is the decisions in one step, as in the service.
@@ -55,7 +54,7 @@ func Run(w *trial.Workload, o trial.Options) (result trial.Result, err error) {
 
 func now() model.Time { return model.TimeOf(time.Now()) }
 
-func (d *driver) submit(apps ...store.AppSpec) error {
+func (d *driver) submit(apps ...model.AppSpec) error {
 	for _, spec := range apps {
 		app, err := d.Submit(spec)
 		if err != nil {

@@ -19,8 +19,8 @@ import (
 	"github.com/heddle-sched/heddle/internal/child"
 	heddlev1 "github.com/heddle-sched/heddle/proto/heddle/v1"
 	"github.com/heddle-sched/heddle/services/scheduler/config"
+	"github.com/heddle-sched/heddle/services/scheduler/model"
 	"github.com/heddle-sched/heddle/services/scheduler/rpc/wire"
-	"github.com/heddle-sched/heddle/services/scheduler/store"
 )
 
 const (
@@ -126,7 +126,7 @@ func (c *Cluster) Tally(started int) (tally Tally, err error) {
 }
 
 // SubmitAll returns when every application has been accepted.
-func (c *Cluster) SubmitAll(ctx context.Context, apps ...store.AppSpec) error {
+func (c *Cluster) SubmitAll(ctx context.Context, apps ...model.AppSpec) error {
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(submitters)
 	for _, app := range apps {
@@ -140,7 +140,7 @@ func (c *Cluster) SubmitAll(ctx context.Context, apps ...store.AppSpec) error {
 
 // Launch submits applications, and returns how long it took from the first
 // submission until the agents had confirmed as many starts as they ask for.
-func (c *Cluster) Launch(ctx context.Context, apps ...store.AppSpec) (time.Duration, error) {
+func (c *Cluster) Launch(ctx context.Context, apps ...model.AppSpec) (time.Duration, error) {
 	before, err := c.Cluster(ctx)
 	if err != nil {
 		return 0, err

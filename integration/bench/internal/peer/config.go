@@ -15,7 +15,6 @@ import (
 	"github.com/heddle-sched/heddle/services/scheduler/config"
 	"github.com/heddle-sched/heddle/services/scheduler/core"
 	"github.com/heddle-sched/heddle/services/scheduler/model"
-	"github.com/heddle-sched/heddle/services/scheduler/store"
 )
 
 // settings turn off all that the peer does beside scheduling. Its deadlock detection is off by default.
@@ -91,7 +90,7 @@ type submission struct {
 	asks *si.AllocationRequest
 }
 
-func submissionsOf(apps ...store.AppSpec) (submissions []submission) {
+func submissionsOf(apps ...model.AppSpec) (submissions []submission) {
 	for _, app := range apps {
 		user := cmp.Or(app.User, core.DefaultUser)
 		submissions = append(submissions, submission{
