@@ -22,6 +22,8 @@ type Event struct {
 	Reason    string  `json:"reason,omitempty"`
 	State     string  `json:"state,omitempty"`
 	Message   string  `json:"message,omitempty"`
+	// Devices are those that an allocated container holds on its node.
+	Devices map[string][]int `json:"devices,omitempty"`
 }
 
 // EventOf converts an event.

@@ -119,10 +119,10 @@ func (m *mapper) addJobs(s *scenario.Scenario) (err error) {
 			queues[label] = m.ownQueue(label)
 			stated[queues[label]] = true
 		}
-		if s.Config, err = equalShares(slices.Sorted(maps.Keys(stated))); err != nil {
+		if s.Config, err = equalWeights(slices.Sorted(maps.Keys(stated))); err != nil {
 			return fmt.Errorf("make a configuration for %s: %w", m.trace.Path, err)
 		}
-		s.Notes = append(s.Notes, "With no configuration, these queues have equal guarantees: "+sample(leavesOf(s.Config))+".")
+		s.Notes = append(s.Notes, "With no configuration, these queues have equal weights: "+sample(leavesOf(s.Config))+".")
 	} else if m.by != byNone {
 		if guesses := m.match(labels, s.Config, queues); len(guesses) > 0 {
 			s.Notes = append(s.Notes, "Jobs with no queue of their own name were dealt out, which --map overrides: "+sample(guesses)+".")

@@ -9,8 +9,8 @@ import (
 	"github.com/heddle-sched/heddle/services/simulator/scenario"
 )
 
-// equalShares makes the tree that has these leaves, in which siblings have equal guarantees.
-func equalShares(leaves []string) (*config.Config, error) {
+// equalWeights makes the tree that has these leaves, in which siblings have equal weights and no guarantees.
+func equalWeights(leaves []string) (*config.Config, error) {
 	cfg := config.Default()
 	cfg.Root.Queues = nil
 	made := map[string]*config.Queue{}
@@ -25,11 +25,6 @@ func equalShares(leaves []string) (*config.Config, error) {
 				parent.Queues = append(parent.Queues, made[path])
 			}
 			parent = made[path]
-		}
-	}
-	for _, parent := range cfg.Walk() {
-		for _, child := range parent.Queues {
-			child.Guarantee = config.Share{All: &config.Term{Kind: config.Percent, Percent: 100 / float64(len(parent.Queues))}}
 		}
 	}
 	return cfg, cfg.Validate()

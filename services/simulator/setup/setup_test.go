@@ -97,6 +97,12 @@ func TestJobsFindTheirQueues(t *testing.T) {
 	}
 }
 
+func TestQueuesMadeForATraceAreEqualAndPromiseNothing(t *testing.T) {
+	w, err := load(setup.Options{Trace: fixtures + "jobs.swf"})
+	require.NoError(t, err)
+	assert.Equal(t, []*config.Queue{config.NewQueue("group1"), config.NewQueue("group2")}, under(t, w, "").Config.Root.Queues)
+}
+
 func TestJobsKeepTheirQueuesFromOneConfigurationToTheNext(t *testing.T) {
 	w, err := load(setup.Options{Trace: fixtures + "jobs.swf"})
 	require.NoError(t, err)
@@ -177,7 +183,7 @@ func TestOpenBTrace(t *testing.T) {
 	r := replay(t, openB(t), "")
 	root := r.Summary.Queues[0]
 	assert.Equal(t, 8152, root.FinishedApps)
-	assert.Positive(t, root.Preempted, "the tasks contend")
+	assert.Positive(t, root.Waits.Max, "the tasks contend")
 	assert.Equal(t, []int{8152, 3398, 100, 7, 4647}, report.All(r.Summary.Queues, func(f results.Figures) int { return f.Apps }))
 }
 

@@ -20,6 +20,7 @@ const (
 	swfRun        = 3
 	swfProcessors = 4
 	swfAsked      = 7
+	swfLimit      = 8
 	swfStatus     = 10
 	swfUser       = 11
 	swfGroup      = 12
@@ -69,6 +70,7 @@ func (t *Trace) readSWFJob(f *fields, line string) error {
 	}
 	arrival := f.number("the arrival time", row[swfArrival], -maxID, maxStamp.Seconds())
 	run := f.number("the run time", row[swfRun], -maxID, maxRun.Seconds())
+	limit := f.number("the requested time", row[swfLimit], -maxID, maxID)
 	status := f.whole("the status", row[swfStatus], -1, maxID)
 	processors := f.whole("the number of processors", row[swfProcessors], -1, maxProcessors)
 	if processors <= 0 {
@@ -92,7 +94,16 @@ func (t *Trace) readSWFJob(f *fields, line string) error {
 	case processors <= 0:
 		t.skip(f.at, "its number of processors is unknown")
 	default:
-		job.Requests = []model.Request{{Name: "tasks", Count: int(processors), Resources: oneCPU, Gang: true, Payload: runFor(job.Run)}}
+		request := model.Request{Name: "tasks", Count: int(processors), Resources: oneCPU, Gang: true}
+		if limit > 0 && limit <= maxRun.Seconds() {
+			request.TimeLimit = scale(limit, time.Second)
+		}
+		if request.TimeLimit > 0 && job.Run > request.TimeLimit {
+			job.Run = request.TimeLimit
+			t.overran++
+		}
+		request.Payload = runFor(job.Run)
+		job.Requests = []model.Request{request}
 		return t.add(job)
 	}
 	return nil

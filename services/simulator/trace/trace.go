@@ -15,6 +15,7 @@ import (
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/known/durationpb"
 
+	"github.com/heddle-sched/heddle/internal/plural"
 	"github.com/heddle-sched/heddle/internal/workload"
 	"github.com/heddle-sched/heddle/internal/yamlfile"
 	heddlev1 "github.com/heddle-sched/heddle/proto/heddle/v1"
@@ -52,6 +53,8 @@ type Trace struct {
 	nodeNames map[string]bool
 	// reasons has the index in Skipped of each reason.
 	reasons map[string]int
+	// overran counts the jobs whose run time was cut to their time limit.
+	overran int
 }
 
 // Job is an application that has yet to be given a queue.
@@ -91,6 +94,9 @@ func Parse(path string, data []byte) (*Trace, error) {
 	}
 	if err != nil {
 		return nil, err
+	}
+	if t.overran > 0 {
+		t.notef("%s ran past the time requested, and will end at it.", plural.Of(t.overran, "job"))
 	}
 	return t, nil
 }

@@ -76,6 +76,17 @@ func TestSWFWithNoHeaderOrWithRepeatedNumbers(t *testing.T) {
 	assert.Equal(t, []string{"job1", "job1#2", "job1#3"}, report.All(read.Jobs, func(j trace.Job) string { return j.Name }))
 }
 
+func TestRequestedTimeIsTheLimit(t *testing.T) {
+	var log string
+	for _, requested := range []string{"600", "60", "45", "-1", "0"} {
+		log += "1 0 -1 60 1 -1 -1 -1 " + requested + " -1 1 -1 -1 -1 -1 -1 -1 -1\n"
+	}
+	read := fitted(t, log)
+	assert.Equal(t, []string{"1m0s of 10m0s", "1m0s of 1m0s", "45s of 45s", "1m0s of 0s", "1m0s of 0s"},
+		report.All(read.Jobs, func(j trace.Job) string { return fmt.Sprint(j.Run, " of ", j.Requests[0].TimeLimit) }))
+	assert.Equal(t, []string{"1 job ran past the time requested, and will end at it."}, read.Notes)
+}
+
 func TestOpenB(t *testing.T) {
 	read := fitted(t, fixture(t, "tasks.csv"))
 	assert.Equal(t, []string{
