@@ -20,6 +20,7 @@ type application struct {
 	Master            *master        `yaml:"master"`
 	Requests          []request      `yaml:"requests"`
 	Open              bool           `yaml:"open"`
+	Gang              bool           `yaml:"gang"`
 	Lifetime          *time.Duration `yaml:"lifetime"`
 	MaxRetries        *int32         `yaml:"maxRetries"`
 	MaxMasterRestarts *int32         `yaml:"maxMasterRestarts"`
@@ -33,6 +34,7 @@ type container struct {
 	NodeSelector map[string]words `yaml:"nodeSelector"`
 	PreferNodes  words            `yaml:"preferNodes"`
 	PreferRacks  words            `yaml:"preferRacks"`
+	TimeLimit    *time.Duration   `yaml:"timeLimit"`
 
 	Duration    *time.Duration `yaml:"duration"`
 	StartDelay  *time.Duration `yaml:"startDelay"`
@@ -42,11 +44,13 @@ type container struct {
 }
 
 type request struct {
-	Name      string         `yaml:"name"`
-	Count     int32          `yaml:"count"`
-	After     *time.Duration `yaml:"after"`
-	Gang      bool           `yaml:"gang"`
-	Container container      `yaml:",inline"`
+	Name       string         `yaml:"name"`
+	Count      int32          `yaml:"count"`
+	After      *time.Duration `yaml:"after"`
+	Gang       bool           `yaml:"gang"`
+	Within     string         `yaml:"within"`
+	Checkpoint *time.Duration `yaml:"checkpoint"`
+	Container  container      `yaml:",inline"`
 }
 
 func (r *request) SetDefaults() { r.Name, r.Count = "tasks", 1 }
@@ -78,7 +82,7 @@ func (a *application) spec() (*heddlev1.ApplicationSpec, error) {
 		return nil, a.Source.Errorf("%s asks for nothing: add requests, such as [{count: 4, resources: {cpu: 1}}]", a.Name)
 	}
 	spec := &heddlev1.ApplicationSpec{
-		Name: a.Name, Queue: a.Queue, User: a.User, Groups: a.Groups, Open: a.Open,
+		Name: a.Name, Queue: a.Queue, User: a.User, Groups: a.Groups, Open: a.Open, Gang: a.Gang,
 		Priority:          optionalInt(a.Priority),
 		Lifetime:          optionalDuration(a.Lifetime),
 		MaxRetries:        optionalInt(a.MaxRetries),
@@ -101,6 +105,7 @@ func (a *application) spec() (*heddlev1.ApplicationSpec, error) {
 			return nil, err
 		}
 		m.Name, m.Count, m.Gang, m.After = r.Name, r.Count, r.Gang, optionalDuration(r.After)
+		m.Within, m.Checkpoint = r.Within, optionalDuration(r.Checkpoint)
 		spec.Requests = append(spec.Requests, m)
 	}
 	return spec, nil
@@ -112,6 +117,7 @@ func (c *container) message() (*heddlev1.Request, error) {
 	}
 	m := &heddlev1.Request{
 		Resources: c.Resources.Strings(), Pool: c.Pool, PreferNodes: c.PreferNodes, PreferRacks: c.PreferRacks,
+		TimeLimit:    optionalDuration(c.TimeLimit),
 		NodeSelector: make(map[string]*heddlev1.LabelValues, len(c.NodeSelector)),
 		Fake: &heddlev1.FakeContainer{
 			Duration: optionalDuration(c.Duration), StartDelay: optionalDuration(c.StartDelay),

@@ -47,22 +47,23 @@ apps:
     groups: [g, h]
     priority: -2
     open: true
+    gang: true
     lifetime: 1h
     maxRetries: 0
     maxMasterRestarts: 5
     master: {cpu: 500m}
     requests:
-      - resources: {memory: 2Gi}
+      - {resources: {memory: 2Gi}, timeLimit: 2h, checkpoint: 30m, within: rack}
       - {name: big, count: 4, resources: {gpu: 1}, after: 5s, gang: true, pool: p, nodeSelector: {zone: a, model: [x, y]},
          preferNodes: n, preferRacks: [r], duration: 0s, startDelay: 2s, failureRate: 0.5, seed: 9, yields: true}
 `)
 	require.NoError(t, err)
 	assert.JSONEq(t, `{
-		"name": "a", "queue": "root.ml", "user": "u", "groups": ["g", "h"], "priority": -2, "open": true,
+		"name": "a", "queue": "root.ml", "user": "u", "groups": ["g", "h"], "priority": -2, "open": true, "gang": true,
 		"lifetime": "3600s", "maxRetries": 0, "maxMasterRestarts": 5,
 		"master": {"resources": {"cpu": "0.5"}, "fake": {}},
 		"requests": [
-			{"name": "tasks", "count": 1, "resources": {"memory": "2Gi"}, "fake": {}},
+			{"name": "tasks", "count": 1, "resources": {"memory": "2Gi"}, "timeLimit": "7200s", "checkpoint": "1800s", "within": "rack", "fake": {}},
 			{"name": "big", "count": 4, "resources": {"gpu": "1"}, "after": "5s", "gang": true, "pool": "p",
 			 "nodeSelector": {"zone": {"values": ["a"]}, "model": {"values": ["x", "y"]}}, "preferNodes": ["n"], "preferRacks": ["r"],
 			 "fake": {"duration": "0s", "startDelay": "2s", "failureRate": 0.5, "seed": "9", "yields": true}}]}`,
@@ -91,4 +92,10 @@ func TestMistakes(t *testing.T) {
 		assert.ErrorContains(t, err, want, apps)
 		assert.ErrorContains(t, err, "apps.yaml:1: ", apps)
 	}
+}
+
+func TestAMasterHasATimeLimitOfItsOwn(t *testing.T) {
+	apps, err := load(t, "apps: [{name: a, open: true, master: {resources: {cpu: 1}, timeLimit: 1m}}]")
+	require.NoError(t, err)
+	assert.EqualValues(t, 60, apps[0].Spec().GetMaster().GetTimeLimit().GetSeconds())
 }

@@ -196,8 +196,10 @@ type ApplicationSpec struct {
 	MaxRetries *wrapperspb.Int32Value `protobuf:"bytes,10,opt,name=max_retries,json=maxRetries,proto3" json:"max_retries,omitempty"`
 	// How many losses of the master the application survives. Unset: 2.
 	MaxMasterRestarts *wrapperspb.Int32Value `protobuf:"bytes,11,opt,name=max_master_restarts,json=maxMasterRestarts,proto3" json:"max_master_restarts,omitempty"`
-	unknownFields     protoimpl.UnknownFields
-	sizeCache         protoimpl.SizeCache
+	// All of `requests` start together and stop together.
+	Gang          bool `protobuf:"varint,12,opt,name=gang,proto3" json:"gang,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *ApplicationSpec) Reset() {
@@ -307,6 +309,13 @@ func (x *ApplicationSpec) GetMaxMasterRestarts() *wrapperspb.Int32Value {
 	return nil
 }
 
+func (x *ApplicationSpec) GetGang() bool {
+	if x != nil {
+		return x.Gang
+	}
+	return false
+}
+
 // Request asks for a number of equal containers, one for each task.
 type Request struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -328,7 +337,14 @@ type Request struct {
 	// Values of the node label "rack".
 	PreferRacks []string `protobuf:"bytes,9,rep,name=prefer_racks,json=preferRacks,proto3" json:"prefer_racks,omitempty"`
 	// What the containers do. Unset: they run until they are stopped.
-	Fake          *FakeContainer `protobuf:"bytes,10,opt,name=fake,proto3" json:"fake,omitempty"`
+	Fake *FakeContainer `protobuf:"bytes,10,opt,name=fake,proto3" json:"fake,omitempty"`
+	// A container is stopped this long after its start, and its application fails.
+	// Unset: the queue's default, or none.
+	TimeLimit *durationpb.Duration `protobuf:"bytes,11,opt,name=time_limit,json=timeLimit,proto3" json:"time_limit,omitempty"`
+	// How often a task saves its work, from which it resumes. Unset: never.
+	Checkpoint *durationpb.Duration `protobuf:"bytes,12,opt,name=checkpoint,proto3" json:"checkpoint,omitempty"`
+	// A node label, such as "rack", of which all members of a gang share one value.
+	Within        string `protobuf:"bytes,13,opt,name=within,proto3" json:"within,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -431,6 +447,27 @@ func (x *Request) GetFake() *FakeContainer {
 		return x.Fake
 	}
 	return nil
+}
+
+func (x *Request) GetTimeLimit() *durationpb.Duration {
+	if x != nil {
+		return x.TimeLimit
+	}
+	return nil
+}
+
+func (x *Request) GetCheckpoint() *durationpb.Duration {
+	if x != nil {
+		return x.Checkpoint
+	}
+	return nil
+}
+
+func (x *Request) GetWithin() string {
+	if x != nil {
+		return x.Within
+	}
+	return ""
 }
 
 // LabelValues are the values that a selector allows for one label.
@@ -746,7 +783,7 @@ var File_heddle_v1_application_proto protoreflect.FileDescriptor
 
 const file_heddle_v1_application_proto_rawDesc = "" +
 	"\n" +
-	"\x1bheddle/v1/application.proto\x12\theddle.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1egoogle/protobuf/wrappers.proto\x1a\x19heddle/v1/container.proto\x1a\x15heddle/v1/rules.proto\"\xfd\x03\n" +
+	"\x1bheddle/v1/application.proto\x12\theddle.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1egoogle/protobuf/wrappers.proto\x1a\x19heddle/v1/container.proto\x1a\x15heddle/v1/rules.proto\"\x91\x04\n" +
 	"\x0fApplicationSpec\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x1e\n" +
 	"\x05queue\x18\x02 \x01(\tB\b\xfa\xa5$\x04\x10\x80\x80\x01R\x05queue\x12\x12\n" +
@@ -760,7 +797,8 @@ const file_heddle_v1_application_proto_rawDesc = "" +
 	"\vmax_retries\x18\n" +
 	" \x01(\v2\x1b.google.protobuf.Int32ValueR\n" +
 	"maxRetries\x12K\n" +
-	"\x13max_master_restarts\x18\v \x01(\v2\x1b.google.protobuf.Int32ValueR\x11maxMasterRestarts\"\xd4\x04\n" +
+	"\x13max_master_restarts\x18\v \x01(\v2\x1b.google.protobuf.Int32ValueR\x11maxMasterRestarts\x12\x12\n" +
+	"\x04gang\x18\f \x01(\bR\x04gang\"\xe1\x05\n" +
 	"\aRequest\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12#\n" +
 	"\x05count\x18\x02 \x01(\x05B\r\xfa\xa5$\t1\x00\x00\x00\x00\xd0\x12cAR\x05count\x12G\n" +
@@ -772,7 +810,13 @@ const file_heddle_v1_application_proto_rawDesc = "" +
 	"\fprefer_nodes\x18\b \x03(\tB\a\xfa\xa5$\x03 \xe8\aR\vpreferNodes\x12*\n" +
 	"\fprefer_racks\x18\t \x03(\tB\a\xfa\xa5$\x03 \xe8\aR\vpreferRacks\x12,\n" +
 	"\x04fake\x18\n" +
-	" \x01(\v2\x18.heddle.v1.FakeContainerR\x04fake\x1a<\n" +
+	" \x01(\v2\x18.heddle.v1.FakeContainerR\x04fake\x128\n" +
+	"\n" +
+	"time_limit\x18\v \x01(\v2\x19.google.protobuf.DurationR\ttimeLimit\x129\n" +
+	"\n" +
+	"checkpoint\x18\f \x01(\v2\x19.google.protobuf.DurationR\n" +
+	"checkpoint\x12\x16\n" +
+	"\x06within\x18\r \x01(\tR\x06within\x1a<\n" +
 	"\x0eResourcesEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\x1aW\n" +
@@ -877,19 +921,21 @@ var file_heddle_v1_application_proto_depIdxs = []int32{
 	11, // 7: heddle.v1.Request.after:type_name -> google.protobuf.Duration
 	8,  // 8: heddle.v1.Request.node_selector:type_name -> heddle.v1.Request.NodeSelectorEntry
 	12, // 9: heddle.v1.Request.fake:type_name -> heddle.v1.FakeContainer
-	0,  // 10: heddle.v1.Application.state:type_name -> heddle.v1.ApplicationState
-	13, // 11: heddle.v1.Application.submit_time:type_name -> google.protobuf.Timestamp
-	13, // 12: heddle.v1.Application.start_time:type_name -> google.protobuf.Timestamp
-	13, // 13: heddle.v1.Application.end_time:type_name -> google.protobuf.Timestamp
-	9,  // 14: heddle.v1.Application.used:type_name -> heddle.v1.Application.UsedEntry
-	6,  // 15: heddle.v1.Application.requests:type_name -> heddle.v1.RequestStatus
-	1,  // 16: heddle.v1.Application.waiting_for:type_name -> heddle.v1.WaitCause
-	4,  // 17: heddle.v1.Request.NodeSelectorEntry.value:type_name -> heddle.v1.LabelValues
-	18, // [18:18] is the sub-list for method output_type
-	18, // [18:18] is the sub-list for method input_type
-	18, // [18:18] is the sub-list for extension type_name
-	18, // [18:18] is the sub-list for extension extendee
-	0,  // [0:18] is the sub-list for field type_name
+	11, // 10: heddle.v1.Request.time_limit:type_name -> google.protobuf.Duration
+	11, // 11: heddle.v1.Request.checkpoint:type_name -> google.protobuf.Duration
+	0,  // 12: heddle.v1.Application.state:type_name -> heddle.v1.ApplicationState
+	13, // 13: heddle.v1.Application.submit_time:type_name -> google.protobuf.Timestamp
+	13, // 14: heddle.v1.Application.start_time:type_name -> google.protobuf.Timestamp
+	13, // 15: heddle.v1.Application.end_time:type_name -> google.protobuf.Timestamp
+	9,  // 16: heddle.v1.Application.used:type_name -> heddle.v1.Application.UsedEntry
+	6,  // 17: heddle.v1.Application.requests:type_name -> heddle.v1.RequestStatus
+	1,  // 18: heddle.v1.Application.waiting_for:type_name -> heddle.v1.WaitCause
+	4,  // 19: heddle.v1.Request.NodeSelectorEntry.value:type_name -> heddle.v1.LabelValues
+	20, // [20:20] is the sub-list for method output_type
+	20, // [20:20] is the sub-list for method input_type
+	20, // [20:20] is the sub-list for extension type_name
+	20, // [20:20] is the sub-list for extension extendee
+	0,  // [0:20] is the sub-list for field type_name
 }
 
 func init() { file_heddle_v1_application_proto_init() }

@@ -9,6 +9,7 @@ package heddlev1
 import (
 	protoreflect "google.golang.org/protobuf/reflect/protoreflect"
 	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
+	durationpb "google.golang.org/protobuf/types/known/durationpb"
 	timestamppb "google.golang.org/protobuf/types/known/timestamppb"
 	wrapperspb "google.golang.org/protobuf/types/known/wrapperspb"
 	reflect "reflect"
@@ -762,7 +763,12 @@ type QueuePool struct {
 	Max         map[string]string `protobuf:"bytes,6,rep,name=max,proto3" json:"max,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
 	MasterUsed  map[string]string `protobuf:"bytes,7,rep,name=master_used,json=masterUsed,proto3" json:"master_used,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
 	// Set for leaves.
-	MasterLimit   map[string]string `protobuf:"bytes,8,rep,name=master_limit,json=masterLimit,proto3" json:"master_limit,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	MasterLimit map[string]string `protobuf:"bytes,8,rep,name=master_limit,json=masterLimit,proto3" json:"master_limit,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	// What it has held, as a time for which the whole pool could be held. It fades.
+	RememberedUse *durationpb.Duration `protobuf:"bytes,9,opt,name=remembered_use,json=rememberedUse,proto3" json:"remembered_use,omitempty"`
+	// What it was entitled to and did not hold, in the same measure. It is negative
+	// for a queue that held more while others waited.
+	Credit        *durationpb.Duration `protobuf:"bytes,10,opt,name=credit,proto3" json:"credit,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -849,6 +855,20 @@ func (x *QueuePool) GetMasterUsed() map[string]string {
 func (x *QueuePool) GetMasterLimit() map[string]string {
 	if x != nil {
 		return x.MasterLimit
+	}
+	return nil
+}
+
+func (x *QueuePool) GetRememberedUse() *durationpb.Duration {
+	if x != nil {
+		return x.RememberedUse
+	}
+	return nil
+}
+
+func (x *QueuePool) GetCredit() *durationpb.Duration {
+	if x != nil {
+		return x.Credit
 	}
 	return nil
 }
@@ -964,9 +984,12 @@ type UserPool struct {
 	// Decides order and preemption. It never keeps room idle.
 	Limit map[string]string `protobuf:"bytes,3,rep,name=limit,proto3" json:"limit,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
 	// No start takes the user past it.
-	Cap           map[string]string `protobuf:"bytes,4,rep,name=cap,proto3" json:"cap,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
-	MasterUsed    map[string]string `protobuf:"bytes,5,rep,name=master_used,json=masterUsed,proto3" json:"master_used,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
-	MasterLimit   map[string]string `protobuf:"bytes,6,rep,name=master_limit,json=masterLimit,proto3" json:"master_limit,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	Cap         map[string]string `protobuf:"bytes,4,rep,name=cap,proto3" json:"cap,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	MasterUsed  map[string]string `protobuf:"bytes,5,rep,name=master_used,json=masterUsed,proto3" json:"master_used,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	MasterLimit map[string]string `protobuf:"bytes,6,rep,name=master_limit,json=masterLimit,proto3" json:"master_limit,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	// As in QueuePool.
+	RememberedUse *durationpb.Duration `protobuf:"bytes,7,opt,name=remembered_use,json=rememberedUse,proto3" json:"remembered_use,omitempty"`
+	Credit        *durationpb.Duration `protobuf:"bytes,8,opt,name=credit,proto3" json:"credit,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1043,11 +1066,25 @@ func (x *UserPool) GetMasterLimit() map[string]string {
 	return nil
 }
 
+func (x *UserPool) GetRememberedUse() *durationpb.Duration {
+	if x != nil {
+		return x.RememberedUse
+	}
+	return nil
+}
+
+func (x *UserPool) GetCredit() *durationpb.Duration {
+	if x != nil {
+		return x.Credit
+	}
+	return nil
+}
+
 var File_heddle_v1_cluster_proto protoreflect.FileDescriptor
 
 const file_heddle_v1_cluster_proto_rawDesc = "" +
 	"\n" +
-	"\x17heddle/v1/cluster.proto\x12\theddle.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1egoogle/protobuf/wrappers.proto\"\x81\b\n" +
+	"\x17heddle/v1/cluster.proto\x12\theddle.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1egoogle/protobuf/wrappers.proto\"\x81\b\n" +
 	"\aCluster\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x14\n" +
 	"\x05epoch\x18\x02 \x01(\x04R\x05epoch\x129\n" +
@@ -1142,7 +1179,7 @@ const file_heddle_v1_cluster_proto_rawDesc = "" +
 	"\x10min_user_percent\x18\x06 \x01(\x01R\x0eminUserPercent\x12*\n" +
 	"\x11user_limit_factor\x18\a \x01(\x01R\x0fuserLimitFactor\x12,\n" +
 	"\x12max_master_percent\x18\b \x01(\x01R\x10maxMasterPercent\x12)\n" +
-	"\x10preemption_order\x18\t \x01(\tR\x0fpreemptionOrder\"\x80\a\n" +
+	"\x10preemption_order\x18\t \x01(\tR\x0fpreemptionOrder\"\xf5\a\n" +
 	"\tQueuePool\x12\x12\n" +
 	"\x04pool\x18\x01 \x01(\tR\x04pool\x122\n" +
 	"\x04used\x18\x02 \x03(\v2\x1e.heddle.v1.QueuePool.UsedEntryR\x04used\x125\n" +
@@ -1152,7 +1189,10 @@ const file_heddle_v1_cluster_proto_rawDesc = "" +
 	"\x03max\x18\x06 \x03(\v2\x1d.heddle.v1.QueuePool.MaxEntryR\x03max\x12E\n" +
 	"\vmaster_used\x18\a \x03(\v2$.heddle.v1.QueuePool.MasterUsedEntryR\n" +
 	"masterUsed\x12H\n" +
-	"\fmaster_limit\x18\b \x03(\v2%.heddle.v1.QueuePool.MasterLimitEntryR\vmasterLimit\x1a7\n" +
+	"\fmaster_limit\x18\b \x03(\v2%.heddle.v1.QueuePool.MasterLimitEntryR\vmasterLimit\x12@\n" +
+	"\x0eremembered_use\x18\t \x01(\v2\x19.google.protobuf.DurationR\rrememberedUse\x121\n" +
+	"\x06credit\x18\n" +
+	" \x01(\v2\x19.google.protobuf.DurationR\x06credit\x1a7\n" +
 	"\tUsedEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\x1a8\n" +
@@ -1186,7 +1226,7 @@ const file_heddle_v1_cluster_proto_rawDesc = "" +
 	"\x05pools\x18\b \x03(\v2\x13.heddle.v1.UserPoolR\x05pools\x1a7\n" +
 	"\tUsedEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\xf0\x04\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\xe5\x05\n" +
 	"\bUserPool\x12\x12\n" +
 	"\x04pool\x18\x01 \x01(\tR\x04pool\x121\n" +
 	"\x04used\x18\x02 \x03(\v2\x1d.heddle.v1.UserPool.UsedEntryR\x04used\x124\n" +
@@ -1194,7 +1234,9 @@ const file_heddle_v1_cluster_proto_rawDesc = "" +
 	"\x03cap\x18\x04 \x03(\v2\x1c.heddle.v1.UserPool.CapEntryR\x03cap\x12D\n" +
 	"\vmaster_used\x18\x05 \x03(\v2#.heddle.v1.UserPool.MasterUsedEntryR\n" +
 	"masterUsed\x12G\n" +
-	"\fmaster_limit\x18\x06 \x03(\v2$.heddle.v1.UserPool.MasterLimitEntryR\vmasterLimit\x1a7\n" +
+	"\fmaster_limit\x18\x06 \x03(\v2$.heddle.v1.UserPool.MasterLimitEntryR\vmasterLimit\x12@\n" +
+	"\x0eremembered_use\x18\a \x01(\v2\x19.google.protobuf.DurationR\rrememberedUse\x121\n" +
+	"\x06credit\x18\b \x01(\v2\x19.google.protobuf.DurationR\x06credit\x1a7\n" +
 	"\tUsedEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\x1a8\n" +
@@ -1265,6 +1307,7 @@ var file_heddle_v1_cluster_proto_goTypes = []any{
 	nil,                           // 30: heddle.v1.UserPool.MasterLimitEntry
 	(*timestamppb.Timestamp)(nil), // 31: google.protobuf.Timestamp
 	(*wrapperspb.Int32Value)(nil), // 32: google.protobuf.Int32Value
+	(*durationpb.Duration)(nil),   // 33: google.protobuf.Duration
 }
 var file_heddle_v1_cluster_proto_depIdxs = []int32{
 	31, // 0: heddle.v1.Cluster.start_time:type_name -> google.protobuf.Timestamp
@@ -1292,18 +1335,22 @@ var file_heddle_v1_cluster_proto_depIdxs = []int32{
 	22, // 22: heddle.v1.QueuePool.max:type_name -> heddle.v1.QueuePool.MaxEntry
 	23, // 23: heddle.v1.QueuePool.master_used:type_name -> heddle.v1.QueuePool.MasterUsedEntry
 	24, // 24: heddle.v1.QueuePool.master_limit:type_name -> heddle.v1.QueuePool.MasterLimitEntry
-	25, // 25: heddle.v1.QueueUser.used:type_name -> heddle.v1.QueueUser.UsedEntry
-	8,  // 26: heddle.v1.QueueUser.pools:type_name -> heddle.v1.UserPool
-	26, // 27: heddle.v1.UserPool.used:type_name -> heddle.v1.UserPool.UsedEntry
-	27, // 28: heddle.v1.UserPool.limit:type_name -> heddle.v1.UserPool.LimitEntry
-	28, // 29: heddle.v1.UserPool.cap:type_name -> heddle.v1.UserPool.CapEntry
-	29, // 30: heddle.v1.UserPool.master_used:type_name -> heddle.v1.UserPool.MasterUsedEntry
-	30, // 31: heddle.v1.UserPool.master_limit:type_name -> heddle.v1.UserPool.MasterLimitEntry
-	32, // [32:32] is the sub-list for method output_type
-	32, // [32:32] is the sub-list for method input_type
-	32, // [32:32] is the sub-list for extension type_name
-	32, // [32:32] is the sub-list for extension extendee
-	0,  // [0:32] is the sub-list for field type_name
+	33, // 25: heddle.v1.QueuePool.remembered_use:type_name -> google.protobuf.Duration
+	33, // 26: heddle.v1.QueuePool.credit:type_name -> google.protobuf.Duration
+	25, // 27: heddle.v1.QueueUser.used:type_name -> heddle.v1.QueueUser.UsedEntry
+	8,  // 28: heddle.v1.QueueUser.pools:type_name -> heddle.v1.UserPool
+	26, // 29: heddle.v1.UserPool.used:type_name -> heddle.v1.UserPool.UsedEntry
+	27, // 30: heddle.v1.UserPool.limit:type_name -> heddle.v1.UserPool.LimitEntry
+	28, // 31: heddle.v1.UserPool.cap:type_name -> heddle.v1.UserPool.CapEntry
+	29, // 32: heddle.v1.UserPool.master_used:type_name -> heddle.v1.UserPool.MasterUsedEntry
+	30, // 33: heddle.v1.UserPool.master_limit:type_name -> heddle.v1.UserPool.MasterLimitEntry
+	33, // 34: heddle.v1.UserPool.remembered_use:type_name -> google.protobuf.Duration
+	33, // 35: heddle.v1.UserPool.credit:type_name -> google.protobuf.Duration
+	36, // [36:36] is the sub-list for method output_type
+	36, // [36:36] is the sub-list for method input_type
+	36, // [36:36] is the sub-list for extension type_name
+	36, // [36:36] is the sub-list for extension extendee
+	0,  // [0:36] is the sub-list for field type_name
 }
 
 func init() { file_heddle_v1_cluster_proto_init() }

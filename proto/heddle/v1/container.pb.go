@@ -94,6 +94,8 @@ const (
 	Outcome_OUTCOME_NODE_LOST   Outcome = 5
 	// An agent's answer to a container that does not fit. Clients see it as failed.
 	Outcome_OUTCOME_REFUSED Outcome = 6
+	// It was stopped at its time limit.
+	Outcome_OUTCOME_TIMED_OUT Outcome = 7
 )
 
 // Enum value maps for Outcome.
@@ -106,6 +108,7 @@ var (
 		4: "OUTCOME_KILLED",
 		5: "OUTCOME_NODE_LOST",
 		6: "OUTCOME_REFUSED",
+		7: "OUTCOME_TIMED_OUT",
 	}
 	Outcome_value = map[string]int32{
 		"OUTCOME_UNSPECIFIED": 0,
@@ -115,6 +118,7 @@ var (
 		"OUTCOME_KILLED":      4,
 		"OUTCOME_NODE_LOST":   5,
 		"OUTCOME_REFUSED":     6,
+		"OUTCOME_TIMED_OUT":   7,
 	}
 )
 
@@ -313,7 +317,13 @@ type Container struct {
 	// Set once it has been told to yield, unless it was reprieved.
 	Warning *Warning `protobuf:"bytes,13,opt,name=warning,proto3" json:"warning,omitempty"`
 	// Set once it has ended.
-	Outcome       Outcome `protobuf:"varint,14,opt,name=outcome,proto3,enum=heddle.v1.Outcome" json:"outcome,omitempty"`
+	Outcome Outcome `protobuf:"varint,14,opt,name=outcome,proto3,enum=heddle.v1.Outcome" json:"outcome,omitempty"`
+	// For each resource that is counted in devices, those that it holds on its node.
+	Devices map[string]*Devices `protobuf:"bytes,15,rep,name=devices,proto3" json:"devices,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	// It is stopped this long after `start_time`. Unset: never.
+	TimeLimit *durationpb.Duration `protobuf:"bytes,16,opt,name=time_limit,json=timeLimit,proto3" json:"time_limit,omitempty"`
+	// The work that its task had in a checkpoint when it started.
+	Saved         *durationpb.Duration `protobuf:"bytes,17,opt,name=saved,proto3" json:"saved,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -446,6 +456,73 @@ func (x *Container) GetOutcome() Outcome {
 	return Outcome_OUTCOME_UNSPECIFIED
 }
 
+func (x *Container) GetDevices() map[string]*Devices {
+	if x != nil {
+		return x.Devices
+	}
+	return nil
+}
+
+func (x *Container) GetTimeLimit() *durationpb.Duration {
+	if x != nil {
+		return x.TimeLimit
+	}
+	return nil
+}
+
+func (x *Container) GetSaved() *durationpb.Duration {
+	if x != nil {
+		return x.Saved
+	}
+	return nil
+}
+
+// Devices names some of a node's devices of one resource.
+type Devices struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// From 0.
+	Indexes       []int32 `protobuf:"varint,1,rep,packed,name=indexes,proto3" json:"indexes,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Devices) Reset() {
+	*x = Devices{}
+	mi := &file_heddle_v1_container_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Devices) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Devices) ProtoMessage() {}
+
+func (x *Devices) ProtoReflect() protoreflect.Message {
+	mi := &file_heddle_v1_container_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Devices.ProtoReflect.Descriptor instead.
+func (*Devices) Descriptor() ([]byte, []int) {
+	return file_heddle_v1_container_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *Devices) GetIndexes() []int32 {
+	if x != nil {
+		return x.Indexes
+	}
+	return nil
+}
+
 // Warning tells a container that it must yield, to whom, and by when.
 type Warning struct {
 	state  protoimpl.MessageState `protogen:"open.v1"`
@@ -461,7 +538,7 @@ type Warning struct {
 
 func (x *Warning) Reset() {
 	*x = Warning{}
-	mi := &file_heddle_v1_container_proto_msgTypes[2]
+	mi := &file_heddle_v1_container_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -473,7 +550,7 @@ func (x *Warning) String() string {
 func (*Warning) ProtoMessage() {}
 
 func (x *Warning) ProtoReflect() protoreflect.Message {
-	mi := &file_heddle_v1_container_proto_msgTypes[2]
+	mi := &file_heddle_v1_container_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -486,7 +563,7 @@ func (x *Warning) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Warning.ProtoReflect.Descriptor instead.
 func (*Warning) Descriptor() ([]byte, []int) {
-	return file_heddle_v1_container_proto_rawDescGZIP(), []int{2}
+	return file_heddle_v1_container_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *Warning) GetPlan() string {
@@ -535,7 +612,7 @@ const file_heddle_v1_container_proto_rawDesc = "" +
 	"startDelay\x120\n" +
 	"\ffailure_rate\x18\x03 \x01(\x01B\r\xfa\xa5$\t1\x00\x00\x00\x00\x00\x00\xf0?R\vfailureRate\x12\x12\n" +
 	"\x04seed\x18\x04 \x01(\x04R\x04seed\x12\x16\n" +
-	"\x06yields\x18\x05 \x01(\bR\x06yields\"\xad\x04\n" +
+	"\x06yields\x18\x05 \x01(\bR\x06yields\"\xa5\x06\n" +
 	"\tContainer\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12 \n" +
 	"\vapplication\x18\x02 \x01(\tR\vapplication\x12%\n" +
@@ -552,10 +629,19 @@ const file_heddle_v1_container_proto_rawDesc = "" +
 	"start_time\x18\v \x01(\v2\x1a.google.protobuf.TimestampR\tstartTime\x12\x12\n" +
 	"\x04plan\x18\f \x01(\tR\x04plan\x12,\n" +
 	"\awarning\x18\r \x01(\v2\x12.heddle.v1.WarningR\awarning\x12,\n" +
-	"\aoutcome\x18\x0e \x01(\x0e2\x12.heddle.v1.OutcomeR\aoutcome\x1a<\n" +
+	"\aoutcome\x18\x0e \x01(\x0e2\x12.heddle.v1.OutcomeR\aoutcome\x12;\n" +
+	"\adevices\x18\x0f \x03(\v2!.heddle.v1.Container.DevicesEntryR\adevices\x128\n" +
+	"\n" +
+	"time_limit\x18\x10 \x01(\v2\x19.google.protobuf.DurationR\ttimeLimit\x12/\n" +
+	"\x05saved\x18\x11 \x01(\v2\x19.google.protobuf.DurationR\x05saved\x1a<\n" +
 	"\x0eResourcesEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\xd0\x01\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\x1aN\n" +
+	"\fDevicesEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12(\n" +
+	"\x05value\x18\x02 \x01(\v2\x12.heddle.v1.DevicesR\x05value:\x028\x01\"#\n" +
+	"\aDevices\x12\x18\n" +
+	"\aindexes\x18\x01 \x03(\x05R\aindexes\"\xd0\x01\n" +
 	"\aWarning\x12\x12\n" +
 	"\x04plan\x18\x01 \x01(\tR\x04plan\x123\n" +
 	"\x06reason\x18\x02 \x01(\x0e2\x1b.heddle.v1.PreemptionReasonR\x06reason\x12'\n" +
@@ -567,7 +653,7 @@ const file_heddle_v1_container_proto_rawDesc = "" +
 	"\x17CONTAINER_STATE_RUNNING\x10\x01\x12\x1a\n" +
 	"\x16CONTAINER_STATE_WARNED\x10\x02\x12\x1c\n" +
 	"\x18CONTAINER_STATE_STOPPING\x10\x03\x12\x19\n" +
-	"\x15CONTAINER_STATE_ENDED\x10\x04*\xa3\x01\n" +
+	"\x15CONTAINER_STATE_ENDED\x10\x04*\xba\x01\n" +
 	"\aOutcome\x12\x17\n" +
 	"\x13OUTCOME_UNSPECIFIED\x10\x00\x12\x14\n" +
 	"\x10OUTCOME_FINISHED\x10\x01\x12\x12\n" +
@@ -575,7 +661,8 @@ const file_heddle_v1_container_proto_rawDesc = "" +
 	"\x11OUTCOME_PREEMPTED\x10\x03\x12\x12\n" +
 	"\x0eOUTCOME_KILLED\x10\x04\x12\x15\n" +
 	"\x11OUTCOME_NODE_LOST\x10\x05\x12\x13\n" +
-	"\x0fOUTCOME_REFUSED\x10\x06*\x81\x02\n" +
+	"\x0fOUTCOME_REFUSED\x10\x06\x12\x15\n" +
+	"\x11OUTCOME_TIMED_OUT\x10\a*\x81\x02\n" +
 	"\x10PreemptionReason\x12!\n" +
 	"\x1dPREEMPTION_REASON_UNSPECIFIED\x10\x00\x12\x1f\n" +
 	"\x1bPREEMPTION_REASON_GUARANTEE\x10\x01\x12 \n" +
@@ -598,33 +685,39 @@ func file_heddle_v1_container_proto_rawDescGZIP() []byte {
 }
 
 var file_heddle_v1_container_proto_enumTypes = make([]protoimpl.EnumInfo, 3)
-var file_heddle_v1_container_proto_msgTypes = make([]protoimpl.MessageInfo, 4)
+var file_heddle_v1_container_proto_msgTypes = make([]protoimpl.MessageInfo, 6)
 var file_heddle_v1_container_proto_goTypes = []any{
 	(ContainerState)(0),           // 0: heddle.v1.ContainerState
 	(Outcome)(0),                  // 1: heddle.v1.Outcome
 	(PreemptionReason)(0),         // 2: heddle.v1.PreemptionReason
 	(*FakeContainer)(nil),         // 3: heddle.v1.FakeContainer
 	(*Container)(nil),             // 4: heddle.v1.Container
-	(*Warning)(nil),               // 5: heddle.v1.Warning
-	nil,                           // 6: heddle.v1.Container.ResourcesEntry
-	(*durationpb.Duration)(nil),   // 7: google.protobuf.Duration
-	(*timestamppb.Timestamp)(nil), // 8: google.protobuf.Timestamp
+	(*Devices)(nil),               // 5: heddle.v1.Devices
+	(*Warning)(nil),               // 6: heddle.v1.Warning
+	nil,                           // 7: heddle.v1.Container.ResourcesEntry
+	nil,                           // 8: heddle.v1.Container.DevicesEntry
+	(*durationpb.Duration)(nil),   // 9: google.protobuf.Duration
+	(*timestamppb.Timestamp)(nil), // 10: google.protobuf.Timestamp
 }
 var file_heddle_v1_container_proto_depIdxs = []int32{
-	7, // 0: heddle.v1.FakeContainer.duration:type_name -> google.protobuf.Duration
-	7, // 1: heddle.v1.FakeContainer.start_delay:type_name -> google.protobuf.Duration
-	6, // 2: heddle.v1.Container.resources:type_name -> heddle.v1.Container.ResourcesEntry
-	0, // 3: heddle.v1.Container.state:type_name -> heddle.v1.ContainerState
-	8, // 4: heddle.v1.Container.start_time:type_name -> google.protobuf.Timestamp
-	5, // 5: heddle.v1.Container.warning:type_name -> heddle.v1.Warning
-	1, // 6: heddle.v1.Container.outcome:type_name -> heddle.v1.Outcome
-	2, // 7: heddle.v1.Warning.reason:type_name -> heddle.v1.PreemptionReason
-	8, // 8: heddle.v1.Warning.deadline:type_name -> google.protobuf.Timestamp
-	9, // [9:9] is the sub-list for method output_type
-	9, // [9:9] is the sub-list for method input_type
-	9, // [9:9] is the sub-list for extension type_name
-	9, // [9:9] is the sub-list for extension extendee
-	0, // [0:9] is the sub-list for field type_name
+	9,  // 0: heddle.v1.FakeContainer.duration:type_name -> google.protobuf.Duration
+	9,  // 1: heddle.v1.FakeContainer.start_delay:type_name -> google.protobuf.Duration
+	7,  // 2: heddle.v1.Container.resources:type_name -> heddle.v1.Container.ResourcesEntry
+	0,  // 3: heddle.v1.Container.state:type_name -> heddle.v1.ContainerState
+	10, // 4: heddle.v1.Container.start_time:type_name -> google.protobuf.Timestamp
+	6,  // 5: heddle.v1.Container.warning:type_name -> heddle.v1.Warning
+	1,  // 6: heddle.v1.Container.outcome:type_name -> heddle.v1.Outcome
+	8,  // 7: heddle.v1.Container.devices:type_name -> heddle.v1.Container.DevicesEntry
+	9,  // 8: heddle.v1.Container.time_limit:type_name -> google.protobuf.Duration
+	9,  // 9: heddle.v1.Container.saved:type_name -> google.protobuf.Duration
+	2,  // 10: heddle.v1.Warning.reason:type_name -> heddle.v1.PreemptionReason
+	10, // 11: heddle.v1.Warning.deadline:type_name -> google.protobuf.Timestamp
+	5,  // 12: heddle.v1.Container.DevicesEntry.value:type_name -> heddle.v1.Devices
+	13, // [13:13] is the sub-list for method output_type
+	13, // [13:13] is the sub-list for method input_type
+	13, // [13:13] is the sub-list for extension type_name
+	13, // [13:13] is the sub-list for extension extendee
+	0,  // [0:13] is the sub-list for field type_name
 }
 
 func init() { file_heddle_v1_container_proto_init() }
@@ -639,7 +732,7 @@ func file_heddle_v1_container_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_heddle_v1_container_proto_rawDesc), len(file_heddle_v1_container_proto_rawDesc)),
 			NumEnums:      3,
-			NumMessages:   4,
+			NumMessages:   6,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

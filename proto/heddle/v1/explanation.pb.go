@@ -109,9 +109,11 @@ type Wait struct {
 	// What preemption is doing for it, or why it cannot help.
 	Preemption string `protobuf:"bytes,7,opt,name=preemption,proto3" json:"preemption,omitempty"`
 	// All of the above as a sentence.
-	Text          string `protobuf:"bytes,8,opt,name=text,proto3" json:"text,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	Text string `protobuf:"bytes,8,opt,name=text,proto3" json:"text,omitempty"`
+	// When its next container should start, if that is known.
+	ExpectedStartTime *timestamppb.Timestamp `protobuf:"bytes,9,opt,name=expected_start_time,json=expectedStartTime,proto3" json:"expected_start_time,omitempty"`
+	unknownFields     protoimpl.UnknownFields
+	sizeCache         protoimpl.SizeCache
 }
 
 func (x *Wait) Reset() {
@@ -198,6 +200,13 @@ func (x *Wait) GetText() string {
 		return x.Text
 	}
 	return ""
+}
+
+func (x *Wait) GetExpectedStartTime() *timestamppb.Timestamp {
+	if x != nil {
+		return x.ExpectedStartTime
+	}
+	return nil
 }
 
 // Limit is a limit that a request would exceed.
@@ -590,7 +599,7 @@ const file_heddle_v1_explanation_proto_rawDesc = "" +
 	"\vapplication\x18\x01 \x01(\v2\x16.heddle.v1.ApplicationR\vapplication\x12%\n" +
 	"\x05waits\x18\x02 \x03(\v2\x0f.heddle.v1.WaitR\x05waits\x12'\n" +
 	"\x06losses\x18\x03 \x03(\v2\x0f.heddle.v1.LossR\x06losses\x12\x14\n" +
-	"\x05lines\x18\x04 \x03(\tR\x05lines\"\x85\x02\n" +
+	"\x05lines\x18\x04 \x03(\tR\x05lines\"\xd1\x02\n" +
 	"\x04Wait\x12\x18\n" +
 	"\arequest\x18\x01 \x01(\tR\arequest\x12\x18\n" +
 	"\awaiting\x18\x02 \x01(\x05R\awaiting\x12*\n" +
@@ -601,7 +610,8 @@ const file_heddle_v1_explanation_proto_rawDesc = "" +
 	"\n" +
 	"preemption\x18\a \x01(\tR\n" +
 	"preemption\x12\x12\n" +
-	"\x04text\x18\b \x01(\tR\x04text\"\x8b\x01\n" +
+	"\x04text\x18\b \x01(\tR\x04text\x12J\n" +
+	"\x13expected_start_time\x18\t \x01(\v2\x1a.google.protobuf.TimestampR\x11expectedStartTime\"\x8b\x01\n" +
 	"\x05Limit\x12\x14\n" +
 	"\x05queue\x18\x01 \x01(\tR\x05queue\x12\x12\n" +
 	"\x04user\x18\x02 \x01(\tR\x04user\x12\x1a\n" +
@@ -678,18 +688,19 @@ var file_heddle_v1_explanation_proto_depIdxs = []int32{
 	8,  // 3: heddle.v1.Wait.cause:type_name -> heddle.v1.WaitCause
 	2,  // 4: heddle.v1.Wait.limit:type_name -> heddle.v1.Limit
 	3,  // 5: heddle.v1.Wait.nodes:type_name -> heddle.v1.NodeSurvey
-	6,  // 6: heddle.v1.NodeSurvey.largest_gap:type_name -> heddle.v1.NodeSurvey.LargestGapEntry
-	9,  // 7: heddle.v1.Loss.time:type_name -> google.protobuf.Timestamp
-	10, // 8: heddle.v1.Loss.ran:type_name -> google.protobuf.Duration
-	11, // 9: heddle.v1.Loss.warning:type_name -> heddle.v1.Warning
-	12, // 10: heddle.v1.Forecast.starts:type_name -> heddle.v1.Container
-	12, // 11: heddle.v1.Forecast.later:type_name -> heddle.v1.Container
-	12, // 12: heddle.v1.Forecast.victims:type_name -> heddle.v1.Container
-	13, // [13:13] is the sub-list for method output_type
-	13, // [13:13] is the sub-list for method input_type
-	13, // [13:13] is the sub-list for extension type_name
-	13, // [13:13] is the sub-list for extension extendee
-	0,  // [0:13] is the sub-list for field type_name
+	9,  // 6: heddle.v1.Wait.expected_start_time:type_name -> google.protobuf.Timestamp
+	6,  // 7: heddle.v1.NodeSurvey.largest_gap:type_name -> heddle.v1.NodeSurvey.LargestGapEntry
+	9,  // 8: heddle.v1.Loss.time:type_name -> google.protobuf.Timestamp
+	10, // 9: heddle.v1.Loss.ran:type_name -> google.protobuf.Duration
+	11, // 10: heddle.v1.Loss.warning:type_name -> heddle.v1.Warning
+	12, // 11: heddle.v1.Forecast.starts:type_name -> heddle.v1.Container
+	12, // 12: heddle.v1.Forecast.later:type_name -> heddle.v1.Container
+	12, // 13: heddle.v1.Forecast.victims:type_name -> heddle.v1.Container
+	14, // [14:14] is the sub-list for method output_type
+	14, // [14:14] is the sub-list for method input_type
+	14, // [14:14] is the sub-list for extension type_name
+	14, // [14:14] is the sub-list for extension extendee
+	0,  // [0:14] is the sub-list for field type_name
 }
 
 func init() { file_heddle_v1_explanation_proto_init() }

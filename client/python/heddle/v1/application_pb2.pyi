@@ -128,6 +128,7 @@ class ApplicationSpec(google.protobuf.message.Message):
     LIFETIME_FIELD_NUMBER: builtins.int
     MAX_RETRIES_FIELD_NUMBER: builtins.int
     MAX_MASTER_RESTARTS_FIELD_NUMBER: builtins.int
+    GANG_FIELD_NUMBER: builtins.int
     name: typing.Text
     """Unique among live applications. Empty: one is generated."""
 
@@ -166,6 +167,9 @@ class ApplicationSpec(google.protobuf.message.Message):
     def max_master_restarts(self) -> google.protobuf.wrappers_pb2.Int32Value:
         """How many losses of the master the application survives. Unset: 2."""
         pass
+    gang: builtins.bool
+    """All of `requests` start together and stop together."""
+
     def __init__(self,
         *,
         name: typing.Text = ...,
@@ -179,9 +183,10 @@ class ApplicationSpec(google.protobuf.message.Message):
         lifetime: typing.Optional[google.protobuf.duration_pb2.Duration] = ...,
         max_retries: typing.Optional[google.protobuf.wrappers_pb2.Int32Value] = ...,
         max_master_restarts: typing.Optional[google.protobuf.wrappers_pb2.Int32Value] = ...,
+        gang: builtins.bool = ...,
         ) -> None: ...
     def HasField(self, field_name: typing_extensions.Literal["lifetime",b"lifetime","master",b"master","max_master_restarts",b"max_master_restarts","max_retries",b"max_retries","priority",b"priority"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing_extensions.Literal["groups",b"groups","lifetime",b"lifetime","master",b"master","max_master_restarts",b"max_master_restarts","max_retries",b"max_retries","name",b"name","open",b"open","priority",b"priority","queue",b"queue","requests",b"requests","user",b"user"]) -> None: ...
+    def ClearField(self, field_name: typing_extensions.Literal["gang",b"gang","groups",b"groups","lifetime",b"lifetime","master",b"master","max_master_restarts",b"max_master_restarts","max_retries",b"max_retries","name",b"name","open",b"open","priority",b"priority","queue",b"queue","requests",b"requests","user",b"user"]) -> None: ...
 global___ApplicationSpec = ApplicationSpec
 
 class Request(google.protobuf.message.Message):
@@ -225,6 +230,9 @@ class Request(google.protobuf.message.Message):
     PREFER_NODES_FIELD_NUMBER: builtins.int
     PREFER_RACKS_FIELD_NUMBER: builtins.int
     FAKE_FIELD_NUMBER: builtins.int
+    TIME_LIMIT_FIELD_NUMBER: builtins.int
+    CHECKPOINT_FIELD_NUMBER: builtins.int
+    WITHIN_FIELD_NUMBER: builtins.int
     name: typing.Text
     """Unique in the application. Empty: "tasks"."""
 
@@ -259,6 +267,19 @@ class Request(google.protobuf.message.Message):
     def fake(self) -> heddle.v1.container_pb2.FakeContainer:
         """What the containers do. Unset: they run until they are stopped."""
         pass
+    @property
+    def time_limit(self) -> google.protobuf.duration_pb2.Duration:
+        """A container is stopped this long after its start, and its application fails.
+        Unset: the queue's default, or none.
+        """
+        pass
+    @property
+    def checkpoint(self) -> google.protobuf.duration_pb2.Duration:
+        """How often a task saves its work, from which it resumes. Unset: never."""
+        pass
+    within: typing.Text
+    """A node label, such as "rack", of which all members of a gang share one value."""
+
     def __init__(self,
         *,
         name: typing.Text = ...,
@@ -271,9 +292,12 @@ class Request(google.protobuf.message.Message):
         prefer_nodes: typing.Optional[typing.Iterable[typing.Text]] = ...,
         prefer_racks: typing.Optional[typing.Iterable[typing.Text]] = ...,
         fake: typing.Optional[heddle.v1.container_pb2.FakeContainer] = ...,
+        time_limit: typing.Optional[google.protobuf.duration_pb2.Duration] = ...,
+        checkpoint: typing.Optional[google.protobuf.duration_pb2.Duration] = ...,
+        within: typing.Text = ...,
         ) -> None: ...
-    def HasField(self, field_name: typing_extensions.Literal["after",b"after","fake",b"fake"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing_extensions.Literal["after",b"after","count",b"count","fake",b"fake","gang",b"gang","name",b"name","node_selector",b"node_selector","pool",b"pool","prefer_nodes",b"prefer_nodes","prefer_racks",b"prefer_racks","resources",b"resources"]) -> None: ...
+    def HasField(self, field_name: typing_extensions.Literal["after",b"after","checkpoint",b"checkpoint","fake",b"fake","time_limit",b"time_limit"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing_extensions.Literal["after",b"after","checkpoint",b"checkpoint","count",b"count","fake",b"fake","gang",b"gang","name",b"name","node_selector",b"node_selector","pool",b"pool","prefer_nodes",b"prefer_nodes","prefer_racks",b"prefer_racks","resources",b"resources","time_limit",b"time_limit","within",b"within"]) -> None: ...
 global___Request = Request
 
 class LabelValues(google.protobuf.message.Message):

@@ -11,11 +11,12 @@ from google.protobuf import symbol_database as _symbol_database
 _sym_db = _symbol_database.Default()
 
 
+from google.protobuf import duration_pb2 as google_dot_protobuf_dot_duration__pb2
 from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__pb2
 from google.protobuf import wrappers_pb2 as google_dot_protobuf_dot_wrappers__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x17heddle/v1/cluster.proto\x12\theddle.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1egoogle/protobuf/wrappers.proto\"\xc0\x05\n\x07\x43luster\x12\n\n\x02id\x18\x01 \x01(\t\x12\r\n\x05\x65poch\x18\x02 \x01(\x04\x12.\n\nstart_time\x18\x03 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x0f\n\x07version\x18\x04 \x01(\t\x12\x12\n\nrecovering\x18\x05 \x01(\x08\x12\r\n\x05nodes\x18\x06 \x01(\x05\x12\x16\n\x0e\x64raining_nodes\x18\x07 \x01(\x05\x12\x1a\n\x12\x64isconnected_nodes\x18\x08 \x01(\x05\x12\x15\n\rawaited_nodes\x18\t \x01(\x05\x12\x1c\n\x14running_applications\x18\n \x01(\x05\x12\x1c\n\x14waiting_applications\x18\x0b \x01(\x05\x12\x1e\n\x16submitted_applications\x18\x0c \x01(\x03\x12\x1d\n\x15\x66inished_applications\x18\r \x01(\x03\x12\x1b\n\x13\x66\x61iled_applications\x18\x0e \x01(\x03\x12\x1b\n\x13killed_applications\x18\x0f \x01(\x03\x12\x0f\n\x07running\x18\x10 \x01(\x05\x12\x0f\n\x07pending\x18\x11 \x01(\x03\x12\x18\n\x10\x63onfirmed_starts\x18\x12 \x01(\x03\x12\r\n\x05plans\x18\x13 \x01(\x05\x12\r\n\x05holds\x18\x14 \x01(\x05\x12\x32\n\x08\x63\x61pacity\x18\x15 \x03(\x0b\x32 .heddle.v1.Cluster.CapacityEntry\x12*\n\x04used\x18\x16 \x03(\x0b\x32\x1c.heddle.v1.Cluster.UsedEntry\x12\x1e\n\x05pools\x18\x17 \x03(\x0b\x32\x0f.heddle.v1.Pool\x1a/\n\rCapacityEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\x1a+\n\tUsedEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"\xdb\x01\n\x04Pool\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\r\n\x05nodes\x18\x02 \x01(\x05\x12/\n\x08\x63\x61pacity\x18\x03 \x03(\x0b\x32\x1d.heddle.v1.Pool.CapacityEntry\x12\'\n\x04used\x18\x04 \x03(\x0b\x32\x19.heddle.v1.Pool.UsedEntry\x1a/\n\rCapacityEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\x1a+\n\tUsedEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"\xe0\x03\n\x04Node\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0c\n\x04pool\x18\x02 \x01(\t\x12+\n\x06labels\x18\x03 \x03(\x0b\x32\x1b.heddle.v1.Node.LabelsEntry\x12#\n\x05state\x18\x04 \x01(\x0e\x32\x14.heddle.v1.NodeState\x12\x10\n\x08\x64raining\x18\x05 \x01(\x08\x12/\n\x08\x63\x61pacity\x18\x06 \x03(\x0b\x32\x1d.heddle.v1.Node.CapacityEntry\x12\'\n\x04used\x18\x07 \x03(\x0b\x32\x19.heddle.v1.Node.UsedEntry\x12/\n\x08reserved\x18\x08 \x03(\x0b\x32\x1d.heddle.v1.Node.ReservedEntry\x12\x0f\n\x07running\x18\t \x01(\x05\x1a-\n\x0bLabelsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\x1a/\n\rCapacityEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\x1a+\n\tUsedEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\x1a/\n\rReservedEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"\x85\x03\n\x05Queue\x12\x0c\n\x04path\x18\x01 \x01(\t\x12\x0c\n\x04leaf\x18\x02 \x01(\x08\x12\x0f\n\x07\x64ynamic\x18\x03 \x01(\x08\x12\x13\n\x0bpreemptible\x18\x04 \x01(\x08\x12\x0f\n\x07stopped\x18\x05 \x01(\x08\x12*\n\x08settings\x18\x06 \x01(\x0b\x32\x18.heddle.v1.QueueSettings\x12\x1c\n\x14running_applications\x18\x07 \x01(\x05\x12\x1c\n\x14waiting_applications\x18\x08 \x01(\x05\x12\x0f\n\x07running\x18\t \x01(\x05\x12\x0f\n\x07pending\x18\n \x01(\x05\x12(\n\x04used\x18\x0b \x03(\x0b\x32\x1a.heddle.v1.Queue.UsedEntry\x12#\n\x05pools\x18\x0c \x03(\x0b\x32\x14.heddle.v1.QueuePool\x12#\n\x05users\x18\r \x03(\x0b\x32\x14.heddle.v1.QueueUser\x1a+\n\tUsedEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"\xdf\x02\n\rQueueSettings\x12\x0e\n\x06weight\x18\x01 \x01(\x01\x12=\n\x18max_running_applications\x18\x02 \x01(\x0b\x32\x1b.google.protobuf.Int32Value\x12=\n\x18max_waiting_applications\x18\x03 \x01(\x0b\x32\x1b.google.protobuf.Int32Value\x12\x46\n!max_running_applications_per_user\x18\x04 \x01(\x0b\x32\x1b.google.protobuf.Int32Value\x12\r\n\x05order\x18\x05 \x01(\t\x12\x18\n\x10min_user_percent\x18\x06 \x01(\x01\x12\x19\n\x11user_limit_factor\x18\x07 \x01(\x01\x12\x1a\n\x12max_master_percent\x18\x08 \x01(\x01\x12\x18\n\x10preemption_order\x18\t \x01(\t\"\xe3\x05\n\tQueuePool\x12\x0c\n\x04pool\x18\x01 \x01(\t\x12,\n\x04used\x18\x02 \x03(\x0b\x32\x1e.heddle.v1.QueuePool.UsedEntry\x12.\n\x05\x61sked\x18\x03 \x03(\x0b\x32\x1f.heddle.v1.QueuePool.AskedEntry\x12\x36\n\tguarantee\x18\x04 \x03(\x0b\x32#.heddle.v1.QueuePool.GuaranteeEntry\x12:\n\x0b\x65ntitlement\x18\x05 \x03(\x0b\x32%.heddle.v1.QueuePool.EntitlementEntry\x12*\n\x03max\x18\x06 \x03(\x0b\x32\x1d.heddle.v1.QueuePool.MaxEntry\x12\x39\n\x0bmaster_used\x18\x07 \x03(\x0b\x32$.heddle.v1.QueuePool.MasterUsedEntry\x12;\n\x0cmaster_limit\x18\x08 \x03(\x0b\x32%.heddle.v1.QueuePool.MasterLimitEntry\x1a+\n\tUsedEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\x1a,\n\nAskedEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\x1a\x30\n\x0eGuaranteeEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\x1a\x32\n\x10\x45ntitlementEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\x1a*\n\x08MaxEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\x1a\x31\n\x0fMasterUsedEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\x1a\x32\n\x10MasterLimitEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"\x86\x02\n\tQueueUser\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0e\n\x06weight\x18\x02 \x01(\x01\x12\x1c\n\x14running_applications\x18\x03 \x01(\x05\x12\x1c\n\x14waiting_applications\x18\x04 \x01(\x05\x12\x0f\n\x07running\x18\x05 \x01(\x05\x12\x0f\n\x07pending\x18\x06 \x01(\x05\x12,\n\x04used\x18\x07 \x03(\x0b\x32\x1e.heddle.v1.QueueUser.UsedEntry\x12\"\n\x05pools\x18\x08 \x03(\x0b\x32\x13.heddle.v1.UserPool\x1a+\n\tUsedEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"\x83\x04\n\x08UserPool\x12\x0c\n\x04pool\x18\x01 \x01(\t\x12+\n\x04used\x18\x02 \x03(\x0b\x32\x1d.heddle.v1.UserPool.UsedEntry\x12-\n\x05limit\x18\x03 \x03(\x0b\x32\x1e.heddle.v1.UserPool.LimitEntry\x12)\n\x03\x63\x61p\x18\x04 \x03(\x0b\x32\x1c.heddle.v1.UserPool.CapEntry\x12\x38\n\x0bmaster_used\x18\x05 \x03(\x0b\x32#.heddle.v1.UserPool.MasterUsedEntry\x12:\n\x0cmaster_limit\x18\x06 \x03(\x0b\x32$.heddle.v1.UserPool.MasterLimitEntry\x1a+\n\tUsedEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\x1a,\n\nLimitEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\x1a*\n\x08\x43\x61pEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\x1a\x31\n\x0fMasterUsedEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\x1a\x32\n\x10MasterLimitEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01*r\n\tNodeState\x12\x1a\n\x16NODE_STATE_UNSPECIFIED\x10\x00\x12\x14\n\x10NODE_STATE_READY\x10\x01\x12\x1b\n\x17NODE_STATE_DISCONNECTED\x10\x02\x12\x16\n\x12NODE_STATE_AWAITED\x10\x03\x42\x39Z7github.com/heddle-sched/heddle/proto/heddle/v1;heddlev1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x17heddle/v1/cluster.proto\x12\theddle.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1egoogle/protobuf/wrappers.proto\"\xc0\x05\n\x07\x43luster\x12\n\n\x02id\x18\x01 \x01(\t\x12\r\n\x05\x65poch\x18\x02 \x01(\x04\x12.\n\nstart_time\x18\x03 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x0f\n\x07version\x18\x04 \x01(\t\x12\x12\n\nrecovering\x18\x05 \x01(\x08\x12\r\n\x05nodes\x18\x06 \x01(\x05\x12\x16\n\x0e\x64raining_nodes\x18\x07 \x01(\x05\x12\x1a\n\x12\x64isconnected_nodes\x18\x08 \x01(\x05\x12\x15\n\rawaited_nodes\x18\t \x01(\x05\x12\x1c\n\x14running_applications\x18\n \x01(\x05\x12\x1c\n\x14waiting_applications\x18\x0b \x01(\x05\x12\x1e\n\x16submitted_applications\x18\x0c \x01(\x03\x12\x1d\n\x15\x66inished_applications\x18\r \x01(\x03\x12\x1b\n\x13\x66\x61iled_applications\x18\x0e \x01(\x03\x12\x1b\n\x13killed_applications\x18\x0f \x01(\x03\x12\x0f\n\x07running\x18\x10 \x01(\x05\x12\x0f\n\x07pending\x18\x11 \x01(\x03\x12\x18\n\x10\x63onfirmed_starts\x18\x12 \x01(\x03\x12\r\n\x05plans\x18\x13 \x01(\x05\x12\r\n\x05holds\x18\x14 \x01(\x05\x12\x32\n\x08\x63\x61pacity\x18\x15 \x03(\x0b\x32 .heddle.v1.Cluster.CapacityEntry\x12*\n\x04used\x18\x16 \x03(\x0b\x32\x1c.heddle.v1.Cluster.UsedEntry\x12\x1e\n\x05pools\x18\x17 \x03(\x0b\x32\x0f.heddle.v1.Pool\x1a/\n\rCapacityEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\x1a+\n\tUsedEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"\xdb\x01\n\x04Pool\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\r\n\x05nodes\x18\x02 \x01(\x05\x12/\n\x08\x63\x61pacity\x18\x03 \x03(\x0b\x32\x1d.heddle.v1.Pool.CapacityEntry\x12\'\n\x04used\x18\x04 \x03(\x0b\x32\x19.heddle.v1.Pool.UsedEntry\x1a/\n\rCapacityEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\x1a+\n\tUsedEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"\xe0\x03\n\x04Node\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0c\n\x04pool\x18\x02 \x01(\t\x12+\n\x06labels\x18\x03 \x03(\x0b\x32\x1b.heddle.v1.Node.LabelsEntry\x12#\n\x05state\x18\x04 \x01(\x0e\x32\x14.heddle.v1.NodeState\x12\x10\n\x08\x64raining\x18\x05 \x01(\x08\x12/\n\x08\x63\x61pacity\x18\x06 \x03(\x0b\x32\x1d.heddle.v1.Node.CapacityEntry\x12\'\n\x04used\x18\x07 \x03(\x0b\x32\x19.heddle.v1.Node.UsedEntry\x12/\n\x08reserved\x18\x08 \x03(\x0b\x32\x1d.heddle.v1.Node.ReservedEntry\x12\x0f\n\x07running\x18\t \x01(\x05\x1a-\n\x0bLabelsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\x1a/\n\rCapacityEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\x1a+\n\tUsedEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\x1a/\n\rReservedEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"\x85\x03\n\x05Queue\x12\x0c\n\x04path\x18\x01 \x01(\t\x12\x0c\n\x04leaf\x18\x02 \x01(\x08\x12\x0f\n\x07\x64ynamic\x18\x03 \x01(\x08\x12\x13\n\x0bpreemptible\x18\x04 \x01(\x08\x12\x0f\n\x07stopped\x18\x05 \x01(\x08\x12*\n\x08settings\x18\x06 \x01(\x0b\x32\x18.heddle.v1.QueueSettings\x12\x1c\n\x14running_applications\x18\x07 \x01(\x05\x12\x1c\n\x14waiting_applications\x18\x08 \x01(\x05\x12\x0f\n\x07running\x18\t \x01(\x05\x12\x0f\n\x07pending\x18\n \x01(\x05\x12(\n\x04used\x18\x0b \x03(\x0b\x32\x1a.heddle.v1.Queue.UsedEntry\x12#\n\x05pools\x18\x0c \x03(\x0b\x32\x14.heddle.v1.QueuePool\x12#\n\x05users\x18\r \x03(\x0b\x32\x14.heddle.v1.QueueUser\x1a+\n\tUsedEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"\xdf\x02\n\rQueueSettings\x12\x0e\n\x06weight\x18\x01 \x01(\x01\x12=\n\x18max_running_applications\x18\x02 \x01(\x0b\x32\x1b.google.protobuf.Int32Value\x12=\n\x18max_waiting_applications\x18\x03 \x01(\x0b\x32\x1b.google.protobuf.Int32Value\x12\x46\n!max_running_applications_per_user\x18\x04 \x01(\x0b\x32\x1b.google.protobuf.Int32Value\x12\r\n\x05order\x18\x05 \x01(\t\x12\x18\n\x10min_user_percent\x18\x06 \x01(\x01\x12\x19\n\x11user_limit_factor\x18\x07 \x01(\x01\x12\x1a\n\x12max_master_percent\x18\x08 \x01(\x01\x12\x18\n\x10preemption_order\x18\t \x01(\t\"\xc1\x06\n\tQueuePool\x12\x0c\n\x04pool\x18\x01 \x01(\t\x12,\n\x04used\x18\x02 \x03(\x0b\x32\x1e.heddle.v1.QueuePool.UsedEntry\x12.\n\x05\x61sked\x18\x03 \x03(\x0b\x32\x1f.heddle.v1.QueuePool.AskedEntry\x12\x36\n\tguarantee\x18\x04 \x03(\x0b\x32#.heddle.v1.QueuePool.GuaranteeEntry\x12:\n\x0b\x65ntitlement\x18\x05 \x03(\x0b\x32%.heddle.v1.QueuePool.EntitlementEntry\x12*\n\x03max\x18\x06 \x03(\x0b\x32\x1d.heddle.v1.QueuePool.MaxEntry\x12\x39\n\x0bmaster_used\x18\x07 \x03(\x0b\x32$.heddle.v1.QueuePool.MasterUsedEntry\x12;\n\x0cmaster_limit\x18\x08 \x03(\x0b\x32%.heddle.v1.QueuePool.MasterLimitEntry\x12\x31\n\x0eremembered_use\x18\t \x01(\x0b\x32\x19.google.protobuf.Duration\x12)\n\x06\x63redit\x18\n \x01(\x0b\x32\x19.google.protobuf.Duration\x1a+\n\tUsedEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\x1a,\n\nAskedEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\x1a\x30\n\x0eGuaranteeEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\x1a\x32\n\x10\x45ntitlementEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\x1a*\n\x08MaxEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\x1a\x31\n\x0fMasterUsedEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\x1a\x32\n\x10MasterLimitEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"\x86\x02\n\tQueueUser\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0e\n\x06weight\x18\x02 \x01(\x01\x12\x1c\n\x14running_applications\x18\x03 \x01(\x05\x12\x1c\n\x14waiting_applications\x18\x04 \x01(\x05\x12\x0f\n\x07running\x18\x05 \x01(\x05\x12\x0f\n\x07pending\x18\x06 \x01(\x05\x12,\n\x04used\x18\x07 \x03(\x0b\x32\x1e.heddle.v1.QueueUser.UsedEntry\x12\"\n\x05pools\x18\x08 \x03(\x0b\x32\x13.heddle.v1.UserPool\x1a+\n\tUsedEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"\xe1\x04\n\x08UserPool\x12\x0c\n\x04pool\x18\x01 \x01(\t\x12+\n\x04used\x18\x02 \x03(\x0b\x32\x1d.heddle.v1.UserPool.UsedEntry\x12-\n\x05limit\x18\x03 \x03(\x0b\x32\x1e.heddle.v1.UserPool.LimitEntry\x12)\n\x03\x63\x61p\x18\x04 \x03(\x0b\x32\x1c.heddle.v1.UserPool.CapEntry\x12\x38\n\x0bmaster_used\x18\x05 \x03(\x0b\x32#.heddle.v1.UserPool.MasterUsedEntry\x12:\n\x0cmaster_limit\x18\x06 \x03(\x0b\x32$.heddle.v1.UserPool.MasterLimitEntry\x12\x31\n\x0eremembered_use\x18\x07 \x01(\x0b\x32\x19.google.protobuf.Duration\x12)\n\x06\x63redit\x18\x08 \x01(\x0b\x32\x19.google.protobuf.Duration\x1a+\n\tUsedEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\x1a,\n\nLimitEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\x1a*\n\x08\x43\x61pEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\x1a\x31\n\x0fMasterUsedEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\x1a\x32\n\x10MasterLimitEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01*r\n\tNodeState\x12\x1a\n\x16NODE_STATE_UNSPECIFIED\x10\x00\x12\x14\n\x10NODE_STATE_READY\x10\x01\x12\x1b\n\x17NODE_STATE_DISCONNECTED\x10\x02\x12\x16\n\x12NODE_STATE_AWAITED\x10\x03\x42\x39Z7github.com/heddle-sched/heddle/proto/heddle/v1;heddlev1b\x06proto3')
 
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, globals())
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'heddle.v1.cluster_pb2', globals())
@@ -67,66 +68,66 @@ if _descriptor._USE_C_DESCRIPTORS == False:
   _USERPOOL_MASTERUSEDENTRY._serialized_options = b'8\001'
   _USERPOOL_MASTERLIMITENTRY._options = None
   _USERPOOL_MASTERLIMITENTRY._serialized_options = b'8\001'
-  _NODESTATE._serialized_start=3786
-  _NODESTATE._serialized_end=3900
-  _CLUSTER._serialized_start=104
-  _CLUSTER._serialized_end=808
-  _CLUSTER_CAPACITYENTRY._serialized_start=716
-  _CLUSTER_CAPACITYENTRY._serialized_end=763
-  _CLUSTER_USEDENTRY._serialized_start=765
-  _CLUSTER_USEDENTRY._serialized_end=808
-  _POOL._serialized_start=811
-  _POOL._serialized_end=1030
-  _POOL_CAPACITYENTRY._serialized_start=716
-  _POOL_CAPACITYENTRY._serialized_end=763
-  _POOL_USEDENTRY._serialized_start=765
-  _POOL_USEDENTRY._serialized_end=808
-  _NODE._serialized_start=1033
-  _NODE._serialized_end=1513
-  _NODE_LABELSENTRY._serialized_start=1325
-  _NODE_LABELSENTRY._serialized_end=1370
-  _NODE_CAPACITYENTRY._serialized_start=716
-  _NODE_CAPACITYENTRY._serialized_end=763
-  _NODE_USEDENTRY._serialized_start=765
-  _NODE_USEDENTRY._serialized_end=808
-  _NODE_RESERVEDENTRY._serialized_start=1466
-  _NODE_RESERVEDENTRY._serialized_end=1513
-  _QUEUE._serialized_start=1516
-  _QUEUE._serialized_end=1905
-  _QUEUE_USEDENTRY._serialized_start=765
-  _QUEUE_USEDENTRY._serialized_end=808
-  _QUEUESETTINGS._serialized_start=1908
-  _QUEUESETTINGS._serialized_end=2259
-  _QUEUEPOOL._serialized_start=2262
-  _QUEUEPOOL._serialized_end=3001
-  _QUEUEPOOL_USEDENTRY._serialized_start=765
-  _QUEUEPOOL_USEDENTRY._serialized_end=808
-  _QUEUEPOOL_ASKEDENTRY._serialized_start=2708
-  _QUEUEPOOL_ASKEDENTRY._serialized_end=2752
-  _QUEUEPOOL_GUARANTEEENTRY._serialized_start=2754
-  _QUEUEPOOL_GUARANTEEENTRY._serialized_end=2802
-  _QUEUEPOOL_ENTITLEMENTENTRY._serialized_start=2804
-  _QUEUEPOOL_ENTITLEMENTENTRY._serialized_end=2854
-  _QUEUEPOOL_MAXENTRY._serialized_start=2856
-  _QUEUEPOOL_MAXENTRY._serialized_end=2898
-  _QUEUEPOOL_MASTERUSEDENTRY._serialized_start=2900
-  _QUEUEPOOL_MASTERUSEDENTRY._serialized_end=2949
-  _QUEUEPOOL_MASTERLIMITENTRY._serialized_start=2951
-  _QUEUEPOOL_MASTERLIMITENTRY._serialized_end=3001
-  _QUEUEUSER._serialized_start=3004
-  _QUEUEUSER._serialized_end=3266
-  _QUEUEUSER_USEDENTRY._serialized_start=765
-  _QUEUEUSER_USEDENTRY._serialized_end=808
-  _USERPOOL._serialized_start=3269
-  _USERPOOL._serialized_end=3784
-  _USERPOOL_USEDENTRY._serialized_start=765
-  _USERPOOL_USEDENTRY._serialized_end=808
-  _USERPOOL_LIMITENTRY._serialized_start=3593
-  _USERPOOL_LIMITENTRY._serialized_end=3637
-  _USERPOOL_CAPENTRY._serialized_start=3639
-  _USERPOOL_CAPENTRY._serialized_end=3681
-  _USERPOOL_MASTERUSEDENTRY._serialized_start=2900
-  _USERPOOL_MASTERUSEDENTRY._serialized_end=2949
-  _USERPOOL_MASTERLIMITENTRY._serialized_start=2951
-  _USERPOOL_MASTERLIMITENTRY._serialized_end=3001
+  _NODESTATE._serialized_start=4006
+  _NODESTATE._serialized_end=4120
+  _CLUSTER._serialized_start=136
+  _CLUSTER._serialized_end=840
+  _CLUSTER_CAPACITYENTRY._serialized_start=748
+  _CLUSTER_CAPACITYENTRY._serialized_end=795
+  _CLUSTER_USEDENTRY._serialized_start=797
+  _CLUSTER_USEDENTRY._serialized_end=840
+  _POOL._serialized_start=843
+  _POOL._serialized_end=1062
+  _POOL_CAPACITYENTRY._serialized_start=748
+  _POOL_CAPACITYENTRY._serialized_end=795
+  _POOL_USEDENTRY._serialized_start=797
+  _POOL_USEDENTRY._serialized_end=840
+  _NODE._serialized_start=1065
+  _NODE._serialized_end=1545
+  _NODE_LABELSENTRY._serialized_start=1357
+  _NODE_LABELSENTRY._serialized_end=1402
+  _NODE_CAPACITYENTRY._serialized_start=748
+  _NODE_CAPACITYENTRY._serialized_end=795
+  _NODE_USEDENTRY._serialized_start=797
+  _NODE_USEDENTRY._serialized_end=840
+  _NODE_RESERVEDENTRY._serialized_start=1498
+  _NODE_RESERVEDENTRY._serialized_end=1545
+  _QUEUE._serialized_start=1548
+  _QUEUE._serialized_end=1937
+  _QUEUE_USEDENTRY._serialized_start=797
+  _QUEUE_USEDENTRY._serialized_end=840
+  _QUEUESETTINGS._serialized_start=1940
+  _QUEUESETTINGS._serialized_end=2291
+  _QUEUEPOOL._serialized_start=2294
+  _QUEUEPOOL._serialized_end=3127
+  _QUEUEPOOL_USEDENTRY._serialized_start=797
+  _QUEUEPOOL_USEDENTRY._serialized_end=840
+  _QUEUEPOOL_ASKEDENTRY._serialized_start=2834
+  _QUEUEPOOL_ASKEDENTRY._serialized_end=2878
+  _QUEUEPOOL_GUARANTEEENTRY._serialized_start=2880
+  _QUEUEPOOL_GUARANTEEENTRY._serialized_end=2928
+  _QUEUEPOOL_ENTITLEMENTENTRY._serialized_start=2930
+  _QUEUEPOOL_ENTITLEMENTENTRY._serialized_end=2980
+  _QUEUEPOOL_MAXENTRY._serialized_start=2982
+  _QUEUEPOOL_MAXENTRY._serialized_end=3024
+  _QUEUEPOOL_MASTERUSEDENTRY._serialized_start=3026
+  _QUEUEPOOL_MASTERUSEDENTRY._serialized_end=3075
+  _QUEUEPOOL_MASTERLIMITENTRY._serialized_start=3077
+  _QUEUEPOOL_MASTERLIMITENTRY._serialized_end=3127
+  _QUEUEUSER._serialized_start=3130
+  _QUEUEUSER._serialized_end=3392
+  _QUEUEUSER_USEDENTRY._serialized_start=797
+  _QUEUEUSER_USEDENTRY._serialized_end=840
+  _USERPOOL._serialized_start=3395
+  _USERPOOL._serialized_end=4004
+  _USERPOOL_USEDENTRY._serialized_start=797
+  _USERPOOL_USEDENTRY._serialized_end=840
+  _USERPOOL_LIMITENTRY._serialized_start=3813
+  _USERPOOL_LIMITENTRY._serialized_end=3857
+  _USERPOOL_CAPENTRY._serialized_start=3859
+  _USERPOOL_CAPENTRY._serialized_end=3901
+  _USERPOOL_MASTERUSEDENTRY._serialized_start=3026
+  _USERPOOL_MASTERUSEDENTRY._serialized_end=3075
+  _USERPOOL_MASTERLIMITENTRY._serialized_start=3077
+  _USERPOOL_MASTERLIMITENTRY._serialized_end=3127
 # @@protoc_insertion_point(module_scope)

@@ -4,6 +4,7 @@ isort:skip_file
 """
 import builtins
 import google.protobuf.descriptor
+import google.protobuf.duration_pb2
 import google.protobuf.internal.containers
 import google.protobuf.internal.enum_type_wrapper
 import google.protobuf.message
@@ -546,6 +547,8 @@ class QueuePool(google.protobuf.message.Message):
     MAX_FIELD_NUMBER: builtins.int
     MASTER_USED_FIELD_NUMBER: builtins.int
     MASTER_LIMIT_FIELD_NUMBER: builtins.int
+    REMEMBERED_USE_FIELD_NUMBER: builtins.int
+    CREDIT_FIELD_NUMBER: builtins.int
     pool: typing.Text
     @property
     def used(self) -> google.protobuf.internal.containers.ScalarMap[typing.Text, typing.Text]: ...
@@ -565,6 +568,16 @@ class QueuePool(google.protobuf.message.Message):
     def master_limit(self) -> google.protobuf.internal.containers.ScalarMap[typing.Text, typing.Text]:
         """Set for leaves."""
         pass
+    @property
+    def remembered_use(self) -> google.protobuf.duration_pb2.Duration:
+        """What it has held, as a time for which the whole pool could be held. It fades."""
+        pass
+    @property
+    def credit(self) -> google.protobuf.duration_pb2.Duration:
+        """What it was entitled to and did not hold, in the same measure. It is negative
+        for a queue that held more while others waited.
+        """
+        pass
     def __init__(self,
         *,
         pool: typing.Text = ...,
@@ -575,8 +588,11 @@ class QueuePool(google.protobuf.message.Message):
         max: typing.Optional[typing.Mapping[typing.Text, typing.Text]] = ...,
         master_used: typing.Optional[typing.Mapping[typing.Text, typing.Text]] = ...,
         master_limit: typing.Optional[typing.Mapping[typing.Text, typing.Text]] = ...,
+        remembered_use: typing.Optional[google.protobuf.duration_pb2.Duration] = ...,
+        credit: typing.Optional[google.protobuf.duration_pb2.Duration] = ...,
         ) -> None: ...
-    def ClearField(self, field_name: typing_extensions.Literal["asked",b"asked","entitlement",b"entitlement","guarantee",b"guarantee","master_limit",b"master_limit","master_used",b"master_used","max",b"max","pool",b"pool","used",b"used"]) -> None: ...
+    def HasField(self, field_name: typing_extensions.Literal["credit",b"credit","remembered_use",b"remembered_use"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing_extensions.Literal["asked",b"asked","credit",b"credit","entitlement",b"entitlement","guarantee",b"guarantee","master_limit",b"master_limit","master_used",b"master_used","max",b"max","pool",b"pool","remembered_use",b"remembered_use","used",b"used"]) -> None: ...
 global___QueuePool = QueuePool
 
 class QueueUser(google.protobuf.message.Message):
@@ -705,6 +721,8 @@ class UserPool(google.protobuf.message.Message):
     CAP_FIELD_NUMBER: builtins.int
     MASTER_USED_FIELD_NUMBER: builtins.int
     MASTER_LIMIT_FIELD_NUMBER: builtins.int
+    REMEMBERED_USE_FIELD_NUMBER: builtins.int
+    CREDIT_FIELD_NUMBER: builtins.int
     pool: typing.Text
     @property
     def used(self) -> google.protobuf.internal.containers.ScalarMap[typing.Text, typing.Text]: ...
@@ -720,6 +738,12 @@ class UserPool(google.protobuf.message.Message):
     def master_used(self) -> google.protobuf.internal.containers.ScalarMap[typing.Text, typing.Text]: ...
     @property
     def master_limit(self) -> google.protobuf.internal.containers.ScalarMap[typing.Text, typing.Text]: ...
+    @property
+    def remembered_use(self) -> google.protobuf.duration_pb2.Duration:
+        """As in QueuePool."""
+        pass
+    @property
+    def credit(self) -> google.protobuf.duration_pb2.Duration: ...
     def __init__(self,
         *,
         pool: typing.Text = ...,
@@ -728,6 +752,9 @@ class UserPool(google.protobuf.message.Message):
         cap: typing.Optional[typing.Mapping[typing.Text, typing.Text]] = ...,
         master_used: typing.Optional[typing.Mapping[typing.Text, typing.Text]] = ...,
         master_limit: typing.Optional[typing.Mapping[typing.Text, typing.Text]] = ...,
+        remembered_use: typing.Optional[google.protobuf.duration_pb2.Duration] = ...,
+        credit: typing.Optional[google.protobuf.duration_pb2.Duration] = ...,
         ) -> None: ...
-    def ClearField(self, field_name: typing_extensions.Literal["cap",b"cap","limit",b"limit","master_limit",b"master_limit","master_used",b"master_used","pool",b"pool","used",b"used"]) -> None: ...
+    def HasField(self, field_name: typing_extensions.Literal["credit",b"credit","remembered_use",b"remembered_use"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing_extensions.Literal["cap",b"cap","credit",b"credit","limit",b"limit","master_limit",b"master_limit","master_used",b"master_used","pool",b"pool","remembered_use",b"remembered_use","used",b"used"]) -> None: ...
 global___UserPool = UserPool

@@ -62,6 +62,9 @@ class _OutcomeEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper._EnumTy
     OUTCOME_REFUSED: _Outcome.ValueType  # 6
     """An agent's answer to a container that does not fit. Clients see it as failed."""
 
+    OUTCOME_TIMED_OUT: _Outcome.ValueType  # 7
+    """It was stopped at its time limit."""
+
 class Outcome(_Outcome, metaclass=_OutcomeEnumTypeWrapper):
     """Outcome says how a container ended."""
     pass
@@ -74,6 +77,9 @@ OUTCOME_KILLED: Outcome.ValueType  # 4
 OUTCOME_NODE_LOST: Outcome.ValueType  # 5
 OUTCOME_REFUSED: Outcome.ValueType  # 6
 """An agent's answer to a container that does not fit. Clients see it as failed."""
+
+OUTCOME_TIMED_OUT: Outcome.ValueType  # 7
+"""It was stopped at its time limit."""
 
 global___Outcome = Outcome
 
@@ -157,6 +163,21 @@ class Container(google.protobuf.message.Message):
             ) -> None: ...
         def ClearField(self, field_name: typing_extensions.Literal["key",b"key","value",b"value"]) -> None: ...
 
+    class DevicesEntry(google.protobuf.message.Message):
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
+        KEY_FIELD_NUMBER: builtins.int
+        VALUE_FIELD_NUMBER: builtins.int
+        key: typing.Text
+        @property
+        def value(self) -> global___Devices: ...
+        def __init__(self,
+            *,
+            key: typing.Text = ...,
+            value: typing.Optional[global___Devices] = ...,
+            ) -> None: ...
+        def HasField(self, field_name: typing_extensions.Literal["value",b"value"]) -> builtins.bool: ...
+        def ClearField(self, field_name: typing_extensions.Literal["key",b"key","value",b"value"]) -> None: ...
+
     ID_FIELD_NUMBER: builtins.int
     APPLICATION_FIELD_NUMBER: builtins.int
     APPLICATION_ID_FIELD_NUMBER: builtins.int
@@ -171,6 +192,9 @@ class Container(google.protobuf.message.Message):
     PLAN_FIELD_NUMBER: builtins.int
     WARNING_FIELD_NUMBER: builtins.int
     OUTCOME_FIELD_NUMBER: builtins.int
+    DEVICES_FIELD_NUMBER: builtins.int
+    TIME_LIMIT_FIELD_NUMBER: builtins.int
+    SAVED_FIELD_NUMBER: builtins.int
     id: typing.Text
     """Never used again in this cluster, such as "c3-7"."""
 
@@ -204,6 +228,18 @@ class Container(google.protobuf.message.Message):
     outcome: global___Outcome.ValueType
     """Set once it has ended."""
 
+    @property
+    def devices(self) -> google.protobuf.internal.containers.MessageMap[typing.Text, global___Devices]:
+        """For each resource that is counted in devices, those that it holds on its node."""
+        pass
+    @property
+    def time_limit(self) -> google.protobuf.duration_pb2.Duration:
+        """It is stopped this long after `start_time`. Unset: never."""
+        pass
+    @property
+    def saved(self) -> google.protobuf.duration_pb2.Duration:
+        """The work that its task had in a checkpoint when it started."""
+        pass
     def __init__(self,
         *,
         id: typing.Text = ...,
@@ -220,10 +256,28 @@ class Container(google.protobuf.message.Message):
         plan: typing.Text = ...,
         warning: typing.Optional[global___Warning] = ...,
         outcome: global___Outcome.ValueType = ...,
+        devices: typing.Optional[typing.Mapping[typing.Text, global___Devices]] = ...,
+        time_limit: typing.Optional[google.protobuf.duration_pb2.Duration] = ...,
+        saved: typing.Optional[google.protobuf.duration_pb2.Duration] = ...,
         ) -> None: ...
-    def HasField(self, field_name: typing_extensions.Literal["start_time",b"start_time","warning",b"warning"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing_extensions.Literal["application",b"application","application_id",b"application_id","id",b"id","node",b"node","outcome",b"outcome","plan",b"plan","queue",b"queue","request",b"request","resources",b"resources","start_time",b"start_time","state",b"state","task",b"task","user",b"user","warning",b"warning"]) -> None: ...
+    def HasField(self, field_name: typing_extensions.Literal["saved",b"saved","start_time",b"start_time","time_limit",b"time_limit","warning",b"warning"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing_extensions.Literal["application",b"application","application_id",b"application_id","devices",b"devices","id",b"id","node",b"node","outcome",b"outcome","plan",b"plan","queue",b"queue","request",b"request","resources",b"resources","saved",b"saved","start_time",b"start_time","state",b"state","task",b"task","time_limit",b"time_limit","user",b"user","warning",b"warning"]) -> None: ...
 global___Container = Container
+
+class Devices(google.protobuf.message.Message):
+    """Devices names some of a node's devices of one resource."""
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+    INDEXES_FIELD_NUMBER: builtins.int
+    @property
+    def indexes(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.int]:
+        """From 0."""
+        pass
+    def __init__(self,
+        *,
+        indexes: typing.Optional[typing.Iterable[builtins.int]] = ...,
+        ) -> None: ...
+    def ClearField(self, field_name: typing_extensions.Literal["indexes",b"indexes"]) -> None: ...
+global___Devices = Devices
 
 class Warning(google.protobuf.message.Message):
     """Warning tells a container that it must yield, to whom, and by when."""

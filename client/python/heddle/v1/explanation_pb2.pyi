@@ -56,6 +56,7 @@ class Wait(google.protobuf.message.Message):
     PLACE_FIELD_NUMBER: builtins.int
     PREEMPTION_FIELD_NUMBER: builtins.int
     TEXT_FIELD_NUMBER: builtins.int
+    EXPECTED_START_TIME_FIELD_NUMBER: builtins.int
     request: typing.Text
     waiting: builtins.int
     cause: heddle.v1.application_pb2.WaitCause.ValueType
@@ -76,6 +77,10 @@ class Wait(google.protobuf.message.Message):
     text: typing.Text
     """All of the above as a sentence."""
 
+    @property
+    def expected_start_time(self) -> google.protobuf.timestamp_pb2.Timestamp:
+        """When its next container should start, if that is known."""
+        pass
     def __init__(self,
         *,
         request: typing.Text = ...,
@@ -86,9 +91,10 @@ class Wait(google.protobuf.message.Message):
         place: builtins.int = ...,
         preemption: typing.Text = ...,
         text: typing.Text = ...,
+        expected_start_time: typing.Optional[google.protobuf.timestamp_pb2.Timestamp] = ...,
         ) -> None: ...
-    def HasField(self, field_name: typing_extensions.Literal["limit",b"limit","nodes",b"nodes"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing_extensions.Literal["cause",b"cause","limit",b"limit","nodes",b"nodes","place",b"place","preemption",b"preemption","request",b"request","text",b"text","waiting",b"waiting"]) -> None: ...
+    def HasField(self, field_name: typing_extensions.Literal["expected_start_time",b"expected_start_time","limit",b"limit","nodes",b"nodes"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing_extensions.Literal["cause",b"cause","expected_start_time",b"expected_start_time","limit",b"limit","nodes",b"nodes","place",b"place","preemption",b"preemption","request",b"request","text",b"text","waiting",b"waiting"]) -> None: ...
 global___Wait = Wait
 
 class Limit(google.protobuf.message.Message):

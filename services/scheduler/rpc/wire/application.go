@@ -77,6 +77,9 @@ func wait(w model.Wait) *heddlev1.Wait {
 		Preemption: w.Preemption,
 		Text:       w.Text,
 	}
+	if w.ExpectedStart != 0 {
+		m.ExpectedStartTime = timestamp(w.ExpectedStart)
+	}
 	if l := w.Limit; l != nil {
 		figure := func(value int64) string {
 			if l.Resource == "" {

@@ -3,6 +3,8 @@ package wire
 import (
 	"cmp"
 
+	"google.golang.org/protobuf/types/known/durationpb"
+
 	heddlev1 "github.com/heddle-sched/heddle/proto/heddle/v1"
 	"github.com/heddle-sched/heddle/services/scheduler/config"
 	"github.com/heddle-sched/heddle/services/scheduler/model"
@@ -93,14 +95,16 @@ func queueSettings(s *config.Queue) *heddlev1.QueueSettings {
 
 func queuePool(p model.QueuePool) *heddlev1.QueuePool {
 	return &heddlev1.QueuePool{
-		Pool:        p.Pool,
-		Used:        quantities(p.Used),
-		Asked:       quantities(p.Asked),
-		Guarantee:   quantities(p.Guarantee),
-		Entitlement: quantities(p.Entitlement),
-		Max:         quantities(p.Max),
-		MasterUsed:  quantities(p.MasterUsed),
-		MasterLimit: quantities(p.MasterLimit),
+		Pool:          p.Pool,
+		Used:          quantities(p.Used),
+		Asked:         quantities(p.Asked),
+		Guarantee:     quantities(p.Guarantee),
+		Entitlement:   quantities(p.Entitlement),
+		Max:           quantities(p.Max),
+		MasterUsed:    quantities(p.MasterUsed),
+		MasterLimit:   quantities(p.MasterLimit),
+		RememberedUse: durationpb.New(p.RememberedUse),
+		Credit:        durationpb.New(p.Credit),
 	}
 }
 
@@ -117,6 +121,7 @@ func queueUser(u model.UserStatus) *heddlev1.QueueUser {
 			return &heddlev1.UserPool{
 				Pool: p.Pool, Used: quantities(p.Used), Limit: quantities(p.Limit), Cap: quantities(p.Cap),
 				MasterUsed: quantities(p.MasterUsed), MasterLimit: quantities(p.MasterLimit),
+				RememberedUse: durationpb.New(p.RememberedUse), Credit: durationpb.New(p.Credit),
 			}
 		}),
 	}

@@ -64,6 +64,9 @@ func (v *Converter) Container(c *model.Container) *heddlev1.Container {
 		StartTime:     timestamp(c.Started),
 		Plan:          c.Plan.String(),
 		Warning:       warning(c.Warning),
+		Devices:       Devices(c.Devices),
+		TimeLimit:     optionalDuration(c.TimeLimit),
+		Saved:         optionalDuration(c.Saved),
 	}
 }
 
@@ -94,6 +97,30 @@ func (v *Converter) Event(e model.Event) *heddlev1.Event {
 		m.Waited = durationpb.New(e.Waited)
 	}
 	return m
+}
+
+// Devices converts the devices that a container holds.
+func Devices(held model.Devices) map[string]*heddlev1.Devices {
+	if len(held) == 0 {
+		return nil
+	}
+	m := make(map[string]*heddlev1.Devices, len(held))
+	for name, indexes := range held {
+		m[name] = &heddlev1.Devices{Indexes: each(indexes, func(i int) int32 { return int32(i) })}
+	}
+	return m
+}
+
+// ParseDevices reads what Devices wrote.
+func ParseDevices(m map[string]*heddlev1.Devices) model.Devices {
+	if len(m) == 0 {
+		return nil
+	}
+	held := make(model.Devices, len(m))
+	for name, devices := range m {
+		held[name] = each(devices.GetIndexes(), func(i int32) int { return int(i) })
+	}
+	return held
 }
 
 func warning(w *model.Warning) *heddlev1.Warning {

@@ -2,6 +2,7 @@ package wire_test
 
 import (
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 	"google.golang.org/protobuf/encoding/prototext"
@@ -21,11 +22,12 @@ func parse(t *testing.T, text string) *heddlev1.ApplicationSpec {
 }
 
 func TestEveryFieldOfASpecComesBack(t *testing.T) {
-	sent := parse(t, `name: "etl" queue: "root.a" user: "ann" groups: "eng" priority {value: -2} open: true
+	sent := parse(t, `name: "etl" queue: "root.a" user: "ann" groups: "eng" priority {value: -2} open: true gang: true
 		lifetime {seconds: 60} max_retries {value: 0} max_master_restarts {value: 7}
 		master {name: "master" count: 1 resources {key: "cpu" value: "0.5"}}
 		requests {name: "map" count: 3 resources {key: "memory" value: "4Gi"} after {seconds: 2} gang: true pool: "gpu"
 			node_selector {key: "zone" value {values: ["a", "b"]}} prefer_nodes: "n1" prefer_racks: "r1"
+			time_limit {seconds: 7200} checkpoint {seconds: 1800} within: "rack"
 			fake {duration {} start_delay {seconds: 1} failure_rate: 0.25 seed: 9 yields: true}}`)
 	for _, m := range []proto.Message{sent, sent.GetRequests()[0]} {
 		fields := m.ProtoReflect().Descriptor().Fields()
@@ -76,9 +78,38 @@ func TestReleasesShowTheirOutcomeAndTheirOwnOrigin(t *testing.T) {
 		return model.Event{Type: model.EventRelease, Outcome: outcome, Container: &model.Container{ID: 1, Origin: origin}}
 	}
 	var got []string
-	for _, e := range wire.Events([]model.Event{release(1000, model.OutcomeNodeLost), release(2000, model.OutcomeRefused)}) {
+	for _, e := range wire.Events([]model.Event{release(1000, model.OutcomeNodeLost), release(2000, model.OutcomeRefused), release(3000, model.OutcomeTimedOut)}) {
 		c := e.GetContainer()
 		got = append(got, c.GetResources()["cpu"]+" "+heddlev1.Word(c.GetState())+" "+heddlev1.Word(c.GetOutcome()))
 	}
-	require.Equal(t, []string{"1 ended node-lost", "2 ended failed"}, got)
+	require.Equal(t, []string{"1 ended node-lost", "2 ended failed", "3 ended timed-out"}, got)
+}
+
+func TestAContainerShowsItsDevicesAndItsTimes(t *testing.T) {
+	row := &model.Container{Origin: &model.Origin{TimeLimit: time.Hour}, Saved: time.Minute, Devices: model.Devices{"gpu": {0, 3}}}
+	c := wire.Container(row)
+	require.Equal(t, []int32{0, 3}, c.GetDevices()["gpu"].GetIndexes())
+	require.Equal(t, row.Devices, wire.ParseDevices(c.GetDevices()))
+	require.Equal(t, time.Hour, c.GetTimeLimit().AsDuration())
+	require.Equal(t, time.Minute, c.GetSaved().AsDuration())
+}
+
+func TestAQueueAndItsUsersShowWhatIsRemembered(t *testing.T) {
+	q := wire.Queue(model.QueueStatus{
+		Pools: []model.QueuePool{{RememberedUse: time.Hour, Credit: -time.Minute}},
+		Users: []model.UserStatus{{Pools: []model.UserPool{{RememberedUse: 2 * time.Hour, Credit: time.Second}}}},
+	})
+	queue, user := q.GetPools()[0], q.GetUsers()[0].GetPools()[0]
+	require.Equal(t, []time.Duration{time.Hour, -time.Minute, 2 * time.Hour, time.Second}, []time.Duration{
+		queue.GetRememberedUse().AsDuration(), queue.GetCredit().AsDuration(), user.GetRememberedUse().AsDuration(), user.GetCredit().AsDuration(),
+	})
+}
+
+func TestAnExpectedStartIsSetOnlyWhereItIsKnown(t *testing.T) {
+	waits := wire.Explanation(model.Explanation{
+		App:   model.AppStatus{App: &model.App{Spec: &model.AppSpec{}}},
+		Waits: []model.Wait{{ExpectedStart: model.Time(time.Minute)}, {}},
+	}).GetWaits()
+	require.EqualValues(t, 60, waits[0].GetExpectedStartTime().GetSeconds())
+	require.Nil(t, waits[1].GetExpectedStartTime())
 }
