@@ -17,7 +17,8 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
-	"github.com/heddle-sched/heddle/agent/fake"
+	"github.com/heddle-sched/heddle/agent/runtime"
+	"github.com/heddle-sched/heddle/agent/runtime/fake"
 	"github.com/heddle-sched/heddle/internal/leader"
 )
 
@@ -30,7 +31,7 @@ type agent struct {
 
 	// host's time counts from born, on the monotonic clock. It replays whatever
 	// fell due at the right times, so nothing needs to drive it between streams.
-	host *fake.Host
+	host *runtime.Host
 	born time.Time
 	now  time.Duration
 	// numbers has each node's place in Nodes, which stands for it on the stream.
@@ -69,7 +70,7 @@ func newAgent(o Options) (*agent, error) {
 	}
 	o.Log = cmp.Or(o.Log, slog.Default())
 	a := &agent{
-		Options: o, group: group, host: fake.NewHost(), born: time.Now(), instance: rand.Text(),
+		Options: o, group: group, host: runtime.NewHost(fake.Runtime{}), born: time.Now(), instance: rand.Text(),
 		numbers: make(map[string]uint32, len(o.Nodes)), logged: map[string]time.Time{},
 	}
 	for i, n := range o.Nodes {
@@ -136,14 +137,14 @@ func (a *agent) logFault(address string, err error) {
 }
 
 // advance brings the host to the present, and returns what has happened.
-func (a *agent) advance() []fake.Event {
+func (a *agent) advance() []runtime.Event {
 	a.now = time.Since(a.born)
 	events := a.host.Advance(a.now)
 	debug := a.Log.Enabled(context.Background(), slog.LevelDebug)
 	for _, e := range events {
 		what := "started"
 		if e.Exit {
-			what = e.Outcome.String()
+			what = e.Result.Outcome.String()
 			a.stats.Exited++
 		} else {
 			a.stats.Started++

@@ -73,6 +73,24 @@ func TestInventoryAfterABrokenStream(t *testing.T) {
 		chunks[0])
 }
 
+func TestKeepsTimeLimitsSavedWorkAndDevices(t *testing.T) {
+	s := newScripted(t)
+	start(t, nodes(1, 1), s.address)
+	st, _ := s.join("a", 1)
+	const origin, devices = `origin {application: 7 request: "r"}`, `devices {resource: "gpu" counts: 2 numbers: [1, 3]}`
+	st.say(`orders {launches {containers {%s ids: 1 nodes: 0 tasks: 11 %s}}}`, origin, devices)
+	st.expect(`report {started: 1}`)
+	st.say(`orders {launches {containers {%s ids: 2 nodes: 0 tasks: 12} time_limit {nanos: 1}}}`, origin)
+	st.expect(`report {started: 2 ` + exited(2, 0, "TIMED_OUT") + `}`)
+	// The payload is a duration of 100 s.
+	st.say(`orders {launches {containers {%s ids: 3 nodes: 0 tasks: 13} payload: "\x0a\x02\x08\x64" saved_nanos: %d}}`, origin, 100*time.Second)
+	st.expect(`report {started: 3 ` + exited(3, 0, "FINISHED") + `}`)
+	st.end <- errDown
+
+	_, chunks := s.join("a", 1)
+	requireText(t, origin+`ids: 1 nodes: 0 tasks: 11 `+devices, chunks[0].GetRunning()[0].GetContainers())
+}
+
 func TestLargeMessagesAreSplit(t *testing.T) {
 	const count = 30_000
 	s := newScripted(t)

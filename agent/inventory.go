@@ -6,7 +6,7 @@ import (
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/known/durationpb"
 
-	"github.com/heddle-sched/heddle/agent/fake"
+	"github.com/heddle-sched/heddle/agent/runtime"
 	heddlev1 "github.com/heddle-sched/heddle/proto/heddle/v1"
 )
 
@@ -21,7 +21,7 @@ type inventory struct {
 
 type warned struct {
 	kind
-	fake.Warning
+	runtime.Warning
 }
 
 func (s *session) sendInventory() error {
@@ -64,8 +64,8 @@ func (inv *inventory) addNode(n Node) {
 	inv.bytes += proto.Size(spec)
 }
 
-func (inv *inventory) add(c *fake.Container) {
-	if c.Outcome != 0 {
+func (inv *inventory) add(c *runtime.Container) {
+	if c.Ended() {
 		inv.chunk.Exits = inv.packExit(inv.chunk.Exits, c)
 		return
 	}
@@ -78,13 +78,17 @@ func (inv *inventory) add(c *fake.Container) {
 		inv.bytes += proto.Size(group)
 	}
 	inv.pack(group.Containers, c)
+	group.Containers.SetLastDevices(c.Devices)
+	for name, numbers := range c.Devices {
+		inv.bytes += len(name) + deviceBytes*(1+len(numbers))
+	}
 	group.AgeMillis = append(group.AgeMillis, uint64((inv.now - c.Launched).Milliseconds()))
 	if c.Warning != nil {
 		inv.addWarning(group, c)
 	}
 }
 
-func (inv *inventory) addWarning(group *heddlev1.Running, c *fake.Container) {
+func (inv *inventory) addWarning(group *heddlev1.Running, c *runtime.Container) {
 	key, w := warned{kindOf(c), *c.Warning}, c.Warning
 	preempt := inv.warnings[key]
 	if preempt == nil {
@@ -102,7 +106,7 @@ func (inv *inventory) addWarning(group *heddlev1.Running, c *fake.Container) {
 
 // reasonOf reads back the word that warn kept. The scheduler requires a reason, so
 // one from a later release, which has no word here, is echoed as the operator's.
-func reasonOf(w *fake.Warning) heddlev1.PreemptionReason {
+func reasonOf(w *runtime.Warning) heddlev1.PreemptionReason {
 	reason, err := heddlev1.ParseWord[heddlev1.PreemptionReason](w.Reason)
 	if err != nil {
 		return heddlev1.PreemptionReason_PREEMPTION_REASON_OPERATOR

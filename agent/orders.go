@@ -3,10 +3,11 @@ package agent
 import (
 	"fmt"
 	"slices"
+	"time"
 
 	"google.golang.org/protobuf/proto"
 
-	"github.com/heddle-sched/heddle/agent/fake"
+	"github.com/heddle-sched/heddle/agent/runtime"
 	"github.com/heddle-sched/heddle/internal/resource"
 	heddlev1 "github.com/heddle-sched/heddle/proto/heddle/v1"
 )
@@ -43,22 +44,34 @@ func (a *agent) launch(launch *heddlev1.Launch) error {
 	if len(nodes) > 0 && int(slices.Max(nodes)) >= len(a.Nodes) {
 		return fmt.Errorf("there is no node number %d", slices.Max(nodes))
 	}
-	var payload heddlev1.FakeContainer
-	if err := proto.Unmarshal(launch.GetPayload(), &payload); err != nil {
+	devices, err := c.DevicesByIndex()
+	if err != nil {
 		return err
 	}
-	spec := &fake.Spec{
-		App: c.GetOrigin().GetApplication(), Request: c.GetOrigin().GetRequest(),
-		Resources: resource.Of(c.GetOrigin().GetResources()), Behavior: fake.BehaviorOf(&payload),
+	spec := &runtime.Spec{
+		App: c.GetOrigin().GetApplication(), Request: c.GetOrigin().GetRequest(), Resources: resource.Of(c.GetOrigin().GetResources()),
+		TimeLimit: launch.GetTimeLimit().AsDuration(), Fake: &heddlev1.FakeContainer{},
+	}
+	if err := proto.Unmarshal(launch.GetPayload(), spec.Fake); err != nil {
+		return err
 	}
 	for i, id := range ids {
-		a.host.Launch(a.Nodes[nodes[i]].Name, id, tasks[i], spec)
+		saved := time.Duration(entry(launch.GetSavedNanos(), i))
+		a.host.Launch(a.Nodes[nodes[i]].Name, runtime.Launch{ID: id, Spec: spec, Task: tasks[i], Saved: saved, Devices: devices[i]})
 	}
 	return nil
 }
 
+// entry reads a column whose zeros at the end may be left out.
+func entry[T any](column []T, i int) (value T) {
+	if i < len(column) {
+		value = column[i]
+	}
+	return value
+}
+
 func (a *agent) warn(p *heddlev1.Preempt) {
-	warning := fake.Warning{
+	warning := runtime.Warning{
 		Plan: p.GetPlan(), Reason: heddlev1.Word(p.GetReason()),
 		For: p.GetForApplication(), ForApp: p.GetForApplicationName(), ForQueue: p.GetForQueue(),
 	}

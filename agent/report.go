@@ -3,7 +3,7 @@ package agent
 import (
 	"google.golang.org/protobuf/proto"
 
-	"github.com/heddle-sched/heddle/agent/fake"
+	"github.com/heddle-sched/heddle/agent/runtime"
 	heddlev1 "github.com/heddle-sched/heddle/proto/heddle/v1"
 )
 
@@ -13,24 +13,26 @@ const (
 	messageBytes = 256 << 10
 	// containerBytes is the most that one container adds to the columns of a message.
 	containerBytes = 32
+	deviceBytes    = 5
 )
 
 var outcomes = [...]heddlev1.Outcome{
-	fake.Finished:  heddlev1.Outcome_OUTCOME_FINISHED,
-	fake.Failed:    heddlev1.Outcome_OUTCOME_FAILED,
-	fake.Preempted: heddlev1.Outcome_OUTCOME_PREEMPTED,
-	fake.Killed:    heddlev1.Outcome_OUTCOME_KILLED,
-	fake.Refused:   heddlev1.Outcome_OUTCOME_REFUSED,
+	runtime.Finished:  heddlev1.Outcome_OUTCOME_FINISHED,
+	runtime.Failed:    heddlev1.Outcome_OUTCOME_FAILED,
+	runtime.Preempted: heddlev1.Outcome_OUTCOME_PREEMPTED,
+	runtime.Killed:    heddlev1.Outcome_OUTCOME_KILLED,
+	runtime.Refused:   heddlev1.Outcome_OUTCOME_REFUSED,
+	runtime.TimedOut:  heddlev1.Outcome_OUTCOME_TIMED_OUT,
 }
 
 // kind is what the containers in one set of columns share.
 type kind struct {
 	app     uint64
 	request string
-	outcome fake.Outcome
+	outcome runtime.Outcome
 }
 
-func kindOf(c *fake.Container) kind { return kind{c.App, c.Request, c.Outcome} }
+func kindOf(c *runtime.Container) kind { return kind{c.App, c.Request, c.Result.Outcome} }
 
 // packer lays containers out in the columns of one message, and tracks its size.
 type packer struct {
@@ -46,7 +48,7 @@ func (p *packer) reset() {
 	clear(p.exits)
 }
 
-func (p *packer) pack(columns *heddlev1.Containers, c *fake.Container) {
+func (p *packer) pack(columns *heddlev1.Containers, c *runtime.Container) {
 	columns.Ids = append(columns.Ids, c.ID)
 	columns.Nodes = append(columns.Nodes, p.numbers[c.Node()])
 	columns.Tasks = append(columns.Tasks, c.Task)
@@ -54,11 +56,11 @@ func (p *packer) pack(columns *heddlev1.Containers, c *fake.Container) {
 }
 
 // packExit adds an exit to the message's list of them.
-func (p *packer) packExit(list []*heddlev1.Exits, c *fake.Container) []*heddlev1.Exits {
+func (p *packer) packExit(list []*heddlev1.Exits, c *runtime.Container) []*heddlev1.Exits {
 	group := p.exits[kindOf(c)]
 	if group == nil {
 		origin := &heddlev1.Origin{Application: c.App, Request: c.Request}
-		group = &heddlev1.Exits{Containers: &heddlev1.Containers{Origin: origin}, Outcome: outcomes[c.Outcome]}
+		group = &heddlev1.Exits{Containers: &heddlev1.Containers{Origin: origin}, Outcome: outcomes[c.Result.Outcome]}
 		if p.exits == nil {
 			p.exits = map[kind]*heddlev1.Exits{}
 		}
@@ -78,7 +80,7 @@ type report struct {
 
 func (a *agent) newReport() *report { return &report{packer: packer{numbers: a.numbers}} }
 
-func (r *report) add(events []fake.Event) {
+func (r *report) add(events []runtime.Event) {
 	for _, e := range events {
 		if len(r.messages) == 0 || r.full() {
 			r.reset()

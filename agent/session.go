@@ -158,6 +158,8 @@ func (s *session) work(ctx context.Context, leave <-chan struct{}, interval time
 			err = s.stream.Send(&heddlev1.ConnectRequest{Message: &heddlev1.ConnectRequest_Heartbeat{Heartbeat: &heddlev1.Heartbeat{}}})
 		case <-wake.C:
 			err = s.step(nil)
+		case <-s.host.News():
+			err = s.step(nil)
 		case first := <-s.orders:
 			s.joined()
 			batch := []*heddlev1.Orders{first}

@@ -5,7 +5,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/heddle-sched/heddle/agent/fake"
+	"github.com/heddle-sched/heddle/agent/runtime"
+	"github.com/heddle-sched/heddle/agent/runtime/fake"
 	"github.com/heddle-sched/heddle/internal/resource"
 	"github.com/heddle-sched/heddle/services/scheduler/core"
 	"github.com/heddle-sched/heddle/services/scheduler/model"
@@ -35,13 +36,13 @@ func (s *stream) sendDown(message func()) {
 type agent struct {
 	*world
 	nodes    []model.NodeSpec
-	host     *fake.Host
+	host     *runtime.Host
 	stream   *stream
 	attempts int
 	// abandoned streams may still deliver to the leader.
 	abandoned []*stream
 	// reported is every exit that was ever sent, to repeat at any time.
-	reported    []fake.Container
+	reported    []runtime.Container
 	cutOffUntil model.Time
 }
 
@@ -56,7 +57,7 @@ func size(cpu, gpu int) resource.List {
 }
 
 func newAgent(w *world, index int) *agent {
-	a := &agent{world: w, host: fake.NewHost()}
+	a := &agent{world: w, host: runtime.NewHost(fake.Runtime{})}
 	for i := range 1 + w.random.IntN(2) {
 		a.nodes = append(a.nodes, model.NodeSpec{Name: fmt.Sprintf("n%d-%d", index, i), Resources: size(4+2*w.random.IntN(2), 2)})
 	}
@@ -193,9 +194,10 @@ func (a *agent) obey(order model.Order, sent model.Time) {
 	a.note("%s obeys %d for %s", c.Node, order.Type, c.ID)
 	switch order.Type {
 	case model.OrderLaunch:
-		a.host.Launch(c.Node, id, c.Task, &fake.Spec{App: uint64(c.App), Request: c.Request, Resources: c.Resources, Behavior: a.behaviors[c.Payload[0]]})
+		spec := &runtime.Spec{App: uint64(c.App), Request: c.Request, Resources: c.Resources, TimeLimit: c.TimeLimit, Fake: a.behaviors[c.Payload[0]]}
+		a.host.Launch(c.Node, runtime.Launch{ID: id, Spec: spec, Task: c.Task, Saved: c.Saved, Devices: c.Devices})
 	case model.OrderPreempt:
-		warning := fake.Warning{Plan: uint64(c.Warning.Plan), Reason: string(c.Warning.Reason), For: uint64(c.Warning.For)}
+		warning := runtime.Warning{Plan: uint64(c.Warning.Plan), Reason: string(c.Warning.Reason), For: uint64(c.Warning.For)}
 		a.host.Warn(id, warning, max(0, c.Warning.Deadline.Sub(sent)))
 	case model.OrderReprieve:
 		a.host.Reprieve(id)
@@ -215,20 +217,20 @@ func (a *agent) advance() {
 	}
 }
 
-func (a *agent) report(c fake.Container) {
+func (a *agent) report(c runtime.Container) {
 	if s := a.stream; s != nil {
 		s.sendUp(func() { s.to.exited(a, s, c.Node(), exitOf(&c)) })
 	}
 }
 
-func exitOf(c *fake.Container) core.Exit {
-	return core.Exit{ID: model.ContainerID(c.ID), App: model.AppID(c.App), Request: c.Request, Task: c.Task, Outcome: model.Outcome(c.Outcome.String())}
+func exitOf(c *runtime.Container) core.Exit {
+	return core.Exit{ID: model.ContainerID(c.ID), App: model.AppID(c.App), Request: c.Request, Task: c.Task, Outcome: model.Outcome(c.Result.Outcome.String())}
 }
 
-func reported(c *fake.Container) core.Reported {
+func reported(c *runtime.Container) core.Reported {
 	r := core.Reported{
 		ID: model.ContainerID(c.ID), App: model.AppID(c.App), Request: c.Request, Task: c.Task,
-		Resources: c.Resources, Started: model.Time(c.Launched),
+		Resources: c.Resources, Started: model.Time(c.Launched), Devices: c.Devices,
 	}
 	if w := c.Warning; w != nil {
 		r.Warning = &model.Warning{Plan: model.PlanID(w.Plan), Reason: model.Reason(w.Reason), For: model.AppID(w.For), Deadline: model.Time(w.Deadline)}

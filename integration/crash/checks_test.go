@@ -5,7 +5,7 @@ import (
 	"reflect"
 	"slices"
 
-	"github.com/heddle-sched/heddle/agent/fake"
+	"github.com/heddle-sched/heddle/agent/runtime"
 	"github.com/heddle-sched/heddle/services/scheduler/config"
 	"github.com/heddle-sched/heddle/services/scheduler/journal"
 	"github.com/heddle-sched/heddle/services/scheduler/model"
@@ -47,12 +47,12 @@ func (w *world) giveUp(node string) {
 
 func (w *world) runs(c *model.Container) bool {
 	running, _ := w.agentOf(c.Node).host.Inventory(c.Node)
-	return slices.ContainsFunc(running, func(r *fake.Container) bool { return r.ID == uint64(c.ID) })
+	return slices.ContainsFunc(running, func(r *runtime.Container) bool { return r.ID == uint64(c.ID) })
 }
 
-func (w *world) checkExit(c *fake.Container) {
-	w.require(c.Outcome != fake.Refused, "%s was overfilled by %s", c.Node(), model.ContainerID(c.ID))
-	if c.Outcome == fake.Finished {
+func (w *world) checkExit(c *runtime.Container) {
+	w.require(c.Result.Outcome != runtime.Refused, "%s was overfilled by %s", c.Node(), model.ContainerID(c.ID))
+	if c.Result.Outcome == runtime.Finished {
 		w.ranToItsEnd[task{model.AppID(c.App), c.Request, c.Task}] = true
 	}
 }

@@ -6,7 +6,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/heddle-sched/heddle/agent/fake"
+	"google.golang.org/protobuf/types/known/durationpb"
+
+	heddlev1 "github.com/heddle-sched/heddle/proto/heddle/v1"
 	"github.com/heddle-sched/heddle/services/scheduler/config"
 	"github.com/heddle-sched/heddle/services/scheduler/core"
 	"github.com/heddle-sched/heddle/services/scheduler/model"
@@ -16,7 +18,7 @@ import (
 type users struct {
 	submissions []*submission
 	// behaviors is indexed by a request's payload.
-	behaviors []fake.Behavior
+	behaviors []*heddlev1.FakeContainer
 	// configs numbers the configurations, each in its maxRunningApps.
 	configs, acknowledgedConfig int
 }
@@ -49,8 +51,8 @@ queues:
 func (w *world) any(words ...string) string { return pick(w, words) }
 
 func (w *world) randomRequest(name string) model.Request {
-	w.behaviors = append(w.behaviors, fake.Behavior{
-		Duration: new(time.Duration(w.random.IntN(25_000)) * time.Millisecond), Yields: w.oneIn(4),
+	w.behaviors = append(w.behaviors, &heddlev1.FakeContainer{
+		Duration: durationpb.New(time.Duration(w.random.IntN(25_000)) * time.Millisecond), Yields: w.oneIn(4),
 		FailureRate: pick(w, []float64{0, 0, 0.3}), Seed: w.random.Uint64(),
 	})
 	request := model.Request{
@@ -76,7 +78,7 @@ func (w *world) randomSpec() model.AppSpec {
 		spec.Requests = append(spec.Requests, w.randomRequest("second"))
 	}
 	if w.oneIn(3) {
-		w.behaviors = append(w.behaviors, fake.Behavior{})
+		w.behaviors = append(w.behaviors, &heddlev1.FakeContainer{})
 		spec.Master = &model.Request{Resources: size(1, 0), Payload: []byte{byte(len(w.behaviors) - 1)}}
 	}
 	return spec

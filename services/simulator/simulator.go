@@ -13,7 +13,8 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/heddle-sched/heddle/agent/fake"
+	"github.com/heddle-sched/heddle/agent/runtime"
+	"github.com/heddle-sched/heddle/agent/runtime/fake"
 	"github.com/heddle-sched/heddle/services/scheduler/config"
 	"github.com/heddle-sched/heddle/services/scheduler/core"
 	"github.com/heddle-sched/heddle/services/scheduler/model"
@@ -56,8 +57,8 @@ type Simulation struct {
 	unflushed   int
 	guard       guard
 
-	host    *fake.Host
-	specs   map[*model.Origin]*fake.Spec
+	host    *runtime.Host
+	specs   map[*model.Origin]*runtime.Spec
 	scripts map[model.AppID]*script
 
 	nodes       arrivals[scenario.Node]
@@ -76,8 +77,8 @@ func New(s *scenario.Scenario) *Simulation {
 	return &Simulation{
 		scenario: s,
 		core:     core.New(cfg, core.Options{}, 0),
-		host:     fake.NewHost(),
-		specs:    map[*model.Origin]*fake.Spec{},
+		host:     runtime.NewHost(fake.Runtime{}),
+		specs:    map[*model.Origin]*runtime.Spec{},
 		scripts:  map[model.AppID]*script{},
 		nodes:    inOrder(s.Nodes, func(n *scenario.Node) time.Duration { return n.At }),
 		events:   inOrder(s.Events, func(e *scenario.Event) time.Duration { return e.At }),

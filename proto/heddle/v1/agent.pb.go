@@ -593,11 +593,14 @@ func (x *Origin) GetResources() map[string]int64 {
 
 // Containers lists containers of one origin. Entry i of each column is one container.
 type Containers struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Origin        *Origin                `protobuf:"bytes,1,opt,name=origin,proto3" json:"origin,omitempty"`
-	Ids           []uint64               `protobuf:"varint,2,rep,packed,name=ids,proto3" json:"ids,omitempty"`
-	Nodes         []uint32               `protobuf:"varint,3,rep,packed,name=nodes,proto3" json:"nodes,omitempty"`
-	Tasks         []int32                `protobuf:"varint,4,rep,packed,name=tasks,proto3" json:"tasks,omitempty"`
+	state  protoimpl.MessageState `protogen:"open.v1"`
+	Origin *Origin                `protobuf:"bytes,1,opt,name=origin,proto3" json:"origin,omitempty"`
+	Ids    []uint64               `protobuf:"varint,2,rep,packed,name=ids,proto3" json:"ids,omitempty"`
+	Nodes  []uint32               `protobuf:"varint,3,rep,packed,name=nodes,proto3" json:"nodes,omitempty"`
+	Tasks  []int32                `protobuf:"varint,4,rep,packed,name=tasks,proto3" json:"tasks,omitempty"`
+	// The devices that they hold, which the agent keeps from the launch and echoes
+	// in its inventory. Left out of Exits.
+	Devices       []*DeviceColumn `protobuf:"bytes,5,rep,name=devices,proto3" json:"devices,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -660,6 +663,76 @@ func (x *Containers) GetTasks() []int32 {
 	return nil
 }
 
+func (x *Containers) GetDevices() []*DeviceColumn {
+	if x != nil {
+		return x.Devices
+	}
+	return nil
+}
+
+// DeviceColumn lists the devices of one resource that containers hold.
+type DeviceColumn struct {
+	state    protoimpl.MessageState `protogen:"open.v1"`
+	Resource string                 `protobuf:"bytes,1,opt,name=resource,proto3" json:"resource,omitempty"`
+	// How many each container holds. Zeros at the end may be left out.
+	Counts []uint32 `protobuf:"varint,2,rep,packed,name=counts,proto3" json:"counts,omitempty"`
+	// The first container's devices, then the second's and so on. A node's are numbered from 0.
+	Numbers       []uint32 `protobuf:"varint,3,rep,packed,name=numbers,proto3" json:"numbers,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *DeviceColumn) Reset() {
+	*x = DeviceColumn{}
+	mi := &file_heddle_v1_agent_proto_msgTypes[8]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *DeviceColumn) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*DeviceColumn) ProtoMessage() {}
+
+func (x *DeviceColumn) ProtoReflect() protoreflect.Message {
+	mi := &file_heddle_v1_agent_proto_msgTypes[8]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use DeviceColumn.ProtoReflect.Descriptor instead.
+func (*DeviceColumn) Descriptor() ([]byte, []int) {
+	return file_heddle_v1_agent_proto_rawDescGZIP(), []int{8}
+}
+
+func (x *DeviceColumn) GetResource() string {
+	if x != nil {
+		return x.Resource
+	}
+	return ""
+}
+
+func (x *DeviceColumn) GetCounts() []uint32 {
+	if x != nil {
+		return x.Counts
+	}
+	return nil
+}
+
+func (x *DeviceColumn) GetNumbers() []uint32 {
+	if x != nil {
+		return x.Numbers
+	}
+	return nil
+}
+
 // Running lists containers in an inventory.
 type Running struct {
 	state      protoimpl.MessageState `protogen:"open.v1"`
@@ -675,7 +748,7 @@ type Running struct {
 
 func (x *Running) Reset() {
 	*x = Running{}
-	mi := &file_heddle_v1_agent_proto_msgTypes[8]
+	mi := &file_heddle_v1_agent_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -687,7 +760,7 @@ func (x *Running) String() string {
 func (*Running) ProtoMessage() {}
 
 func (x *Running) ProtoReflect() protoreflect.Message {
-	mi := &file_heddle_v1_agent_proto_msgTypes[8]
+	mi := &file_heddle_v1_agent_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -700,7 +773,7 @@ func (x *Running) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Running.ProtoReflect.Descriptor instead.
 func (*Running) Descriptor() ([]byte, []int) {
-	return file_heddle_v1_agent_proto_rawDescGZIP(), []int{8}
+	return file_heddle_v1_agent_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *Running) GetContainers() *Containers {
@@ -737,7 +810,7 @@ type Exits struct {
 
 func (x *Exits) Reset() {
 	*x = Exits{}
-	mi := &file_heddle_v1_agent_proto_msgTypes[9]
+	mi := &file_heddle_v1_agent_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -749,7 +822,7 @@ func (x *Exits) String() string {
 func (*Exits) ProtoMessage() {}
 
 func (x *Exits) ProtoReflect() protoreflect.Message {
-	mi := &file_heddle_v1_agent_proto_msgTypes[9]
+	mi := &file_heddle_v1_agent_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -762,7 +835,7 @@ func (x *Exits) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Exits.ProtoReflect.Descriptor instead.
 func (*Exits) Descriptor() ([]byte, []int) {
-	return file_heddle_v1_agent_proto_rawDescGZIP(), []int{9}
+	return file_heddle_v1_agent_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *Exits) GetContainers() *Containers {
@@ -792,7 +865,7 @@ type Report struct {
 
 func (x *Report) Reset() {
 	*x = Report{}
-	mi := &file_heddle_v1_agent_proto_msgTypes[10]
+	mi := &file_heddle_v1_agent_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -804,7 +877,7 @@ func (x *Report) String() string {
 func (*Report) ProtoMessage() {}
 
 func (x *Report) ProtoReflect() protoreflect.Message {
-	mi := &file_heddle_v1_agent_proto_msgTypes[10]
+	mi := &file_heddle_v1_agent_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -817,7 +890,7 @@ func (x *Report) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Report.ProtoReflect.Descriptor instead.
 func (*Report) Descriptor() ([]byte, []int) {
-	return file_heddle_v1_agent_proto_rawDescGZIP(), []int{10}
+	return file_heddle_v1_agent_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *Report) GetStarted() []uint64 {
@@ -845,7 +918,7 @@ type Heartbeat struct {
 
 func (x *Heartbeat) Reset() {
 	*x = Heartbeat{}
-	mi := &file_heddle_v1_agent_proto_msgTypes[11]
+	mi := &file_heddle_v1_agent_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -857,7 +930,7 @@ func (x *Heartbeat) String() string {
 func (*Heartbeat) ProtoMessage() {}
 
 func (x *Heartbeat) ProtoReflect() protoreflect.Message {
-	mi := &file_heddle_v1_agent_proto_msgTypes[11]
+	mi := &file_heddle_v1_agent_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -870,7 +943,7 @@ func (x *Heartbeat) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Heartbeat.ProtoReflect.Descriptor instead.
 func (*Heartbeat) Descriptor() ([]byte, []int) {
-	return file_heddle_v1_agent_proto_rawDescGZIP(), []int{11}
+	return file_heddle_v1_agent_proto_rawDescGZIP(), []int{12}
 }
 
 // Leave takes the stream's nodes out of the cluster at once. Report the exits of
@@ -884,7 +957,7 @@ type Leave struct {
 
 func (x *Leave) Reset() {
 	*x = Leave{}
-	mi := &file_heddle_v1_agent_proto_msgTypes[12]
+	mi := &file_heddle_v1_agent_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -896,7 +969,7 @@ func (x *Leave) String() string {
 func (*Leave) ProtoMessage() {}
 
 func (x *Leave) ProtoReflect() protoreflect.Message {
-	mi := &file_heddle_v1_agent_proto_msgTypes[12]
+	mi := &file_heddle_v1_agent_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -909,7 +982,7 @@ func (x *Leave) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Leave.ProtoReflect.Descriptor instead.
 func (*Leave) Descriptor() ([]byte, []int) {
-	return file_heddle_v1_agent_proto_rawDescGZIP(), []int{12}
+	return file_heddle_v1_agent_proto_rawDescGZIP(), []int{13}
 }
 
 // Orders are carried out in the order of their fields. Each is safe to repeat.
@@ -925,7 +998,7 @@ type Orders struct {
 
 func (x *Orders) Reset() {
 	*x = Orders{}
-	mi := &file_heddle_v1_agent_proto_msgTypes[13]
+	mi := &file_heddle_v1_agent_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -937,7 +1010,7 @@ func (x *Orders) String() string {
 func (*Orders) ProtoMessage() {}
 
 func (x *Orders) ProtoReflect() protoreflect.Message {
-	mi := &file_heddle_v1_agent_proto_msgTypes[13]
+	mi := &file_heddle_v1_agent_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -950,7 +1023,7 @@ func (x *Orders) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Orders.ProtoReflect.Descriptor instead.
 func (*Orders) Descriptor() ([]byte, []int) {
-	return file_heddle_v1_agent_proto_rawDescGZIP(), []int{13}
+	return file_heddle_v1_agent_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *Orders) GetLaunches() []*Launch {
@@ -983,13 +1056,19 @@ type Launch struct {
 	Payload []byte `protobuf:"bytes,2,opt,name=payload,proto3" json:"payload,omitempty"`
 	// For the agent's log.
 	ApplicationName string `protobuf:"bytes,3,opt,name=application_name,json=applicationName,proto3" json:"application_name,omitempty"`
-	unknownFields   protoimpl.UnknownFields
-	sizeCache       protoimpl.SizeCache
+	// The agent owns the timer: this long after the launch it kills them, connected
+	// or not. They exit as TIMED_OUT, unless they finish by then. Unset: no limit.
+	TimeLimit *durationpb.Duration `protobuf:"bytes,4,opt,name=time_limit,json=timeLimit,proto3" json:"time_limit,omitempty"`
+	// A further column: the work that each task has in a checkpoint, and need not
+	// do again. Zeros at the end may be left out.
+	SavedNanos    []int64 `protobuf:"varint,5,rep,packed,name=saved_nanos,json=savedNanos,proto3" json:"saved_nanos,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Launch) Reset() {
 	*x = Launch{}
-	mi := &file_heddle_v1_agent_proto_msgTypes[14]
+	mi := &file_heddle_v1_agent_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1001,7 +1080,7 @@ func (x *Launch) String() string {
 func (*Launch) ProtoMessage() {}
 
 func (x *Launch) ProtoReflect() protoreflect.Message {
-	mi := &file_heddle_v1_agent_proto_msgTypes[14]
+	mi := &file_heddle_v1_agent_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1014,7 +1093,7 @@ func (x *Launch) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Launch.ProtoReflect.Descriptor instead.
 func (*Launch) Descriptor() ([]byte, []int) {
-	return file_heddle_v1_agent_proto_rawDescGZIP(), []int{14}
+	return file_heddle_v1_agent_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *Launch) GetContainers() *Containers {
@@ -1038,6 +1117,20 @@ func (x *Launch) GetApplicationName() string {
 	return ""
 }
 
+func (x *Launch) GetTimeLimit() *durationpb.Duration {
+	if x != nil {
+		return x.TimeLimit
+	}
+	return nil
+}
+
+func (x *Launch) GetSavedNanos() []int64 {
+	if x != nil {
+		return x.SavedNanos
+	}
+	return nil
+}
+
 // Signal concerns containers that were launched earlier. Unknown ids are ignored.
 type Signal struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -1053,7 +1146,7 @@ type Signal struct {
 
 func (x *Signal) Reset() {
 	*x = Signal{}
-	mi := &file_heddle_v1_agent_proto_msgTypes[15]
+	mi := &file_heddle_v1_agent_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1065,7 +1158,7 @@ func (x *Signal) String() string {
 func (*Signal) ProtoMessage() {}
 
 func (x *Signal) ProtoReflect() protoreflect.Message {
-	mi := &file_heddle_v1_agent_proto_msgTypes[15]
+	mi := &file_heddle_v1_agent_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1078,7 +1171,7 @@ func (x *Signal) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Signal.ProtoReflect.Descriptor instead.
 func (*Signal) Descriptor() ([]byte, []int) {
-	return file_heddle_v1_agent_proto_rawDescGZIP(), []int{15}
+	return file_heddle_v1_agent_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *Signal) GetSignal() isSignal_Signal {
@@ -1157,7 +1250,7 @@ type Preempt struct {
 
 func (x *Preempt) Reset() {
 	*x = Preempt{}
-	mi := &file_heddle_v1_agent_proto_msgTypes[16]
+	mi := &file_heddle_v1_agent_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1169,7 +1262,7 @@ func (x *Preempt) String() string {
 func (*Preempt) ProtoMessage() {}
 
 func (x *Preempt) ProtoReflect() protoreflect.Message {
-	mi := &file_heddle_v1_agent_proto_msgTypes[16]
+	mi := &file_heddle_v1_agent_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1182,7 +1275,7 @@ func (x *Preempt) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Preempt.ProtoReflect.Descriptor instead.
 func (*Preempt) Descriptor() ([]byte, []int) {
-	return file_heddle_v1_agent_proto_rawDescGZIP(), []int{16}
+	return file_heddle_v1_agent_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *Preempt) GetIds() []uint64 {
@@ -1244,7 +1337,7 @@ type Reprieve struct {
 
 func (x *Reprieve) Reset() {
 	*x = Reprieve{}
-	mi := &file_heddle_v1_agent_proto_msgTypes[17]
+	mi := &file_heddle_v1_agent_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1256,7 +1349,7 @@ func (x *Reprieve) String() string {
 func (*Reprieve) ProtoMessage() {}
 
 func (x *Reprieve) ProtoReflect() protoreflect.Message {
-	mi := &file_heddle_v1_agent_proto_msgTypes[17]
+	mi := &file_heddle_v1_agent_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1269,7 +1362,7 @@ func (x *Reprieve) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Reprieve.ProtoReflect.Descriptor instead.
 func (*Reprieve) Descriptor() ([]byte, []int) {
-	return file_heddle_v1_agent_proto_rawDescGZIP(), []int{17}
+	return file_heddle_v1_agent_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *Reprieve) GetIds() []uint64 {
@@ -1289,7 +1382,7 @@ type Stop struct {
 
 func (x *Stop) Reset() {
 	*x = Stop{}
-	mi := &file_heddle_v1_agent_proto_msgTypes[18]
+	mi := &file_heddle_v1_agent_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1301,7 +1394,7 @@ func (x *Stop) String() string {
 func (*Stop) ProtoMessage() {}
 
 func (x *Stop) ProtoReflect() protoreflect.Message {
-	mi := &file_heddle_v1_agent_proto_msgTypes[18]
+	mi := &file_heddle_v1_agent_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1314,7 +1407,7 @@ func (x *Stop) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Stop.ProtoReflect.Descriptor instead.
 func (*Stop) Descriptor() ([]byte, []int) {
-	return file_heddle_v1_agent_proto_rawDescGZIP(), []int{18}
+	return file_heddle_v1_agent_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *Stop) GetIds() []uint64 {
@@ -1372,13 +1465,18 @@ const file_heddle_v1_agent_proto_rawDesc = "" +
 	"\tresources\x18\x03 \x03(\v2 .heddle.v1.Origin.ResourcesEntryB\x06\xfa\xa5$\x02 @R\tresources\x1a<\n" +
 	"\x0eResourcesEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\x03R\x05value:\x028\x01\"}\n" +
+	"\x05value\x18\x02 \x01(\x03R\x05value:\x028\x01\"\xb8\x01\n" +
 	"\n" +
 	"Containers\x121\n" +
 	"\x06origin\x18\x01 \x01(\v2\x11.heddle.v1.OriginB\x06\xfa\xa5$\x02\b\x01R\x06origin\x12\x10\n" +
 	"\x03ids\x18\x02 \x03(\x04R\x03ids\x12\x14\n" +
 	"\x05nodes\x18\x03 \x03(\rR\x05nodes\x12\x14\n" +
-	"\x05tasks\x18\x04 \x03(\x05R\x05tasks\"\x97\x01\n" +
+	"\x05tasks\x18\x04 \x03(\x05R\x05tasks\x129\n" +
+	"\adevices\x18\x05 \x03(\v2\x17.heddle.v1.DeviceColumnB\x06\xfa\xa5$\x02 @R\adevices\"d\n" +
+	"\fDeviceColumn\x12\"\n" +
+	"\bresource\x18\x01 \x01(\tB\x06\xfa\xa5$\x02\b\x01R\bresource\x12\x16\n" +
+	"\x06counts\x18\x02 \x03(\rR\x06counts\x12\x18\n" +
+	"\anumbers\x18\x03 \x03(\rR\anumbers\"\x97\x01\n" +
 	"\aRunning\x12=\n" +
 	"\n" +
 	"containers\x18\x01 \x01(\v2\x15.heddle.v1.ContainersB\x06\xfa\xa5$\x02\b\x01R\n" +
@@ -1399,13 +1497,17 @@ const file_heddle_v1_agent_proto_rawDesc = "" +
 	"\x06Orders\x12-\n" +
 	"\blaunches\x18\x01 \x03(\v2\x11.heddle.v1.LaunchR\blaunches\x12+\n" +
 	"\asignals\x18\x02 \x03(\v2\x11.heddle.v1.SignalR\asignals\x12\"\n" +
-	"\facknowledged\x18\x03 \x03(\x04R\facknowledged\"\x84\x01\n" +
+	"\facknowledged\x18\x03 \x03(\x04R\facknowledged\"\xdf\x01\n" +
 	"\x06Launch\x125\n" +
 	"\n" +
 	"containers\x18\x01 \x01(\v2\x15.heddle.v1.ContainersR\n" +
 	"containers\x12\x18\n" +
 	"\apayload\x18\x02 \x01(\fR\apayload\x12)\n" +
-	"\x10application_name\x18\x03 \x01(\tR\x0fapplicationName\"\x9c\x01\n" +
+	"\x10application_name\x18\x03 \x01(\tR\x0fapplicationName\x128\n" +
+	"\n" +
+	"time_limit\x18\x04 \x01(\v2\x19.google.protobuf.DurationR\ttimeLimit\x12\x1f\n" +
+	"\vsaved_nanos\x18\x05 \x03(\x03R\n" +
+	"savedNanos\"\x9c\x01\n" +
 	"\x06Signal\x12.\n" +
 	"\apreempt\x18\x01 \x01(\v2\x12.heddle.v1.PreemptH\x00R\apreempt\x121\n" +
 	"\breprieve\x18\x02 \x01(\v2\x13.heddle.v1.ReprieveH\x00R\breprieve\x12%\n" +
@@ -1438,7 +1540,7 @@ func file_heddle_v1_agent_proto_rawDescGZIP() []byte {
 	return file_heddle_v1_agent_proto_rawDescData
 }
 
-var file_heddle_v1_agent_proto_msgTypes = make([]protoimpl.MessageInfo, 22)
+var file_heddle_v1_agent_proto_msgTypes = make([]protoimpl.MessageInfo, 23)
 var file_heddle_v1_agent_proto_goTypes = []any{
 	(*ConnectRequest)(nil),      // 0: heddle.v1.ConnectRequest
 	(*ConnectResponse)(nil),     // 1: heddle.v1.ConnectResponse
@@ -1448,62 +1550,65 @@ var file_heddle_v1_agent_proto_goTypes = []any{
 	(*NodeSpec)(nil),            // 5: heddle.v1.NodeSpec
 	(*Origin)(nil),              // 6: heddle.v1.Origin
 	(*Containers)(nil),          // 7: heddle.v1.Containers
-	(*Running)(nil),             // 8: heddle.v1.Running
-	(*Exits)(nil),               // 9: heddle.v1.Exits
-	(*Report)(nil),              // 10: heddle.v1.Report
-	(*Heartbeat)(nil),           // 11: heddle.v1.Heartbeat
-	(*Leave)(nil),               // 12: heddle.v1.Leave
-	(*Orders)(nil),              // 13: heddle.v1.Orders
-	(*Launch)(nil),              // 14: heddle.v1.Launch
-	(*Signal)(nil),              // 15: heddle.v1.Signal
-	(*Preempt)(nil),             // 16: heddle.v1.Preempt
-	(*Reprieve)(nil),            // 17: heddle.v1.Reprieve
-	(*Stop)(nil),                // 18: heddle.v1.Stop
-	nil,                         // 19: heddle.v1.NodeSpec.ResourcesEntry
-	nil,                         // 20: heddle.v1.NodeSpec.LabelsEntry
-	nil,                         // 21: heddle.v1.Origin.ResourcesEntry
-	(*durationpb.Duration)(nil), // 22: google.protobuf.Duration
-	(Outcome)(0),                // 23: heddle.v1.Outcome
-	(PreemptionReason)(0),       // 24: heddle.v1.PreemptionReason
+	(*DeviceColumn)(nil),        // 8: heddle.v1.DeviceColumn
+	(*Running)(nil),             // 9: heddle.v1.Running
+	(*Exits)(nil),               // 10: heddle.v1.Exits
+	(*Report)(nil),              // 11: heddle.v1.Report
+	(*Heartbeat)(nil),           // 12: heddle.v1.Heartbeat
+	(*Leave)(nil),               // 13: heddle.v1.Leave
+	(*Orders)(nil),              // 14: heddle.v1.Orders
+	(*Launch)(nil),              // 15: heddle.v1.Launch
+	(*Signal)(nil),              // 16: heddle.v1.Signal
+	(*Preempt)(nil),             // 17: heddle.v1.Preempt
+	(*Reprieve)(nil),            // 18: heddle.v1.Reprieve
+	(*Stop)(nil),                // 19: heddle.v1.Stop
+	nil,                         // 20: heddle.v1.NodeSpec.ResourcesEntry
+	nil,                         // 21: heddle.v1.NodeSpec.LabelsEntry
+	nil,                         // 22: heddle.v1.Origin.ResourcesEntry
+	(*durationpb.Duration)(nil), // 23: google.protobuf.Duration
+	(Outcome)(0),                // 24: heddle.v1.Outcome
+	(PreemptionReason)(0),       // 25: heddle.v1.PreemptionReason
 }
 var file_heddle_v1_agent_proto_depIdxs = []int32{
 	2,  // 0: heddle.v1.ConnectRequest.hello:type_name -> heddle.v1.Hello
 	4,  // 1: heddle.v1.ConnectRequest.inventory:type_name -> heddle.v1.Inventory
-	10, // 2: heddle.v1.ConnectRequest.report:type_name -> heddle.v1.Report
-	11, // 3: heddle.v1.ConnectRequest.heartbeat:type_name -> heddle.v1.Heartbeat
-	12, // 4: heddle.v1.ConnectRequest.leave:type_name -> heddle.v1.Leave
+	11, // 2: heddle.v1.ConnectRequest.report:type_name -> heddle.v1.Report
+	12, // 3: heddle.v1.ConnectRequest.heartbeat:type_name -> heddle.v1.Heartbeat
+	13, // 4: heddle.v1.ConnectRequest.leave:type_name -> heddle.v1.Leave
 	3,  // 5: heddle.v1.ConnectResponse.welcome:type_name -> heddle.v1.Welcome
-	13, // 6: heddle.v1.ConnectResponse.orders:type_name -> heddle.v1.Orders
-	11, // 7: heddle.v1.ConnectResponse.heartbeat:type_name -> heddle.v1.Heartbeat
-	22, // 8: heddle.v1.Welcome.heartbeat_interval:type_name -> google.protobuf.Duration
-	22, // 9: heddle.v1.Welcome.silence_limit:type_name -> google.protobuf.Duration
+	14, // 6: heddle.v1.ConnectResponse.orders:type_name -> heddle.v1.Orders
+	12, // 7: heddle.v1.ConnectResponse.heartbeat:type_name -> heddle.v1.Heartbeat
+	23, // 8: heddle.v1.Welcome.heartbeat_interval:type_name -> google.protobuf.Duration
+	23, // 9: heddle.v1.Welcome.silence_limit:type_name -> google.protobuf.Duration
 	5,  // 10: heddle.v1.Inventory.nodes:type_name -> heddle.v1.NodeSpec
-	8,  // 11: heddle.v1.Inventory.running:type_name -> heddle.v1.Running
-	9,  // 12: heddle.v1.Inventory.exits:type_name -> heddle.v1.Exits
-	19, // 13: heddle.v1.NodeSpec.resources:type_name -> heddle.v1.NodeSpec.ResourcesEntry
-	20, // 14: heddle.v1.NodeSpec.labels:type_name -> heddle.v1.NodeSpec.LabelsEntry
-	21, // 15: heddle.v1.Origin.resources:type_name -> heddle.v1.Origin.ResourcesEntry
+	9,  // 11: heddle.v1.Inventory.running:type_name -> heddle.v1.Running
+	10, // 12: heddle.v1.Inventory.exits:type_name -> heddle.v1.Exits
+	20, // 13: heddle.v1.NodeSpec.resources:type_name -> heddle.v1.NodeSpec.ResourcesEntry
+	21, // 14: heddle.v1.NodeSpec.labels:type_name -> heddle.v1.NodeSpec.LabelsEntry
+	22, // 15: heddle.v1.Origin.resources:type_name -> heddle.v1.Origin.ResourcesEntry
 	6,  // 16: heddle.v1.Containers.origin:type_name -> heddle.v1.Origin
-	7,  // 17: heddle.v1.Running.containers:type_name -> heddle.v1.Containers
-	16, // 18: heddle.v1.Running.warnings:type_name -> heddle.v1.Preempt
-	7,  // 19: heddle.v1.Exits.containers:type_name -> heddle.v1.Containers
-	23, // 20: heddle.v1.Exits.outcome:type_name -> heddle.v1.Outcome
-	9,  // 21: heddle.v1.Report.exits:type_name -> heddle.v1.Exits
-	14, // 22: heddle.v1.Orders.launches:type_name -> heddle.v1.Launch
-	15, // 23: heddle.v1.Orders.signals:type_name -> heddle.v1.Signal
-	7,  // 24: heddle.v1.Launch.containers:type_name -> heddle.v1.Containers
-	16, // 25: heddle.v1.Signal.preempt:type_name -> heddle.v1.Preempt
-	17, // 26: heddle.v1.Signal.reprieve:type_name -> heddle.v1.Reprieve
-	18, // 27: heddle.v1.Signal.stop:type_name -> heddle.v1.Stop
-	22, // 28: heddle.v1.Preempt.time_left:type_name -> google.protobuf.Duration
-	24, // 29: heddle.v1.Preempt.reason:type_name -> heddle.v1.PreemptionReason
-	0,  // 30: heddle.v1.AgentService.Connect:input_type -> heddle.v1.ConnectRequest
-	1,  // 31: heddle.v1.AgentService.Connect:output_type -> heddle.v1.ConnectResponse
-	31, // [31:32] is the sub-list for method output_type
-	30, // [30:31] is the sub-list for method input_type
-	30, // [30:30] is the sub-list for extension type_name
-	30, // [30:30] is the sub-list for extension extendee
-	0,  // [0:30] is the sub-list for field type_name
+	8,  // 17: heddle.v1.Containers.devices:type_name -> heddle.v1.DeviceColumn
+	7,  // 18: heddle.v1.Running.containers:type_name -> heddle.v1.Containers
+	17, // 19: heddle.v1.Running.warnings:type_name -> heddle.v1.Preempt
+	7,  // 20: heddle.v1.Exits.containers:type_name -> heddle.v1.Containers
+	24, // 21: heddle.v1.Exits.outcome:type_name -> heddle.v1.Outcome
+	10, // 22: heddle.v1.Report.exits:type_name -> heddle.v1.Exits
+	15, // 23: heddle.v1.Orders.launches:type_name -> heddle.v1.Launch
+	16, // 24: heddle.v1.Orders.signals:type_name -> heddle.v1.Signal
+	7,  // 25: heddle.v1.Launch.containers:type_name -> heddle.v1.Containers
+	23, // 26: heddle.v1.Launch.time_limit:type_name -> google.protobuf.Duration
+	17, // 27: heddle.v1.Signal.preempt:type_name -> heddle.v1.Preempt
+	18, // 28: heddle.v1.Signal.reprieve:type_name -> heddle.v1.Reprieve
+	19, // 29: heddle.v1.Signal.stop:type_name -> heddle.v1.Stop
+	23, // 30: heddle.v1.Preempt.time_left:type_name -> google.protobuf.Duration
+	25, // 31: heddle.v1.Preempt.reason:type_name -> heddle.v1.PreemptionReason
+	0,  // 32: heddle.v1.AgentService.Connect:input_type -> heddle.v1.ConnectRequest
+	1,  // 33: heddle.v1.AgentService.Connect:output_type -> heddle.v1.ConnectResponse
+	33, // [33:34] is the sub-list for method output_type
+	32, // [32:33] is the sub-list for method input_type
+	32, // [32:32] is the sub-list for extension type_name
+	32, // [32:32] is the sub-list for extension extendee
+	0,  // [0:32] is the sub-list for field type_name
 }
 
 func init() { file_heddle_v1_agent_proto_init() }
@@ -1525,7 +1630,7 @@ func file_heddle_v1_agent_proto_init() {
 		(*ConnectResponse_Orders)(nil),
 		(*ConnectResponse_Heartbeat)(nil),
 	}
-	file_heddle_v1_agent_proto_msgTypes[15].OneofWrappers = []any{
+	file_heddle_v1_agent_proto_msgTypes[16].OneofWrappers = []any{
 		(*Signal_Preempt)(nil),
 		(*Signal_Reprieve)(nil),
 		(*Signal_Stop)(nil),
@@ -1536,7 +1641,7 @@ func file_heddle_v1_agent_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_heddle_v1_agent_proto_rawDesc), len(file_heddle_v1_agent_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   22,
+			NumMessages:   23,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

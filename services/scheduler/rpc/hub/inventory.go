@@ -89,6 +89,10 @@ func (v *inventory) addRunning(running *heddlev1.Running, now model.Time) error 
 	if err != nil {
 		return err
 	}
+	devices, err := list.DevicesByIndex()
+	if err != nil {
+		return err
+	}
 	warnings := map[uint64]*model.Warning{}
 	for _, w := range running.GetWarnings() {
 		warning := &model.Warning{
@@ -113,6 +117,7 @@ func (v *inventory) addRunning(running *heddlev1.Running, now model.Time) error 
 			Task:      list.GetTasks()[i],
 			Resources: resources,
 			Started:   now.Add(-time.Duration(min(running.GetAgeMillis()[i], oldest)) * time.Millisecond),
+			Devices:   devices[i],
 			Warning:   warnings[id],
 		})
 	}

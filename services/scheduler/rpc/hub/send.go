@@ -77,21 +77,19 @@ func (s *session) send() {
 // is safe, since no launch depends on a signal: room is reused only after an exit.
 func encode(orders []order, now model.Time) *heddlev1.Orders {
 	message := &heddlev1.Orders{}
-	launches := map[*model.Origin]*heddlev1.Containers{}
+	launches := map[*model.Origin]*heddlev1.Launch{}
 	var previous order
 	var ids *[]uint64 // of the last signal
 	for _, o := range orders {
 		c := o.container
 		if o.kind == model.OrderLaunch {
-			list := launches[c.Origin]
-			if list == nil {
-				list = &heddlev1.Containers{Origin: origin(c.Origin)}
-				launches[c.Origin] = list
-				message.Launches = append(message.Launches, &heddlev1.Launch{Containers: list, Payload: c.Payload, ApplicationName: c.AppName})
+			launch := launches[c.Origin]
+			if launch == nil {
+				launch = newLaunch(c.Origin)
+				launches[c.Origin] = launch
+				message.Launches = append(message.Launches, launch)
 			}
-			list.Ids = append(list.Ids, uint64(c.ID))
-			list.Nodes = append(list.Nodes, o.node)
-			list.Tasks = append(list.Tasks, c.Task)
+			addToLaunch(launch, o)
 			continue
 		}
 		if o.kind != previous.kind || o.kind == model.OrderPreempt && *c.Warning != *previous.container.Warning {
@@ -103,10 +101,6 @@ func encode(orders []order, now model.Time) *heddlev1.Orders {
 		previous = o
 	}
 	return message
-}
-
-func origin(o *model.Origin) *heddlev1.Origin {
-	return &heddlev1.Origin{Application: uint64(o.App), Request: o.Request, Resources: o.Resources.Values()}
 }
 
 // signal returns a signal of the order's kind, and its list of ids, which is empty.

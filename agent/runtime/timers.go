@@ -1,4 +1,4 @@
-package fake
+package runtime
 
 import (
 	"container/heap"
@@ -12,11 +12,11 @@ type timers []*Container
 func (t *timers) set(c *Container, due time.Duration) {
 	c.due = due
 	switch queued := c.timer >= 0; {
-	case queued && due == never:
+	case queued && due == Never:
 		heap.Remove(t, int(c.timer))
 	case queued:
 		heap.Fix(t, int(c.timer))
-	case due != never:
+	case due != Never:
 		heap.Push(t, c)
 	}
 }

@@ -1,4 +1,4 @@
-package fake
+package runtime
 
 import (
 	"slices"
@@ -7,8 +7,9 @@ import (
 )
 
 type node struct {
-	name string
-	free resource.List
+	name  string
+	free  resource.List
+	inbox *inbox
 	// containers has those that run, and those whose exit is not yet acknowledged.
 	containers []*Container
 }

@@ -1,4 +1,4 @@
-package fake
+package runtime
 
 import (
 	"cmp"
@@ -8,7 +8,7 @@ import (
 	"github.com/heddle-sched/heddle/internal/resource"
 )
 
-// Event is a container's start or, if Exit is set, its end with its Outcome.
+// Event is a container's start or, if Exit is set, its end with its Result.
 type Event struct {
 	At   time.Duration
 	Exit bool
@@ -17,6 +17,8 @@ type Event struct {
 
 // Host runs the containers of any number of nodes.
 type Host struct {
+	runtime    Runtime
+	inbox      inbox
 	now        time.Duration
 	nodes      map[string]*node
 	containers map[uint64]*Container
@@ -27,14 +29,14 @@ type Host struct {
 }
 
 // NewHost returns a host with no nodes, at time zero.
-func NewHost() *Host {
-	return &Host{nodes: map[string]*node{}, containers: map[uint64]*Container{}}
+func NewHost(runtime Runtime) *Host {
+	return &Host{runtime: runtime, inbox: inbox{ready: make(chan struct{}, 1)}, nodes: map[string]*node{}, containers: map[uint64]*Container{}}
 }
 
 // AddNode adds an empty node, in place of any that has the name.
 func (h *Host) AddNode(name string, capacity resource.List) {
 	h.RemoveNode(name)
-	h.nodes[name] = &node{name: name, free: slices.Clone(capacity)}
+	h.nodes[name] = &node{name: name, free: slices.Clone(capacity), inbox: &h.inbox}
 }
 
 // RemoveNode drops a node as a power cut would: its containers and all that it
@@ -45,10 +47,11 @@ func (h *Host) RemoveNode(name string) {
 		return
 	}
 	for _, c := range n.containers {
-		if c.Outcome == 0 {
+		if !c.Ended() {
+			h.runtime.Kill(c)
 			h.running--
 		}
-		h.timers.set(c, never)
+		h.timers.set(c, Never)
 		delete(h.containers, c.ID)
 	}
 	h.events = slices.DeleteFunc(h.events, func(e Event) bool { return e.node == n })
@@ -57,23 +60,24 @@ func (h *Host) RemoveNode(name string) {
 
 // Launch starts a container. One that does not fit, or names an unknown node,
 // exits at once as Refused.
-func (h *Host) Launch(nodeName string, id uint64, task int32, spec *Spec) {
-	if h.containers[id] != nil {
+func (h *Host) Launch(nodeName string, launch Launch) {
+	if h.containers[launch.ID] != nil {
 		return
 	}
-	c := &Container{ID: id, Spec: spec, Task: task, Launched: h.now, timer: -1}
-	h.containers[id] = c
+	c := &Container{Launch: launch, Launched: h.now, startsAt: h.now, endsAt: Never, timer: -1}
+	h.containers[c.ID] = c
 	n, known := h.nodes[nodeName]
 	if !known {
 		n = &node{name: nodeName}
 	}
 	n.add(c)
-	if !known || !n.take(spec.Resources) {
-		c.Outcome = Refused
+	if !known || !n.take(c.Resources) {
+		c.Result.Outcome = Refused
 		h.events = append(h.events, Event{h.now, true, c})
 		return
 	}
 	h.running++
+	h.runtime.Start(c)
 	h.step(c)
 }
 
@@ -86,16 +90,14 @@ func (h *Host) Warn(id uint64, warning Warning, grace time.Duration) {
 	}
 	warning.Deadline = later(h.now, grace)
 	c.Warning = &warning
-	if c.Behavior.Yields {
-		h.exit(c, Preempted)
-		return
-	}
+	c.irrevocable = !h.runtime.Warn(c) || c.irrevocable
 	h.step(c)
+	h.collect()
 }
 
-// Reprieve withdraws a container's warning.
+// Reprieve withdraws a container's warning, unless it has begun to stop.
 func (h *Host) Reprieve(id uint64) {
-	if c := h.live(id); c != nil {
+	if c := h.live(id); c != nil && !c.irrevocable {
 		c.Warning = nil
 		h.step(c)
 	}
@@ -104,13 +106,13 @@ func (h *Host) Reprieve(id uint64) {
 // Stop kills a container now.
 func (h *Host) Stop(id uint64) {
 	if c := h.live(id); c != nil {
-		h.exit(c, Killed)
+		h.kill(c, Killed)
 	}
 }
 
 // Acknowledge forgets a container that has exited.
 func (h *Host) Acknowledge(id uint64) {
-	if c := h.containers[id]; c != nil && c.Outcome != 0 {
+	if c := h.containers[id]; c != nil && c.Ended() {
 		c.node.remove(c)
 		delete(h.containers, id)
 	}
@@ -120,13 +122,18 @@ func (h *Host) Acknowledge(id uint64) {
 // since the last call: first the direct effects of orders, in their order, then
 // the rest by time and container id. The slice is valid until the next call.
 func (h *Host) Advance(now time.Duration) []Event {
+	h.collect()
 	for len(h.timers) > 0 && h.timers[0].due <= now {
 		c := h.timers[0]
 		h.now = c.due
-		if at, outcome := c.end(); at <= h.now && (c.started || at < c.startsAt()) {
-			h.exit(c, outcome)
-		} else {
+		// Work that is done just as its grace or its time limit ends counts as done.
+		switch _, why := c.deadline(); {
+		case !c.started && c.startsAt <= h.now:
 			h.step(c)
+		case c.endsAt <= h.now:
+			h.exit(c, Exit{Outcome: c.endsAs})
+		default:
+			h.kill(c, why)
 		}
 	}
 	h.now = max(h.now, now)
@@ -137,7 +144,7 @@ func (h *Host) Advance(now time.Duration) []Event {
 
 // NextWake returns the earliest time at which Advance has something to return.
 // That is the present if an order has had an effect. ok is false if nothing will
-// happen without another order.
+// happen without another order or News.
 func (h *Host) NextWake() (at time.Duration, ok bool) {
 	switch {
 	case len(h.events) > 0:
@@ -148,6 +155,9 @@ func (h *Host) NextWake() (at time.Duration, ok bool) {
 	return 0, false
 }
 
+// News receives when the runtime may have reported an exit, which Advance will return.
+func (h *Host) News() <-chan struct{} { return h.inbox.ready }
+
 // Inventory returns, each by id, the containers that hold room on a node and
 // those whose exit has not been acknowledged.
 func (h *Host) Inventory(nodeName string) (running, exited []*Container) {
@@ -157,7 +167,7 @@ func (h *Host) Inventory(nodeName string) (running, exited []*Container) {
 	}
 	byID := func(a, b *Container) int { return cmp.Compare(a.ID, b.ID) }
 	for _, c := range slices.SortedFunc(slices.Values(n.containers), byID) {
-		if c.Outcome == 0 {
+		if !c.Ended() {
 			running = append(running, c)
 		} else {
 			exited = append(exited, c)
@@ -172,8 +182,9 @@ func (h *Host) Running() int { return h.running }
 // Unacknowledged counts the exits that are still kept, on all nodes.
 func (h *Host) Unacknowledged() int { return len(h.containers) - h.running }
 
+// live returns a container that has neither ended nor been killed.
 func (h *Host) live(id uint64) *Container {
-	if c := h.containers[id]; c != nil && c.Outcome == 0 {
+	if c := h.containers[id]; c != nil && !c.Ended() && c.killedAs == 0 {
 		return c
 	}
 	return nil
@@ -181,21 +192,41 @@ func (h *Host) live(id uint64) *Container {
 
 // step starts a container whose time has come, and sets its timer for whatever is next.
 func (h *Host) step(c *Container) {
-	if !c.started && c.startsAt() <= h.now {
+	if !c.started && c.startsAt <= h.now {
 		c.started = true
 		h.events = append(h.events, Event{h.now, false, c})
 	}
-	due, _ := c.end()
+	due, _ := c.deadline()
+	due = min(due, c.endsAt)
 	if !c.started {
-		due = min(due, c.startsAt())
+		due = min(due, c.startsAt)
 	}
 	h.timers.set(c, due)
 }
 
-func (h *Host) exit(c *Container, outcome Outcome) {
-	c.Outcome = outcome
+func (h *Host) kill(c *Container, why Outcome) {
+	c.killedAs = why
+	h.timers.set(c, Never)
+	h.runtime.Kill(c)
+	h.collect()
+}
+
+// collect applies the exits that the runtime has reported.
+func (h *Host) collect() {
+	for _, e := range h.inbox.take() {
+		if c := e.container; h.containers[c.ID] == c && !c.Ended() {
+			h.exit(c, e.exit)
+		}
+	}
+}
+
+func (h *Host) exit(c *Container, exit Exit) {
+	c.Result = exit
+	if exit.Outcome != Finished {
+		c.Result.Outcome = cmp.Or(c.killedAs, exit.Outcome, Failed)
+	}
 	c.node.adjust(c.Resources, +1)
-	h.timers.set(c, never)
+	h.timers.set(c, Never)
 	h.running--
 	h.events = append(h.events, Event{h.now, true, c})
 }
