@@ -6,7 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"net"
 	"slices"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -82,7 +84,7 @@ func (c *conn) retry(ctx context.Context, attempt func(context.Context, *grpc.Cl
 			return c.giveUp(ctx, telling, err)
 		}
 		answered := reason(err) != "" || !passing(err)
-		if answered {
+		if answered || slowToGreet(err) {
 			c.reached.Store(true)
 		}
 		if !passing(err) {
@@ -125,6 +127,13 @@ func (c *conn) giveUp(ctx context.Context, earlier, final error) error {
 }
 
 func reason(err error) string { return leader.Detail[*errdetails.ErrorInfo](err).GetReason() }
+
+// slowToGreet reports whether something accepted the connection and then said nothing
+// in time, as a very busy scheduler may. gRPC tells this only in words, with TLS and without.
+func slowToGreet(err error) bool {
+	return strings.Contains(err.Error(), "handshake failed: "+context.DeadlineExceeded.Error()) ||
+		strings.Contains(err.Error(), "reading server preface") && strings.Contains(err.Error(), net.ErrClosed.Error())
+}
 
 // passing reports whether a later attempt may succeed.
 func passing(err error) bool { return status.Code(err) == codes.Unavailable || turnedAway(err) }

@@ -191,7 +191,9 @@ func TestTheCredentialDecidesUserGroupsAndNodes(t *testing.T) {
 	s := secure(t)
 	posing := s.Run(s.as("bob", "submit --name his --queue root.ml --user ann --resources cpu=1")...)
 	assert.Equal(t, 1, posing.Status)
-	assert.Contains(t, posing.Stderr, "bob")
+	assert.Contains(t, posing.Stderr, "only an operator may submit for another user")
+	assert.Contains(t, s.Run(s.as("bob", "submit --name his --queue root.ml --resources cpu=1")...).Stderr, "bob")
+	assert.Contains(t, s.Must(s.as("operator", "submit --name for-bob --queue root.ml --user bob --group ml --resources cpu=1 -o json")...), `"user": "bob"`)
 	assert.Contains(t, s.Run(s.as("bob", "kill hers")...).Stderr, `belongs to "ann"`)
 
 	owner := harness.Agent(t, s.Addr, s.as("agent", "--name n --resources cpu=1")...)

@@ -64,6 +64,18 @@ func TestPythonSDK(t *testing.T) {
 		require.Regexp(t, `Ran [1-9]\d* tests`, run(t, "-m", "unittest", "discover", "-s", filepath.Join(source, "tests")))
 	})
 
+	t.Run("pure Python protobuf, without what later releases drop", func(t *testing.T) {
+		clustertest.Start(t)
+		t.Setenv("PROTOCOL_BUFFERS_PYTHON_IMPLEMENTATION", "python")
+		require.Equal(t, "finished\n", run(t, "-c", `
+from google.protobuf import descriptor_pb2
+descriptor_pb2.FieldOptions.RegisterExtension = None
+import heddle
+with heddle.Client() as client:
+    app = client.submit(heddle.application("pure", heddle.request(resources={"cpu": 1}, duration="1ms")))
+    print(heddle.word(app.wait(), "state"))`))
+	})
+
 	t.Run("manual", func(t *testing.T) {
 		clustertest.Start(t)
 		page, err := os.ReadFile("../../docs/sdk.md")

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -51,6 +52,8 @@ func advise(err error) error {
 		return badInput(err)
 	case status.Code(err) == codes.Internal && strings.Contains(err.Error(), "invalid UTF-8"): // gRPC has no code for what it cannot send
 		return badInputf("a name or other text is not valid UTF-8")
+	case errors.Is(err, client.ErrUnavailable) && errors.Is(err, context.DeadlineExceeded):
+		return fmt.Errorf("%w\nThe scheduler may be busy: allow it longer with --timeout. A change that you asked for may still take effect", err)
 	case errors.Is(err, client.ErrUnavailable) && len(status.Convert(err).Details()) == 0: // a scheduler's own answer has details
 		return fmt.Errorf("%w\nStart a scheduler with 'heddle serve', or name yours with --scheduler or HEDDLE_SCHEDULER. One that has credentials needs --credentials", err)
 	case errors.Is(err, client.ErrUnauthenticated):

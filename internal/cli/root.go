@@ -26,6 +26,7 @@ func Run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	root.SetErr(stderr)
 	addCompletionCommand(root)
 	suggestCorrections(root)
+	acceptDays(root)
 	started := false
 	onStart(root, func() { started = true })
 

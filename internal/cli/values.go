@@ -3,11 +3,12 @@ package cli
 import (
 	"errors"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 	"google.golang.org/protobuf/types/known/durationpb"
 
+	"github.com/heddle-sched/heddle/internal/duration"
 	"github.com/heddle-sched/heddle/internal/resource"
 	heddlev1 "github.com/heddle-sched/heddle/proto/heddle/v1"
 )
@@ -35,13 +36,39 @@ func resourcesFlag(target *resource.List) parsed {
 // durationFlag leaves its target nil unless it is given.
 func durationFlag(target **durationpb.Duration) parsed {
 	return parsed{"duration", func(text string) error {
-		d, err := time.ParseDuration(text)
-		if err != nil || d < 0 {
-			return errors.New("write a duration that is not negative, such as 90s or 1h30m")
+		d, err := duration.Parse(text)
+		if err != nil {
+			return err
 		}
 		*target = durationpb.New(d)
 		return nil
 	}}
+}
+
+// withDays is one of pflag's durations, which know no unit above hours.
+type withDays struct{ pflag.Value }
+
+func (w withDays) Set(text string) error {
+	d, err := duration.Parse(text)
+	if err != nil {
+		return err
+	}
+	return w.Value.Set(d.String())
+}
+
+// acceptDays makes every duration flag of a command, and of those below it, read what a file may hold.
+func acceptDays(cmd *cobra.Command) {
+	cmd.Flags().VisitAll(func(flag *pflag.Flag) {
+		if flag.Value.Type() == "duration" {
+			flag.Value = withDays{flag.Value}
+			if flag.DefValue == "0s" {
+				flag.DefValue = "" // or the help would show it
+			}
+		}
+	})
+	for _, below := range cmd.Commands() {
+		acceptDays(below)
+	}
 }
 
 // labelsFlag reads "zone=a,disk=ssd", and may be repeated.

@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/dustin/go-humanize"
 	k8s "k8s.io/apimachinery/pkg/api/resource"
@@ -14,6 +15,9 @@ import (
 // MaxValue bounds one amount, in its resource's unit: 4Pi of bytes. Sums are
 // checked against their own bound where they are made.
 const MaxValue = 1 << 52
+
+// leastBareSize is the smallest size that people may write without a unit.
+const leastBareSize = 1 << 20
 
 var (
 	validName = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9._/-]{0,62}$`)
@@ -66,25 +70,55 @@ func Parse(name, text string) (int64, error) {
 	return quantity.Value(), nil
 }
 
-// Format writes a value exactly, in its shortest usual form.
+// ParseTyped is Parse for what a person wrote. It refuses a small size that has
+// no unit: memory=4096 is never meant as bytes.
+func ParseTyped(name, text string) (int64, error) {
+	value, err := Parse(name, text)
+	if text = strings.TrimSpace(text); err != nil || !lacksUnit(name, text, value) {
+		return value, err
+	}
+	likely := "Mi"
+	if value < 128 {
+		likely = "Gi"
+	}
+	return 0, fmt.Errorf("%s: %s has no unit, and so means bytes; did you mean %s%s?", name, text, text, likely)
+}
+
+func lacksUnit(name, text string, value int64) bool {
+	return InBytes(name) && !strings.HasSuffix(name, "bytes") && 0 < value && value < leastBareSize && !unicode.IsLetter(rune(text[len(text)-1]))
+}
+
+// Format writes a value exactly, in the shortest usual form that ParseTyped reads.
 func Format(name string, value int64) string {
 	if InBytes(name) {
-		if value%1024 != 0 {
-			return k8s.NewQuantity(value, k8s.DecimalSI).String()
-		}
+		return formatSize(name, value)
+	}
+	return formatThousandths(value)
+}
+
+func formatSize(name string, value int64) string {
+	if value%1024 == 0 {
 		return k8s.NewQuantity(value, k8s.BinarySI).String()
 	}
+	text := k8s.NewQuantity(value, k8s.DecimalSI).String()
+	if lacksUnit(name, text, value) {
+		return formatThousandths(value) + "k"
+	}
+	return text
+}
+
+func formatThousandths(value int64) string {
 	if value%1000 == 0 {
 		return fmt.Sprint(value / 1000)
 	}
 	return strings.TrimRight(k8s.NewMilliQuantity(value, k8s.DecimalSI).AsDec().String(), "0")
 }
 
-// ParseMap reads quantities by resource name.
+// ParseMap reads quantities by resource name, as ParseTyped does.
 func ParseMap(texts map[string]string) (List, error) {
 	list := make(List, 0, len(texts))
 	for _, name := range slices.Sorted(maps.Keys(texts)) {
-		value, err := Parse(name, texts[name])
+		value, err := ParseTyped(name, texts[name])
 		if err != nil {
 			return nil, err
 		}

@@ -21,6 +21,10 @@ func TestQuantitiesReadAndWriteExactly(t *testing.T) {
 		{"memory", "0.5Gi", 1 << 29, "512Mi"},
 		{"memory", "1G", 1e9, "1G"},
 		{"memory", "1e3", 1000, "1k"},
+		{"memory", "1500", 1500, "1.5k"},
+		{"memory", "1", 1, "0.001k"},
+		{"memory", "1048577", 1<<20 + 1, "1048577"},
+		{"hugepage-bytes", "100", 100, "100"},
 		{"gpu-memory", "80Gi", 80 << 30, "80Gi"},
 		{"ephemeral-storage", "4Pi", MaxValue, "4Pi"},
 	} {
@@ -28,7 +32,7 @@ func TestQuantitiesReadAndWriteExactly(t *testing.T) {
 		require.NoError(t, err)
 		assert.Equal(t, c.value, value, c.text)
 		assert.Equal(t, c.written, Format(c.name, value))
-		again, err := Parse(c.name, c.written)
+		again, err := ParseTyped(c.name, c.written)
 		require.NoError(t, err)
 		assert.Equal(t, value, again)
 	}
@@ -44,6 +48,9 @@ func TestBadListsNameTheCause(t *testing.T) {
 		"memory=8Ei":         "above the limit of 4Pi",
 		"memory=4GB":         "is not a quantity",
 		"memory=512m":        "did you mean 512Mi?",
+		"memory=4096":        "did you mean 4096Mi?",
+		"gpu-memory=0.5":     "did you mean 0.5Gi?",
+		"disk=100":           "did you mean 100Gi?",
 		"<b>=1":              "is not a resource name",
 		"cpu=1,,memory=1Gi,": "is not name=quantity",
 	} {

@@ -148,7 +148,7 @@ func (n Node) decodeResources(out *resource.List) error {
 	}
 	values := make(map[string]int64, len(quantities))
 	for name, quantity := range n.Entries() {
-		value, err := resource.Parse(name, quantities[name])
+		value, err := quantity.Quantity(name)
 		if err != nil {
 			return quantity.Errorf("%w", err)
 		}

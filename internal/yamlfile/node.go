@@ -14,6 +14,14 @@ type Node struct {
 	line int
 	key  string // the nearest key above, for messages
 	yaml *yaml.Node
+	// stored is set in and below a value that Heddle wrote.
+	stored bool
+}
+
+// Stored marks a value as Heddle's own writing, in which a size without a unit does mean bytes.
+func (n Node) Stored() Node {
+	n.stored = true
+	return n
 }
 
 // Position returns where the value is written, or for one that was left out,
@@ -48,7 +56,7 @@ func (n Node) Entries() iter.Seq2[string, Node] {
 	return func(yield func(string, Node) bool) {
 		for i := 0; n.IsMapping() && i < len(n.yaml.Content); i += 2 {
 			key := n.yaml.Content[i]
-			if !yield(key.Value, Node{n.file, key.Line, key.Value, n.yaml.Content[i+1]}) {
+			if !yield(key.Value, Node{n.file, key.Line, key.Value, n.yaml.Content[i+1], n.stored}) {
 				return
 			}
 		}
@@ -79,7 +87,7 @@ func (n Node) Index(i int) Node {
 		return Node{file: n.file, line: n.line, key: n.key}
 	}
 	item := n.yaml.Content[i]
-	return Node{n.file, item.Line, n.key, item}
+	return Node{n.file, item.Line, n.key, item, n.stored}
 }
 
 // Expected returns the error for a value that is not of the wanted form, such as "a list".

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/heddle-sched/heddle/internal/duration"
+	"github.com/heddle-sched/heddle/internal/resource"
 	"github.com/heddle-sched/heddle/internal/suggest"
 )
 
@@ -78,23 +80,23 @@ func (n Node) decodeInteger(out reflect.Value) error {
 	return nil
 }
 
-func (n Node) decodeDuration(out *time.Duration) error {
-	text := strings.ReplaceAll(n.Text(), " ", "")
-	value, err := time.ParseDuration(text)
-	if err != nil {
-		hint := ""
-		if _, err := time.ParseDuration(text + "s"); err == nil && !strings.HasSuffix(text, "n") {
-			hint = "; did you mean " + text + "s?"
-		} else if strings.Contains(text, "d") {
-			hint = "; the largest unit is h"
-		}
-		return n.expected("a duration, such as 90s or 1h30m", hint)
+func (n Node) decodeDuration(out *time.Duration) (err error) {
+	if *out, err = duration.Parse(n.Text()); err == nil {
+		return nil
 	}
-	if value < 0 {
-		return n.Expected("a duration that is not negative")
+	hint := ""
+	if _, err := duration.Parse(n.Text() + "s"); err == nil && !strings.HasSuffix(n.Text(), "n") {
+		hint = "; did you mean " + n.Text() + "s?"
 	}
-	*out = value
-	return nil
+	return n.expected(duration.Form, hint)
+}
+
+// Quantity reads an amount of the named resource. Its error has no position.
+func (n Node) Quantity(name string) (int64, error) {
+	if n.stored {
+		return resource.Parse(name, n.Text())
+	}
+	return resource.ParseTyped(name, n.Text())
 }
 
 func percentHint(text string) string {

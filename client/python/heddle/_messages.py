@@ -1,5 +1,6 @@
 """Builds the API's messages from plain Python values, and reads their enums as words."""
 
+import re
 from collections.abc import Iterable, Mapping
 from datetime import timedelta
 from typing import Any
@@ -11,10 +12,16 @@ from google.protobuf.wrappers_pb2 import Int32Value
 from . import v1
 from ._errors import InvalidError
 
-# A length of time: seconds, or a timedelta.
-Span = float | timedelta
+# A length of time: seconds, a timedelta, or text such as "90s", "1h30m" or "2d".
+Span = float | timedelta | str
 # One text, or several.
 Texts = str | Iterable[str]
+
+_SECONDS = {
+    "ns": 1e-9, "us": 1e-6, "µs": 1e-6, "ms": 1e-3,
+    "s": 1, "m": 60, "h": 3600, "d": 86400, "w": 604800,
+}
+_SPAN_PART = re.compile(rf"([0-9]+(?:\.[0-9]*)?|\.[0-9]+)({'|'.join(_SECONDS)})")
 
 
 def request(
@@ -121,9 +128,18 @@ def texts(given: Texts) -> list[str]:
 def to_duration(span: Span | None) -> Duration | None:
     if span is None:
         return None
+    if isinstance(span, str):
+        span = _seconds(span)
     message = Duration()
     message.FromTimedelta(span if isinstance(span, timedelta) else timedelta(seconds=span))
     return message
+
+
+def _seconds(span: str) -> float:
+    text = span.replace(" ", "")
+    if text != "0" and (not text or _SPAN_PART.sub("", text)):
+        raise InvalidError(f"{span!r} is not a duration such as 90s, 1h30m or 2d")
+    return sum(float(number) * _SECONDS[unit] for number, unit in _SPAN_PART.findall(text))
 
 
 def _optional(number: int | None) -> Int32Value | None:

@@ -179,7 +179,8 @@ type ApplicationSpec struct {
 	Name string `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
 	// A leaf's path, such as "root.ml". Placement rules may overrule it.
 	Queue string `protobuf:"bytes,2,opt,name=queue,proto3" json:"queue,omitempty"`
-	// Ignored, with `groups`, when the caller has credentials. Empty: "nobody".
+	// Empty: the caller, or without credentials "nobody". With credentials, only
+	// an operator may name another user or other `groups`.
 	User   string   `protobuf:"bytes,3,opt,name=user,proto3" json:"user,omitempty"`
 	Groups []string `protobuf:"bytes,4,rep,name=groups,proto3" json:"groups,omitempty"`
 	// Higher goes first. Unset: the queue's default.

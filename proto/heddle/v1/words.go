@@ -16,13 +16,17 @@ type Enum interface {
 // Word returns an enum value as people read it: "fair-share" for
 // PREEMPTION_REASON_FAIR_SHARE. An unspecified or unknown value is "".
 func Word[E Enum](value E) string {
-	values := value.Descriptor().Values()
-	known := values.ByNumber(value.Number())
-	if value == 0 || known == nil {
+	return WordOf(value.Descriptor().Values().ByNumber(value.Number()))
+}
+
+// WordOf is Word for a value's descriptor.
+func WordOf(value protoreflect.EnumValueDescriptor) string {
+	if value == nil || value.Number() == 0 {
 		return ""
 	}
-	prefix := strings.TrimSuffix(string(values.ByNumber(0).Name()), "UNSPECIFIED")
-	return strings.ToLower(strings.ReplaceAll(string(known.Name())[len(prefix):], "_", "-"))
+	unspecified := value.Parent().(protoreflect.EnumDescriptor).Values().ByNumber(0)
+	prefix := strings.TrimSuffix(string(unspecified.Name()), "UNSPECIFIED")
+	return strings.ToLower(strings.ReplaceAll(string(value.Name())[len(prefix):], "_", "-"))
 }
 
 // Words lists the words of an enum's values, but for the unspecified one.

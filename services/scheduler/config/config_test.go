@@ -183,3 +183,15 @@ func FuzzParse(f *testing.F) {
 		}
 	})
 }
+
+func TestASmallSizeWithoutAUnitIsReadOnlyIfItWasStored(t *testing.T) {
+	text := []byte("queues: [{name: a, max: {memory: 1500}}]")
+	_, err := Parse("f.yaml", text)
+	require.ErrorContains(t, err, "f.yaml:1: memory: 1500 has no unit")
+	stored, err := ParseStored(text)
+	require.NoError(t, err)
+	require.EqualValues(t, 1500, stored.Root.Queues[0].Max.Each["memory"].Value)
+	again, err := Parse("f.yaml", Marshal(stored))
+	require.NoError(t, err)
+	require.Equal(t, stored, again)
+}

@@ -68,12 +68,12 @@ func parsePercent(text string) (Term, error) {
 	return Term{Kind: Percent, Percent: percent}, nil
 }
 
-func parseTerm(name, text string) (Term, error) {
-	if strings.Contains(text, "%") {
+func parseTerm(name string, node yamlfile.Node) (Term, error) {
+	if text := node.Text(); strings.Contains(text, "%") {
 		term, err := parsePercent(text)
 		return term, errors.Join(err, checkResourceName(name))
 	}
-	value, err := resource.Parse(name, text)
+	value, err := node.Quantity(name)
 	return Term{Value: value}, err
 }
 
@@ -114,7 +114,7 @@ func (s *Share) UnmarshalNode(node yamlfile.Node) error {
 	}
 	s.Each = make(map[string]Term, len(texts))
 	for name, value := range node.Entries() {
-		term, err := parseTerm(name, texts[name])
+		term, err := parseTerm(name, value)
 		if err != nil {
 			return value.Errorf("%w", err)
 		}

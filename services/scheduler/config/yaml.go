@@ -19,6 +19,15 @@ func Parse(filename string, data []byte) (*Config, error) {
 	return Decode(node)
 }
 
+// ParseStored reads what Marshal wrote, in this release or an earlier one.
+func ParseStored(data []byte) (*Config, error) {
+	node, err := yamlfile.Parse("the stored configuration", data)
+	if err != nil {
+		return nil, err
+	}
+	return Decode(node.Stored())
+}
+
 // Decode is Parse for a value within a file. One left out gives the default configuration.
 func Decode(node yamlfile.Node) (*Config, error) {
 	var c Config

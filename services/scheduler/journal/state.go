@@ -84,7 +84,7 @@ func readConfig(records Records, key string) (*config.Config, error) {
 	if err := read(records, key, &yaml); err != nil {
 		return nil, err
 	}
-	cfg, err := config.Parse("the stored configuration", yaml)
+	cfg, err := config.ParseStored(yaml)
 	if err != nil {
 		return nil, Damaged("%v", err)
 	}

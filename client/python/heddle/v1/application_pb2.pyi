@@ -136,7 +136,9 @@ class ApplicationSpec(google.protobuf.message.Message):
     """A leaf's path, such as "root.ml". Placement rules may overrule it."""
 
     user: typing.Text
-    """Ignored, with `groups`, when the caller has credentials. Empty: "nobody"."""
+    """Empty: the caller, or without credentials "nobody". With credentials, only
+    an operator may name another user or other `groups`.
+    """
 
     @property
     def groups(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[typing.Text]: ...

@@ -78,7 +78,6 @@ func Check(file *configfile.File, cluster resource.List) Report {
 	for _, q := range defaultPool {
 		c.checkUserCap(q)
 		c.checkMasters(q)
-		c.checkUnits(q)
 	}
 	c.checkProtected(defaultPool)
 	c.checkACLs(defaultPool)

@@ -116,7 +116,6 @@ func TestTraps(t *testing.T) {
 		{name: "closed root", text: "submit: {}\nqueues: [{name: a, submit: {users: [u]}}]"},
 		{name: "mistyped rule", text: "placement:\n- {queue: default}\n- {queue: root.defualt}", want: "3 rule-cannot-place: did you mean root.default?"},
 		{name: "rule to a created queue", text: "placement: [{queue: a.b}]\ntemplate: {template: {}}"},
-		{name: "bytes", text: "\nmaxContainer: {memory: 8192}", want: "2 memory-in-bytes: 8192 bytes"},
 
 		{name: "fair policy", text: "<allocations/>", want: "1 resources-not-counted: to drf"},
 		{name: "no timeout", text: drf + "</allocations>", site: site("yarn.scheduler.fair.preemption"), want: "1 preemption-without-timeout: nothing is ever preempted"},

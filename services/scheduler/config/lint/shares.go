@@ -133,18 +133,6 @@ func (c *checker) checkMax(q *Queue) {
 	}
 }
 
-// checkUnits finds sizes that were written without a unit.
-func (c *checker) checkUnits(q *Queue) {
-	const mebibyte = 1 << 20
-	keys := []string{"guarantee", "max", "maxContainer"}
-	for i, share := range []config.Share{q.settings.Guarantee, q.settings.Max, q.settings.MaxContainer} {
-		if term := share.Each["memory"]; term.Value > 0 && term.Value < mebibyte {
-			c.report("memory-in-bytes", q.Path, keys[i], "add a unit, such as Mi or Gi",
-				"the memory in its %s is %d bytes, too little for any container", keys[i], term.Value)
-		}
-	}
-}
-
 // checkProtected finds a queue that can keep what it borrows from others' guarantees.
 func (c *checker) checkProtected(queues []*Queue) {
 	if c.Config.Preemption.Scope == config.ScopeOff {

@@ -1,7 +1,6 @@
 package rest
 
 import (
-	"cmp"
 	"fmt"
 	"net/url"
 	"strings"
@@ -19,31 +18,40 @@ import (
 type strictQuery struct{ runtime.DefaultQueryParser }
 
 func (q *strictQuery) Parse(message proto.Message, values url.Values, filter *utilities.DoubleArray) error {
-	for key := range values {
-		if err := checkParameter(message.ProtoReflect().Descriptor(), key); err != nil {
+	respelled := make(url.Values, len(values))
+	for key, texts := range values {
+		field, err := parameter(message.ProtoReflect().Descriptor(), key)
+		if err != nil {
 			return err
 		}
+		if field.IsList() && field.Enum() != nil {
+			texts = strings.Split(strings.Join(texts, ","), ",")
+		}
+		for _, text := range texts {
+			if text, err = respell(field, text); err != nil {
+				return fmt.Errorf("%s: %w", key, err)
+			}
+			respelled.Add(key, text)
+		}
 	}
-	return q.DefaultQueryParser.Parse(message, values, filter)
+	return q.DefaultQueryParser.Parse(message, respelled, filter)
 }
 
-// checkParameter follows a key such as "filter.queue" or "labels[zone]" through a message.
-func checkParameter(message protoreflect.MessageDescriptor, key string) error {
+// parameter follows a key such as "filter.queue" or "labels[zone]" through a message.
+func parameter(message protoreflect.MessageDescriptor, key string) (field protoreflect.FieldDescriptor, err error) {
 	path, _, _ := strings.Cut(key, "[")
 	for name := range strings.SplitSeq(path, ".") {
 		if message == nil {
-			return fmt.Errorf("unknown parameter %q", key)
+			return nil, fmt.Errorf("unknown parameter %q", key)
 		}
-		fields := message.Fields()
-		field := cmp.Or(fields.ByJSONName(name), fields.ByTextName(name))
-		if field == nil {
-			known := make([]string, fields.Len())
+		if field = fieldNamed(message, name); field == nil {
+			known := make([]string, message.Fields().Len())
 			for i := range known {
-				known[i] = fields.Get(i).JSONName()
+				known[i] = message.Fields().Get(i).JSONName()
 			}
-			return fmt.Errorf("unknown parameter %q%s", key, suggest.Hint(name, known))
+			return nil, fmt.Errorf("unknown parameter %q%s", key, suggest.Hint(name, known))
 		}
 		message = field.Message()
 	}
-	return nil
+	return field, nil
 }

@@ -25,10 +25,9 @@ var openAPI []byte
 // New returns the handler of Prefix.
 func New(api heddlev1.SchedulerServiceClient) http.Handler {
 	routes := runtime.NewServeMux(
-		runtime.WithMarshalerOption(runtime.MIMEWildcard, &runtime.JSONPb{
-			// Counts are present when zero. The default options would also drop a misspelt "dryRun" in silence.
-			MarshalOptions: protojson.MarshalOptions{EmitDefaultValues: true},
-		}),
+		runtime.WithMarshalerOption(runtime.MIMEWildcard, &bodies{runtime.JSONPb{
+			MarshalOptions: protojson.MarshalOptions{EmitDefaultValues: true}, // counts are present when zero
+		}}),
 		runtime.SetQueryParameterParser(&strictQuery{}),
 		runtime.WithUnescapingMode(runtime.UnescapingModeAllExceptReserved), // a name may hold a slash, as %2F
 		runtime.WithDisablePathLengthFallback(),

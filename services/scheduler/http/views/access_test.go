@@ -47,7 +47,7 @@ func guarded(t *testing.T) (dir string, callers map[string]*cluster) {
 		callers[name], callers["stranger"] = caller(*file), caller(credentials.Client{CA: file.CA})
 	}
 	code, reply := callers["alice"].call("POST", "/v1/applications",
-		`{"application": {"name": "etl", "user": "bob", "queue": "root.prod", "requests": [{"count": 1, "resources": {"cpu": "1"}}]}}`)
+		`{"application": {"name": "etl", "queue": "root.prod", "requests": [{"count": 1, "resources": {"cpu": "1"}}]}}`)
 	require.Equal(t, http.StatusOK, code, reply)
 	require.Equal(t, "alice", pick(t, reply, "application", "user"), "the user comes from the credential")
 	return dir, callers

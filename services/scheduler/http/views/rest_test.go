@@ -69,6 +69,23 @@ func TestAWatchOfEventsResumesFromItsCursor(t *testing.T) {
 	assert.Equal(t, "etl", pick(t, lines.Text(), "result", "events", 0, "container", "application"))
 }
 
+func TestValuesAreReadAsOnTheCommandLine(t *testing.T) {
+	c := start(t, views.Options{})
+	code, reply := c.call("POST", "/v1/applications", `{"application": {"name": "etl", "queue": "root.prod", "lifetime": "2d", "priority": 3,
+		"master": null, "requests": [{"count": 1, "resources": {"cpu" : 0.5 , "memory": 1073741824}, "fake": {"duration": "1h30m"}}]}}`)
+	require.Equal(t, http.StatusOK, code, reply)
+	reply = c.get("/v1/applications/etl")
+	assert.Equal(t, "172800s", pick(t, reply, "spec", "lifetime"))
+	assert.Equal(t, "5400s", pick(t, reply, "spec", "requests", 0, "fake", "duration"))
+	assert.Equal(t, map[string]any{"cpu": "0.5", "memory": "1Gi"}, pick(t, reply, "spec", "requests", 0, "resources"))
+
+	for states, want := range map[string]int{
+		"waiting,Running": 1, "waiting&states=running": 1, "APPLICATION_STATE_WAITING&states=2": 1, "killed": 0,
+	} {
+		assert.Len(t, pick(t, c.get("/v1/applications?states="+states), "applications"), want, states)
+	}
+}
+
 func TestBadRequestsAreRefusedAndChangeNothing(t *testing.T) {
 	c := start(t, views.Options{})
 	const valid = `"application": {"queue": "root.prod", "requests": [{"count": 1, "resources": {"cpu": "1"}}]}`
@@ -82,6 +99,11 @@ func TestBadRequestsAreRefusedAndChangeNothing(t *testing.T) {
 		{"POST", "/v1/applications", `{` + valid, 400, "EOF"},
 		{"POST", "/v1/applications", ``, 400, "application"},
 		{"POST", "/v1/config", `{"yaml": "` + strings.Repeat("#", heddlev1.MaxRequestBytes) + `"}`, 400, "too large"},
+		{"POST", "/v1/applications", `{"application": {"requests": [{"count": 1, "resources": {"cpu": true}}]}}`, 400, "application.requests[0].resources[cpu] must be"},
+		{"POST", "/v1/applications", `{"application": {"requests": [{"count": 1, "resources": {"cpu": 1, "cpu": 2}}]}}`, 400, "duplicate"},
+		{"POST", "/v1/applications", `{"application": {"requests": [{"count": 1, "resources": {"memory": 4096}}]}}`, 400, "did you mean 4096Mi?"},
+		{"POST", "/v1/applications", `{"application": {"lifetime": 60}}`, 400, "application.lifetime: write a duration"},
+		{"GET", "/v1/applications?states=runing", "", 400, `states: \"runing\" is not one of waiting, running`},
 		{"GET", "/v1/applications?queeu=root.prod", "", 400, "did you mean queue?"},
 		{"GET", "/v1/events?filter.nod=n-0", "", 400, "did you mean node?"},
 		{"GET", "/v1/applications?user.name=x", "", 400, "unknown parameter"},

@@ -23,7 +23,9 @@ func (s *Service) SubmitApplication(ctx context.Context, request *heddlev1.Submi
 	if err != nil {
 		return nil, rpcerror.Invalid(fmt.Errorf("application.%w", err))
 	}
-	spec.User, spec.Groups = auth.Caller(ctx).Submitter(spec.User, spec.Groups)
+	if spec.User, spec.Groups, err = auth.Caller(ctx).Submitter(spec.User, spec.Groups); err != nil {
+		return nil, err
+	}
 	if request.GetDryRun() {
 		return s.drySubmit(ctx, t, spec, request.GetSkipForecast())
 	}

@@ -2,10 +2,12 @@ package auth
 
 import (
 	"context"
+	"fmt"
 	"log/slog"
 	"net"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 
@@ -120,9 +122,30 @@ func TestWithoutCredentialsTheRequestSaysWhoCalls(t *testing.T) {
 	p := serve(t, newGuard(t, Options{}))
 	require.Equal(t, codes.OK, p.call(t, nil))
 	id := <-p.callers
-	user, groups := id.Submitter("bob", []string{"ml"})
+	user, groups, err := id.Submitter("bob", []string{"ml"})
+	require.NoError(t, err)
 	require.Equal(t, []any{true, "bob", []string{"ml"}}, []any{id.IsOperator(), user, groups})
 	require.False(t, Caller(t.Context()).IsOperator(), "a call that missed the guard")
+}
+
+func TestOnlyAnOperatorSubmitsForAnother(t *testing.T) {
+	for _, c := range []struct {
+		role         Role
+		user, groups string
+		want         string
+	}{
+		{credentials.RoleUser, "carol", "ops ml", "carol [ml ops] OK"},
+		{credentials.RoleUser, "bob", "", " [] PermissionDenied"},
+		{credentials.RoleUser, "", "wheel", " [] PermissionDenied"},
+		{credentials.RoleUser, "carol", "ops", " [] PermissionDenied"},
+		{credentials.RoleOperator, "", "", "carol [ml ops] OK"},
+		{credentials.RoleOperator, "bob", "", "bob [] OK"},
+		{credentials.RoleOperator, "bob", "lab", "bob [lab] OK"},
+	} {
+		id := Identity{User: "carol", Groups: []string{"ml", "ops"}, Role: c.role, Verified: true}
+		user, groups, err := id.Submitter(c.user, strings.Fields(c.groups))
+		require.Equal(t, c.want, fmt.Sprintf("%s %v %v", user, groups, status.Code(err)), c)
+	}
 }
 
 func TestTheCredentialSaysWhoCallsUntilItIsRemoved(t *testing.T) {
@@ -134,7 +157,8 @@ func TestTheCredentialSaysWhoCallsUntilItIsRemoved(t *testing.T) {
 		elapse(guard)
 		require.Equal(t, codes.OK, p.call(t, carol))
 		id := <-p.callers
-		user, groups := id.Submitter("root", []string{"wheel"})
+		user, groups, err := id.Submitter("", nil)
+		require.NoError(t, err)
 		require.Equal(t, []any{false, "carol", []string{"ml"}}, []any{id.IsOperator(), user, groups})
 
 		watch, err := p.dial(t, carol).WatchEvents(t.Context(), &heddlev1.WatchEventsRequest{})

@@ -1,7 +1,12 @@
 package auth
 
 import (
+	"cmp"
 	"context"
+	"slices"
+
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
 
 	"github.com/heddle-sched/heddle/internal/credentials"
 )
@@ -37,13 +42,20 @@ func withCaller(ctx context.Context, id Identity) context.Context {
 // IsOperator reports whether the caller may act on anybody's application.
 func (id Identity) IsOperator() bool { return id.Role == credentials.RoleOperator }
 
-// Submitter returns the user and groups that an application runs as: the
-// credential's, or where there are no credentials, those that the request claims.
-func (id Identity) Submitter(user string, groups []string) (string, []string) {
-	if id.Verified {
-		return id.User, id.Groups
+// Submitter returns the user and groups that an application runs as, given those
+// that its request claims. Only an operator may claim others than the credential's.
+func (id Identity) Submitter(user string, groups []string) (string, []string, error) {
+	user = cmp.Or(user, id.User)
+	ownGroups := len(groups) == 0 || slices.Equal(slices.Sorted(slices.Values(groups)), slices.Sorted(slices.Values(id.Groups)))
+	switch {
+	case user == id.User && ownGroups:
+		return id.User, id.Groups, nil
+	case id.IsOperator():
+		return user, groups, nil
+	case user != id.User:
+		return "", nil, status.Errorf(codes.PermissionDenied, "only an operator may submit for another user: you are %q, and the application names %q", id.User, user)
 	}
-	return user, groups
+	return "", nil, status.Errorf(codes.PermissionDenied, "only an operator may choose an application's groups: yours are %q, and it names %q", id.Groups, groups)
 }
 
 // Owner returns the name under which an agent holds its nodes. It is empty
