@@ -123,7 +123,7 @@ func simulated(t *testing.T, sc *scenario.Scenario) standing {
 	r, err := results.Run(t.Context(), sc, results.Options{})
 	require.NoError(t, err)
 	require.Empty(t, r.Unmet)
-	return standingOf(r.Apps, r.Queues)
+	return standingOf(report.All(r.Apps, func(a results.App) report.App { return a.App }), r.Queues)
 }
 
 func liveStanding(t *testing.T, check require.TestingT, c *client.Client) standing {

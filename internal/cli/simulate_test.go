@@ -46,7 +46,7 @@ func TestSimulatorManual(t *testing.T) {
 func TestSimulateGivesTheSameBytes(t *testing.T) {
 	amongScenarios(t, nil)
 	outputs := func() []string {
-		status, stdout, stderr := runLine(t, "simulate --trace examples/scenarios/week.swf --scale-load 2 -o json --events log --report page")
+		status, stdout, stderr := runLine(t, "simulate --trace examples/scenarios/week.swf --config examples/scenarios/configs/groups-reclaim.yaml --scale-load 2 -o json --events log --report page")
 		require.Equal(t, exitDone, status, stderr)
 		log, err := os.ReadFile("log")
 		require.NoError(t, err)

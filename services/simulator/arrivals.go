@@ -73,7 +73,7 @@ func (s *Simulation) submit(app *scenario.App) error {
 			s.scripts[accepted.ID] = &script{Script: *app.Script, unfinished: tasksIn(app.Requests)}
 		}
 	}
-	s.submissions = append(s.submissions, submission)
+	s.arrived = append(s.arrived, submission)
 	return nil
 }
 

@@ -34,6 +34,11 @@ func BenchmarkWide(b *testing.B) {
 func measure(b *testing.B, s *scenario.Scenario) {
 	starts, preemptions := 0, 0
 	count := func(step simulator.Step) error {
+		for _, submission := range step.Arrivals {
+			if submission.Refusal != nil {
+				return submission.Refusal
+			}
+		}
 		for _, event := range step.Events {
 			switch event.Type {
 			case model.EventAllocate:
@@ -45,13 +50,7 @@ func measure(b *testing.B, s *scenario.Scenario) {
 		return nil
 	}
 	for b.Loop() {
-		sim := simulator.New(s)
-		require.NoError(b, sim.Run(b.Context(), count))
-		for _, submission := range sim.Submissions() {
-			if submission.Refusal != nil {
-				b.Fatal(submission.Refusal)
-			}
-		}
+		require.NoError(b, simulator.New(s).Run(b.Context(), count))
 	}
 	require.Positive(b, starts)
 	b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(starts), "ns/start")

@@ -30,8 +30,10 @@ const (
 
 // Step is what the core did between two flushes.
 type Step struct {
-	Now    time.Duration
-	Events []model.Event
+	Now time.Duration
+	// Arrivals are the applications that were submitted, which come before any event about them.
+	Arrivals []Submission
+	Events   []model.Event
 	// Settled marks the step, with no events, that ends an instant.
 	Settled bool
 }
@@ -61,11 +63,11 @@ type Simulation struct {
 	specs   map[*model.Origin]*runtime.Spec
 	scripts map[model.AppID]*script
 
-	nodes       arrivals[scenario.Node]
-	events      arrivals[scenario.Event]
-	apps        arrivals[scenario.App]
-	submissions []Submission
-	refusals    []error
+	nodes    arrivals[scenario.Node]
+	events   arrivals[scenario.Event]
+	apps     arrivals[scenario.App]
+	arrived  []Submission
+	refusals []error
 }
 
 // New prepares a run.
@@ -88,9 +90,6 @@ func New(s *scenario.Scenario) *Simulation {
 
 // Core returns the scheduler, for reading.
 func (s *Simulation) Core() *core.Core { return s.core }
-
-// Submissions returns the applications that have arrived so far, in their order.
-func (s *Simulation) Submissions() []Submission { return s.submissions }
 
 // Refusals returns why the scheduler refused events, each of which changed nothing.
 func (s *Simulation) Refusals() []error { return s.refusals }
@@ -178,7 +177,9 @@ func (s *Simulation) flush() error {
 	if len(out.Events) > 0 {
 		s.active = s.now
 	}
-	return s.notify(Step{Now: s.now, Events: out.Events})
+	step := Step{Now: s.now, Arrivals: s.arrived, Events: out.Events}
+	s.arrived = nil
+	return s.notify(step)
 }
 
 func (s *Simulation) notify(step Step) error {

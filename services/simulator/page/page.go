@@ -53,19 +53,23 @@ func Simulation(w io.Writer, title string, r *results.Report) error {
 		doc.Leads = append(doc.Leads, r.Verdict())
 	}
 	doc.Tiles = []tile{
-		{results.Duration(root.Waits.P50), "median wait"},
-		{results.Duration(root.Waits.P95), "wait p95"},
-		{results.Number(float64(root.Preempted)), "preempted"},
-		{results.Duration(root.LostSeconds), "work lost"},
+		{results.Duration(root.JobWaits.Mean), "mean wait"},
+		{results.Duration(root.JobWaits.P95), "wait p95"},
+		{results.Ratio(root.Slowdown), "slowdown"},
 	}
 	for _, name := range r.Summary.Resources[:min(len(r.Summary.Resources), maxResources)] {
-		doc.Tiles = append(doc.Tiles, tile{results.Percent(root.Utilization[name]), name + " in use"})
+		doc.Tiles = append(doc.Tiles, tile{results.Percent(root.Useful[name]), name + " put to use"})
 	}
+	doc.Tiles = append(doc.Tiles, tile{results.Percent(root.WorkLost), "work lost"})
 	p := newPlotter(results.Compare([]string{""}, []*results.Report{r}))
 	preemptions := p.preemptionSection()
 	preemptions.Tables = []table{{"Who took from whom", r.Summary.TransferTable(maxRows), 3}}
 	doc.Sections = []section{
-		{Title: "Queues", Intro: figuresIntro, Tables: []table{{"", r.Summary.QueueTable(maxRows), 1}}},
+		{Title: "Queues", Intro: figuresIntro, Tables: []table{
+			{"", r.Summary.QueueTable(maxRows), 1},
+			{"Waits in the trace, and here", r.Summary.RecordedTable(maxRows), 1},
+			{"Demand: held plus waiting", r.Summary.DemandTable(maxRows), 1},
+		}},
 		p.usageSection(), p.waitSection(), preemptions,
 		{Title: "Users", Intro: "Across all queues, the longest waits first.", Tables: []table{{"", r.Summary.UserTable(maxRows / 2), 1}}},
 		{Title: "At the end", Tables: []table{{"Applications that did not succeed", r.MishapTable(maxRows), 4}}, Explanations: r.Explanations},
@@ -73,9 +77,10 @@ func Simulation(w io.Writer, title string, r *results.Report) error {
 	return doc.write(w, p.err)
 }
 
-const figuresIntro = `A wait runs from when a container is asked for until it starts; a gang counts once. ` +
-	`“Below guarantee” is the time spent asking for more while holding less than the guarantee. ` +
-	`“Work lost” is how long the preempted containers had run. Resources are the mean part of the whole cluster held.`
+const figuresIntro = `An application's wait is how much longer it took than it would have with room for all that it asked. ` +
+	`“Useful” is the mean part of the whole cluster held for work that was kept. ` +
+	`“Work lost” is what preemption threw away, as a part of that. ` +
+	`“Below guarantee” is the time spent asking for more while holding less than the guarantee.`
 
 // Comparison writes the report of several runs, which must have their histories.
 func Comparison(w io.Writer, title string, c *results.Comparison) error {

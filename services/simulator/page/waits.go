@@ -22,16 +22,16 @@ func (p *plotter) waitSection() section {
 		Legend: []legendEntry{{"median", "#a9c6ea"}, {"95th percentile", "#5b92d4"}, {"99th percentile", "#1b4a8c"}},
 	}
 	bars, prefix := []bar{
-		func(t results.Tenant) float64 { return t.Runs[0].Waits.P50 },
-		func(t results.Tenant) float64 { return t.Runs[0].Waits.P95 },
-		func(t results.Tenant) float64 { return t.Runs[0].Waits.P99 },
+		func(t results.Tenant) float64 { return t.Runs[0].JobWaits.P50 },
+		func(t results.Tenant) float64 { return t.Runs[0].JobWaits.P95 },
+		func(t results.Tenant) float64 { return t.Runs[0].JobWaits.P99 },
 	}, "By "
-	score := func(f results.Figures) float64 { return f.Waits.P99 }
+	score := func(f results.Figures) float64 { return f.JobWaits.P99 }
 	if len(p.Runs) > 1 {
 		row.Legend, bars, prefix = legendOf(p.Configs()), nil, "Mean wait by "
-		score = func(f results.Figures) float64 { return f.Waits.Mean }
+		score = func(f results.Figures) float64 { return f.JobWaits.Mean }
 		for run := range p.Runs {
-			bars = append(bars, func(t results.Tenant) float64 { return t.Runs[run].Waits.Mean })
+			bars = append(bars, func(t results.Tenant) float64 { return t.Runs[run].JobWaits.Mean })
 		}
 	}
 	users := p.Users()

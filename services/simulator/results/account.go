@@ -12,16 +12,30 @@ import (
 // account gathers what happened to one queue or user.
 type account struct {
 	apps, finishedApps, rejectedApps int
-	waits                            samples
-	stillWaiting                     int
-	// used and lost are in cores, devices or bytes, times seconds.
-	used, lost  work
-	preempted   int
-	lostSeconds float64
-	below       spans
+	// waits are those of containers. jobWaits and recordedWaits are those of applications.
+	waits, jobWaits, recordedWaits samples
+	stillWaiting, jobsStillWaiting int
+	// slowdowns is the sum over the applications of jobWaits.
+	slowdowns float64
+	// worst is a moment in the longest of jobWaits, which lasted worstWait.
+	worst     Moment
+	worstWait time.Duration
+	// used, undone and lost are in cores, devices or bytes, times seconds. undone is the
+	// part of used whose result was thrown away, and lost the part of that which was preempted.
+	used, undone, lost work
+	preempted          int
+	lostSeconds        float64
+	below              spans
+	demand             demand
 }
 
-func newAccount() *account { return &account{used: work{}, lost: work{}} }
+func newAccount() *account { return &account{used: work{}, undone: work{}, lost: work{}} }
+
+func (a *account) noteWorst(at Moment, wait time.Duration) {
+	if wait > a.worstWait {
+		a.worst, a.worstWait = at, wait
+	}
+}
 
 // absorb adds the figures that a parent has from its children.
 func (a *account) absorb(child *account) {
@@ -29,15 +43,17 @@ func (a *account) absorb(child *account) {
 	a.finishedApps += child.finishedApps
 	a.rejectedApps += child.rejectedApps
 	a.waits = append(a.waits, child.waits...)
+	a.jobWaits = append(a.jobWaits, child.jobWaits...)
+	a.recordedWaits = append(a.recordedWaits, child.recordedWaits...)
 	a.stillWaiting += child.stillWaiting
+	a.jobsStillWaiting += child.jobsStillWaiting
+	a.slowdowns += child.slowdowns
+	a.noteWorst(child.worst, child.worstWait)
 	a.preempted += child.preempted
 	a.lostSeconds += child.lostSeconds
-	for name, amount := range child.used {
-		a.used[name] += amount
-	}
-	for name, amount := range child.lost {
-		a.lost[name] += amount
-	}
+	a.used.absorb(child.used)
+	a.undone.absorb(child.undone)
+	a.lost.absorb(child.lost)
 }
 
 // work is resources held over time.
@@ -47,6 +63,12 @@ func (w work) add(size resource.List, held time.Duration) {
 	for _, a := range size {
 		// The conversion forbids a fused multiply-add, whose result would depend on the processor.
 		w[a.Name] += float64(resource.Whole(a.Name, a.Value) * held.Seconds())
+	}
+}
+
+func (w work) absorb(other work) {
+	for name, amount := range other {
+		w[name] += amount
 	}
 }
 

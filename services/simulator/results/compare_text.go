@@ -22,10 +22,10 @@ func (c *Comparison) Print(w io.Writer) {
 	for _, finding := range c.Findings() {
 		fmt.Fprintln(w, terminal.Line(finding))
 	}
-	printSection(w, "What changes, by queue", c.QueueTable(2*maxRows))
-	printSection(w, "What changes, by user, the most affected first", c.UserTable(2*maxMinorRows))
+	c.QueueTable(2*maxRows).Print(w, "What changes, by queue")
+	c.UserTable(2*maxMinorRows).Print(w, "What changes, by user, the most affected first")
 	for _, run := range c.Runs {
-		printSection(w, "Applications that did not succeed under "+terminal.Line(run.Config), run.Report.MishapTable(maxMinorRows))
+		run.Report.MishapTable(maxMinorRows).Print(w, "Applications that did not succeed under "+terminal.Line(run.Config))
 	}
 }
 
@@ -82,13 +82,13 @@ func (c *Comparison) Findings() []string {
 // affected counts the tenants on whose mean wait a run has an effect, and names the one most affected.
 func affected(tenants []Tenant, run int, effect Effect, kind string) []string {
 	tenants = slices.DeleteFunc(slices.Clone(tenants), func(t Tenant) bool {
-		return t.effect(meanWait, run) != effect || Duration(t.Runs[0].Waits.Mean) == Duration(t.Runs[run].Waits.Mean)
+		return t.effect(meanWait, run) != effect || Duration(t.Runs[0].JobWaits.Mean) == Duration(t.Runs[run].JobWaits.Mean)
 	})
 	if len(tenants) == 0 {
 		return nil
 	}
 	most := slices.MaxFunc(tenants, func(a, b Tenant) int { return cmp.Compare(a.shift(run), b.shift(run)) })
-	change := fmt.Sprintf("%s to %s", Duration(most.Runs[0].Waits.Mean), Duration(most.Runs[run].Waits.Mean))
+	change := fmt.Sprintf("%s to %s", Duration(most.Runs[0].JobWaits.Mean), Duration(most.Runs[run].JobWaits.Mean))
 	if len(tenants) == 1 {
 		return []string{fmt.Sprintf("the %s %s (%s)", kind, most.Name, change)}
 	}
@@ -97,7 +97,7 @@ func affected(tenants []Tenant, run int, effect Effect, kind string) []string {
 
 // shift is how far a run moves the tenant's mean wait.
 func (t Tenant) shift(run int) float64 {
-	return math.Abs(t.Runs[run].Waits.Mean - t.Runs[0].Waits.Mean)
+	return math.Abs(t.Runs[run].JobWaits.Mean - t.Runs[0].JobWaits.Mean)
 }
 
 // Leaves returns, of queues listed parents first, those with none below them.
@@ -137,7 +137,7 @@ func (c *Comparison) table(kind string, tenants []Tenant) Table {
 	}
 	for _, tenant := range tenants {
 		name := tenant.Name
-		for _, column := range c.columns() {
+		for _, column := range titled(c.columns()) {
 			before := column.Value(tenant.Runs[0])
 			row, differs := []string{name, column.Title, column.cell(tenant.Runs[0])}, false
 			for run := 1; run < len(c.Runs); run++ {

@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"github.com/dustin/go-humanize"
+
+	"github.com/heddle-sched/heddle/internal/resource"
 )
 
 // Number writes a count with separators.
@@ -31,4 +33,15 @@ func Duration(seconds float64) string {
 		return Number(math.Round(value)) + unit
 	}
 	return strings.TrimSuffix(fmt.Sprintf("%.1f", value), ".0") + unit
+}
+
+// Amount writes a number of cores, devices or bytes to about three digits.
+func Amount(name string, whole float64) string {
+	switch {
+	case resource.InBytes(name) && whole > 0:
+		return strings.TrimSuffix(strings.ReplaceAll(humanize.IBytes(uint64(whole)), " ", ""), "B")
+	case whole >= 100:
+		return Number(math.Round(whole))
+	}
+	return humanize.FtoaWithDigits(math.Round(whole*10)/10, 1)
 }

@@ -2,7 +2,6 @@ package results
 
 import (
 	"iter"
-	"slices"
 	"time"
 
 	"github.com/heddle-sched/heddle/services/scheduler/config"
@@ -19,12 +18,14 @@ type recorder struct {
 	queues, users map[string]*account
 	members       map[[2]string]*member
 	// nodes has each node as it joined, and capacity what the nodes that have left offered.
-	nodes    map[string]model.Event
-	capacity work
-	// belowSince has the queues and pools that are now below their guarantee while asking.
-	belowSince map[[2]string]time.Duration
-	// served has the applications that have started a container.
-	served    map[model.AppID]bool
+	nodes     map[string]model.Event
+	capacity  work
+	standings map[place]*standing
+	// apps has every application that has arrived. Those in jobs are still to be filled in.
+	apps []App
+	jobs map[model.AppID]*job
+	// ending has the applications that have ended while containers of theirs may remain.
+	ending    []*model.App
 	transfers map[Transfer]int
 	observed  int
 	history   *History
@@ -33,6 +34,15 @@ type recorder struct {
 	// origin and ofOrigin spare lookups for a run of events about one request.
 	origin   *model.Origin
 	ofOrigin *member
+}
+
+// standing is the latest of a queue in a pool.
+type standing struct {
+	model.Standing
+	account *account
+	// below is set while it asks for more and holds less than its guarantee, as it has from since.
+	below bool
+	since time.Duration
 }
 
 // member is a user in one leaf.
@@ -50,14 +60,14 @@ func (m *member) waited(wait, until time.Duration, count int) {
 	}
 }
 
-func newRecorder(c *core.Core, history bool) *recorder {
+func newRecorder(c *core.Core, apps int, history bool) *recorder {
 	r := &recorder{
 		core: c, queues: map[string]*account{}, users: map[string]*account{}, members: map[[2]string]*member{},
 		nodes: map[string]model.Event{}, capacity: work{},
-		belowSince: map[[2]string]time.Duration{}, transfers: map[Transfer]int{}, served: map[model.AppID]bool{},
+		standings: map[place]*standing{}, transfers: map[Transfer]int{}, apps: make([]App, 0, apps), jobs: map[model.AppID]*job{},
 	}
 	if history {
-		r.history = &History{Usage: map[Track][]Point{}, Preemptions: map[string][]time.Duration{}}
+		r.history = newHistory()
 	}
 	return r
 }
@@ -85,15 +95,19 @@ func (r *recorder) owner(c *model.Container) *member {
 }
 
 func (r *recorder) observe(step simulator.Step) error {
+	for _, submission := range step.Arrivals {
+		r.arrive(submission)
+	}
 	for _, e := range step.Events {
 		switch e.Type {
 		case model.EventAllocate:
-			if !r.joinsGang(e.Container) {
-				r.served[e.Container.App] = true
-				r.owner(e.Container).waited(e.Waited, step.Now, 1)
-			}
+			r.start(e.Container, e.Waited, step.Now)
 		case model.EventRelease:
 			r.release(e.Container, e.Outcome, step.Now)
+		case model.EventApp:
+			if e.App.State.Ended() {
+				r.ending = append(r.ending, e.App)
+			}
 		case model.EventObserve:
 			r.observed++
 		case model.EventNode:
@@ -103,39 +117,58 @@ func (r *recorder) observe(step simulator.Step) error {
 		case model.EventNodeRemoved:
 			r.closeNode(e.Node.Name, step.Now)
 		}
+		if r.history != nil && (e.Node != nil || e.Type == model.EventConfig) {
+			r.history.resized = true
+		}
 	}
 	if step.Settled {
-		r.now = step.Now
-		for _, standing := range r.core.ChangedStandings() {
-			r.stand(standing, step.Now)
-		}
+		r.settle(step.Now)
 	}
 	return nil
 }
 
-// joinsGang reports whether a start belongs to a gang whose wait has been counted.
-func (r *recorder) joinsGang(c *model.Container) bool {
-	if r.gang != nil && r.gang.App == c.App && r.gang.Request == c.Request && r.gang.Started == c.Started {
-		return true
+func (r *recorder) settle(now time.Duration) {
+	r.now = now
+	r.closeEnded()
+	changed := r.core.ChangedStandings()
+	for _, s := range changed {
+		r.stand(s, now)
 	}
-	if app, err := r.core.App(c.AppName); err == nil && isGang(app, c.Request) {
-		r.gang = c
+	if r.history != nil {
+		r.history.settle(r.core, changed, now)
 	}
-	return false
 }
 
-func isGang(app *model.App, request string) bool {
-	return slices.ContainsFunc(app.Spec.Requests, func(r model.Request) bool { return r.Gang && r.Name == request })
+// start counts a container's wait, unless it belongs to a gang whose wait has been counted.
+func (r *recorder) start(c *model.Container, waited, now time.Duration) {
+	j := r.jobs[c.App]
+	if j.isGang(c.Request) {
+		if g := r.gang; g != nil && g.App == c.App && g.Started == c.Started && (j.Gang || g.Request == c.Request) {
+			return
+		}
+		r.gang = c
+	}
+	j.served = true
+	j.waited(now-waited, now)
+	r.owner(c).waited(waited, now, 1)
 }
 
 func (r *recorder) release(c *model.Container, outcome model.Outcome, now time.Duration) {
 	ran, preempted := now-time.Duration(c.Started), outcome == model.OutcomePreempted
+	unsaved := ran
+	if c.Checkpoint > 0 {
+		unsaved %= c.Checkpoint
+	}
 	for _, a := range r.owner(c).accounts() {
 		a.used.add(c.Resources, ran)
-		if preempted {
+		switch outcome {
+		case model.OutcomePreempted:
 			a.preempted++
-			a.lost.add(c.Resources, ran)
-			a.lostSeconds += ran.Seconds()
+			a.lost.add(c.Resources, unsaved)
+			a.lostSeconds += unsaved.Seconds()
+			fallthrough
+		case model.OutcomeFailed, model.OutcomeNodeLost, model.OutcomeTimedOut:
+			a.undone.add(c.Resources, unsaved)
 		}
 	}
 	if !preempted {
@@ -157,18 +190,24 @@ func (r *recorder) closeNode(name string, now time.Duration) {
 	delete(r.nodes, name)
 }
 
-func (r *recorder) stand(s model.Standing, now time.Duration) {
-	key := [2]string{s.Queue, s.Pool}
-	since, was := r.belowSince[key]
-	switch is := belowGuarantee(s); {
-	case is && !was:
-		r.belowSince[key] = now
-	case was && !is:
-		accountOf(r.queues, s.Queue).below.add(since, now)
-		delete(r.belowSince, key)
+func (r *recorder) stand(next model.Standing, now time.Duration) {
+	key := place{next.Queue, next.Pool}
+	s := r.standings[key]
+	if s == nil {
+		s = &standing{account: accountOf(r.queues, next.Queue)}
+		r.standings[key] = s
 	}
-	if r.history != nil {
-		r.history.record(s, now)
+	s.account.demand.move(s.Standing, next, now)
+	s.Standing = next
+	if below := belowGuarantee(next); below != s.below {
+		s.closeSpan(now)
+		s.below, s.since = below, now
+	}
+}
+
+func (s *standing) closeSpan(now time.Duration) {
+	if s.below {
+		s.account.below.add(s.since, now)
 	}
 }
 
@@ -185,47 +224,6 @@ func belowGuarantee(s model.Standing) (below bool) {
 		}
 	}
 	return below
-}
-
-// closeApp counts an application, with what it still holds and still waits for.
-func (r *recorder) closeApp(app model.AppStatus, end time.Duration) {
-	m, unserved := r.member(app.Queue, app.Spec.User), 0
-	if app.Running > 0 {
-		for _, c := range r.core.Containers(app.ID) {
-			r.release(c, "", end)
-		}
-	}
-	// The core's clock is past the end if it went on waking to no effect.
-	late := max(r.now-end, 0)
-	for _, request := range app.Requests {
-		if waited := request.Waited - late; request.Waited > 0 && waited >= 0 {
-			count := request.Pending
-			if isGang(app.App, request.Name) {
-				count = 1
-			}
-			m.waited(waited, end, count)
-			unserved += count
-		}
-	}
-	// One that was ended before anything of it started has waited all its life.
-	if app.State.Ended() && app.State != model.AppFinished && !r.served[app.ID] {
-		m.waited(app.Ended.Sub(app.Submitted), time.Duration(app.Ended), 1)
-	}
-	for _, a := range m.accounts() {
-		a.apps++
-		a.stillWaiting += unserved
-		if app.State == model.AppFinished {
-			a.finishedApps++
-		}
-	}
-}
-
-// reject counts a refused application, which is in no queue but the whole cluster.
-func (r *recorder) reject(user string) {
-	for _, a := range r.member(config.RootName, user).accounts() {
-		a.apps++
-		a.rejectedApps++
-	}
 }
 
 // lineage yields a queue's path and then those of its ancestors.

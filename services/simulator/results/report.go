@@ -4,14 +4,12 @@
 package results
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
 
 	"github.com/heddle-sched/heddle/internal/plural"
 	"github.com/heddle-sched/heddle/internal/report"
-	"github.com/heddle-sched/heddle/services/scheduler/core"
 	"github.com/heddle-sched/heddle/services/scheduler/model"
 	"github.com/heddle-sched/heddle/services/scheduler/rpc/wire"
 	"github.com/heddle-sched/heddle/services/simulator"
@@ -25,7 +23,7 @@ const maxExplained = 10
 type Report struct {
 	// Seconds is the virtual time that the run covers.
 	Seconds float64        `json:"seconds"`
-	Apps    []report.App   `json:"apps"`
+	Apps    []App          `json:"apps"`
 	Queues  []report.Queue `json:"queues"`
 	Summary Summary        `json:"summary"`
 	// Explanations cover the first application that waits for each cause in each queue, and any asked for.
@@ -42,8 +40,9 @@ type Report struct {
 
 // Explanation says why an application waits at the end, and what it has lost.
 type Explanation struct {
-	App   string   `json:"app"`
-	Lines []string `json:"lines"`
+	App   string       `json:"app"`
+	Lines []string     `json:"lines"`
+	Waits []model.Wait `json:"-"`
 }
 
 // Options say what a report holds beyond the usual.
@@ -57,43 +56,28 @@ type Options struct {
 // Run simulates a scenario and reports on it.
 func Run(ctx context.Context, s *scenario.Scenario, opts Options, observers ...simulator.Observer) (*Report, error) {
 	sim := simulator.New(s)
-	rec := newRecorder(sim.Core(), opts.History)
+	rec := newRecorder(sim.Core(), len(s.Apps), opts.History)
 	if err := sim.Run(ctx, append([]simulator.Observer{rec.observe}, observers...)...); err != nil {
 		return nil, err
 	}
+	rec.closeRest(sim.End())
 	r := &Report{
 		Seconds:      sim.End().Seconds(),
-		Apps:         make([]report.App, len(sim.Submissions())),
+		Apps:         rec.apps,
 		Queues:       report.All(sim.Core().Queues(), func(q model.QueueStatus) report.Queue { return report.QueueOf(wire.Queue(q)) }),
 		Expectations: len(s.Expect),
 		Skipped:      append([]scenario.Skip{}, s.Skipped...),
 		History:      rec.history,
 	}
-	for i, submission := range sim.Submissions() {
-		if status, ok := sim.Core().AppStatus(submission.ID); ok {
-			r.Apps[i] = report.AppOf(wire.AppStatus(status))
-			rec.closeApp(status, sim.End())
-		} else {
-			r.Apps[i] = rejected(submission)
-			rec.reject(r.Apps[i].User)
-		}
-	}
 	r.Summary = rec.summarize(r.Queues, sim.End())
-	r.Unmet = r.check(s.Expect, sim.Submissions())
-	r.Notes = notes(s, sim, rec.observed)
+	r.Unmet = r.check(s.Expect)
+	r.Notes = notes(s, sim, rec)
 	var err error
 	r.Explanations, err = r.explain(sim, opts.Explain)
 	return r, err
 }
 
-func rejected(s simulator.Submission) report.App {
-	return report.App{
-		Name: s.Name, Queue: s.Queue, User: cmp.Or(s.User, core.DefaultUser),
-		State: scenario.StateRejected, Message: s.Refusal.Error(),
-	}
-}
-
-func notes(s *scenario.Scenario, sim *simulator.Simulation, observed int) []string {
+func notes(s *scenario.Scenario, sim *simulator.Simulation, rec *recorder) []string {
 	list := append([]string{}, s.Notes...)
 	for _, skip := range s.Skipped {
 		list = append(list, "From the trace, "+skip.String()+".")
@@ -101,18 +85,19 @@ func notes(s *scenario.Scenario, sim *simulator.Simulation, observed int) []stri
 	for _, refusal := range sim.Refusals() {
 		list = append(list, refusal.Error())
 	}
-	if late := len(s.Apps) - len(sim.Submissions()); late > 0 {
+	if late := len(s.Apps) - len(rec.apps); late > 0 {
 		list = append(list, fmt.Sprintf("Left out: %s that would arrive after the end.", plural.Of(late, "application")))
 	}
-	if observed > 0 {
-		list = append(list, fmt.Sprintf("observeOnly withheld %s; the event log has them as \"observe\".", plural.Of(observed, "warning")))
+	if rec.observed > 0 {
+		list = append(list, fmt.Sprintf("observeOnly withheld %s; the event log has them as \"observe\".", plural.Of(rec.observed, "warning")))
 	}
 	return list
 }
 
 func (r *Report) explain(sim *simulator.Simulation, asked []string) ([]Explanation, error) {
 	list, seen := []Explanation{}, map[[2]string]bool{}
-	for i, app := range r.Apps {
+	for i := range r.Apps {
+		app := &r.Apps[i]
 		kind := [2]string{app.Queue, app.WaitingFor}
 		example := app.WaitingFor != "" && !seen[kind] && len(seen) < maxExplained
 		if example {
@@ -120,15 +105,15 @@ func (r *Report) explain(sim *simulator.Simulation, asked []string) ([]Explanati
 		} else if !slices.Contains(asked, app.Name) {
 			continue
 		}
-		lines := []string{app.Message}
+		e := Explanation{App: app.Name, Lines: []string{app.Message}}
 		if app.State != scenario.StateRejected {
-			explanation, err := sim.Core().Explain(sim.Submissions()[i].ID)
+			explanation, err := sim.Core().Explain(app.id)
 			if err != nil {
 				return nil, fmt.Errorf("explain %s: %w", app.Name, err)
 			}
-			lines = append([]string{}, explanation.Lines...)
+			e.Lines, e.Waits = append([]string{}, explanation.Lines...), explanation.Waits
 		}
-		list = append(list, Explanation{app.Name, lines})
+		list = append(list, e)
 	}
 	return list, nil
 }

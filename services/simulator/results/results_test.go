@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -38,28 +39,82 @@ func run(t *testing.T, text string, opts results.Options, observers ...simulator
 
 func TestFigures(t *testing.T) {
 	s := run(t, contest, results.Options{}).Summary
+	cpu := func(value float64) map[string]float64 { return map[string]float64{"cpu": value, "gpu": 0} }
+	each := func(wait float64) results.Waits {
+		return results.Waits{Count: 1, Mean: wait, P50: wait, P95: wait, P99: wait, Max: wait}
+	}
+	demand := func(mean, peak float64) map[string]results.Demand {
+		return map[string]results.Demand{"cpu": {Mean: mean, P95: peak, Peak: peak}}
+	}
 	a := results.Figures{
-		Name: "root.a", Apps: 1,
+		Name: "root.a", Apps: 1, JobWaits: each(100), Slowdown: 2, Worst: results.Moment{App: "holder", At: 140 * time.Second},
 		Waits:       results.Waits{Count: 6, Mean: 33.333333, P95: 100, P99: 100, Max: 100},
-		Utilization: map[string]float64{"cpu": 0.75, "gpu": 0},
-		Preempted:   2, LostSeconds: 180, Lost: map[string]float64{"cpu": 180, "gpu": 0},
+		Utilization: cpu(0.75), Useful: cpu(0.525), Demand: demand(4, 4),
+		Preempted: 2, LostSeconds: 180, Lost: cpu(180), WorkLost: 0.428571,
 	}
 	b := results.Figures{
-		Name: "root.b", Apps: 1, FinishedApps: 1,
+		Name: "root.b", Apps: 1, FinishedApps: 1, JobWaits: each(30), Slowdown: 1.3, Worst: results.Moment{App: "claimant", At: 75 * time.Second},
 		Waits:          results.Waits{Count: 2, Mean: 30, P50: 30, P95: 30, P99: 30, Max: 30},
 		BelowGuarantee: 30,
-		Utilization:    map[string]float64{"cpu": 0.25, "gpu": 0}, Lost: map[string]float64{"cpu": 0, "gpu": 0},
+		Utilization:    cpu(0.25), Useful: cpu(0.25), Demand: demand(1.3, 2), Lost: cpu(0),
 	}
 	root := results.Figures{
-		Name: "root", Apps: 2, FinishedApps: 1,
+		Name: "root", Apps: 2, FinishedApps: 1, Slowdown: 1.65, Worst: a.Worst,
+		JobWaits:    results.Waits{Count: 2, Mean: 65, P50: 30, P95: 100, P99: 100, Max: 100},
 		Waits:       results.Waits{Count: 8, Mean: 32.5, P95: 100, P99: 100, Max: 100},
-		Utilization: map[string]float64{"cpu": 1, "gpu": 0},
-		Preempted:   2, LostSeconds: 180, Lost: a.Lost,
+		Utilization: cpu(1), Useful: cpu(0.775), Demand: demand(5.3, 6),
+		Preempted: 2, LostSeconds: 180, Lost: a.Lost, WorkLost: 0.290323,
 	}
 	assert.Equal(t, []results.Figures{root, a, b}, s.Queues)
 	a.Name, b.Name = "first", "second"
+	a.Demand, b.Demand = map[string]results.Demand{}, map[string]results.Demand{}
 	assert.Equal(t, []results.Figures{a, b}, s.Users)
 	assert.Equal(t, []results.Transfer{{From: "root.a", To: "root.b", Reason: "guarantee", Containers: 2}}, s.Transfers)
+}
+
+func TestAnApplicationsWaitIsAllThatDelayedIt(t *testing.T) {
+	const node = "nodes: [{name: n, resources: {cpu: 2}}]\n"
+	for name, tc := range map[string]struct {
+		text           string
+		wait, slowdown float64
+	}{
+		"tasks in waves":   {"apps: [{name: a, requests: [{count: 6, resources: {cpu: 1}, duration: 1m}]}]", 120, 3},
+		"its own delays":   {"apps: [{name: a, requests: [{resources: {cpu: 1}, after: 1m, startDelay: 5s, duration: 1m}]}]", 0, 1},
+		"a very short job": {"apps: [{name: b, requests: [{resources: {cpu: 2}, duration: 59s}]}, {name: a, at: 10s, requests: [{resources: {cpu: 2}, duration: 1s}]}]", 49, 5},
+		"a restart": {`apps: [{name: a, requests: [{resources: {cpu: 1}, duration: 100s}]}]
+events: [{at: 35s, preempt: {app: a, count: 1}}]`, 50, 1.5},
+		"a limit on applications, in work with no end": {`config: {queues: [{name: default, maxRunningApps: 1}]}
+apps: [{name: b, requests: [{resources: {cpu: 1}, duration: 1m}]}, {name: a, at: 20s, requests: [{resources: {cpu: 1}}]}]
+until: 100s`, 40, 2},
+	} {
+		apps := run(t, node+tc.text, results.Options{}).Apps
+		a := apps[len(apps)-1]
+		assert.Equal(t, []float64{tc.wait, tc.slowdown}, []float64{a.Wait, a.Slowdown}, name)
+	}
+}
+
+func TestDemandAtItsPeakAndMostOfTheTime(t *testing.T) {
+	r := run(t, `
+nodes: [{name: n, resources: {cpu: 4}}, {name: m, pool: other, resources: {cpu: 4}}]
+apps:
+  - {name: steady, requests: [{resources: {cpu: 1}}, {name: far, pool: other, resources: {cpu: 1}}]}
+  - {name: burst, at: 50s, requests: [{count: 9, resources: {cpu: 1}, duration: 1s}]}
+until: 100s`, results.Options{})
+	assert.Equal(t, map[string]results.Demand{"cpu": {Mean: 2.18, P95: 2, Peak: 11}}, r.Summary.Queues[1].Demand)
+}
+
+func TestExpectationsOnWaitsAndLostWork(t *testing.T) {
+	r := run(t, contest+`expect:
+  total: {waitP95: 100s, waitMean: 1m, workLost: 29%, slowdown: [1.6, 1.7]}
+  apps: {claimant: {waitMax: [31s, 1h], waitMean: 1h}}
+  queues: {root.b: {workLost: 0, slowdown: 1.2}, root.a: {workLost: [42%, 43%]}}
+`, results.Options{})
+	assert.Equal(t, []string{
+		"s.yaml:11: total: waitMean is 1m5s, expected at most 1m0s",
+		"s.yaml:11: total: workLost is 29.0323%, expected at most 29%",
+		"s.yaml:12: claimant: waitMax is 30s, expected at least 31s",
+		"s.yaml:13: root.b: slowdown is 1.3, expected at most 1.2",
+	}, r.Unmet)
 }
 
 func TestWaitsThatNeverEndAreCounted(t *testing.T) {
@@ -158,7 +213,7 @@ func TestCompare(t *testing.T) {
 		{Config: "off", User: "first", Figure: "utilization.cpu", Baseline: 0.75, Value: 1},
 	})
 	assert.Equal(t, []string{
-		"off shortens the mean wait of the queue root.a (33.3s to 0s), and of the user first (33.3s to 0s).",
+		"off shortens the mean wait of the queue root.a (100s to 0s), and of the user first (100s to 0s).",
 		"off lengthens the mean wait of the queue root.b (30s to 2.3m), and of the user second (30s to 2.3m).",
 		"same changes no figure.",
 	}, c.Findings())

@@ -23,25 +23,57 @@ type Summary struct {
 	Transfers []Transfer `json:"transfers"`
 }
 
+// Queue returns the figures of the queue with a path.
+func (s Summary) Queue(path string) (Figures, bool) {
+	i, found := slices.BinarySearchFunc(s.Queues, path, func(f Figures, path string) int { return compareQueues(f.Name, path) })
+	if !found {
+		return Figures{}, false
+	}
+	return s.Queues[i], true
+}
+
+// Busiest names the resource of which the greatest part was held, if there is any.
+func (s Summary) Busiest() string {
+	if len(s.Resources) == 0 {
+		return ""
+	}
+	held := s.Queues[0].Utilization
+	return slices.MaxFunc(s.Resources, func(a, b string) int { return cmp.Compare(held[a], held[b]) })
+}
+
 // Figures describe how one queue or user fared. Times are in seconds.
 type Figures struct {
 	Name         string `json:"name"`
 	Apps         int    `json:"apps"`
 	FinishedApps int    `json:"finishedApps"`
 	RejectedApps int    `json:"rejectedApps"`
-	Waits        Waits  `json:"waits"`
+	// JobWaits are those of applications, and Slowdown is the mean of theirs. See App.
+	JobWaits Waits   `json:"jobWaits"`
+	Slowdown float64 `json:"slowdown"`
+	// RecordedWaits are those that a trace records for the same applications.
+	RecordedWaits Waits `json:"recordedWaits,omitzero"`
+	// Useful is Utilization without the attempts that were preempted, lost, failed or timed out, each from its last checkpoint.
+	Useful map[string]float64 `json:"usefulUtilization"`
+	// WorkLost is Lost as a part of the useful work, in the resource where that is highest.
+	WorkLost float64 `json:"workLost"`
+	// Demand is set for queues.
+	Demand map[string]Demand `json:"demand,omitempty"`
+	// Worst is in the longest wait of the application that waited longest, or of one that still waits.
+	Worst Moment `json:"-"`
+	// Waits are those of containers. A gang counts once.
+	Waits Waits `json:"waits"`
 	// BelowGuarantee is how long a queue asked for more while it held less than its
 	// guarantee. For a user it is the part of that time in which the user was waiting there.
 	BelowGuarantee float64 `json:"belowGuaranteeSeconds"`
 	// Utilization is the part of the whole cluster that it held, on average, from 0 to 1.
 	Utilization map[string]float64 `json:"utilization"`
 	Preempted   int                `json:"preempted"`
-	// LostSeconds is how long the preempted containers had run, and Lost that time multiplied by their sizes.
+	// LostSeconds is how long the preempted containers had run since their last checkpoints, and Lost that time multiplied by their sizes.
 	LostSeconds float64            `json:"lostSeconds"`
 	Lost        map[string]float64 `json:"lostResourceSeconds"`
 }
 
-// Waits describe, in seconds, how long containers waited to start. A gang counts once.
+// Waits describe, in seconds, how long applications or containers waited.
 type Waits struct {
 	Count int `json:"count"`
 	// StillWaiting are among them, with their waits up to the end.
@@ -66,8 +98,8 @@ func (r *recorder) summarize(queues []report.Queue, end time.Duration) Summary {
 	for _, name := range slices.Sorted(maps.Keys(r.nodes)) {
 		r.closeNode(name, end)
 	}
-	for key, since := range r.belowSince {
-		accountOf(r.queues, key[0]).below.add(since, end)
+	for _, s := range r.standings {
+		s.closeSpan(end)
 	}
 	for _, a := range r.queues {
 		a.below = a.below.within(spans{{0, end}})
@@ -76,8 +108,8 @@ func (r *recorder) summarize(queues []report.Queue, end time.Duration) Summary {
 		m.user.below = append(m.user.below, m.waiting.within(r.queues[key[0]].below)...)
 	}
 	s := Summary{Resources: append([]string{}, slices.Sorted(maps.Keys(r.capacity))...), Transfers: []Transfer{}}
-	s.Queues = report.All(r.addUpTree(queues), func(path string) Figures { return r.figures(path, r.queues[path]) })
-	s.Users = report.All(slices.Sorted(maps.Keys(r.users)), func(name string) Figures { return r.figures(name, r.users[name]) })
+	s.Queues = report.All(r.addUpTree(queues), func(path string) Figures { return r.figures(path, r.queues[path], end) })
+	s.Users = report.All(slices.Sorted(maps.Keys(r.users)), func(name string) Figures { return r.figures(name, r.users[name], end) })
 	for transfer, count := range r.transfers {
 		transfer.Containers = count
 		s.Transfers = append(s.Transfers, transfer)
@@ -91,6 +123,8 @@ func (r *recorder) summarize(queues []report.Queue, end time.Duration) Summary {
 // addUpTree gives each parent its children's figures. It returns every queue
 // that there is or that had an application, parents first.
 func (r *recorder) addUpTree(queues []report.Queue) []string {
+	// A dynamic queue that came and went without an application is of no interest.
+	maps.DeleteFunc(r.queues, func(_ string, a *account) bool { return a.apps == 0 && len(a.demand) == 0 })
 	for _, q := range queues {
 		accountOf(r.queues, q.Path)
 	}
@@ -110,19 +144,28 @@ func compareQueues(a, b string) int {
 	return slices.Compare(strings.Split(a, "."), strings.Split(b, "."))
 }
 
-func (r *recorder) figures(name string, a *account) Figures {
+func (r *recorder) figures(name string, a *account, end time.Duration) Figures {
 	f := Figures{
 		Name: name, Apps: a.apps, FinishedApps: a.finishedApps, RejectedApps: a.rejectedApps,
-		Waits: a.waits.figures(), BelowGuarantee: a.below.length().Seconds(),
+		JobWaits: a.jobWaits.figures(), RecordedWaits: a.recordedWaits.figures(), Waits: a.waits.figures(), Worst: a.worst,
+		BelowGuarantee: a.below.length().Seconds(), Demand: a.demand.close(end),
 		Preempted: a.preempted, LostSeconds: round(a.lostSeconds),
-		Utilization: map[string]float64{}, Lost: map[string]float64{},
+		Utilization: map[string]float64{}, Useful: map[string]float64{}, Lost: map[string]float64{},
 	}
-	f.Waits.StillWaiting = a.stillWaiting
+	f.Waits.StillWaiting, f.JobWaits.StillWaiting = a.stillWaiting, a.jobsStillWaiting
+	f.Slowdown = part(a.slowdowns, float64(f.JobWaits.Count))
 	for resource, offered := range r.capacity {
-		f.Utilization[resource], f.Lost[resource] = 0, round(a.lost[resource])
-		if offered > 0 {
-			f.Utilization[resource] = round(a.used[resource] / offered)
-		}
+		useful, lost := a.used[resource]-a.undone[resource], a.lost[resource]
+		f.Utilization[resource], f.Useful[resource], f.Lost[resource] = part(a.used[resource], offered), part(useful, offered), round(lost)
+		// Where nothing was useful, all was lost.
+		f.WorkLost = max(f.WorkLost, part(lost, cmp.Or(round(useful), lost)))
 	}
 	return f
+}
+
+func part(amount, whole float64) float64 {
+	if whole <= 0 {
+		return 0
+	}
+	return round(amount / whole)
 }

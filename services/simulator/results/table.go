@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"maps"
 	"slices"
 	"strings"
 
@@ -21,7 +22,12 @@ type Table struct {
 	Footer string
 }
 
-func (t Table) print(w io.Writer) {
+// Print writes the table under a title, unless it has no rows.
+func (t Table) Print(w io.Writer, title string) {
+	if len(t.Rows) == 0 {
+		return
+	}
+	fmt.Fprintf(w, "\n%s\n", title)
 	report.Table(w, t.Header, t.Rows)
 	if t.Footer != "" {
 		fmt.Fprintln(w, t.Footer)
@@ -39,7 +45,42 @@ func (t Table) cut(limit int) Table {
 
 // QueueTable has the figures of the queues that had applications.
 func (s Summary) QueueTable(limit int) Table {
-	return s.table("QUEUE", slices.DeleteFunc(slices.Clone(s.Queues), func(f Figures) bool { return f.Apps == 0 })).cut(limit)
+	return s.table("QUEUE", s.usedQueues()).cut(limit)
+}
+
+func (s Summary) usedQueues() []Figures {
+	return slices.DeleteFunc(slices.Clone(s.Queues), func(f Figures) bool { return f.Apps == 0 })
+}
+
+// RecordedTable sets the waits that a trace records beside the simulated ones.
+func (s Summary) RecordedTable(limit int) Table {
+	t := Table{Header: []string{"QUEUE", "MEAN RECORDED", "SIMULATED", "P50 RECORDED", "SIMULATED", "P95 RECORDED", "SIMULATED", "MAX RECORDED", "SIMULATED"}}
+	for _, f := range s.Queues {
+		if was, is := f.RecordedWaits, f.JobWaits; was.Count > 0 {
+			waits := []float64{was.Mean, is.Mean, was.P50, is.P50, was.P95, is.P95, was.Max, is.Max}
+			t.Rows = append(t.Rows, append([]string{f.Name}, report.All(waits, Duration)...))
+		}
+	}
+	return t.cut(limit)
+}
+
+// DemandTable has each queue's demand for each resource that was asked for.
+func (s Summary) DemandTable(limit int) Table {
+	t, names := Table{Header: []string{"QUEUE"}}, slices.Sorted(maps.Keys(s.Queues[0].Demand))
+	for _, name := range names {
+		t.Header = append(t.Header, strings.ToUpper(name)+" MEAN", "P95", "PEAK")
+	}
+	for _, f := range s.usedQueues() {
+		row := []string{f.Name}
+		for _, name := range names {
+			d := f.Demand[name]
+			row = append(row, Amount(name, d.Mean), Amount(name, d.P95), Amount(name, d.Peak))
+		}
+		if len(f.Demand) > 0 {
+			t.Rows = append(t.Rows, row)
+		}
+	}
+	return t.cut(limit)
 }
 
 // UserTable has the users' figures, those who waited longest first.
@@ -49,13 +90,14 @@ func (s Summary) UserTable(limit int) Table {
 
 // longestWait orders queues or users by how long they waited, the longest first.
 func longestWait(a, b Figures) int {
-	return cmp.Or(cmp.Compare(b.Waits.P95, a.Waits.P95), cmp.Compare(b.Waits.Max, a.Waits.Max))
+	return cmp.Or(cmp.Compare(b.JobWaits.P95, a.JobWaits.P95), cmp.Compare(b.JobWaits.Max, a.JobWaits.Max))
 }
 
 func (s Summary) table(kind string, rows []Figures) Table {
-	// The percentiles say more than the mean, and two counts are worth their width only where there are some.
-	columns := slices.DeleteFunc(Columns(s.Resources), func(c Column) bool {
-		return c.Key == meanWait.Key || (c.Key == "rejectedApps" || c.Key == "waits.stillWaiting") && c.Value(s.Queues[0]) == 0
+	// Some figures are worth their width only where there are any.
+	columns := slices.DeleteFunc(titled(Columns(s.Resources)), func(c Column) bool {
+		return (c.Key == rejectedApps.Key || c.Key == stillWaiting.Key || c.Key == belowShare.Key) &&
+			!slices.ContainsFunc(rows, func(f Figures) bool { return c.Value(f) > 0 })
 	})
 	return Table{
 		Header: append([]string{kind}, report.All(columns, func(c Column) string { return strings.ToUpper(c.Title) })...),
@@ -83,7 +125,7 @@ func (r *Report) MishapTable(limit int) Table {
 	for _, app := range r.Apps {
 		if key := [2]string{app.State, app.Message}; app.Message != "" {
 			if counts[key]++; counts[key] == 1 {
-				firsts = append(firsts, app)
+				firsts = append(firsts, app.App)
 			}
 		}
 	}

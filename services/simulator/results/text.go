@@ -38,23 +38,41 @@ func (r *Report) Headline() string {
 		plural.Of(len(r.Apps), "application"), Duration(r.Seconds), states, plural.Of(r.Summary.Queues[0].Preempted, "container"))
 }
 
+// Lead gives the figures by which a schedule is judged. It is empty if nothing was accepted.
+func (r *Report) Lead() string {
+	root := r.Summary.Queues[0]
+	if root.JobWaits.Count == 0 {
+		return ""
+	}
+	lead := fmt.Sprintf("Applications waited %s on average (p95 %s), a slowdown of %s.", Duration(root.JobWaits.Mean), Duration(root.JobWaits.P95), Ratio(root.Slowdown))
+	if name := r.Summary.Busiest(); name != "" {
+		lead += fmt.Sprintf(" Useful work took %s of the %s, and %s of the work was lost.", Percent(root.Useful[name]), name, Percent(root.WorkLost))
+	}
+	return lead
+}
+
 // Print writes the report for a person to read.
 func (r *Report) Print(w io.Writer) {
 	fmt.Fprintln(w, r.Headline())
-	printNotes(w, r.Notes)
-	printSection(w, "Over the whole run, by queue (resources: mean part of the cluster held)", r.Summary.QueueTable(maxRows))
-	if len(r.Summary.Users) > 1 {
-		printSection(w, "By user, longest waits first", r.Summary.UserTable(maxMinorRows))
+	if lead := r.Lead(); lead != "" {
+		fmt.Fprintln(w, terminal.Line(lead))
 	}
-	printSection(w, "Preemptions", r.Summary.TransferTable(maxMinorRows))
-	printSection(w, "Applications that did not succeed", r.MishapTable(maxMinorRows))
+	printNotes(w, r.Notes)
+	r.Summary.QueueTable(maxRows).Print(w, "Over the whole run, by queue (waits are of whole applications)")
+	r.Summary.RecordedTable(maxRows).Print(w, "Waits in the trace, and here")
+	r.Summary.DemandTable(maxRows).Print(w, "Demand: held plus waiting")
+	if len(r.Summary.Users) > 1 {
+		r.Summary.UserTable(maxMinorRows).Print(w, "By user, longest waits first")
+	}
+	r.Summary.TransferTable(maxMinorRows).Print(w, "Preemptions")
+	r.MishapTable(maxMinorRows).Print(w, "Applications that did not succeed")
 	if root := r.Queues[0]; root.Running+root.Pending > 0 && len(r.Queues) <= maxRows {
 		fmt.Fprintln(w, "\nQueues at the end")
 		report.QueueTree(w, r.Queues)
 	}
 	if len(r.Apps) > 0 && len(r.Apps) <= maxRows {
 		fmt.Fprintln(w, "\nApplications at the end")
-		report.AppTable(w, r.Apps)
+		report.AppTable(w, report.All(r.Apps, func(a App) report.App { return a.App }))
 	}
 	for _, e := range r.Explanations {
 		fmt.Fprintf(w, "\nExplanation of %s\n", terminal.Line(e.App))
@@ -87,12 +105,5 @@ func (r *Report) Verdict() string {
 func printNotes(w io.Writer, notes []string) {
 	for _, note := range notes {
 		fmt.Fprintln(w, "Note:", terminal.Line(note))
-	}
-}
-
-func printSection(w io.Writer, title string, t Table) {
-	if len(t.Rows) > 0 {
-		fmt.Fprintf(w, "\n%s\n", title)
-		t.print(w)
 	}
 }

@@ -57,6 +57,8 @@ type App struct {
 	model.AppSpec
 	// Script is set for some jobs of traces.
 	Script *Script
+	// RecordedWait is how long a trace says that the job waited, if it says.
+	RecordedWait *time.Duration
 }
 
 // Script holds what a job does that a submission cannot express.

@@ -91,7 +91,7 @@ func TestJobsFindTheirQueues(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := replay(t, setup.Options{Trace: fixtures + "jobs.swf", QueueBy: tc.by, Map: tc.mapping}, tc.config)
-			assert.Equal(t, tc.want, report.All(r.Apps, func(a report.App) string { return a.Queue }))
+			assert.Equal(t, tc.want, report.All(r.Apps, func(a results.App) string { return a.Queue }))
 			assert.Equal(t, 3, r.Summary.Queues[0].FinishedApps)
 		})
 	}

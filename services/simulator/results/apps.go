@@ -1,0 +1,121 @@
+package results
+
+import (
+	"cmp"
+	"maps"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/heddle-sched/heddle/internal/report"
+	"github.com/heddle-sched/heddle/services/scheduler/config"
+	"github.com/heddle-sched/heddle/services/scheduler/core"
+	"github.com/heddle-sched/heddle/services/scheduler/model"
+	"github.com/heddle-sched/heddle/services/scheduler/rpc/wire"
+	"github.com/heddle-sched/heddle/services/simulator"
+	"github.com/heddle-sched/heddle/services/simulator/scenario"
+)
+
+// The recorder closes each application's account as it ends, so that the scheduler may forget it.
+
+// arrive begins to follow an application. A refused one is in no queue but the whole cluster.
+func (r *recorder) arrive(s simulator.Submission) {
+	app := App{series: s.Series}
+	if s.Refusal == nil {
+		r.jobs[s.ID] = &job{App: s.App, place: len(r.apps)}
+	} else {
+		app.App = report.App{
+			Name: s.Name, Queue: s.Queue, User: cmp.Or(s.User, core.DefaultUser),
+			State: scenario.StateRejected, Message: s.Refusal.Error(),
+		}
+		for _, a := range r.member(config.RootName, app.User).accounts() {
+			a.apps++
+			a.rejectedApps++
+		}
+	}
+	r.apps = append(r.apps, app)
+}
+
+// closeEnded closes the applications that have ended and hold nothing.
+func (r *recorder) closeEnded() {
+	r.ending = slices.DeleteFunc(r.ending, func(row *model.App) bool {
+		status, remembered := r.core.AppStatus(row.ID)
+		if !remembered {
+			status = core.EndedStatus(row)
+		}
+		if status.Running == 0 && r.jobs[row.ID] != nil {
+			r.closeApp(status, r.now)
+		}
+		return status.Running == 0
+	})
+}
+
+// closeRest closes the applications that are left at the end of the run.
+func (r *recorder) closeRest(end time.Duration) {
+	for _, id := range slices.Sorted(maps.Keys(r.jobs)) {
+		status, _ := r.core.AppStatus(id)
+		for _, c := range r.core.Containers(id) {
+			r.release(c, "", end)
+		}
+		r.closeApp(status, end)
+	}
+}
+
+// closeApp counts an application, with what it still waits for.
+func (r *recorder) closeApp(status model.AppStatus, end time.Duration) {
+	j, m := r.jobs[status.ID], r.member(status.Queue, status.Spec.User)
+	delete(r.jobs, status.ID)
+	unserved, finished := r.closeWaits(j, m, status, end), status.State == model.AppFinished
+	if status.State.Ended() {
+		end = time.Duration(status.Ended)
+	}
+	// One that was ended before anything of it started has waited all its life.
+	if status.State.Ended() && !finished && !j.served {
+		m.waited(end-j.At, end, 1)
+		j.waited(j.At, end)
+	}
+	wait, slowdown := j.outcome(end-j.At, finished)
+	app := &r.apps[j.place]
+	app.App, app.id, app.Wait, app.Slowdown = report.AppOf(wire.AppStatus(status)), status.ID, wait.Seconds(), round(slowdown)
+	if j.RecordedWait != nil {
+		app.RecordedWait = new(j.RecordedWait.Seconds())
+	}
+	worst, worstWait := Moment{app.Name, (j.longest.from + j.longest.to) / 2}, wait
+	waiting := 0
+	if status.WaitingFor != "" && status.WaitingFor != model.CauseAfter {
+		waiting = 1
+		worst.At, worstWait = end, math.MaxInt64
+	}
+	for _, a := range m.accounts() {
+		a.apps++
+		a.stillWaiting += unserved
+		a.jobsStillWaiting += waiting
+		a.jobWaits.add(wait, 1)
+		a.slowdowns += slowdown
+		a.noteWorst(worst, worstWait)
+		if j.RecordedWait != nil {
+			a.recordedWaits.add(*j.RecordedWait, 1)
+		}
+		if finished {
+			a.finishedApps++
+		}
+	}
+}
+
+// closeWaits counts the waits that have not ended, and returns how many there are.
+func (r *recorder) closeWaits(j *job, m *member, status model.AppStatus, end time.Duration) (unserved int) {
+	// The core's clock is past the end if it went on waking to no effect.
+	late := max(r.now-end, 0)
+	for _, request := range status.Requests {
+		if waited := request.Waited - late; request.Waited > 0 && waited >= 0 {
+			count := request.Pending
+			if j.isGang(request.Name) {
+				count = 1
+			}
+			m.waited(waited, end, count)
+			j.waited(end-waited, end)
+			unserved += count
+		}
+	}
+	return unserved
+}
