@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/heddle-sched/heddle/internal/report"
+	"github.com/heddle-sched/heddle/services/scheduler/config/configfile"
 	"github.com/heddle-sched/heddle/services/simulator/page"
 	"github.com/heddle-sched/heddle/services/simulator/results"
 	"github.com/heddle-sched/heddle/services/simulator/scenario"
@@ -32,7 +33,7 @@ own. The scenario's expectations are not checked.`,
 	}
 	flags := addSimulationFlags(cmd)
 	configs := cmd.Flags().StringArray("config", nil, "a configuration `file`, YAML or either YARN XML; the first is the baseline")
-	yarnSites := cmd.Flags().StringArray("yarn-site", nil, "yarn-site.xml `file`: one for all the configurations named *.xml, or one for each of them")
+	yarnSites := cmd.Flags().StringArray("yarn-site", nil, "yarn-site.xml `file`: one for all of YARN's configurations, or one for each of them")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		defer collectLess()()
 		workload, err := flags.load(cmd, args)
@@ -67,15 +68,14 @@ func variantsOf(workload *setup.Workload, scenarioPath string, configs, yarnSite
 	if len(configs) < 2 || len(configs) > maxCompared {
 		return nil, nil, badInputf("give --config from 2 to %d times, or once with a scenario that has a configuration of its own", maxCompared)
 	}
-	isXML := func(path string) bool { return filepath.Ext(path) == ".xml" }
-	xml := len(slices.DeleteFunc(slices.Clone(configs), func(path string) bool { return !isXML(path) }))
-	if len(yarnSites) > 0 && (xml == 0 || len(yarnSites) != 1 && len(yarnSites) != xml) {
-		return nil, nil, badInputf("give --yarn-site once for all the configurations named *.xml, or once for each; there are %d", xml)
+	imported := slices.DeleteFunc(slices.Clone(configs), func(path string) bool { return !configfile.IsYARN(path) })
+	if n := len(imported); len(yarnSites) > 0 && (n == 0 || len(yarnSites) != 1 && len(yarnSites) != n) {
+		return nil, nil, badInputf("give --yarn-site once for all of YARN's configurations, or once for each; there are %d", n)
 	}
 	scenarios := make([]*scenario.Scenario, len(configs))
 	for i, path := range configs {
 		site := ""
-		if isXML(path) && len(yarnSites) > 0 {
+		if slices.Contains(imported, path) && len(yarnSites) > 0 {
 			site, yarnSites = yarnSites[0], append(yarnSites[1:len(yarnSites):len(yarnSites)], yarnSites[0])
 		}
 		var err error

@@ -127,7 +127,7 @@ func TestRefusals(t *testing.T) {
 		"queues: [{name: a, idleTimeout: 1m}]":            "this queue has none",
 		"queues: [{name: a, pools: {default: {}}}]":       "those of the default pool",
 		"maxContainer: 5%":                                "must be amounts",
-		"max: 50%":                                        "root is the whole cluster",
+		"guarantee: 50%":                                  "root is the whole cluster",
 		"order: fair":                                     "applies only to leaves",
 		"{defaultLifetime: 2h, maxLifetime: 1h}":          "longer than maxLifetime",
 		"template: {name: a}":                             "a template has no name",

@@ -11,8 +11,7 @@ func (s setting) root(q *Queue) {
 		s.at("queues").fail("root needs queues or a template")
 	}
 	s.refuse("root is the whole cluster; set it on a queue under queues",
-		stated{"guarantee", !q.Guarantee.IsZero()}, stated{"max", !q.Max.IsZero()},
-		stated{"pools", len(q.Pools) > 0}, stated{"weight", q.Weight != 1})
+		stated{"guarantee", !q.Guarantee.IsZero()}, stated{"pools", len(q.Pools) > 0}, stated{"weight", q.Weight != 1})
 	s.subtree(q, nil, 0)
 }
 
@@ -76,6 +75,7 @@ func (s setting) subtree(q, parent *Queue, depth int) {
 }
 
 func (s setting) shares(q, parent *Queue, depth int) {
+	s.at("max").max(q.Max)
 	if parent == nil {
 		return
 	}
@@ -86,7 +86,6 @@ func (s setting) shares(q, parent *Queue, depth int) {
 		return guarantee
 	}
 	s.at("guarantee").guarantee(q.Guarantee, above(parent.Guarantee))
-	s.at("max").max(q.Max)
 	for name, pool := range entries(s.at("pools"), q.Pools) {
 		if name == DefaultPool {
 			pool.fail("the queue's own guarantee and max are those of the default pool")

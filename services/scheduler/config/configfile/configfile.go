@@ -28,14 +28,20 @@ type File struct {
 	Locate func(queue, key string) yamlfile.Position
 }
 
-// Load reads Heddle's YAML, capacity-scheduler.xml or fair-scheduler.xml, told
-// apart by content. yarnSite names a yarn-site.xml for the latter two, or is empty.
+// IsYARN reports whether a file can be read, and holds YARN's settings.
+func IsYARN(path string) bool {
+	data, err := yamlfile.ReadFile(path)
+	return err == nil && yarn.Recognizes(data)
+}
+
+// Load reads Heddle's YAML or the settings of either of YARN's schedulers, told
+// apart by content. yarnSite names a yarn-site.xml for the latter, or is empty.
 func Load(path, yarnSite string) (*File, error) {
 	data, err := yamlfile.ReadFile(path)
 	if err != nil {
 		return nil, err
 	}
-	if yarn.IsXML(data) {
+	if yarn.Recognizes(data) {
 		imported, err := yarn.Load(path, data, yarnSite)
 		if err != nil {
 			return nil, err
@@ -43,7 +49,7 @@ func Load(path, yarnSite string) (*File, error) {
 		return &File{path, imported.Config, imported.Scheduler, imported.Notes, imported.Traps, imported.Locate}, nil
 	}
 	if yarnSite != "" {
-		return nil, fmt.Errorf("%s is not XML, and a yarn-site.xml goes only with capacity-scheduler.xml or fair-scheduler.xml", path)
+		return nil, fmt.Errorf("%s does not hold YARN's settings, and a yarn-site.xml goes only with those", path)
 	}
 	cfg, err := config.Parse(path, data)
 	if err != nil {

@@ -121,7 +121,9 @@ func TestTraps(t *testing.T) {
 		{name: "no timeout", text: drf + "</allocations>", site: site("yarn.scheduler.fair.preemption"), want: "1 preemption-without-timeout: nothing is ever preempted"},
 		{name: "fair max below min", text: drf + "<queue name='a'><minResources>99999mb,9vcores</minResources>\n<maxResources>9mb,9vcores</maxResources></queue></allocations>",
 			want: "3 max-below-guarantee: raise maxResources"},
-		{name: "ACLs off", text: drf + "<queue name='a'><aclSubmitApps>u</aclSubmitApps></queue></allocations>", site: site("x"), want: "2 acls-not-enabled: yarn.acl.enable"},
+		{name: "ACLs off", text: "yarn.scheduler.capacity.root.queues=a\nyarn.scheduler.capacity.root.acl_submit_applications=u\n" +
+			"yarn.scheduler.capacity.root.a.capacity=100\nyarn.scheduler.capacity.resource-calculator=DominantResourceCalculator",
+			site: site("x"), want: "2 acls-not-enabled: yarn.acl.enable"},
 		{name: "root's admin ACL unset", text: drf + "<queue name='root'><aclSubmitApps>u</aclSubmitApps></queue></allocations>", want: "2 acl-void: in YARN everybody"},
 	} {
 		t.Run(test.name, func(t *testing.T) {

@@ -1,12 +1,15 @@
 package yarn
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/heddle-sched/heddle/services/scheduler/config"
 )
 
-// acls is the state of the switch that both schedulers' ACLs depend on.
+const aclSwitchKey = "yarn.acl.enable"
+
+// acls is what a conversion knows of its ACLs as a whole.
 type acls struct {
 	enable *setting
 	// enforced is also true when there is no yarn-site.xml to say: opening
@@ -14,6 +17,16 @@ type acls struct {
 	enforced bool
 	// restriction is the first ACL that is less than everybody.
 	restriction *setting
+}
+
+// applyACLSwitch decides whether ACLs count. The Fair Scheduler checks each submission whatever the switch says.
+func (im *importer) applyACLSwitch() {
+	a := &im.acls
+	a.enable = im.props.get(aclSwitchKey)
+	on := a.enable.boolean(!im.hasSite())
+	if a.enforced = on || im.Scheduler == Fair; a.enforced && !on {
+		a.enable.note(Approximated, "the Fair Scheduler checks submissions against the ACLs all the same; Heddle checks kills too")
+	}
 }
 
 // applyACLs sets a queue's rights. Either setting may be nil.
@@ -28,11 +41,13 @@ func (im *importer) acl(s *setting) *config.ACL {
 		return nil
 	}
 	users, groups, _ := strings.Cut(s.text, " ")
-	acl := &config.ACL{Users: splitList(users), Groups: splitList(groups)}
-	if acl.AdmitsEverybody() {
-		acl = &config.ACL{Users: []string{"*"}}
-	} else if im.acls.restriction == nil {
-		im.acls.restriction = s
+	acl := &config.ACL{Users: []string{"*"}}
+	if strings.TrimSpace(users) != "*" && strings.TrimSpace(groups) != "*" {
+		acl = &config.ACL{Users: s.names(users), Groups: s.names(groups)}
+		im.acls.restriction = cmp.Or(im.acls.restriction, s)
+	}
+	if s.text == "" {
+		s.note(RefusedByYARN, "an ACL cannot be empty; here it admits nobody, as a single space does")
 	}
 	if !im.acls.enforced {
 		s.note(NoEffectInYARN, "ACLs are not enforced unless yarn.acl.enable is true")
@@ -44,6 +59,19 @@ func (im *importer) acl(s *setting) *config.ACL {
 	return acl
 }
 
+// names reads one half of an ACL. In Heddle's lists * is everybody; in YARN's it is a name like any other.
+func (s *setting) names(list string) []string {
+	var names []string
+	for _, name := range splitList(list) {
+		if name == "*" {
+			s.note(NoEffectInYARN, "* is everybody only as the whole list of users or of groups; within a list it admits nobody")
+		} else {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
 // finishACLs applies root's defaults, and leaves out what they make needless.
 func (im *importer) finishACLs() {
 	root := &im.Config.Root
@@ -52,8 +80,8 @@ func (im *importer) finishACLs() {
 	case !im.acls.enforced:
 		im.acls.restriction.trap("acls-not-enabled", "", "the ACLs are not enforced, so everybody may submit to every queue",
 			"set yarn.acl.enable to true in yarn-site.xml")
-	case im.acls.enable == nil:
-		im.assume("yarn.acl.enable", "ACLs are enforced as written; YARN does so only if yarn-site.xml sets this to true")
+	case im.acls.enable == nil && im.Scheduler == Capacity:
+		im.assume(aclSwitchKey, "ACLs are enforced as written; YARN does so only if yarn-site.xml sets this to true")
 	}
 	if im.acls.restriction != nil && im.acls.enforced && root.Admin == nil {
 		im.acls.restriction.trap("acl-void", config.RootName,

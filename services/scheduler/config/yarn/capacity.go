@@ -11,6 +11,8 @@ const (
 	capacityPrefix   = "yarn.scheduler.capacity."
 	monitorKey       = "yarn.resourcemanager.scheduler.monitor.enable"
 	preemptionPrefix = "yarn.resourcemanager.monitor.capacity.preemption."
+	submitACLKey     = "acl_submit_applications"
+	adminACLKey      = "acl_administer_queue"
 	maxPriorityKey   = "yarn.cluster.max-application-priority"
 )
 
@@ -160,7 +162,7 @@ func (c *capacityImporter) applyUserLimits() {
 	c.Config.MaxRunningAppsPerUser = c.global("user." + key).limit()
 	for _, rest := range c.props.under(capacityPrefix + "user.") {
 		if user, ok := strings.CutSuffix(rest, "."+key); ok {
-			c.limitUser(user, c.global("user."+rest))
+			c.limitUser(user, c.global("user."+rest).bypassGetters())
 		}
 	}
 }

@@ -1,7 +1,6 @@
 package yarn
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
@@ -48,7 +47,7 @@ func (c *capacityImporter) addJSONRules(format *setting) {
 
 func jsonFault(text []byte, err error) string {
 	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
-		return fmt.Sprintf(": on its line %d, %v", 1+bytes.Count(text[:syntax.Offset], []byte("\n")), syntax)
+		return fmt.Sprintf(": on its line %d, %v", lineOf(text, syntax), syntax)
 	}
 	return ""
 }

@@ -1,7 +1,9 @@
 package yarn
 
 import (
+	"cmp"
 	"math"
+	"regexp"
 	"strings"
 	"time"
 
@@ -13,10 +15,11 @@ func (q *capacityQueue) takesApps() bool { return !q.IsParent() || q.kind != dec
 
 // applySettings converts all of a queue but its shares.
 func (c *capacityImporter) applySettings(q *capacityQueue) {
-	c.applyACLs(q.Queue, q.path, q.get("acl_submit_applications"), q.get("acl_administer_queue"))
+	c.applyACLs(q.Queue, q.path, q.get(submitACLKey), q.get(adminACLKey))
+	q.get("max-parallel-apps").bypassGetters()
 	q.MaxRunningApps = q.getOrGlobal("max-parallel-apps").limit()
-	if s := c.from(q.path, "preemptible", q.get("disable_preemption")); s != nil {
-		q.Preemptible = new(!s.boolean(false))
+	if disabled := c.from(q.path, "preemptible", q.get("disable_preemption")).flag(); disabled != nil {
+		q.Preemptible = new(!*disabled)
 	}
 	if s := c.from(q.path, "pool", q.get(defaultLabelKey)); s.word() != "" {
 		q.Pool = s.word()
@@ -69,16 +72,35 @@ func (c *capacityImporter) applyMaximumAllocation(q *capacityQueue) {
 	var own config.Share
 	if s := c.from(q.path, "maxContainer", q.get("maximum-allocation")); s != nil {
 		for _, pair := range s.pairs(s.word()) {
-			c.setAmount(&own, s, pair[0], pair[1])
+			name := c.resourceName(s, cmp.Or(allocationAliases[pair[0]], pair[0]))
+			setTerm(&own, name, s.amount(name, s.allocationAmount(name, pair[1])))
 		}
 	} else {
-		for key, name := range map[string]string{"maximum-allocation-mb": memory, "maximum-allocation-vcores": "vcores"} {
+		for key, name := range map[string]string{"maximum-allocation-mb": memory, "maximum-allocation-vcores": cpu} {
 			if s := q.get(key); s.integer(-1) >= 0 {
-				c.setAmount(&own, s, name, s.word())
+				setTerm(&own, name, s.wholeAmount(name))
 			}
 		}
 	}
 	c.limitContainers(q.Queue, own)
+}
+
+var (
+	allocationAliases = map[string]string{"gpu": "yarn.io/gpu", "fpga": "yarn.io/fpga"}
+	allocationForm    = regexp.MustCompile(`^(\d+)\s?([mMgG]?)$`)
+)
+
+// allocationAmount rewrites an amount of maximum-allocation, whose only units are M and G, which are binary and for memory.
+func (s *setting) allocationAmount(name, text string) string {
+	match := allocationForm.FindStringSubmatch(text)
+	switch {
+	case match == nil:
+		s.note(RefusedByYARN, "its amounts are whole numbers, with M, G or no unit; here %.80q is taken as written", text)
+		return text
+	case name == memory && strings.EqualFold(match[2], "g"):
+		return match[1] + "Gi"
+	}
+	return match[1]
 }
 
 func (c *capacityImporter) applyUserWeights(q *capacityQueue) {
@@ -165,9 +187,9 @@ func (c *capacityImporter) applyLeafSettings(q *capacityQueue) {
 	}
 
 	s := q.get("default-application-priority")
-	priority := min(max(s.integer(0), math.MinInt32), math.MaxInt32)
-	if highest := c.props.get(maxPriorityKey); s != nil && (highest != nil || c.hasSite) && priority > highest.integer(0) {
-		priority = max(highest.integer(0), math.MinInt32)
+	priority := s.integer(0)
+	if highest := c.props.get(maxPriorityKey); s != nil && (highest != nil || c.hasSite()) && priority > highest.integer(0) {
+		priority = highest.integer(0)
 		s.note(NoEffectInYARN, "it is capped at %d by %s", priority, maxPriorityKey)
 	}
 	q.DefaultPriority = int32(priority)

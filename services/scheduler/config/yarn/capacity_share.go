@@ -221,7 +221,7 @@ func (c *capacityImporter) checkFamily(f *family, parentHasGuarantee bool) {
 			first = capacity.from
 		}
 		claim := capacity.claim(memory)
-		if claim.number > 0 || claim.amount > 0 {
+		if !claim.isZero() {
 			forms[claim.form] = true
 		}
 		if f.moving && claim.form == weighted {
@@ -250,8 +250,12 @@ func (c *capacityImporter) dismissRootShares(root *capacityQueue, labels []strin
 			settings = append(settings, root.get(labelKey(label, key)))
 		}
 		for _, s := range settings {
-			if number, _ := parseNumber(s.word()); number != 100 {
-				s.note(NoEffectHere, "root always has the whole cluster")
+			switch number, _ := parseNumber(s.word()); {
+			case number == 100 || number == -1:
+			case key == "capacity":
+				s.note(NoEffectInYARN, "root's capacity is always the whole cluster")
+			default:
+				s.note(NoEffectHere, "in this scheduler's file, root's max is the whole cluster")
 			}
 		}
 	}

@@ -1,6 +1,7 @@
 package yarn
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
@@ -13,6 +14,8 @@ type claim struct {
 	number float64
 	amount int64
 }
+
+func (c claim) isZero() bool { return c.number == 0 && c.amount == 0 }
 
 type form int
 
@@ -57,14 +60,17 @@ func (im *importer) parseCapacity(s *setting) capacity {
 	}
 	parsed.vector = map[string]claim{}
 	for _, pair := range s.pairs(inner) {
-		name, known := im.resourceName(s, pair[0])
-		switch text := pair[1]; {
-		case !known:
+		switch name, text := heddleName(pair[0]), pair[1]; {
+		case !im.knows(pair[0]):
+			s.note(NoEffectInYARN, "the resource %.80q is not declared in %s, so its part is skipped", pair[0], resourceTypesKey)
 		case strings.HasSuffix(text, "%") || strings.HasSuffix(text, "w"):
 			parsed.vector[name] = s.relativeClaim(text)
 		default:
 			parsed.vector[name] = claim{form: absolute, amount: s.amount(name, text).Value}
 		}
+	}
+	if parsed.vector[memory].isZero() && slices.ContainsFunc(slices.Collect(maps.Values(parsed.vector)), func(c claim) bool { return !c.isZero() }) {
+		s.note(Approximated, "YARN ignores a list of resources that has no memory; here the others are applied")
 	}
 	return parsed
 }
@@ -93,6 +99,10 @@ func (im *importer) parseMaximum(s *setting) config.Share {
 	parsed := im.parseCapacity(s)
 	if parsed.vector == nil && parsed.all.form == percentage {
 		return percent(parsed.all.number)
+	}
+	if own, named := parsed.vector[memory]; named && own.isZero() {
+		s.note(NoEffectInYARN, "a max with no memory counts as not set, so its zeros limit nothing")
+		maps.DeleteFunc(parsed.vector, func(_ string, c claim) bool { return c.isZero() })
 	}
 	var share config.Share
 	hasWeight := parsed.vector == nil

@@ -60,7 +60,12 @@ func (f *fairImporter) getOr(q *fairQueue, name, defaultName string) *setting {
 	if own := q.get(name); own != nil {
 		return own
 	}
-	return f.defaults.get(defaultName)
+	s := f.defaults.get(defaultName)
+	if s != nil && q.parent == nil && (name == "maxResources" || name == "maxRunningApps") {
+		s.trap("default-limits-root", q.path, "as in YARN, "+defaultName+" applies to root too, and so limits the whole cluster",
+			"give root a larger "+name+" of its own")
+	}
+	return s
 }
 
 func isQueue(e *element) bool { return e.name == "queue" || e.name == "pool" }

@@ -10,13 +10,19 @@ import (
 	"github.com/heddle-sched/heddle/services/scheduler/config"
 )
 
-const underRoot = config.RootName + "."
+const (
+	underRoot = config.RootName + "."
+	// nestedUserRule is the rule user, with a parent rule.
+	nestedUserRule     = "nestedUserQueue"
+	secondaryGroupRule = "secondaryGroupExistingQueue"
+)
 
 var fairTargets = map[string]string{
-	"specified":                   underRoot + config.VarRequested,
-	"user":                        underRoot + config.VarUser,
-	"primaryGroup":                underRoot + config.VarPrimaryGroup,
-	"secondaryGroupExistingQueue": underRoot + config.VarSecondaryGroup,
+	"specified":        underRoot + config.VarRequested,
+	"user":             underRoot + config.VarUser,
+	"primaryGroup":     underRoot + config.VarPrimaryGroup,
+	nestedUserRule:     underRoot + config.VarUser,
+	secondaryGroupRule: underRoot + config.VarSecondaryGroup,
 }
 
 // applyPlacement converts the policy, and adds the templates that its rules need.
@@ -79,71 +85,95 @@ func (f *fairImporter) addWrittenRules(policy *element) {
 		f.props.dismiss(fairPrefix+key, NoEffectInYARN, "the file has a <queuePlacementPolicy>")
 	}
 	var last *element
-	decided := false
-	for _, e := range policy.children {
-		if e.name != "rule" {
-			e.note(NoEffectHere, "only <rule> is read here")
-			continue
-		}
+	decided, lastDecides := false, false
+	for _, e := range policy.rules() {
 		if decided {
 			e.note(RefusedByYARN, "a rule before it always decides; here it is tried if that rule's queue cannot be used")
 		}
 		rule := f.parseRule(e)
+		if inner := e.rules(); len(inner) > 0 {
+			rule = f.underParent(e, rule, inner)
+		} else if e.ruleName() == nestedUserRule {
+			e.fail("%s needs an inner <rule>", nestedUserRule)
+		}
 		f.addRule(rule, &e.setting)
-		name := e.attribute("name").word()
-		last = e
-		decided = decided || name == "reject" || name == "default" || (name == "user" || name == "primaryGroup") && rule.Create == config.CreateAny
+		last, lastDecides = e, rule.Reject || rule.Create == config.CreateAny && !strings.Contains(rule.Queue, config.VarRequested)
+		decided = decided || lastDecides
 	}
 	if last == nil {
 		policy.fail("it has no <rule>")
-	} else if !decided {
+	} else if !lastDecides {
 		last.note(RefusedByYARN, "the last rule must always decide; here an application that it does not place is rejected")
 	}
 }
 
+// rules returns the rules directly inside an element, and accounts for all else there.
+func (e *element) rules() []*element {
+	var rules []*element
+	for _, child := range e.children {
+		if strings.EqualFold(child.name, "rule") {
+			rules = append(rules, child)
+		} else {
+			child.note(NoEffectInYARN, "only <rule> is read here")
+		}
+	}
+	return rules
+}
+
+// ruleName is the kind of a rule.
+func (e *element) ruleName() string { return e.attribute("name").word() }
+
+// parseRule reads a rule without its parent rule.
 func (f *fairImporter) parseRule(e *element) config.Rule {
-	name, create := e.attribute("name").word(), e.attribute("create").boolean(true)
+	name, flag := e.ruleName(), e.attribute("create")
+	create := flag == nil || flag.text == "" || flag.boolean(true)
+	if create && flag != nil && flag.text != flag.word() {
+		flag.note(Approximated, "spaces count here, so YARN and Heddle both read %.80q as false; was that meant?", flag.text)
+		create = false
+	}
 	if name == "default" {
 		e.dismissAttributes("name", "create", "queue")
 	} else {
 		e.dismissAttributes("name", "create")
 	}
-	if name == "nestedUserQueue" {
-		return f.parseNestedRule(e, create)
-	}
-	for _, child := range e.children {
-		child.note(NoEffectHere, "only nestedUserQueue takes an inner rule")
-	}
 	switch {
 	case name == "reject":
 		return rejection()
 	case name == "default":
-		return ruleFor(underRoot+strings.TrimPrefix(cmp.Or(e.attribute("queue").word(), config.DefaultName), underRoot), create)
+		queue := cmp.Or(e.attribute("queue").word(), config.DefaultName)
+		if !strings.HasPrefix(queue+".", underRoot) {
+			queue = underRoot + queue
+		}
+		return ruleFor(queue, create)
 	case fairTargets[name] == "":
-		names := append(slices.Collect(maps.Keys(fairTargets)), "nestedUserQueue", "default", "reject")
-		e.fail("there is no rule named %.80q%s", name, f.hint(name, names))
+		e.fail("there is no rule named %.80q%s", name, f.hint(name, append(slices.Sorted(maps.Keys(fairTargets)), "default", "reject")))
 		return rejection()
 	}
-	return ruleFor(fairTargets[name], create)
+	return ruleFor(fairTargets[name], create && name != secondaryGroupRule)
 }
 
-// parseNestedRule reads a rule that places each user's queue under the parent that its inner rule picks.
-func (f *fairImporter) parseNestedRule(e *element, create bool) config.Rule {
-	if len(e.children) != 1 || e.children[0].name != "rule" {
-		e.fail("nestedUserQueue needs one inner <rule>")
-		return rejection()
+// underParent puts a rule's queue under the one that the last of its inner rules picks.
+func (f *fairImporter) underParent(e *element, rule config.Rule, inner []*element) config.Rule {
+	picker := inner[len(inner)-1]
+	for _, earlier := range inner[:len(inner)-1] {
+		earlier.note(NoEffectInYARN, "only the last inner rule picks the parent")
 	}
-	rule := f.parseRule(e.children[0])
-	if rule.Reject {
+	for _, deeper := range picker.rules() {
+		deeper.note(NoEffectInYARN, "a parent rule has no parent rule of its own")
+	}
+	parent := f.parseRule(picker)
+	if target := fairTargets[e.ruleName()]; target == "" || strings.Contains(target, config.VarRequested) {
+		picker.note(RefusedByYARN, "the rule %.80q takes no parent rule; here it goes without", e.ruleName())
 		return rule
 	}
-	if rule.Queue == underRoot+config.RootName {
-		rule.Queue = config.RootName
+	if parent.Reject || parent.Queue == rule.Queue || picker.ruleName() == nestedUserRule {
+		picker.note(RefusedByYARN, "%.80q cannot be the parent rule of %.80q; here it is taken as written", picker.ruleName(), e.ruleName())
 	}
-	rule.Queue += "." + config.VarUser
-	if !create {
-		rule.Create = config.CreateNone
-	} else if rule.Create == config.CreateNone {
+	if parent.Reject {
+		return parent
+	}
+	rule.Queue = parent.Queue + "." + config.LastName(rule.Queue)
+	if rule.Create == config.CreateAny && parent.Create == config.CreateNone {
 		rule.Create = config.CreateLeaf
 	}
 	return rule

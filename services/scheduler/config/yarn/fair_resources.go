@@ -2,6 +2,7 @@ package yarn
 
 import (
 	"regexp"
+	"strconv"
 	"strings"
 
 	"github.com/heddle-sched/heddle/services/scheduler/config"
@@ -12,12 +13,14 @@ var (
 	vcores        = regexp.MustCompile(`(-?[0-9]+)(?:\.[0-9]*)?\s*vcores`)
 	memoryPercent = regexp.MustCompile(`(-?[0-9.]+)\s*%\s*memory`)
 	cpuPercent    = regexp.MustCompile(`(-?[0-9.]+)\s*%\s*cpu`)
+	// fairPercent leaves out ".5" and "1e1", of which YARN would see only the last digits.
+	fairPercent = regexp.MustCompile(`^([0-9]+(?:\.[0-9]*)?)\s*%(.*)$`)
 )
 
 // parseResources reads any of the Fair Scheduler's forms. Percentages are of the cluster.
 func (im *importer) parseResources(s *setting) config.Share {
 	var share config.Share
-	text := strings.ToLower(s.word())
+	text := strings.ToLower(strings.Join(strings.Fields(s.word()), " "))
 	both := func(forMemory, forCPU *regexp.Regexp, suffix string) bool {
 		m, c := forMemory.FindStringSubmatch(text), forCPU.FindStringSubmatch(text)
 		rest := forCPU.ReplaceAllString(forMemory.ReplaceAllString(text, ""), "")
@@ -33,13 +36,15 @@ func (im *importer) parseResources(s *setting) config.Share {
 	case s == nil:
 	case strings.Contains(text, "="):
 		for _, pair := range s.pairs(s.word()) {
-			if name, known := im.resourceName(s, pair[0]); known {
-				setTerm(&share, name, s.fairTerm(name, pair[1]))
+			if _, err := strconv.ParseInt(pair[1], 10, 64); !strings.Contains(pair[1], "%") && (err != nil || strings.Contains(text, "%")) {
+				s.note(RefusedByYARN, "its values must be all whole numbers with no unit, or all percentages; here they are taken as written")
 			}
+			name := im.resourceName(s, pair[0])
+			setTerm(&share, name, s.fairTerm(name, pair[1]))
 		}
-	case both(megabytes, vcores, "") || both(memoryPercent, cpuPercent, "%"):
-	case strings.HasSuffix(text, "%"):
+	case strings.Contains(text, "%") && !strings.Contains(text, ","):
 		share.All = new(s.fairTerm("", text))
+	case both(megabytes, vcores, "") || both(memoryPercent, cpuPercent, "%"):
 	default:
 		s.expected(`resources such as "1024 mb, 2 vcores", "memory-mb=1024, vcores=2" or "50%"`)
 	}
@@ -47,48 +52,54 @@ func (im *importer) parseResources(s *setting) config.Share {
 }
 
 func (s *setting) fairTerm(name, text string) config.Term {
-	digits, isPercent := strings.CutSuffix(text, "%")
-	if !isPercent {
+	if !strings.Contains(text, "%") {
 		return s.amount(name, text)
 	}
-	number, ok := parseNumber(digits)
-	if !ok || number < 0 {
-		s.fail("%.80q is not a percentage", text)
+	match := fairPercent.FindStringSubmatch(text)
+	if match == nil {
+		s.fail("%.80q is not a percentage such as 50%% or 0.5%%", text)
+		return config.Term{Kind: config.Percent}
 	}
-	return config.Term{Kind: config.Percent, Percent: min(max(number, 0), 100)}
+	if rest := strings.TrimSpace(match[2]); rest != "" {
+		s.note(NoEffectInYARN, `%.80q is not read: with no comma, the first percentage is for every resource; write "40%% memory, 60%% cpu"`, rest)
+	}
+	number, _ := parseNumber(match[1])
+	return config.Term{Kind: config.Percent, Percent: min(number, 100)}
 }
 
-// parseAmounts reads resources where YARN takes no percentage.
+// parseAmounts reads resources where YARN takes a percentage, and then makes no use of it.
 func (im *importer) parseAmounts(s *setting) config.Share {
 	share := im.parseResources(s)
 	if strings.Contains(s.word(), "%") {
-		s.fail("only a maximum can be a percentage; write amounts such as \"1024 mb, 2 vcores\"")
+		s.note(NoEffectInYARN, `a percentage sets nothing here, so the queue has no %s; write amounts such as "1024 mb, 2 vcores"`, s.name)
 		return config.Share{}
 	}
 	return share
 }
 
 func (f *fairImporter) applyShares(q *fairQueue) {
-	if q.parent == nil {
-		for _, name := range []string{"minResources", "maxResources"} {
-			q.get(name).note(NoEffectHere, "root always has the whole cluster")
-		}
-		if weight := q.get("weight"); weight.number(1) != 1 {
-			weight.note(NoEffectInYARN, "root has no siblings to be weighed against")
-		}
-		return
-	}
-	for name, term := range f.parseAmounts(f.from(q.path, "guarantee", q.get("minResources"))).Each {
-		if term.Value > 0 {
-			setTerm(&q.Guarantee, name, term)
-		}
-	}
-	weight := q.get("weight")
+	minimum, weight := f.from(q.path, "guarantee", q.get("minResources")), q.get("weight")
+	least := f.parseAmounts(minimum)
 	if weight.number(1) < 0 {
 		weight.expected("a number that is not negative")
 	}
-	q.Weight = boundedWeight(weight.number(1))
+	if q.parent == nil {
+		minimum.note(NoEffectInYARN, "root has no siblings to be served before")
+		if weight.number(1) != 1 {
+			weight.note(NoEffectInYARN, "root has no siblings to be weighed against")
+		}
+	} else {
+		q.Weight = boundedWeight(weight.number(1))
+		for name, term := range least.Each {
+			if term.Value > 0 {
+				setTerm(&q.Guarantee, name, term)
+			}
+		}
+	}
+	f.applyMaximum(q, least)
+}
 
+func (f *fairImporter) applyMaximum(q *fairQueue, minimum config.Share) {
 	s := f.getOr(q, "maxResources", "queueMaxResourcesDefault")
 	if q.isTemplate() && q.parent.section["maxChildResources"] != nil {
 		s = q.parent.get("maxChildResources")
@@ -98,9 +109,15 @@ func (f *fairImporter) applyShares(q *fairQueue) {
 		q.applyPercentOfEverything(s)
 		return
 	}
+	if s != nil && !strings.Contains(s.text, "=") {
+		for _, name := range f.resourceTypes {
+			setTerm(&q.maximum, heddleName(name), config.Term{})
+			s.note(Assumed, "this form names only memory and vcores, so as in YARN its %s is 0; write name=amount for each resource", name)
+		}
+	}
 	raised := false
 	for name, term := range q.maximum.Each {
-		if least := q.Guarantee.Each[name]; term.Kind == config.Absolute && term.Value < least.Value {
+		if least := minimum.Each[name]; term.Kind == config.Absolute && term.Value < least.Value {
 			term, raised = least, true
 		}
 		setTerm(&q.Max, name, q.relativeToParent(s, name, term))

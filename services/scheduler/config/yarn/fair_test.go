@@ -127,7 +127,7 @@ func TestFairFaultsAreLocatedAndReportedTogether(t *testing.T) {
 		{`<queue/>`, "cannot be empty"},
 		{`<queue name="c"><minResources>1024 mb</minResources></queue>`, "is not resources"},
 		{`<queue name="d"><maxResources>1,024 mb, 1 vcores</maxResources></queue>`, "is not resources"},
-		{`<queue name="e"><minResources>50%</minResources></queue>`, "only a maximum"},
+		{`<queue name="e"><maxResources>.5%</maxResources></queue>`, "not a percentage"},
 		{`<queue name="f"><weight>-1</weight></queue>`, "not negative"},
 		{`<queue name="g"><schedulingPolicy>lifo</schedulingPolicy></queue>`, "fair, drf or fifo"},
 		{`<queueMaxAppsDefault>many</queueMaxAppsDefault>`, "whole number"},
@@ -139,5 +139,57 @@ func TestFairFaultsAreLocatedAndReportedTogether(t *testing.T) {
 	_, err := load(t, allocations(content), nil)
 	for i, fault := range faults {
 		assert.Regexp(t, fmt.Sprintf(`(?m)^s\.xml:%d: .*\Q%s\E`, i+1, fault[1]), err)
+	}
+}
+
+func TestFairResources(t *testing.T) {
+	got := mustLoad(t, allocations(`<queue name="a"><minResources>10% cpu, 10% memory</minResources></queue>
+		<queue name="b"><maxResources>1024 mb, 1 vcores</maxResources></queue>
+		<queue name="c"><maxResources>40% cpu 60% memory</maxResources></queue>
+		<queue name="d"><maxResources>memory-mb=2Gi</maxResources></queue>
+		<queue name="e"><maxResources>fpga=1</maxResources></queue>
+		<defaultQueueSchedulingPolicy>drf</defaultQueueSchedulingPolicy>`), withSite("yarn.resource-types=yarn.io/gpu"))
+	assert.Zero(t, got.queue("root.a").Guarantee)
+	assert.Equal(t, map[string]config.Term{memory: {Value: 1 << 30}, cpu: {Value: 1000}, "gpu": {}}, got.queue("root.b").Max.Each)
+	assert.Equal(t, percent(40), got.queue("root.c").Max)
+	assert.Contains(t, got.queue("root.e").Max.Each, "fpga")
+	assertNotes(t, map[int]string{
+		1: "no effect in YARN either: has no minResources", 2: "assumed: yarn.io/gpu is 0", 3: "no effect in YARN either: the first percentage",
+		4: "YARN would refuse: no unit", 5: "YARN would refuse: not declared",
+	}, got)
+}
+
+func TestRootHasAMax(t *testing.T) {
+	const drf = "<defaultQueueSchedulingPolicy>drf</defaultQueueSchedulingPolicy>"
+	got := mustLoad(t, allocations(drf+`<queue name="root"><maxResources>50%</maxResources><queue name="a"><maxResources>10%</maxResources></queue></queue>`), nil)
+	assert.Equal(t, []config.Share{percent(50), percent(20)}, []config.Share{got.Config.Root.Max, got.queue("root.a").Max})
+	assert.Empty(t, got.Traps)
+
+	got = mustLoad(t, allocations(drf+`<queueMaxResourcesDefault>50%</queueMaxResourcesDefault>`), nil)
+	assert.Equal(t, percent(50), got.Config.Root.Max)
+	assert.Equal(t, "default-limits-root", got.Traps[0].Name)
+}
+
+func TestParentRules(t *testing.T) {
+	const refused, ignored = "YARN would refuse: ", "no effect in YARN either: "
+	for _, c := range []struct{ rule, inner, want, note string }{
+		{`"user"`, `<rule name="primaryGroup" create="false"/>`, "root.$primaryGroup.$user, create: leaf", ""},
+		{`"user" create="false"`, `<RULE name="default" queue="root.p"/>`, "root.p.$user, create: none", ""},
+		{`"user"`, `<rule name="secondaryGroupExistingQueue"/>`, "root.$secondaryGroup.$user, create: leaf", ""},
+		{`"primaryGroup"`, `<rule name="default" queue="p" create="false"/>`, "root.p.$primaryGroup, create: leaf", ""},
+		{`"secondaryGroupExistingQueue"`, `<rule name="default" queue="p"/>`, "root.p.$secondaryGroup, create: none", ""},
+		{`"nestedUserQueue"`, `<rule name="specified"/><rule name="default" queue="root" create="false"/>`, "root.$user, create: leaf", ignored + "only the last"},
+		{`"user"`, `<rule name="primaryGroup" create="false"><rule name="default"/></rule>`, "root.$primaryGroup.$user, create: leaf", ignored + "of its own"},
+		{`"specified"`, `<rule name="primaryGroup"/>`, "root.$requested", refused + "takes no parent"},
+		{`"user"`, `<rule name="user" create="false"/>`, "root.$user.$user, create: leaf", refused + "cannot be the parent"},
+	} {
+		got := mustLoad(t, allocations(`<queue name="p" type="parent"/><queuePlacementPolicy>
+			<rule name=`+c.rule+`>`+c.inner+`</rule><rule name="reject"/></queuePlacementPolicy>`), nil)
+		assertRules(t, " [{queue: "+c.want+"}, {reject: true}]", got)
+		notes := map[int]string{}
+		if c.note != "" {
+			notes[2] = c.note
+		}
+		assertNotes(t, notes, got)
 	}
 }

@@ -20,10 +20,11 @@ const maxFaults = 20
 // conversion reads straight through and the operator sees them together.
 type importer struct {
 	Import
-	files   *localFiles
-	props   *properties
-	top     *setting
-	hasSite bool
+	files *localFiles
+	props *properties
+	top   *setting
+	// sitePath names the cluster's whole yarn-site.xml, so that what it leaves out has YARN's default.
+	sitePath string
 	// resourceTypes are YARN's names for the resources declared beyond memory and vcores.
 	resourceTypes []string
 	// largest is the cluster's largest container.
@@ -33,6 +34,8 @@ type importer struct {
 	// These count what is bounded for a whole conversion.
 	elements, bytesRead, poolShares, hints int
 }
+
+func (im *importer) hasSite() bool { return im.sitePath != "" }
 
 // from records that a Heddle setting comes from s, if s was written.
 func (im *importer) from(queue, key string, s *setting) *setting {
@@ -99,7 +102,7 @@ func rejection() config.Rule {
 // dismissPreemption accounts for preemption's settings when its switch is off.
 func (im *importer) dismissPreemption(prefix, key string, enable *setting) {
 	im.props.dismiss(prefix, NoEffectInYARN, "preemption is off unless "+key+" is true")
-	if enable == nil && !im.hasSite {
+	if enable == nil && !im.hasSite() {
 		im.assume(key, "preemption is off, as it is by default in YARN; give --yarn-site if the cluster turns it on")
 	}
 }

@@ -57,7 +57,7 @@ func (p *properties) addProperty(e *element) {
 		e.note(NoEffectInYARN, "it has no name")
 		return
 	}
-	added := &property{setting: setting{im: p.importer, name: name, at: fields["name"].at}, final: fields["final"].word() == "true"}
+	added := &property{setting: setting{im: p.importer, name: name, at: fields["name"].at, viaGetters: true}, final: fields["final"].word() == "true"}
 	if value := fields["value"]; value != nil {
 		added.raw = value.text
 	}

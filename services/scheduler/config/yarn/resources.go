@@ -2,6 +2,7 @@ package yarn
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/heddle-sched/heddle/internal/resource"
@@ -26,14 +27,17 @@ func heddleName(name string) string {
 	return name
 }
 
-// resourceName returns Heddle's name for a resource that s mentions, unless YARN would skip it.
-func (im *importer) resourceName(s *setting, name string) (string, bool) {
-	builtIn := name == memory || name == "memory-mb" || name == "vcores"
-	if !builtIn && im.hasSite && !slices.Contains(im.resourceTypes, name) {
-		s.note(NoEffectInYARN, "the resource %.80q is not declared in %s, so its part is skipped", name, resourceTypesKey)
-		return "", false
+// knows reports whether YARN has a resource of this name, as far as the files can say.
+func (im *importer) knows(name string) bool {
+	return name == memory || name == "memory-mb" || name == "vcores" || !im.hasSite() || slices.Contains(im.resourceTypes, name)
+}
+
+// resourceName returns Heddle's name for a resource that s mentions, where YARN takes only those that it knows.
+func (im *importer) resourceName(s *setting, name string) string {
+	if !im.knows(name) {
+		s.note(RefusedByYARN, "the resource %.80q is not declared in %s; here it is taken as written", name, resourceTypesKey)
 	}
-	return heddleName(name), true
+	return heddleName(name)
 }
 
 // amount reads a quantity of the resource that Heddle calls name. Memory with no unit is in MiB.
@@ -49,10 +53,14 @@ func (s *setting) amount(name, text string) config.Term {
 	return config.Term{Value: value}
 }
 
-func (im *importer) setAmount(share *config.Share, s *setting, yarnName, text string) {
-	if name, known := im.resourceName(s, yarnName); known {
-		setTerm(share, name, s.amount(name, text))
+// wholeAmount reads a setting that YARN takes as a whole number of the resource's own unit.
+func (s *setting) wholeAmount(name string) config.Term {
+	value, _, err := parseInteger(s.word())
+	if err != nil {
+		s.note(RefusedByYARN, "it must be a whole number with no unit; here it is taken as written")
+		return s.amount(name, s.word())
 	}
+	return s.amount(name, strconv.FormatInt(value, 10))
 }
 
 func setTerm(share *config.Share, name string, term config.Term) {

@@ -2,13 +2,9 @@ package yarn
 
 import (
 	"fmt"
-	"math"
-	"strconv"
 	"strings"
-	"time"
 
 	"github.com/heddle-sched/heddle/internal/yamlfile"
-	"github.com/heddle-sched/heddle/services/scheduler/config"
 )
 
 // setting is a property or an element, as written. A nil setting is one that
@@ -17,9 +13,12 @@ type setting struct {
 	im         *importer
 	name, text string
 	at         yamlfile.Position
+	// viaGetters means that YARN reads it with Hadoop's getInt, getBoolean and the like, which
+	// take hexadecimal and pass over a bad boolean. The rest go straight to Java's own parsers.
+	viaGetters bool
 	// used means that it was applied or has a note.
-	used   bool
-	failed bool
+	used            bool
+	failed, trapped bool
 }
 
 // maxRead bounds the text that a conversion reads. A default counts again for each queue that takes it.
@@ -45,7 +44,10 @@ func (s *setting) note(fate Fate, format string, args ...any) {
 }
 
 func (s *setting) trap(name, queue, consequence, fix string) {
-	s.im.Traps = append(s.im.Traps, Trap{s.at, name, queue, consequence, fix})
+	if !s.trapped { // a default is read once for each queue
+		s.trapped = true
+		s.im.Traps = append(s.im.Traps, Trap{s.at, name, queue, consequence, fix})
+	}
 }
 
 // fail records a setting's first fault.
@@ -64,85 +66,4 @@ func (s *setting) word() string {
 		return ""
 	}
 	return strings.TrimSpace(s.text)
-}
-
-func (s *setting) list() []string { return splitList(s.word()) }
-
-func splitList(text string) []string {
-	var items []string
-	for item := range strings.SplitSeq(text, ",") {
-		if item = strings.TrimSpace(item); item != "" {
-			items = append(items, item)
-		}
-	}
-	return items
-}
-
-func parseNumber(text string) (float64, bool) {
-	value, err := strconv.ParseFloat(strings.TrimSpace(text), 64)
-	return value, err == nil && !math.IsNaN(value) && !math.IsInf(value, 0)
-}
-
-func (s *setting) number(fallback float64) float64 {
-	if s == nil {
-		return fallback
-	}
-	value, ok := parseNumber(s.text)
-	if !ok {
-		s.expected("a number")
-		return fallback
-	}
-	return value
-}
-
-func (s *setting) integer(fallback int64) int64 {
-	if s == nil {
-		return fallback
-	}
-	value, err := strconv.ParseInt(s.word(), 10, 64)
-	if err != nil {
-		s.expected("a whole number")
-		return fallback
-	}
-	return value
-}
-
-// limit reads a count of applications. A negative one, and Java's largest, are no limit.
-func (s *setting) limit() *int {
-	value := s.integer(-1)
-	if value < 0 || value >= math.MaxInt32 {
-		return nil
-	}
-	return new(int(value))
-}
-
-// duration reads a count of units, up to the longest duration that a configuration holds.
-func (s *setting) duration(unit time.Duration, fallback int64) time.Duration {
-	return unit * time.Duration(max(min(s.integer(fallback), int64(config.MaxDuration/unit)), -1))
-}
-
-func (s *setting) boolean(fallback bool) bool {
-	switch strings.ToLower(s.word()) {
-	case "true":
-		return true
-	case "false":
-		return false
-	}
-	s.note(NoEffectInYARN, "%.80q is neither true nor false, so it counts as %t", s.word(), fallback)
-	return fallback
-}
-
-// masterPercent reads a fraction as maxMasterPercent.
-func (s *setting) masterPercent(fallback float64) float64 {
-	fraction := s.number(fallback)
-	if fraction > 1 {
-		s.note(Approximated, "this is a fraction, so %s lets masters take everything; did you mean %v?", s.word(), tidy(fraction/100))
-	}
-	return tidy(100 * min(fraction, 1))
-}
-
-// tidy removes the noise of binary fractions: 100 × 0.07 is 7.
-func tidy(value float64) float64 {
-	value, _ = strconv.ParseFloat(strconv.FormatFloat(value, 'g', 15, 64), 64)
-	return value
 }

@@ -12,8 +12,9 @@ import (
 const resourceTypesKey = "yarn.resource-types"
 
 // readSite takes in yarn-site.xml, and the resource-types.xml beside it if there is one.
-func (im *importer) readSite(path string) error {
-	if im.hasSite = path != ""; !im.hasSite {
+func (im *importer) readSite() error {
+	path := im.sitePath
+	if path == "" {
 		return nil
 	}
 	data, err := yamlfile.ReadFile(path)
@@ -34,7 +35,7 @@ func (im *importer) readSite(path string) error {
 }
 
 func (im *importer) addSiteFile(path string, data []byte) error {
-	root, err := im.parseXML(path, data, 0)
+	root, err := im.parse(path, data, siteSections...)
 	if err != nil {
 		return err
 	}
@@ -56,8 +57,7 @@ func (im *importer) applySite() {
 	if class != nil && !strings.HasSuffix(class.word(), strings.ReplaceAll(string(im.Scheduler), " ", "")) {
 		class.note(NoEffectHere, "it names another scheduler, so YARN would not read the %s's file at all", im.Scheduler)
 	}
-	im.acls.enable = im.props.get("yarn.acl.enable")
-	im.acls.enforced = im.acls.enable.boolean(!im.hasSite)
+	im.applyACLSwitch()
 	im.largest = im.largestContainer()
 	im.limitContainers(&im.Config.Root, im.largest)
 }
@@ -70,17 +70,20 @@ func (im *importer) largestContainer() config.Share {
 		{"memory-mb", "yarn.scheduler.maximum-allocation-mb", "8192"},
 		{"vcores", "yarn.scheduler.maximum-allocation-vcores", "4"},
 	} {
-		s := im.props.get(resourceTypesKey+"."+limit.name+".maximum-allocation", limit.key)
-		if s != nil {
-			im.setAmount(&largest, s, limit.name, s.word())
-		} else if im.hasSite {
-			im.setAmount(&largest, im.top, limit.name, limit.fallback)
+		s := im.props.get(resourceTypesKey + "." + limit.name + ".maximum-allocation")
+		if s == nil || s.word() == "-1" {
+			s = im.props.get(limit.key)
+		}
+		if name := heddleName(limit.name); s != nil {
+			setTerm(&largest, name, s.wholeAmount(name))
+		} else if im.hasSite() {
+			setTerm(&largest, name, im.top.amount(name, limit.fallback))
 			im.assume(limit.key, "yarn-site.xml does not set it, so YARN's default of %s bounds each container", limit.fallback)
 		}
 	}
 	for _, name := range im.resourceTypes {
 		if s := im.props.get(resourceTypesKey + "." + name + ".maximum-allocation"); s != nil {
-			im.setAmount(&largest, s, name, s.word())
+			setTerm(&largest, heddleName(name), s.wholeAmount(heddleName(name)))
 		}
 	}
 	return largest
@@ -123,6 +126,6 @@ func (im *importer) overridden(s *setting) bool {
 
 // siteKeys are the settings of yarn-site.xml that are worth a hint when mistyped.
 var siteKeys = []string{
-	"yarn.acl.enable", resourceTypesKey, monitorKey, maxPriorityKey, fairPrefix + "preemption",
+	aclSwitchKey, resourceTypesKey, monitorKey, maxPriorityKey, fairPrefix + "preemption",
 	"yarn.scheduler.maximum-allocation-mb", "yarn.scheduler.maximum-allocation-vcores",
 }

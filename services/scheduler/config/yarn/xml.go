@@ -1,13 +1,11 @@
 package yarn
 
 import (
-	"bufio"
 	"bytes"
 	"encoding/xml"
 	"errors"
 	"io"
 	"io/fs"
-	"regexp"
 	"strings"
 
 	"golang.org/x/net/html/charset"
@@ -43,11 +41,6 @@ func (e *element) attribute(name string) *setting {
 func textOf(data []byte) io.Reader {
 	return transform.NewReader(bytes.NewReader(data), unicode.BOMOverride(transform.Nop))
 }
-
-var xmlStart = regexp.MustCompile(`^\s*<[^<]`) // << starts YAML
-
-// IsXML reports whether data starts as XML does, and as no YAML configuration can.
-func IsXML(data []byte) bool { return xmlStart.MatchReader(bufio.NewReader(textOf(data))) }
 
 func declaredCharset(label string, input io.Reader) (io.Reader, error) {
 	if strings.HasPrefix(strings.ToLower(label), "utf-16") {

@@ -35,11 +35,11 @@ func TestEncodings(t *testing.T) {
 	require.NoError(t, err)
 	latin1 := `<?xml version="1.0" encoding="ISO-8859-1"?>` + strings.Replace(body, "é", "\xe9", 1)
 	for _, text := range []string{body, "\ufeff" + body, strings.ReplaceAll(body, "\n", "\r\n"), utf16, latin1} {
-		assert.True(t, IsXML([]byte(text)))
+		assert.True(t, Recognizes([]byte(text)))
 		assert.Equal(t, 3, mustLoad(t, text, nil).Locate("root.é", "weight").Line, "%q", text)
 	}
-	assert.False(t, IsXML([]byte("queues: []")))
-	assert.False(t, IsXML([]byte("<<: {queues: []}")))
+	assert.False(t, Recognizes([]byte("queues: []")))
+	assert.False(t, Recognizes([]byte("<<: {queues: []}")))
 }
 
 func include(href, inner string) string {
@@ -115,6 +115,8 @@ func FuzzLoad(f *testing.F) {
 	f.Add(allocations(`<queue name="a" type="parent"><maxResources>5% memory, 6% cpu</maxResources><queue name="b"><weight>2</weight>
 		<minResources>1 mb, 1 vcores</minResources></queue></queue><user name="u"><maxRunningApps>1</maxRunningApps></user>
 		<queuePlacementPolicy><rule name="nestedUserQueue"><rule name="default" queue="a"/></rule><rule name="user"/></queuePlacementPolicy>`))
+	f.Add(expand("~root.queues=a\n~root.a.acl_submit_applications = u g"))
+	f.Add(expand(`[{"Classification": "capacity-scheduler", "Properties": {"~root.queues": "a", "~root.a.capacity": 100}}]`))
 	path := filepath.Join(f.TempDir(), "s.xml")
 	f.Fuzz(func(t *testing.T, text string) {
 		imported, err := Load(path, []byte(text), "")

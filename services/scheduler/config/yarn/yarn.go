@@ -84,19 +84,24 @@ func (i *Import) Locate(queue, key string) yamlfile.Position {
 
 // Load converts data, the content of the capacity-scheduler.xml or
 // fair-scheduler.xml at path. sitePath names a yarn-site.xml, or is empty.
+// Files of properties may also be key=value lines or JSON.
 // A file with no usable meaning gets one *yamlfile.Error for each fault, joined.
 func Load(path string, data []byte, sitePath string) (*Import, error) {
-	im := &importer{Import: Import{Config: &config.Config{}, sources: map[source]yamlfile.Position{}}}
+	im := &importer{sitePath: sitePath, Import: Import{Config: &config.Config{}, sources: map[source]yamlfile.Position{}}}
 	im.Config.SetDefaults()
 	im.files = newLocalFiles(path, sitePath)
 	im.props = &properties{importer: im, byName: map[string]*property{}}
-	root, err := im.parseXML(path, data, 0)
+	sections := []string{capacitySection}
+	if sitePath == "" {
+		sections = append(sections, siteSections...)
+	}
+	root, err := im.parse(path, data, sections...)
 	if err != nil {
 		return nil, err
 	}
 	im.top = &root.setting
 	im.from("", "", im.top)
-	if err := im.readSite(sitePath); err != nil {
+	if err := im.readSite(); err != nil {
 		return nil, err
 	}
 	switch root.name {
