@@ -36,6 +36,7 @@ root.default. It listens on loopback only, unless it has credentials.`,
 	flags.StringVar(&options.Listen, "listen", scheduler.DefaultListen, "`address` for gRPC")
 	flags.StringVar(&options.HTTP, "http", scheduler.DefaultHTTP, "`address` for web pages, JSON and metrics; \"\" for none")
 	flags.DurationVar(&options.NodeTimeout, "node-timeout", scheduler.DefaultNodeTimeout, "how long a node may be silent before its tasks run elsewhere")
+	flags.StringVar(&options.AdvertiseHTTP, "advertise-http", "", "with --etcd, the `URL` to which standbys send YARN's clients while this scheduler leads")
 	flags.IntVar(&options.KeepEnded, "keep-ended", scheduler.DefaultKeepEnded, "how many ended applications to remember")
 	flags.BoolVar(&options.Profiling, "pprof", false, "serve Go's profiles to operators, under /debug/pprof/")
 	yarnAPI := addChoiceFlag(cmd, "yarn-api", "", "capacity", "which of YARN's schedulers /ws/v1/cluster/scheduler answers as", "capacity", "fair")

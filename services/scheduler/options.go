@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"net/url"
 	"time"
 
 	"google.golang.org/grpc"
@@ -38,6 +39,8 @@ type Options struct {
 	Listen string
 	// HTTP is the address of the pages. Empty means none.
 	HTTP string
+	// AdvertiseHTTP is the URL to which standbys redirect while this scheduler leads. It defaults to HTTP's port on the advertised host.
+	AdvertiseHTTP string
 	// Config is the configuration file, if one was given. It replaces the journal's
 	// configuration only if it has changed since the journal last saw it.
 	Config *config.Config
@@ -64,6 +67,9 @@ func (o *Options) complete() error {
 	o.Election.Log, o.Auth.Log = o.Log, o.Log
 	if o.NodeTimeout < minNodeTimeout {
 		return fmt.Errorf("%w: the node timeout is %s; it must be at least %s", ErrOptions, o.NodeTimeout, minNodeTimeout)
+	}
+	if to, err := url.Parse(o.AdvertiseHTTP); o.AdvertiseHTTP != "" && (err != nil || to.Host == "" || to.Scheme != "http" && to.Scheme != "https") {
+		return fmt.Errorf("%w: --advertise-http is %q; it must be a URL such as https://host:7071", ErrOptions, o.AdvertiseHTTP)
 	}
 	if o.KeepEnded < 0 {
 		return fmt.Errorf("%w: cannot keep %d ended applications", ErrOptions, o.KeepEnded)

@@ -14,8 +14,6 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
-	"os"
-	"strconv"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -49,6 +47,7 @@ type Server struct {
 	mux       *http.ServeMux
 	// httpListener is nil without Options.HTTP.
 	grpcListener, httpListener net.Listener
+	advertised                 addresses
 
 	// term is nil while another scheduler leads.
 	term      atomic.Pointer[api.Term]
@@ -95,20 +94,11 @@ func (s *Server) open() (err error) {
 			s.httpListener = tls.NewListener(s.httpListener, secure)
 		}
 	}
-	if s.options.Election.Advertise == "" {
-		s.options.Election.Advertise = reachable(s.grpcListener.Addr())
-	}
-	s.candidate, err = election.New(s.options.Election)
+	s.advertised = s.advertise()
+	entry := s.options.Election
+	entry.Advertise = s.advertised.String()
+	s.candidate, err = election.New(entry)
 	return err
-}
-
-// reachable names a listener to other machines, for which "all interfaces" is no address.
-func reachable(bound net.Addr) string {
-	address := bound.(*net.TCPAddr)
-	if host, err := os.Hostname(); err == nil && address.IP.IsUnspecified() {
-		return net.JoinHostPort(host, strconv.Itoa(address.Port))
-	}
-	return address.String()
 }
 
 func (s *Server) closeListeners() {

@@ -89,9 +89,5 @@ func (s *Server) leading() (*api.Term, error) {
 	if term := s.term.Load(); term != nil {
 		return term, nil
 	}
-	leader := s.candidate.Leader()
-	if leader == s.options.Election.Advertise {
-		leader = "" // elected and still loading, or just deposed
-	}
-	return nil, rpcerror.NotLeader(leader)
+	return nil, rpcerror.NotLeader(s.leader().grpc)
 }

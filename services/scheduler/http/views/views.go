@@ -64,12 +64,13 @@ func New(options Options) (_ *Server, err error) {
 		return nil, err
 	}
 	api := local.Client(s.API(), auth.Permit)
-	yarn := &yarnapi.API{Client: api, Usage: &s.usage, Version: options.Version, Fair: options.FairScheduler}
+	yarn := &yarnapi.API{Client: api, Usage: &s.usage, LeaderURL: s.LeaderURL, Version: options.Version, Fair: options.FairScheduler}
 	resourceManager := counters.Counted("yarn", yarn.Handler())
 	s.Handle("/", counters.Counted("pages", web.New(api, &s.history)))
 	s.Handle(rest.Prefix, counters.Counted("rest", rest.New(api)))
-	s.Handle(yarnapi.Root, resourceManager)
-	s.Handle(yarnapi.Root+"/", resourceManager)
+	for _, pattern := range []string{yarnapi.Root, yarnapi.Root + "/", yarnapi.HomePage, yarnapi.HomePage + "/{$}"} {
+		s.Handle(pattern, resourceManager)
+	}
 	s.Handle("GET /metrics", counters.Handler(api))
 	if options.Profiling {
 		s.Handle("GET /debug/pprof/", profiles())

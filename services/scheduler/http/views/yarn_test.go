@@ -112,7 +112,11 @@ func TestYARNsFilters(t *testing.T) {
 		"queue=ml":                               "train",
 		"queue=lab.small":                        "huge done",
 		"queue=root.lab&limit=2":                 "train huge",
-		"queue=m":                                "",
+		"queue=adhoc":                            "",
+		"name=serve":                             "serve",
+		"name=serv":                              "",
+		"applicationTags=x":                      "",
+		"applicationTags=&name=":                 "train serve huge done",
 		"applicationTypes=spark,heddle":          "train serve huge done",
 		"applicationTypes=spark":                 "",
 		"startedTimeEnd=1":                       "",
@@ -129,6 +133,8 @@ func TestYARNsFilters(t *testing.T) {
 	for path, want := range map[string]int{
 		"/apps?states=asleep": 400, "/apps?limit=0": 400, "/apps?startedTimeBegin=noon": 400, "/apps?finishedTimeBegin=2&finishedTimeEnd=1": 400,
 		"/nodes?states=asleep": 400, "/apps/7": 400, "/apps/application_1_0099": 404, "/nodes/none": 404, "/reservation": 404,
+		"/apps?queue=m": 400, "/apps?queue=m&states=NEW": 400, "/apps/application_1_0099/state": 404, "/apps/7/queue": 400,
+		"/appstatistics?states=asleep": 400, "/appstatistics?applicationTypes=a,b": 400,
 	} {
 		code, reply := c.call("GET", resourceManager+path, "")
 		assert.Equal(t, want, code, path)
@@ -175,7 +181,7 @@ func jsonFields(path string, value any, into map[string][]string) {
 func TestXMLHasTheFieldsOfJSON(t *testing.T) {
 	for _, fair := range []bool{false, true} {
 		c := contended(t, views.Options{FairScheduler: fair})
-		for _, path := range []string{"/info", "/metrics", "/scheduler", "/apps", "/nodes"} {
+		for _, path := range []string{"/info", "/metrics", "/scheduler", "/appstatistics", "/apps", "/nodes"} {
 			var root element
 			require.NoError(t, xml.Unmarshal([]byte(c.get(resourceManager+path, "Accept", "application/xml")), &root))
 			fromXML, fromJSON := map[string][]string{}, map[string][]string{}

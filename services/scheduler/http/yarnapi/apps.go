@@ -7,6 +7,7 @@ import (
 	"math"
 	"net/http"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -52,6 +53,7 @@ type appInfo struct {
 	Progress                float32 `json:"progress" xml:"progress"`
 	Diagnostics             string  `json:"diagnostics" xml:"diagnostics"`
 	ApplicationType         string  `json:"applicationType" xml:"applicationType"`
+	ApplicationTags         string  `json:"applicationTags" xml:"applicationTags"`
 	Priority                int32   `json:"priority" xml:"priority"`
 	StartedTime             int64   `json:"startedTime" xml:"startedTime"`
 	FinishedTime            int64   `json:"finishedTime" xml:"finishedTime"`
@@ -67,12 +69,22 @@ type appInfo struct {
 	PreemptedResourceVCores int64   `json:"preemptedResourceVCores" xml:"preemptedResourceVCores"`
 }
 
+// appField is one of an application's fields, alone. Its JSON has no wrapper.
+type appField struct {
+	State    string `json:"state,omitempty" xml:"state,omitempty"`
+	Queue    string `json:"queue,omitempty" xml:"queue,omitempty"`
+	Priority *int32 `json:"priority,omitempty" xml:"priority,omitempty"`
+}
+
+// tagsOf returns what YARN calls an application's tags. Applications have none.
+func tagsOf(*heddlev1.Application) []string { return nil }
+
 func (a *API) apps(r *http.Request) (any, error) {
 	query := filters{values: r.URL.Query()}
 	states := append(query.words("states", appStates), query.words("state", appStates)...)
-	finals, types := query.words("finalStatus", finalStatuses), query.words("applicationTypes", nil)
+	finals, types, tags := query.words("finalStatus", finalStatuses), query.words("applicationTypes", nil), query.words("applicationTags", nil)
 	started, finished := query.span("startedTime"), query.span("finishedTime")
-	limit, queue := query.number("limit", 1, math.MaxInt64), query.values.Get("queue")
+	limit, queue, name := query.number("limit", 1, math.MaxInt64), query.values.Get("queue"), query.values.Get("name")
 	if query.err != nil {
 		return nil, query.err
 	}
@@ -82,48 +94,76 @@ func (a *API) apps(r *http.Request) (any, error) {
 			request.States = append(request.States, state)
 		}
 	}
-	if request.States == nil {
-		return appList{Apps: []appInfo{}}, nil
-	}
 	var apps []*heddlev1.Application
-	err := local.Pages(r.Context(), a.Client.ListApplications, request, func(page *heddlev1.ListApplicationsResponse) bool {
-		for _, app := range page.Applications {
-			if int64(len(apps)) < limit && inQueue(app.Queue, queue) && started.allow(millis(app.SubmitTime)) && finished.allow(millis(app.EndTime)) {
-				apps = append(apps, app)
+	if request.States != nil {
+		err := local.Pages(r.Context(), a.Client.ListApplications, request, func(page *heddlev1.ListApplicationsResponse) bool {
+			for _, app := range page.Applications {
+				if int64(len(apps)) < limit && inQueue(app.Queue, queue) && (name == "" || app.Name == name) && tags.allowAny(tagsOf(app)) &&
+					started.allow(millis(app.SubmitTime)) && finished.allow(millis(app.EndTime)) {
+					apps = append(apps, app)
+				}
 			}
+			return int64(len(apps)) < limit
+		})
+		if err != nil {
+			return nil, err
 		}
-		return int64(len(apps)) < limit
-	})
+	}
+	queues, err := local.Queues(r.Context(), a.Client, config.RootName)
 	if err != nil {
 		return nil, err
 	}
-	infos, err := a.describe(r.Context(), apps)
+	// YARN's Fair Scheduler takes any name. A queue that has been removed is known by its applications.
+	if !a.Fair && len(apps) == 0 && !slices.ContainsFunc(queues, func(q *heddlev1.Queue) bool { return inQueue(q.Path, queue) }) {
+		return nil, status.Errorf(codes.InvalidArgument, "queue: there is no queue %.200q", queue)
+	}
+	infos, err := a.describe(r.Context(), apps, queues)
 	return appList{Apps: infos}, err
 }
 
-func (a *API) app(r *http.Request) (any, error) {
+// named returns the application whose id is in the path.
+func (a *API) named(r *http.Request) (*heddlev1.Application, error) {
 	id := yarnID.FindStringSubmatch(r.PathValue("id"))
 	if id == nil {
 		return nil, status.Errorf(codes.InvalidArgument, "%q is not an application id, such as application_1_0007", r.PathValue("id"))
 	}
 	response, err := a.Client.GetApplication(r.Context(), &heddlev1.GetApplicationRequest{Id: "a" + id[1] + "-" + id[2]})
+	return response.GetApplication(), err
+}
+
+func (a *API) app(r *http.Request) (any, error) {
+	app, err := a.named(r)
 	if err != nil {
 		return nil, err
 	}
-	infos, err := a.describe(r.Context(), []*heddlev1.Application{response.Application})
+	queues, err := local.Queues(r.Context(), a.Client, config.RootName)
+	if err != nil {
+		return nil, err
+	}
+	infos, err := a.describe(r.Context(), []*heddlev1.Application{app}, queues)
 	if err != nil {
 		return nil, err
 	}
 	return infos[0], nil
 }
 
+func (a *API) appField(pick func(*heddlev1.Application) appField) func(*http.Request) (any, error) {
+	return func(r *http.Request) (any, error) {
+		app, err := a.named(r)
+		if err != nil {
+			return nil, err
+		}
+		return pick(app), nil
+	}
+}
+
 // describe adds to applications what their queues and containers know.
-func (a *API) describe(ctx context.Context, apps []*heddlev1.Application) ([]appInfo, error) {
+func (a *API) describe(ctx context.Context, apps []*heddlev1.Application, queues []*heddlev1.Queue) ([]appInfo, error) {
 	used, err := a.Usage.of(ctx, a.Client, apps)
 	if err != nil {
 		return nil, err
 	}
-	queues, err := local.Queues(ctx, a.Client, config.RootName)
+	sizes, err := a.poolSizes(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -141,11 +181,12 @@ func (a *API) describe(ctx context.Context, apps []*heddlev1.Application) ([]app
 			ID: fmt.Sprintf("application_%s_%04s", epoch, serial), User: app.User, Name: app.Name, Queue: app.Queue,
 			State: stage.state, FinalStatus: stage.final, Progress: progress(app),
 			Diagnostics: cmp.Or(app.Message, heddlev1.Word(app.WaitingFor)), ApplicationType: applicationType, Priority: app.Priority,
-			StartedTime: submitted, FinishedTime: ended, ElapsedTime: max(cmp.Or(ended, now)-submitted, 0),
+			ApplicationTags: strings.Join(tagsOf(app), ","),
+			StartedTime:     submitted, FinishedTime: ended, ElapsedTime: max(cmp.Or(ended, now)-submitted, 0),
 			AllocatedMB: whole(held.mb), AllocatedVCores: whole(held.cores), RunningContainers: app.Running,
 			MemorySeconds: int64(history.seconds.mb), VcoreSeconds: int64(history.seconds.cores),
 			QueueUsagePercentage:   percent(app.Used, capacityOf(shares[app.Queue])),
-			ClusterUsagePercentage: percent(app.Used, shares[config.RootName].GetMax()),
+			ClusterUsagePercentage: percent(app.Used, sizes[pool]),
 			PreemptedResourceMB:    whole(history.preempted.mb), PreemptedResourceVCores: whole(history.preempted.cores),
 		}
 	}

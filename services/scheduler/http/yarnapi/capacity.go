@@ -11,19 +11,36 @@ import (
 
 type capacityQueue struct {
 	typed
-	QueueName            string                    `json:"queueName" xml:"queueName"`
-	QueuePath            string                    `json:"queuePath" xml:"queuePath"`
-	State                string                    `json:"state" xml:"state"`
-	Capacity             float32                   `json:"capacity" xml:"capacity"`
-	UsedCapacity         float32                   `json:"usedCapacity" xml:"usedCapacity"`
-	MaxCapacity          float32                   `json:"maxCapacity" xml:"maxCapacity"`
-	AbsoluteCapacity     float32                   `json:"absoluteCapacity" xml:"absoluteCapacity"`
-	AbsoluteMaxCapacity  float32                   `json:"absoluteMaxCapacity" xml:"absoluteMaxCapacity"`
-	AbsoluteUsedCapacity float32                   `json:"absoluteUsedCapacity" xml:"absoluteUsedCapacity"`
-	NumApplications      int32                     `json:"numApplications" xml:"numApplications"`
-	ResourcesUsed        resources                 `json:"resourcesUsed" xml:"resourcesUsed"`
-	Children             *queueList[capacityQueue] `json:"queues,omitempty" xml:"queues"`
+	QueueName string `json:"queueName" xml:"queueName"`
+	QueuePath string `json:"queuePath" xml:"queuePath"`
+	State     string `json:"state" xml:"state"`
+	capacities
+	NumApplications int32                     `json:"numApplications" xml:"numApplications"`
+	ResourcesUsed   resources                 `json:"resourcesUsed" xml:"resourcesUsed"`
+	Children        *queueList[capacityQueue] `json:"queues,omitempty" xml:"queues"`
+	ByPool          struct {
+		List []partition `json:"queueCapacitiesByPartition" xml:"queueCapacitiesByPartition"`
+	} `json:"capacities" xml:"capacities"`
 	*capacityLeaf
+}
+
+// capacities are a queue's percentages in one pool.
+type capacities struct {
+	Capacity             float32 `json:"capacity" xml:"capacity"`
+	UsedCapacity         float32 `json:"usedCapacity" xml:"usedCapacity"`
+	MaxCapacity          float32 `json:"maxCapacity" xml:"maxCapacity"`
+	AbsoluteCapacity     float32 `json:"absoluteCapacity" xml:"absoluteCapacity"`
+	AbsoluteMaxCapacity  float32 `json:"absoluteMaxCapacity" xml:"absoluteMaxCapacity"`
+	AbsoluteUsedCapacity float32 `json:"absoluteUsedCapacity" xml:"absoluteUsedCapacity"`
+}
+
+type partition struct {
+	// Name is empty for the default pool.
+	Name string `json:"partitionName" xml:"partitionName"`
+	capacities
+	MaxAMLimitPercentage float32   `json:"maxAMLimitPercentage" xml:"maxAMLimitPercentage"`
+	EffectiveMinResource resources `json:"effectiveMinResource" xml:"effectiveMinResource"`
+	EffectiveMaxResource resources `json:"effectiveMaxResource" xml:"effectiveMaxResource"`
 }
 
 type capacityLeaf struct {
@@ -55,28 +72,50 @@ type userInfo struct {
 	NumPendingApplications int32     `json:"numPendingApplications" xml:"numPendingApplications"`
 }
 
-func (d describer) capacity(q *local.Branch, parent *heddlev1.QueuePool) capacityQueue {
-	share := local.InPool(q.Pools, d.pool)
-	info := capacityQueue{
-		QueueName: config.LastName(q.Path), QueuePath: q.Path, State: "RUNNING",
-		Capacity:             percent(share.GetGuarantee(), capacityOf(parent)),
+// inPool takes a nil parent for root.
+func (d describer) inPool(q, parent *heddlev1.Queue, pool string) partition {
+	share, above, cluster := local.InPool(q.Pools, pool), local.InPool(parent.GetPools(), pool), d.sizes[pool]
+	p := partition{EffectiveMinResource: resourcesOf(share.GetGuarantee()), EffectiveMaxResource: resourcesOf(share.GetMax()), capacities: capacities{
+		Capacity:             percent(share.GetGuarantee(), capacityOf(above)),
 		UsedCapacity:         percent(share.GetUsed(), capacityOf(share)),
-		MaxCapacity:          leastPercent(share.GetMax(), parent.GetMax()),
-		AbsoluteCapacity:     percent(share.GetGuarantee(), d.cluster),
-		AbsoluteUsedCapacity: percent(share.GetUsed(), d.cluster),
-		AbsoluteMaxCapacity:  leastPercent(share.GetMax(), d.cluster),
-		NumApplications:      q.RunningApplications + q.WaitingApplications, ResourcesUsed: resourcesOf(q.Used),
+		MaxCapacity:          leastPercent(share.GetMax(), above.GetMax()),
+		AbsoluteCapacity:     percent(share.GetGuarantee(), cluster),
+		AbsoluteUsedCapacity: percent(share.GetUsed(), cluster),
+		AbsoluteMaxCapacity:  leastPercent(share.GetMax(), cluster),
+	}}
+	if parent == nil {
+		p.Capacity, p.MaxCapacity = 100, p.AbsoluteMaxCapacity
+	}
+	if q.Leaf {
+		p.MaxAMLimitPercentage = float32(q.Settings.GetMaxMasterPercent())
+	}
+	if pool != config.DefaultPool {
+		p.Name = pool
+	}
+	return p
+}
+
+func (d describer) capacity(q *local.Branch, parent *heddlev1.Queue) capacityQueue {
+	info := capacityQueue{
+		QueueName: config.LastName(q.Path), QueuePath: q.Path, State: "RUNNING", capacities: d.inPool(q.Queue, parent, d.pool).capacities,
+		NumApplications: q.RunningApplications + q.WaitingApplications, ResourcesUsed: resourcesOf(q.Used),
+	}
+	info.ByPool.List = []partition{d.inPool(q.Queue, parent, config.DefaultPool)} // YARN has it even with no nodes
+	for _, share := range q.Pools {
+		if share.Pool != config.DefaultPool {
+			info.ByPool.List = append(info.ByPool.List, d.inPool(q.Queue, parent, share.Pool))
+		}
 	}
 	if q.Stopped {
 		info.State = "STOPPED"
 	}
 	if q.Leaf {
-		info.Type, info.capacityLeaf = "capacitySchedulerLeafQueueInfo", d.leaf(q.Queue, share)
+		info.Type, info.capacityLeaf = "capacitySchedulerLeafQueueInfo", d.leaf(q.Queue, local.InPool(q.Pools, d.pool))
 		return info
 	}
 	info.Children = &queueList[capacityQueue]{make([]capacityQueue, len(q.Children))}
 	for i, child := range q.Children {
-		info.Children.Queues[i] = d.capacity(child, share)
+		info.Children.Queues[i] = d.capacity(child, q.Queue)
 	}
 	return info
 }

@@ -30,7 +30,7 @@ func (d describer) fair(q *local.Branch) fairQueue {
 	info := fairQueue{
 		QueueName: q.Path, MaxApps: limitOf(q.Settings.GetMaxRunningApplications()), SchedulingPolicy: "DRF",
 		MinResources: resourcesOf(share.GetGuarantee()), MaxResources: resourcesOf(share.GetMax()),
-		UsedResources: resourcesOf(q.Used), FairResources: resourcesOf(share.GetEntitlement()), ClusterResources: resourcesOf(d.cluster),
+		UsedResources: resourcesOf(q.Used), FairResources: resourcesOf(share.GetEntitlement()), ClusterResources: resourcesOf(d.sizes[d.pool]),
 	}
 	if q.Leaf {
 		info.Type, info.NumActiveApps, info.NumPendingApps = "fairSchedulerLeafQueueInfo", &q.RunningApplications, &q.WaitingApplications

@@ -27,6 +27,10 @@ type choice []string
 
 func (c choice) allow(word string) bool { return len(c) == 0 || slices.Contains(c, word) }
 
+func (c choice) allowAny(words []string) bool {
+	return len(c) == 0 || slices.ContainsFunc(words, func(word string) bool { return c.allow(strings.ToUpper(word)) })
+}
+
 // words reads lists with commas, in any letter case. With no known words, any will do.
 func (f *filters) words(key string, known []string) (chosen choice) {
 	for word := range strings.SplitSeq(strings.ToUpper(strings.Join(f.values[key], ",")), ",") {

@@ -1,6 +1,7 @@
 package yarnapi
 
 import (
+	"cmp"
 	"maps"
 	"math"
 	"slices"
@@ -15,6 +16,9 @@ const (
 	memory = "memory"
 	cpu    = "cpu"
 )
+
+// yarnNames are those of the devices that YARN knows.
+var yarnNames = map[string]string{"gpu": "yarn.io/gpu"}
 
 // size is memory in MiB and cpu in cores, before rounding.
 type size struct{ mb, cores float64 }
@@ -55,7 +59,7 @@ func resourcesOf(quantities map[string]string) resources {
 	r.All.List = []resourceInformation{{"memory-mb", countable, "Mi", r.Memory}, {"vcores", countable, "", r.VCores}}
 	for _, name := range slices.Sorted(maps.Keys(quantities)) {
 		if name != memory && name != cpu {
-			r.All.List = append(r.All.List, resourceInformation{name, countable, "", whole(local.Amount(quantities, name))})
+			r.All.List = append(r.All.List, resourceInformation{cmp.Or(yarnNames[name], name), countable, "", whole(local.Amount(quantities, name))})
 		}
 	}
 	return r

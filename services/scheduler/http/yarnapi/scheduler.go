@@ -1,6 +1,7 @@
 package yarnapi
 
 import (
+	"context"
 	"math"
 	"net/http"
 
@@ -27,11 +28,21 @@ type queueList[Queue any] struct {
 	Queues []Queue `json:"queue" xml:"queue"`
 }
 
-// describer describes the branches of one tree, in one pool.
+// describer describes the branches of one tree.
 type describer struct {
-	pool string
-	// cluster is the pool's capacity.
-	cluster map[string]string
+	// pool is the one shown where YARN has room for only one.
+	pool  string
+	sizes map[string]map[string]string
+}
+
+// poolSizes returns each pool's capacity.
+func (a *API) poolSizes(ctx context.Context) (map[string]map[string]string, error) {
+	response, err := a.Client.GetCluster(ctx, &heddlev1.GetClusterRequest{})
+	sizes := map[string]map[string]string{}
+	for _, pool := range response.GetCluster().GetPools() {
+		sizes[pool.Name] = pool.Capacity
+	}
+	return sizes, err
 }
 
 func (a *API) scheduler(r *http.Request) (any, error) {
@@ -39,14 +50,16 @@ func (a *API) scheduler(r *http.Request) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	pool := local.MainPool(root.Queue)
-	share := local.InPool(root.Pools, pool)
-	d := describer{pool, share.GetMax()}
+	sizes, err := a.poolSizes(r.Context())
+	if err != nil {
+		return nil, err
+	}
+	d := describer{local.MainPool(root.Queue), sizes}
 	if a.Fair {
 		return schedulerReply{fairScheduler{outermost("fairScheduler"), d.fair(root)}}, nil
 	}
-	info := d.capacity(root, share)
-	info.typed, info.Capacity, info.MaxCapacity = outermost("capacityScheduler"), 100, 100
+	info := d.capacity(root, nil)
+	info.typed = outermost("capacityScheduler")
 	return schedulerReply{info}, nil
 }
 

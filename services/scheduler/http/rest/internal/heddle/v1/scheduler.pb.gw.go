@@ -16,13 +16,14 @@ import (
 
 	"github.com/grpc-ecosystem/grpc-gateway/v2/runtime"
 	"github.com/grpc-ecosystem/grpc-gateway/v2/utilities"
-	extHeddlev1 "github.com/heddle-sched/heddle/proto/heddle/v1"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/grpclog"
 	"google.golang.org/grpc/metadata"
 	"google.golang.org/grpc/status"
 	"google.golang.org/protobuf/proto"
+
+	extHeddlev1 "github.com/heddle-sched/heddle/proto/heddle/v1"
 )
 
 // Suppress "imported and not used" errors
