@@ -14,10 +14,14 @@ type changes struct {
 	apps               map[model.AppID]*model.App
 	queues             map[string]*model.Queue
 	nodes              map[string]*model.Node
+	histories          map[model.HistoryKey]*model.History
 }
 
 func newChanges() *changes {
-	return &changes{apps: map[model.AppID]*model.App{}, queues: map[string]*model.Queue{}, nodes: map[string]*model.Node{}}
+	return &changes{
+		apps: map[model.AppID]*model.App{}, queues: map[string]*model.Queue{}, nodes: map[string]*model.Node{},
+		histories: map[model.HistoryKey]*model.History{},
+	}
 }
 
 func (c *changes) add(d model.Durable) {
@@ -31,6 +35,9 @@ func (c *changes) add(d model.Durable) {
 	for _, name := range d.RemovedNodes {
 		c.nodes[name] = nil
 	}
+	for _, key := range d.RemovedHistories {
+		c.histories[key] = nil
+	}
 	for _, app := range d.Apps {
 		c.apps[app.ID] = app
 	}
@@ -40,6 +47,9 @@ func (c *changes) add(d model.Durable) {
 	for _, node := range d.Nodes {
 		c.nodes[node.Name] = node
 	}
+	for _, history := range d.Histories {
+		c.histories[history.HistoryKey] = history
+	}
 }
 
 func (c *changes) merge(later *changes) {
@@ -48,24 +58,11 @@ func (c *changes) merge(later *changes) {
 	maps.Copy(c.apps, later.apps)
 	maps.Copy(c.queues, later.queues)
 	maps.Copy(c.nodes, later.nodes)
-}
-
-// storedSpecs has each application's spec as the backend has it. Rows are
-// immutable, so the same pointer is the same spec.
-type storedSpecs map[model.AppID]*model.AppSpec
-
-func (s storedSpecs) update(written *changes) {
-	for id, app := range written.apps {
-		if app == nil {
-			delete(s, id)
-		} else {
-			s[id] = app.Spec
-		}
-	}
+	maps.Copy(c.histories, later.histories)
 }
 
 func (c *changes) encode(stored storedSpecs) Records {
-	records := make(Records, 2*len(c.apps)+len(c.queues)+len(c.nodes))
+	records := make(Records, 2*len(c.apps)+len(c.queues)+len(c.nodes)+len(c.histories))
 	put := func(key string, value any) { records[key] = seal(key, value) }
 	if c.config != nil {
 		put(keyConfig, config.Marshal(c.config))
@@ -74,23 +71,17 @@ func (c *changes) encode(stored storedSpecs) Records {
 		put(keyFileConfig, config.Marshal(c.fileConfig))
 	}
 	for id, app := range c.apps {
-		if app == nil {
-			records[appKey(prefixApp, id)], records[appKey(prefixSpec, id)] = nil, nil
-			continue
-		}
-		put(appKey(prefixApp, id), recordApp(app))
-		if stored[id] != app.Spec {
-			put(appKey(prefixSpec, id), recordSpec(app.Spec))
-		}
+		stored[id].encode(records, id, app)
 	}
-	encodeNamed(records, prefixQueue, c.queues, recordQueue)
-	encodeNamed(records, prefixNode, c.nodes, recordNode)
+	encodeRows(records, c.queues, func(path string) string { return prefixQueue + path }, recordQueue)
+	encodeRows(records, c.nodes, func(name string) string { return prefixNode + name }, recordNode)
+	encodeRows(records, c.histories, func(k model.HistoryKey) string { return prefixHistory + historyName(k) }, recordHistory)
 	return records
 }
 
-func encodeNamed[Row, Record any](records Records, prefix string, rows map[string]*Row, record func(*Row) Record) {
+func encodeRows[Name comparable, Row, Record any](records Records, rows map[Name]*Row, keyOf func(Name) string, record func(*Row) Record) {
 	for name, row := range rows {
-		if key := prefix + name; row == nil {
+		if key := keyOf(name); row == nil {
 			records[key] = nil
 		} else {
 			records[key] = seal(key, record(row))

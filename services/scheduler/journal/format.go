@@ -2,6 +2,7 @@ package journal
 
 import (
 	"encoding/binary"
+	"time"
 
 	"github.com/heddle-sched/heddle/services/scheduler/model"
 )
@@ -13,6 +14,8 @@ import (
 
 // A key is one of these, followed for some by a name or a big-endian id. An
 // application is two records, so that a finished task does not rewrite its payloads.
+// An open one has another for each request, and keeps the counts with its progress,
+// so that Allocate writes only what it adds. Format 1 has those in the spec.
 const (
 	keyHeader     = "h" // headerRecord
 	keyConfig     = "c" // YAML
@@ -21,10 +24,28 @@ const (
 	prefixApp     = "a" // appRecord
 	prefixQueue   = "q" // queueRecord
 	prefixNode    = "n" // nodeRecord
+	prefixRequest = "r" // requestRecord
+	prefixHistory = "u" // historyRecord
 )
 
 func appKey(prefix string, id model.AppID) string {
 	return string(binary.BigEndian.AppendUint64([]byte(prefix), uint64(id)))
+}
+
+func requestKey(id model.AppID, index int) string {
+	return string(binary.BigEndian.AppendUint32([]byte(appKey(prefixRequest, id)), uint32(index)))
+}
+
+// historyName is what follows prefixHistory. Its parts may hold any byte, so no separator would do.
+func historyName(k model.HistoryKey) string {
+	return string(must(encoding.Marshal([3]string{k.Pool, k.Queue, k.User})))
+}
+
+func parseHistoryName(name string) (k model.HistoryKey, ok bool) {
+	var parts [3]string
+	err := decoding.Unmarshal([]byte(name), &parts)
+	k = model.HistoryKey{Pool: parts[0], Queue: parts[1], User: parts[2]}
+	return k, err == nil && historyName(k) == name
 }
 
 type headerRecord struct {
@@ -45,6 +66,7 @@ type specRecord struct {
 	Lifetime          int64           `cbor:"10,keyasint,omitzero"`
 	MaxRetries        *int            `cbor:"11,keyasint,omitzero"`
 	MaxMasterRestarts *int            `cbor:"12,keyasint,omitzero"`
+	Gang              bool            `cbor:"13,keyasint,omitzero"`
 }
 
 type requestRecord struct {
@@ -58,6 +80,9 @@ type requestRecord struct {
 	PreferNodes []string            `cbor:"8,keyasint,omitzero"`
 	PreferRacks []string            `cbor:"9,keyasint,omitzero"`
 	Payload     []byte              `cbor:"10,keyasint,omitzero"`
+	Within      string              `cbor:"11,keyasint,omitzero"`
+	TimeLimit   int64               `cbor:"12,keyasint,omitzero"`
+	Checkpoint  int64               `cbor:"13,keyasint,omitzero"`
 }
 
 type amountRecord struct {
@@ -67,21 +92,25 @@ type amountRecord struct {
 }
 
 type appRecord struct {
-	Queue          string           `cbor:"1,keyasint,omitzero"`
-	State          string           `cbor:"2,keyasint,omitzero"`
-	Message        string           `cbor:"3,keyasint,omitzero"`
-	Submitted      int64            `cbor:"4,keyasint,omitzero"`
-	Started        int64            `cbor:"5,keyasint,omitzero"`
-	Ended          int64            `cbor:"6,keyasint,omitzero"`
-	Progress       []progressRecord `cbor:"7,keyasint,omitzero"`
-	MasterRestarts int              `cbor:"8,keyasint,omitzero"`
-	Preempted      int              `cbor:"9,keyasint,omitzero"`
-	Losses         []lossRecord     `cbor:"10,keyasint,omitzero"`
+	Queue          string              `cbor:"1,keyasint,omitzero"`
+	State          string              `cbor:"2,keyasint,omitzero"`
+	Message        string              `cbor:"3,keyasint,omitzero"`
+	Submitted      int64               `cbor:"4,keyasint,omitzero"`
+	Started        int64               `cbor:"5,keyasint,omitzero"`
+	Ended          int64               `cbor:"6,keyasint,omitzero"`
+	Progress       []progressRecord    `cbor:"7,keyasint,omitzero"`
+	MasterRestarts int                 `cbor:"8,keyasint,omitzero"`
+	Preempted      int                 `cbor:"9,keyasint,omitzero"`
+	Losses         []lossRecord        `cbor:"10,keyasint,omitzero"`
+	Favoured       []model.ContainerID `cbor:"11,keyasint,omitzero"`
 }
 
 type progressRecord struct {
-	Finished []rangeRecord `cbor:"1,keyasint,omitzero"`
-	Failures map[int]int   `cbor:"2,keyasint,omitzero"`
+	Finished []rangeRecord         `cbor:"1,keyasint,omitzero"`
+	Failures map[int]int           `cbor:"2,keyasint,omitzero"`
+	Saved    map[int]time.Duration `cbor:"3,keyasint,omitzero"`
+	// Count is that of a request that has a record of its own.
+	Count int `cbor:"4,keyasint,omitzero"`
 }
 
 type rangeRecord struct {
@@ -114,4 +143,11 @@ type nodeRecord struct {
 	Pool      string            `cbor:"3,keyasint,omitzero"`
 	Owner     string            `cbor:"4,keyasint,omitzero"`
 	Draining  bool              `cbor:"5,keyasint,omitzero"`
+}
+
+type historyRecord struct {
+	At     int64   `cbor:"1,keyasint,omitzero"`
+	Use    float64 `cbor:"2,keyasint,omitzero"`
+	Credit float64 `cbor:"3,keyasint,omitzero"`
+	Lost   float64 `cbor:"4,keyasint,omitzero"`
 }

@@ -3,7 +3,6 @@ package journal
 import (
 	"fmt"
 	"os"
-	"reflect"
 	"testing"
 	"time"
 
@@ -66,55 +65,29 @@ func TestFormat1StaysReadable(t *testing.T) {
 	require.Equal(t, State{Durable: want, FileConfig: want.Config, Cluster: "GOLDEN", Epoch: 3 + restoreEpochs}, state)
 }
 
-// A field that is added to a row fails here until it is added to the format.
-func TestEveryFieldOfEveryRowIsStored(t *testing.T) {
-	rows := model.Durable{Config: config.Default()}
-	var serial int64
-	for _, table := range []any{&rows.Apps, &rows.Queues, &rows.Nodes} {
-		fill(reflect.ValueOf(table).Elem(), &serial)
-	}
-	rows.Nodes[0].State = model.NodeAwaited
+func TestFormat1CanBeWrittenOn(t *testing.T) {
+	backend, _, err := ReadBackup(goldenFile(t), time.Time{})
+	require.NoError(t, err)
+	j, state := open(t, backend)
+	require.EqualValues(t, Format, backend[keyHeader][0], "which makes an older release refuse it")
 
-	backend := Records{}
-	j, _ := open(t, backend)
-	j.Append(rows)
+	app := *state.Apps[0]
+	app.Preempted++
+	j.Append(put(&app))
 	require.NoError(t, j.Commit(t.Context()))
-	_, state := open(t, backend)
-	require.Equal(t, rows, state.Durable)
-}
+	app.Spec = new(*app.Spec)
+	app.Spec.Requests, app.Progress = append(app.Spec.Requests, model.Request{Name: "more", Count: 2}), append(app.Progress, model.Progress{})
+	j.Append(put(&app))
+	require.NoError(t, j.Commit(t.Context()))
 
-// fill gives everything in v a value of its own.
-func fill(v reflect.Value, serial *int64) {
-	*serial++
-	switch v.Kind() {
-	case reflect.Struct:
-		for i := range v.NumField() {
-			fill(v.Field(i), serial)
-		}
-	case reflect.Pointer:
-		v.Set(reflect.New(v.Type().Elem()))
-		fill(v.Elem(), serial)
-	case reflect.Slice:
-		v.Set(reflect.MakeSlice(v.Type(), 1, 1))
-		fill(v.Index(0), serial)
-	case reflect.Map:
-		key, value := reflect.New(v.Type().Key()).Elem(), reflect.New(v.Type().Elem()).Elem()
-		fill(key, serial)
-		fill(value, serial)
-		v.Set(reflect.MakeMap(v.Type()))
-		v.SetMapIndex(key, value)
-	case reflect.String:
-		v.SetString(fmt.Sprint("not UTF-8 \xff", *serial))
-	case reflect.Bool:
-		v.SetBool(true)
-	default:
-		v.Set(reflect.ValueOf(*serial).Convert(v.Type()))
-	}
+	want := goldenRows(t)
+	want.Apps[0] = &app
+	_, state = open(t, backend)
+	require.Equal(t, want, state.Durable)
 }
 
 func TestDamageToAnyByteIsRefusedAndNothingIsWritten(t *testing.T) {
-	records, _, err := ReadBackup(goldenFile(t), time.Time{})
-	require.NoError(t, err)
+	records := stored(t, everyField(""))
 	for key, value := range records {
 		for i := range value {
 			value[i] ^= 0x10
@@ -139,7 +112,7 @@ func TestANewerFormatIsRefusedAndNothingIsWritten(t *testing.T) {
 	records := Records{keyHeader: frame(keyHeader, Format+1, []byte("anything")), "a later kind": {1}}
 	_, _, err := Open(t.Context(), readOnly{records, t})
 	require.ErrorIs(t, err, ErrNewer)
-	require.ErrorContains(t, err, "format 2")
+	require.ErrorContains(t, err, fmt.Sprint("format ", Format+1))
 }
 
 func TestALaterRestoreHasAHigherEpoch(t *testing.T) {

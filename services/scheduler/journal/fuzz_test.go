@@ -13,8 +13,7 @@ import (
 // FuzzDecode replaces one record of a real journal. It mends the checksum,
 // which would otherwise keep every input from the code behind it.
 func FuzzDecode(f *testing.F) {
-	golden, _, err := ReadBackup(goldenFile(f), time.Time{})
-	require.NoError(f, err)
+	golden := stored(f, everyField(""))
 	for key, sealed := range golden {
 		f.Add(key, sealed[0], sealed[1:len(sealed)-crc32.Size])
 	}
@@ -26,13 +25,13 @@ func FuzzDecode(f *testing.F) {
 			require.True(t, errors.Is(err, ErrDamaged) || errors.Is(err, ErrNewer), "%v", err)
 			return
 		}
-		rewritten := Records{}
-		j, _ := open(t, rewritten)
-		j.Append(state.Durable)
-		require.NoError(t, j.Commit(t.Context()))
+		rewritten := stored(t, state.Durable)
 		again, err := Decode(rewritten)
 		require.NoError(t, err)
-		require.Equal(t, state.Durable, again.Durable)
+		// Records are compared and not rows, in which a NaN would not equal itself.
+		twice := stored(t, again.Durable)
+		twice[keyHeader] = rewritten[keyHeader]
+		require.Equal(t, rewritten, twice)
 	})
 }
 

@@ -52,11 +52,8 @@ func Open(ctx context.Context, backend Backend) (*Journal, State, error) {
 		return nil, State{}, err
 	}
 	j := &Journal{
-		backend: backend, specs: make(storedSpecs, len(state.Apps)), pending: newChanges(),
+		backend: backend, specs: findSpecs(records, state.Apps), pending: newChanges(),
 		appended: make(chan struct{}, 1), changed: make(chan struct{}, 1),
-	}
-	for _, app := range state.Apps {
-		j.specs[app.ID] = app.Spec
 	}
 	return j, state, nil
 }
@@ -119,13 +116,10 @@ func (j *Journal) Commit(ctx context.Context) error {
 	}
 	err := j.backend.Write(ctx, j.unwritten.encode(j.specs))
 	if err == nil {
-		j.specs.update(j.unwritten)
+		j.specs.written(j.unwritten.apps)
 		j.unwritten = nil
 	} else {
-		// The write may have taken effect, so what the backend has is not known.
-		for id := range j.unwritten.apps {
-			delete(j.specs, id)
-		}
+		j.specs.failed(j.unwritten.apps)
 	}
 
 	j.mu.Lock()

@@ -77,6 +77,30 @@ func TestARowIsWrittenOnceInAGroupAndItsSpecOnlyWhenChanged(t *testing.T) {
 	require.Equal(t, [][]string{both, {app}, both}, written)
 }
 
+func TestAllocateWritesOnlyWhatItAdds(t *testing.T) {
+	version := func(requests ...model.Request) model.Durable {
+		return put(&model.App{ID: 1, Spec: &model.AppSpec{Open: true, Requests: requests}, Progress: make([]model.Progress, len(requests))})
+	}
+	large := model.Request{Name: "large", Count: 1, Payload: make([]byte, 1<<20)}
+	first := version(large)
+	first.Config = config.Default()
+	backend := &hooked{Records: stored(t, first)}
+	j, _ := open(t, backend)
+	backend.write = func(changes Records) error {
+		require.Less(t, len(changes.Pack("")), 200)
+		backend.Apply(changes)
+		return nil
+	}
+	large.Count = 7
+	for _, next := range []model.Durable{version(large), version(large, model.Request{Name: "small", Count: 2})} {
+		j.Append(next)
+		require.NoError(t, j.Commit(t.Context()))
+		state, err := Decode(backend.Records)
+		require.NoError(t, err)
+		require.Equal(t, next.Apps, state.Apps)
+	}
+}
+
 func TestAppendDoesNotWaitAndProgressDoesNotRunAhead(t *testing.T) {
 	backend := &hooked{Records: Records{}}
 	j, _ := open(t, backend)
@@ -133,7 +157,12 @@ func TestWhatLoadsIsAlwaysTheStateAfterSomeAppend(t *testing.T) {
 			}
 			return nil
 		}
-		specs := []*model.AppSpec{{Name: "x"}, {Name: "y"}}
+		specs := []*model.AppSpec{
+			{Name: "x"}, {Name: "y", Requests: []model.Request{{Name: "a", Count: 1}}},
+			{Open: true, Requests: []model.Request{{Name: "a", Count: 1}}},
+			{Open: true, Requests: []model.Request{{Name: "a", Count: 2}, {Name: "b"}}},
+			{Open: true, Requests: []model.Request{{Name: "c", Count: 3}}},
+		}
 		for step := range 100 {
 			switch id := model.AppID(1 + random.IntN(4)); random.IntN(4) {
 			case 0:
@@ -145,21 +174,24 @@ func TestWhatLoadsIsAlwaysTheStateAfterSomeAppend(t *testing.T) {
 				require.NoError(t, err, "seed %d", seed)
 				require.Equal(t, landed, state.Apps, "seed %d", seed)
 			default:
-				reference[id] = &model.App{ID: id, Spec: specs[random.IntN(2)], Message: fmt.Sprint(step)}
+				spec := specs[random.IntN(len(specs))]
+				reference[id] = &model.App{ID: id, Spec: spec, Message: fmt.Sprint(step), Progress: each(spec.Requests, func(model.Request) (none model.Progress) { return none })}
 				j.Append(model.Durable{RemovedApps: []model.AppID{id}, Apps: []*model.App{reference[id]}})
 			}
 		}
 	}
 }
 
-func TestQueuesAndNodesCanBeRemoved(t *testing.T) {
+func TestEveryRowCanBeRemoved(t *testing.T) {
 	backend := Records{}
 	j, _ := open(t, backend)
-	rows := goldenRows(t)
+	rows := everyField("")
 	j.Append(rows)
 	require.NoError(t, j.Commit(t.Context()))
-	j.Append(model.Durable{RemovedQueues: []string{rows.Queues[0].Path}, RemovedNodes: []string{rows.Nodes[0].Name}})
+	j.Append(model.Durable{
+		RemovedApps: []model.AppID{rows.Apps[0].ID, rows.Apps[1].ID}, RemovedHistories: []model.HistoryKey{rows.Histories[0].HistoryKey},
+		RemovedQueues: []string{rows.Queues[0].Path}, RemovedNodes: []string{rows.Nodes[0].Name},
+	})
 	require.NoError(t, j.Commit(t.Context()))
-	_, state := open(t, backend)
-	require.Equal(t, model.Durable{Config: rows.Config, Apps: rows.Apps}, state.Durable)
+	require.ElementsMatch(t, []string{keyHeader, keyConfig}, slices.Collect(maps.Keys(backend)))
 }

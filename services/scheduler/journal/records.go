@@ -14,7 +14,7 @@ import (
 
 // Format is the version of the records that this release writes. It reads
 // that version and every earlier one.
-const Format = 1
+const Format = 2
 
 // The errors that callers tell apart.
 var (

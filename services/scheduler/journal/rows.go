@@ -12,7 +12,7 @@ import (
 func recordSpec(s *model.AppSpec) specRecord {
 	record := specRecord{
 		Name: s.Name, RequestID: s.RequestID, Queue: s.Queue, User: s.User, Groups: s.Groups,
-		Priority: s.Priority, Requests: each(s.Requests, recordRequest), Open: s.Open,
+		Priority: s.Priority, Requests: each(s.Requests, recordRequest), Open: s.Open, Gang: s.Gang,
 		Lifetime: int64(s.Lifetime), MaxRetries: s.MaxRetries, MaxMasterRestarts: s.MaxMasterRestarts,
 	}
 	if s.Master != nil {
@@ -24,7 +24,7 @@ func recordSpec(s *model.AppSpec) specRecord {
 func (r specRecord) row() *model.AppSpec {
 	spec := &model.AppSpec{
 		Name: r.Name, RequestID: r.RequestID, Queue: r.Queue, User: r.User, Groups: r.Groups,
-		Priority: r.Priority, Requests: each(r.Requests, requestRecord.row), Open: r.Open,
+		Priority: r.Priority, Requests: each(r.Requests, requestRecord.row), Open: r.Open, Gang: r.Gang,
 		Lifetime: time.Duration(r.Lifetime), MaxRetries: r.MaxRetries, MaxMasterRestarts: r.MaxMasterRestarts,
 	}
 	if r.Master != nil {
@@ -37,6 +37,7 @@ func recordRequest(r model.Request) requestRecord {
 	return requestRecord{
 		Name: r.Name, Count: r.Count, Resources: each(r.Resources, recordAmount), After: int64(r.After), Gang: r.Gang,
 		Pool: r.Pool, Selector: r.Selector, PreferNodes: r.PreferNodes, PreferRacks: r.PreferRacks, Payload: r.Payload,
+		Within: r.Within, TimeLimit: int64(r.TimeLimit), Checkpoint: int64(r.Checkpoint),
 	}
 }
 
@@ -44,6 +45,7 @@ func (r requestRecord) row() model.Request {
 	return model.Request{
 		Name: r.Name, Count: r.Count, Resources: each(r.Resources, amountRecord.row), After: time.Duration(r.After), Gang: r.Gang,
 		Pool: r.Pool, Selector: r.Selector, PreferNodes: r.PreferNodes, PreferRacks: r.PreferRacks, Payload: r.Payload,
+		Within: r.Within, TimeLimit: time.Duration(r.TimeLimit), Checkpoint: time.Duration(r.Checkpoint),
 	}
 }
 
@@ -55,7 +57,7 @@ func recordApp(a *model.App) appRecord {
 		Queue: a.Queue, State: string(a.State), Message: a.Message,
 		Submitted: int64(a.Submitted), Started: int64(a.Started), Ended: int64(a.Ended),
 		Progress: each(a.Progress, recordProgress), MasterRestarts: a.MasterRestarts,
-		Preempted: a.Preempted, Losses: each(a.Losses, recordLoss),
+		Preempted: a.Preempted, Losses: each(a.Losses, recordLoss), Favoured: a.Favoured,
 	}
 }
 
@@ -64,16 +66,16 @@ func (r appRecord) row(id model.AppID, spec *model.AppSpec) *model.App {
 		ID: id, Spec: spec, Queue: r.Queue, State: model.AppState(r.State), Message: r.Message,
 		Submitted: model.Time(r.Submitted), Started: model.Time(r.Started), Ended: model.Time(r.Ended),
 		Progress: each(r.Progress, progressRecord.row), MasterRestarts: r.MasterRestarts,
-		Preempted: r.Preempted, Losses: each(r.Losses, lossRecord.row),
+		Preempted: r.Preempted, Losses: each(r.Losses, lossRecord.row), Favoured: r.Favoured,
 	}
 }
 
 func recordProgress(p model.Progress) progressRecord {
-	return progressRecord{Finished: each(p.Finished, recordRange), Failures: p.Failures}
+	return progressRecord{Finished: each(p.Finished, recordRange), Failures: p.Failures, Saved: p.Saved}
 }
 
 func (r progressRecord) row() model.Progress {
-	return model.Progress{Finished: each(r.Finished, rangeRecord.row), Failures: r.Failures}
+	return model.Progress{Finished: each(r.Finished, rangeRecord.row), Failures: r.Failures, Saved: r.Saved}
 }
 
 func recordRange(r model.Range) rangeRecord { return rangeRecord{From: r.From, To: r.To} }
@@ -113,6 +115,14 @@ func (r nodeRecord) row(name string) *model.Node {
 		NodeSpec: model.NodeSpec{Name: name, Resources: each(r.Resources, amountRecord.row), Labels: r.Labels, Pool: r.Pool, Owner: r.Owner},
 		State:    model.NodeAwaited, Draining: r.Draining,
 	}
+}
+
+func recordHistory(h *model.History) historyRecord {
+	return historyRecord{At: int64(h.At), Use: h.Use, Credit: h.Credit, Lost: h.Lost}
+}
+
+func (r historyRecord) row(key model.HistoryKey) *model.History {
+	return &model.History{HistoryKey: key, At: model.Time(r.At), Use: r.Use, Credit: r.Credit, Lost: r.Lost}
 }
 
 func each[From, To any](list []From, convert func(From) To) []To {

@@ -57,6 +57,15 @@ func (s *State) add(records Records, key string) (err error) {
 		app, err = readApp(records, model.AppID(binary.BigEndian.Uint64([]byte(name))))
 		s.Apps = append(s.Apps, app)
 	case prefix == prefixSpec && records[prefixApp+name] != nil: // Read with its application.
+	case prefix == prefixRequest && len(name) == 12 && records[prefixApp+name[:8]] != nil: // Likewise.
+	case prefix == prefixHistory:
+		historyKey, ok := parseHistoryName(name)
+		if !ok {
+			return Damaged("record %q names no queue or user", key)
+		}
+		var record historyRecord
+		err = read(records, key, &record)
+		s.Histories = append(s.Histories, record.row(historyKey))
 	case prefix == prefixQueue:
 		var record queueRecord
 		err = read(records, key, &record)
@@ -89,19 +98,4 @@ func readConfig(records Records, key string) (*config.Config, error) {
 		return nil, Damaged("%v", err)
 	}
 	return cfg, nil
-}
-
-func readApp(records Records, id model.AppID) (*model.App, error) {
-	var spec specRecord
-	if err := read(records, appKey(prefixSpec, id), &spec); err != nil {
-		return nil, err
-	}
-	var app appRecord
-	if err := read(records, appKey(prefixApp, id), &app); err != nil {
-		return nil, err
-	}
-	if len(app.Progress) != len(spec.Requests) {
-		return nil, Damaged("application %s has progress for %d of its %d requests", id, len(app.Progress), len(spec.Requests))
-	}
-	return app.row(id, spec.row()), nil
 }

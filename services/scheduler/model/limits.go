@@ -10,6 +10,10 @@ const (
 	MaxQueues = 200_000
 	// MaxRequests bounds one application's requests.
 	MaxRequests = 1000
+	// MaxSpecBytes bounds one application's spec, as Bytes counts it.
+	MaxSpecBytes = 1 << 20
+	// MaxSelectorValues bounds the values in all of one application's selectors.
+	MaxSelectorValues = 10_000
 	// MaxTasks bounds one application's unfinished tasks.
 	MaxTasks = 10_000_000
 	// MaxGang bounds one gang.

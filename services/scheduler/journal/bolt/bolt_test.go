@@ -47,9 +47,11 @@ func contents(t testing.TB, path string) []byte {
 }
 
 func TestFormat1StaysReadable(t *testing.T) {
-	want, _, err := journal.ReadBackup(contents(t, "../testdata/format-1.backup"), time.Time{})
+	_, want, err := journal.ReadBackup(contents(t, "../testdata/format-1.backup"), time.Time{})
 	require.NoError(t, err)
-	got, err := readFile("testdata/format-1.db")
+	records, err := readFile("testdata/format-1.db")
+	require.NoError(t, err)
+	got, err := journal.Decode(records)
 	require.NoError(t, err)
 	require.Equal(t, want, got)
 }
