@@ -55,8 +55,21 @@ func (c *Client) Undrain(ctx context.Context, node string) (*heddlev1.Node, erro
 
 // Config returns the configuration in force, as YAML.
 func (c *Client) Config(ctx context.Context) (string, error) {
+	yaml, _, err := c.VersionedConfig(ctx)
+	return yaml, err
+}
+
+// VersionedConfig is Config with the version that ReplaceConfig takes.
+func (c *Client) VersionedConfig(ctx context.Context) (yaml, version string, err error) {
 	reply, err := c.api.GetConfig(ctx, &heddlev1.GetConfigRequest{})
-	return reply.GetYaml(), err
+	return reply.GetYaml(), reply.GetVersion(), err
+}
+
+// ReplaceConfig is ApplyConfig that fails with ErrConflict if the configuration
+// has changed from the given version. It returns the new version.
+func (c *Client) ReplaceConfig(ctx context.Context, version, yaml string) (string, error) {
+	reply, err := c.api.ApplyConfig(ctx, &heddlev1.ApplyConfigRequest{Yaml: yaml, ReplacesVersion: version})
+	return reply.GetVersion(), err
 }
 
 // ApplyConfig replaces the configuration, or refuses it whole.

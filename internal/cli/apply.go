@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
 	"io"
 
@@ -9,6 +10,7 @@ import (
 	"github.com/heddle-sched/heddle/client"
 	"github.com/heddle-sched/heddle/internal/report"
 	"github.com/heddle-sched/heddle/internal/terminal"
+	heddlev1 "github.com/heddle-sched/heddle/proto/heddle/v1"
 	"github.com/heddle-sched/heddle/services/scheduler/config"
 )
 
@@ -24,38 +26,54 @@ YARN's XML files. One that is refused changes nothing.`,
 	}
 	yarnSite := addYarnSiteFlag(cmd)
 	dryRun := cmd.Flags().Bool("dry-run", false, "say what it would do to running work, and change nothing")
+	replaces := cmd.Flags().String("replaces", "", "fail unless this `version`, from heddle config get, is still in force")
 	out := addOutputFlag(cmd)
 	return withClient(cmd, func(cmd *cobra.Command, c *client.Client, args []string) error {
 		cfg, err := readConfig(cmd, args[0], *yarnSite)
 		if err != nil {
 			return err
 		}
-		yaml := string(config.Marshal(cfg))
-		if *dryRun {
-			forecast, err := c.DryApplyConfig(cmd.Context(), yaml)
-			if err != nil {
-				return err
-			}
-			return show(cmd.OutOrStdout(), out, "forecast", report.ForecastOf(nil, forecast), report.PrintForecast)
+		if *replaces == "" && cmd.Flags().Changed("replaces") {
+			return badInput(errors.New("--replaces is empty: give the version that heddle config get shows"))
 		}
-		if err := c.ApplyConfig(cmd.Context(), yaml); err != nil {
+		reply, err := c.API().ApplyConfig(cmd.Context(), &heddlev1.ApplyConfigRequest{
+			Yaml: string(config.Marshal(cfg)), DryRun: *dryRun, ReplacesVersion: *replaces,
+		})
+		if err != nil {
 			return err
+		}
+		if *dryRun {
+			return show(cmd.OutOrStdout(), out, "forecast", report.ForecastOf(nil, reply.Forecast), report.PrintForecast)
 		}
 		return show(cmd.OutOrStdout(), out, "applied", args[0], func(w io.Writer, file string) { terminal.Say(w, "Applied %s.", file) })
 	})
 }
 
+type versionedConfig struct {
+	YAML    string `json:"yaml"`
+	Version string `json:"version"`
+}
+
 func newConfigGetCommand() *cobra.Command {
-	return withClient(&cobra.Command{
-		Use:     "get",
-		Short:   "Print the configuration in force, as YAML",
-		Example: "  heddle config get > queues.yaml",
-		Args:    cobra.NoArgs,
-	}, func(cmd *cobra.Command, c *client.Client, _ []string) error {
-		yaml, err := c.Config(cmd.Context())
-		if err == nil {
-			_, err = fmt.Fprint(cmd.OutOrStdout(), yaml)
+	cmd := &cobra.Command{
+		Use:   "get",
+		Short: "Print the configuration in force, as YAML",
+		Long:  "Print the configuration in force. Its version, for config apply --replaces, goes to standard error.",
+		Example: `  heddle config get > queues.yaml
+  heddle config get --output json`,
+		Args: cobra.NoArgs,
+	}
+	out := addOutputFlag(cmd)
+	return withClient(cmd, func(cmd *cobra.Command, c *client.Client, _ []string) error {
+		yaml, version, err := c.VersionedConfig(cmd.Context())
+		if err != nil {
+			return err
 		}
+		if out.isJSON() {
+			return show(cmd.OutOrStdout(), out, "config", versionedConfig{yaml, version}, nil)
+		}
+		terminal.Say(cmd.ErrOrStderr(), "This is version %s.", version)
+		_, err = fmt.Fprint(cmd.OutOrStdout(), yaml)
 		return err
 	})
 }

@@ -62,12 +62,13 @@ func newQueuesCommand() *cobra.Command {
 		Use:   "queues [PATH]",
 		Short: "Show the queue tree, with usage against guarantee and max",
 		Example: `  heddle queues --watch
-  heddle queues root.ml --users --masters`,
+  heddle queues root.ml --users --masters --history`,
 		Args:              takes(0, 1),
 		ValidArgsFunction: completeQueues,
 	}
 	users := cmd.Flags().Bool("users", false, "also show each user's usage, limit and cap")
 	masters := cmd.Flags().Bool("masters", false, "also show what masters hold and their limits, for each leaf and user")
+	history := cmd.Flags().Bool("history", false, "also show the remembered use and the credit of each queue and user")
 	return view[[]report.Queue]{
 		key: "queues",
 		fetch: func(ctx context.Context, c *client.Client, args []string) ([]report.Queue, error) {
@@ -86,6 +87,10 @@ func newQueuesCommand() *cobra.Command {
 			if *masters {
 				fmt.Fprintln(w)
 				report.MasterTable(w, queues)
+			}
+			if *history {
+				fmt.Fprintln(w)
+				report.HistoryTable(w, queues)
 			}
 		},
 	}.command(cmd)

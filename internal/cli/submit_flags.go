@@ -35,6 +35,9 @@ func addSpecFlags(cmd *cobra.Command, instead string) *specFlags {
 	flags.Var(parsed{"int", s.setPriority}, "priority", "higher goes first (default: the queue's)")
 	flags.Var(resourcesFlag(&s.master), "master", "what the application's master needs (default: no master)")
 	flags.BoolVar(&s.tasks.Gang, "gang", false, "start the tasks together or not at all")
+	flags.StringVar(&s.tasks.Within, "within", "", "keep a gang on nodes that share one value of this `label`, such as rack")
+	flags.Var(durationFlag(&s.tasks.TimeLimit), "time-limit", "stop a task this long after its start, and fail (default: the queue's)")
+	flags.Var(durationFlag(&s.tasks.Checkpoint), "checkpoint", "how often a task saves its work, from which it resumes (default: never)")
 	flags.StringVar(&s.tasks.Pool, "pool", "", "`name` of the pool to run in (default: the queue's)")
 	flags.Var(labelsFlag(s.addSelector), "selector", "run only on nodes with this label; repeat a key to allow several values")
 	flags.Var(durationFlag(&s.app.Lifetime), "lifetime", "end the application this long after submission")
@@ -64,6 +67,9 @@ func (s *specFlags) spec() (*heddlev1.ApplicationSpec, error) {
 	}
 	if s.tasks.Count < 1 {
 		return nil, errors.New("--count must be at least 1")
+	}
+	if s.tasks.Within != "" && !s.tasks.Gang {
+		return nil, errors.New("--within keeps a gang together: add --gang")
 	}
 	s.tasks.Resources, s.tasks.Fake = s.resources.Strings(), &s.fake
 	s.app.Requests = []*heddlev1.Request{&s.tasks}

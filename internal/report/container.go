@@ -20,6 +20,10 @@ type Container struct {
 	Resources Quantities `json:"resources"`
 	Started   time.Time  `json:"started,omitzero"`
 	Warning   *Warning   `json:"warning,omitempty"`
+	Devices   Devices    `json:"devices,omitempty"`
+	// TimeLimit, and Saved, the work that its task resumed from, are seconds.
+	TimeLimit float64 `json:"timeLimit,omitempty"`
+	Saved     float64 `json:"saved,omitempty"`
 }
 
 // Warning says to whom a container must yield, under which rule, and by when.
@@ -35,6 +39,7 @@ func ContainerOf(c *heddlev1.Container) Container {
 	container := Container{
 		ID: c.Id, App: c.Application, Request: c.Request, Node: c.Node, State: heddlev1.Word(c.State),
 		Task: c.Task, Queue: c.Queue, User: c.User, Resources: present(c.Resources), Started: timeOf(c.StartTime),
+		Devices: DevicesOf(c), TimeLimit: c.TimeLimit.AsDuration().Seconds(), Saved: c.Saved.AsDuration().Seconds(),
 	}
 	if w := c.Warning; w != nil {
 		container.Warning = &Warning{w.Plan, heddlev1.Word(w.Reason), w.ForApplication, timeOf(w.Deadline)}
@@ -44,9 +49,9 @@ func ContainerOf(c *heddlev1.Container) Container {
 
 // ContainerTable prints one row for each container.
 func ContainerTable(w io.Writer, containers []Container) {
-	header := []string{"ID", "APP", "REQUEST", "TASK", "NODE", "STATE", "RESOURCES", "YIELDS TO"}
+	header := []string{"ID", "APP", "REQUEST", "TASK", "NODE", "STATE", "RESOURCES", "DEVICES", "YIELDS TO"}
 	Table(w, header, All(containers, func(c Container) []string {
-		return []string{c.ID, c.App, c.Request, itoa(c.Task), c.Node, c.State, c.Resources.String(), c.yieldsTo()}
+		return []string{c.ID, c.App, c.Request, itoa(c.Task), c.Node, c.State, c.Resources.String(), c.Devices.String(), c.yieldsTo()}
 	}))
 }
 

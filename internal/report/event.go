@@ -22,8 +22,8 @@ type Event struct {
 	Reason    string  `json:"reason,omitempty"`
 	State     string  `json:"state,omitempty"`
 	Message   string  `json:"message,omitempty"`
-	// Devices are those that an allocated container holds on its node.
-	Devices map[string][]int `json:"devices,omitempty"`
+	// Devices are those that an allocated or adopted container holds on its node.
+	Devices Devices `json:"devices,omitempty"`
 }
 
 // EventOf converts an event.
@@ -42,7 +42,9 @@ func EventOf(e *heddlev1.Event) Event {
 	event.Container, event.App, event.Request, event.Queue, event.Node = c.Id, c.Application, c.Request, c.Queue, c.Node
 	switch e.Type {
 	case heddlev1.EventType_EVENT_TYPE_ALLOCATE:
-		event.Plan = c.Plan
+		event.Plan, event.Devices = c.Plan, DevicesOf(c)
+	case heddlev1.EventType_EVENT_TYPE_ADOPT:
+		event.Devices = DevicesOf(c)
 	case heddlev1.EventType_EVENT_TYPE_PREEMPT, heddlev1.EventType_EVENT_TYPE_OBSERVE:
 		w := c.Warning
 		event.Plan, event.ForApp, event.Reason = w.GetPlan(), w.GetForApplication(), heddlev1.Word(w.GetReason())
@@ -62,7 +64,7 @@ func (e Event) sentence() string {
 	container := fmt.Sprintf("%s of %s/%s on %s", e.Container, e.App, e.Request, e.Node)
 	switch e.Type {
 	case "allocate", "adopt":
-		return container + suffix(", in room made by ", e.Plan)
+		return container + suffix(" with ", e.Devices.String()) + suffix(", in room made by ", e.Plan)
 	case "preempt":
 		return container + " must yield to " + beneficiary(e.ForApp, e.Reason)
 	case "observe":

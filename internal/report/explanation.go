@@ -22,10 +22,11 @@ type Wait struct {
 	Waiting    int32  `json:"waiting"`
 	WaitingFor string `json:"waitingFor"`
 	// Limit's fields are single words, so its generated JSON names fit in here.
-	Limit      *heddlev1.Limit `json:"limit,omitempty"`
-	Place      int32           `json:"place,omitempty"`
-	Preemption string          `json:"preemption,omitempty"`
-	Text       string          `json:"text"`
+	Limit         *heddlev1.Limit `json:"limit,omitempty"`
+	Place         int32           `json:"place,omitempty"`
+	Preemption    string          `json:"preemption,omitempty"`
+	ExpectedStart time.Time       `json:"expectedStart,omitzero"`
+	Text          string          `json:"text"`
 }
 
 // Loss is a container that was preempted.
@@ -44,7 +45,7 @@ func ExplanationOf(e *heddlev1.Explanation) Explanation {
 	return Explanation{
 		App: AppOf(e.Application),
 		Waits: All(e.Waits, func(w *heddlev1.Wait) Wait {
-			return Wait{w.Request, w.Waiting, heddlev1.Word(w.Cause), w.Limit, w.Place, w.Preemption, w.Text}
+			return Wait{w.Request, w.Waiting, heddlev1.Word(w.Cause), w.Limit, w.Place, w.Preemption, timeOf(w.ExpectedStartTime), w.Text}
 		}),
 		Losses: All(e.Losses, func(l *heddlev1.Loss) Loss {
 			return Loss{

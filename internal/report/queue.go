@@ -32,6 +32,7 @@ type QueuePool struct {
 	Max         Quantities `json:"max"`
 	MasterUsed  Quantities `json:"masterUsed"`
 	MasterLimit Quantities `json:"masterLimit,omitempty"`
+	History
 }
 
 // User is a user's standing in one leaf.
@@ -53,6 +54,7 @@ type UserPool struct {
 	Cap         Quantities `json:"cap"`
 	MasterUsed  Quantities `json:"masterUsed"`
 	MasterLimit Quantities `json:"masterLimit"`
+	History
 }
 
 // QueueOf converts a queue.
@@ -65,7 +67,7 @@ func QueueOf(q *heddlev1.Queue) Queue {
 			return QueuePool{
 				Pool: p.Pool, Used: present(p.Used), Asked: present(p.Asked),
 				Guarantee: present(p.Guarantee), Entitlement: present(p.Entitlement), Max: present(p.Max),
-				MasterUsed: present(p.MasterUsed), MasterLimit: p.MasterLimit,
+				MasterUsed: present(p.MasterUsed), MasterLimit: p.MasterLimit, History: historyOf(p),
 			}
 		}),
 	}
@@ -78,7 +80,7 @@ func userOf(u *heddlev1.QueueUser) User {
 		Pools: All(u.Pools, func(p *heddlev1.UserPool) UserPool {
 			return UserPool{
 				Pool: p.Pool, Used: present(p.Used), Limit: present(p.Limit), Cap: present(p.Cap),
-				MasterUsed: present(p.MasterUsed), MasterLimit: present(p.MasterLimit),
+				MasterUsed: present(p.MasterUsed), MasterLimit: present(p.MasterLimit), History: historyOf(p),
 			}
 		}),
 	}

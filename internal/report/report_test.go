@@ -8,6 +8,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"google.golang.org/protobuf/types/known/durationpb"
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	heddlev1 "github.com/heddle-sched/heddle/proto/heddle/v1"
@@ -92,4 +93,40 @@ root                               12        3  gpu         12         20       
 └─ root.web                         2        0  gpu          2          8         2    20  ██░░░░░░············
 
 `+barLegend+"\n", out.String())
+}
+
+func TestDevicesAreInContainersAndInTheirStarts(t *testing.T) {
+	c := &heddlev1.Container{Devices: map[string]*heddlev1.Devices{"gpu": {Indexes: []int32{0, 1}}}, TimeLimit: durationpb.New(time.Hour)}
+	assert.Contains(t, toJSON(t, ContainerOf(c)), `"devices":{"gpu":[0,1]},"timeLimit":3600`)
+	var out strings.Builder
+	ContainerTable(&out, []Container{ContainerOf(c)})
+	assert.Contains(t, out.String(), "gpu:0,1")
+
+	event := EventOf(&heddlev1.Event{Type: heddlev1.EventType_EVENT_TYPE_ALLOCATE, Subject: &heddlev1.Event_Container{Container: c}})
+	assert.Contains(t, toJSON(t, event), `"devices":{"gpu":[0,1]}`)
+	assert.Contains(t, event.String(), "with gpu:0,1")
+}
+
+func TestHistory(t *testing.T) {
+	q := QueueOf(&heddlev1.Queue{
+		Path:  "root.ml",
+		Pools: []*heddlev1.QueuePool{{Pool: "default", RememberedUse: durationpb.New(90 * time.Minute), Credit: durationpb.New(-1500 * time.Millisecond)}},
+		Users: []*heddlev1.QueueUser{{Name: "ann", Pools: []*heddlev1.UserPool{{Pool: "default", Credit: durationpb.New(time.Minute)}}}},
+	})
+	assert.Contains(t, toJSON(t, q.Pools), `"rememberedUse":5400,"credit":-1.5`)
+	assert.Contains(t, toJSON(t, q.Users), `"rememberedUse":0,"credit":60`)
+	var out strings.Builder
+	HistoryTable(&out, []Queue{q})
+	assert.Equal(t, `QUEUE    USER   POOL     REMEMBERED USE  CREDIT
+root.ml  (all)  default  1h30m0s         -2s
+root.ml  ann    default  0s              1m0s
+`, out.String())
+}
+
+func TestAWaitHasAnExpectedStartOnlyWhereItIsKnown(t *testing.T) {
+	e := ExplanationOf(&heddlev1.Explanation{
+		Application: &heddlev1.Application{}, Waits: []*heddlev1.Wait{{ExpectedStartTime: timestamppb.New(time.Unix(60, 0))}, {}},
+	})
+	assert.Contains(t, toJSON(t, e.Waits[0]), `"expectedStart":"1970-01-01T00:01:00Z"`)
+	assert.NotContains(t, toJSON(t, e.Waits[1]), "expectedStart")
 }

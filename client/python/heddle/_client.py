@@ -234,7 +234,20 @@ class Client:
 
     def config(self) -> str:
         """Return the configuration in force, as YAML."""
-        return self.call(v1.GetConfigRequest(), v1.GetConfigResponse).yaml
+        return self.versioned_config()[0]
+
+    def versioned_config(self) -> tuple[str, str]:
+        """Return the configuration in force, and the version that `replace_config` takes."""
+        reply = self.call(v1.GetConfigRequest(), v1.GetConfigResponse)
+        return reply.yaml, reply.version
+
+    def replace_config(self, version: str, yaml: str) -> str:
+        """Apply a configuration in place of `version`, and return the new version.
+
+        Raises ConflictError if the configuration has changed meanwhile.
+        """
+        request = v1.ApplyConfigRequest(yaml=yaml, replaces_version=version)
+        return self.call(request, v1.ApplyConfigResponse).version
 
     def apply_config(self, yaml: str) -> None:
         """Replace the configuration, or have it refused whole."""

@@ -60,6 +60,21 @@ class LiveTest(unittest.TestCase):
         self.assertRaisesRegex(heddle.ApplicationKilledError, "big was killed: enough", app.wait)
         self.assertEqual(list(app.watch())[-1].application.running, 0)
 
+    def test_a_stale_version_replaces_nothing(self) -> None:
+        yaml, version = self.client.versioned_config()
+        newer = self.client.replace_config(version, "queues: [{name: default}]")
+        self.assertRaises(heddle.ConflictError, self.client.replace_config, version, yaml)
+        self.assertEqual(self.client.replace_config(newer, yaml), version)
+
+    def test_limits_and_gangs_reach_the_scheduler(self) -> None:
+        tasks = heddle.request(resources=CPU, time_limit=7200, checkpoint=1800, within="rack")
+        app = self.client.submit(heddle.application("", tasks, gang=True))
+        spec = app.spec()
+        app.kill()
+        got = spec.requests[0]
+        self.assertEqual((got.time_limit.seconds, got.checkpoint.seconds), (7200, 1800))
+        self.assertEqual((got.within, spec.gang), ("rack", True))
+
     def test_a_long_error_arrives_whole(self) -> None:
         queues = "[{name: last, weight: -1}]"
         for _ in range(40):

@@ -2500,7 +2500,9 @@ func (*GetConfigRequest) Descriptor() ([]byte, []int) {
 type GetConfigResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Heddle's YAML.
-	Yaml          string `protobuf:"bytes,1,opt,name=yaml,proto3" json:"yaml,omitempty"`
+	Yaml string `protobuf:"bytes,1,opt,name=yaml,proto3" json:"yaml,omitempty"`
+	// A digest of `yaml`, so the same under every leader.
+	Version       string `protobuf:"bytes,2,opt,name=version,proto3" json:"version,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -2542,14 +2544,24 @@ func (x *GetConfigResponse) GetYaml() string {
 	return ""
 }
 
+func (x *GetConfigResponse) GetVersion() string {
+	if x != nil {
+		return x.Version
+	}
+	return ""
+}
+
 type ApplyConfigRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Heddle's YAML.
 	Yaml string `protobuf:"bytes,1,opt,name=yaml,proto3" json:"yaml,omitempty"`
 	// Change nothing, and return a forecast.
-	DryRun        bool `protobuf:"varint,2,opt,name=dry_run,json=dryRun,proto3" json:"dry_run,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	DryRun bool `protobuf:"varint,2,opt,name=dry_run,json=dryRun,proto3" json:"dry_run,omitempty"`
+	// The version that it replaces. If another is in force, the call fails with
+	// FAILED_PRECONDITION, unless that is this very configuration. Empty: any.
+	ReplacesVersion string `protobuf:"bytes,3,opt,name=replaces_version,json=replacesVersion,proto3" json:"replaces_version,omitempty"`
+	unknownFields   protoimpl.UnknownFields
+	sizeCache       protoimpl.SizeCache
 }
 
 func (x *ApplyConfigRequest) Reset() {
@@ -2596,10 +2608,19 @@ func (x *ApplyConfigRequest) GetDryRun() bool {
 	return false
 }
 
+func (x *ApplyConfigRequest) GetReplacesVersion() string {
+	if x != nil {
+		return x.ReplacesVersion
+	}
+	return ""
+}
+
 type ApplyConfigResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Set after a dry run.
-	Forecast      *Forecast `protobuf:"bytes,1,opt,name=forecast,proto3" json:"forecast,omitempty"`
+	Forecast *Forecast `protobuf:"bytes,1,opt,name=forecast,proto3" json:"forecast,omitempty"`
+	// The version of the configuration that was sent.
+	Version       string `protobuf:"bytes,2,opt,name=version,proto3" json:"version,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -2639,6 +2660,13 @@ func (x *ApplyConfigResponse) GetForecast() *Forecast {
 		return x.Forecast
 	}
 	return nil
+}
+
+func (x *ApplyConfigResponse) GetVersion() string {
+	if x != nil {
+		return x.Version
+	}
+	return ""
 }
 
 var File_heddle_v1_scheduler_proto protoreflect.FileDescriptor
@@ -2816,14 +2844,17 @@ const file_heddle_v1_scheduler_proto_rawDesc = "" +
 	"\x06cursor\x18\x01 \x01(\tR\x06cursor\x12\x1a\n" +
 	"\bsnapshot\x18\x02 \x01(\bR\bsnapshot\x12(\n" +
 	"\x06events\x18\x03 \x03(\v2\x10.heddle.v1.EventR\x06events\"\x12\n" +
-	"\x10GetConfigRequest\"'\n" +
+	"\x10GetConfigRequest\"A\n" +
 	"\x11GetConfigResponse\x12\x12\n" +
-	"\x04yaml\x18\x01 \x01(\tR\x04yaml\"P\n" +
+	"\x04yaml\x18\x01 \x01(\tR\x04yaml\x12\x18\n" +
+	"\aversion\x18\x02 \x01(\tR\aversion\"{\n" +
 	"\x12ApplyConfigRequest\x12!\n" +
 	"\x04yaml\x18\x01 \x01(\tB\r\xfa\xa5$\t\b\x01\x10\x80\x80\x80\x02\x18\x01R\x04yaml\x12\x17\n" +
-	"\adry_run\x18\x02 \x01(\bR\x06dryRun\"F\n" +
+	"\adry_run\x18\x02 \x01(\bR\x06dryRun\x12)\n" +
+	"\x10replaces_version\x18\x03 \x01(\tR\x0freplacesVersion\"`\n" +
 	"\x13ApplyConfigResponse\x12/\n" +
-	"\bforecast\x18\x01 \x01(\v2\x13.heddle.v1.ForecastR\bforecast2\xdc\r\n" +
+	"\bforecast\x18\x01 \x01(\v2\x13.heddle.v1.ForecastR\bforecast\x12\x18\n" +
+	"\aversion\x18\x02 \x01(\tR\aversion2\xdc\r\n" +
 	"\x10SchedulerService\x12^\n" +
 	"\x11SubmitApplication\x12#.heddle.v1.SubmitApplicationRequest\x1a$.heddle.v1.SubmitApplicationResponse\x12C\n" +
 	"\bAllocate\x12\x1a.heddle.v1.AllocateRequest\x1a\x1b.heddle.v1.AllocateResponse\x12^\n" +

@@ -6,7 +6,6 @@ import (
 	"io"
 
 	"github.com/heddle-sched/heddle/internal/report"
-	"github.com/heddle-sched/heddle/services/scheduler/model"
 	"github.com/heddle-sched/heddle/services/scheduler/rpc/wire"
 	"github.com/heddle-sched/heddle/services/simulator"
 )
@@ -16,11 +15,7 @@ func EventLog(w io.Writer) simulator.Observer {
 	encoder, converter := json.NewEncoder(w), &wire.Converter{}
 	return func(step simulator.Step) error {
 		for _, e := range step.Events {
-			line := report.EventOf(converter.Event(e))
-			if e.Type == model.EventAllocate {
-				line.Devices = e.Container.Devices
-			}
-			if err := encoder.Encode(line); err != nil {
+			if err := encoder.Encode(report.EventOf(converter.Event(e))); err != nil {
 				return fmt.Errorf("write the event log: %w", err)
 			}
 		}

@@ -903,45 +903,62 @@ global___GetConfigRequest = GetConfigRequest
 class GetConfigResponse(google.protobuf.message.Message):
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
     YAML_FIELD_NUMBER: builtins.int
+    VERSION_FIELD_NUMBER: builtins.int
     yaml: typing.Text
     """Heddle's YAML."""
+
+    version: typing.Text
+    """A digest of `yaml`, so the same under every leader."""
 
     def __init__(self,
         *,
         yaml: typing.Text = ...,
+        version: typing.Text = ...,
         ) -> None: ...
-    def ClearField(self, field_name: typing_extensions.Literal["yaml",b"yaml"]) -> None: ...
+    def ClearField(self, field_name: typing_extensions.Literal["version",b"version","yaml",b"yaml"]) -> None: ...
 global___GetConfigResponse = GetConfigResponse
 
 class ApplyConfigRequest(google.protobuf.message.Message):
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
     YAML_FIELD_NUMBER: builtins.int
     DRY_RUN_FIELD_NUMBER: builtins.int
+    REPLACES_VERSION_FIELD_NUMBER: builtins.int
     yaml: typing.Text
     """Heddle's YAML."""
 
     dry_run: builtins.bool
     """Change nothing, and return a forecast."""
 
+    replaces_version: typing.Text
+    """The version that it replaces. If another is in force, the call fails with
+    FAILED_PRECONDITION, unless that is this very configuration. Empty: any.
+    """
+
     def __init__(self,
         *,
         yaml: typing.Text = ...,
         dry_run: builtins.bool = ...,
+        replaces_version: typing.Text = ...,
         ) -> None: ...
-    def ClearField(self, field_name: typing_extensions.Literal["dry_run",b"dry_run","yaml",b"yaml"]) -> None: ...
+    def ClearField(self, field_name: typing_extensions.Literal["dry_run",b"dry_run","replaces_version",b"replaces_version","yaml",b"yaml"]) -> None: ...
 global___ApplyConfigRequest = ApplyConfigRequest
 
 class ApplyConfigResponse(google.protobuf.message.Message):
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
     FORECAST_FIELD_NUMBER: builtins.int
+    VERSION_FIELD_NUMBER: builtins.int
     @property
     def forecast(self) -> heddle.v1.explanation_pb2.Forecast:
         """Set after a dry run."""
         pass
+    version: typing.Text
+    """The version of the configuration that was sent."""
+
     def __init__(self,
         *,
         forecast: typing.Optional[heddle.v1.explanation_pb2.Forecast] = ...,
+        version: typing.Text = ...,
         ) -> None: ...
     def HasField(self, field_name: typing_extensions.Literal["forecast",b"forecast"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing_extensions.Literal["forecast",b"forecast"]) -> None: ...
+    def ClearField(self, field_name: typing_extensions.Literal["forecast",b"forecast","version",b"version"]) -> None: ...
 global___ApplyConfigResponse = ApplyConfigResponse

@@ -47,7 +47,7 @@ func newActivity(auto promauto.Factory) *activity {
 		return auto.NewCounterVec(prometheus.CounterOpts{Name: name, Help: help}, labels)
 	}
 	reasons := heddlev1.Words[heddlev1.PreemptionReason]()
-	outcomes := []string{"finished", "failed", "preempted", "killed", "node-lost"}
+	outcomes := []string{"finished", "failed", "preempted", "killed", "node-lost", "timed-out"}
 	return &activity{
 		wait:   histogram("heddle_container_wait_seconds", "How long each placed container's request had waited.", waitBuckets),
 		step:   histogram("heddle_decision_duration_seconds", "How long each batch of commands and decisions took.", latencyBuckets),
@@ -59,7 +59,7 @@ func newActivity(auto promauto.Factory) *activity {
 		reprieved: counter("heddle_reprieves_total", "Warnings that were withdrawn.").WithLabelValues(),
 
 		nodesRemoved: counter("heddle_nodes_removed_total", "Nodes that have left or timed out.").WithLabelValues(),
-		lostSeconds:  counter("heddle_work_lost_seconds_total", "How long preempted containers had run.").WithLabelValues(),
+		lostSeconds:  counter("heddle_work_lost_seconds_total", "How long preempted containers had run since their start or last checkpoint.").WithLabelValues(),
 		lostResourceSeconds: counter("heddle_work_lost_resource_seconds_total",
 			"What preempted containers held, in cores, devices or bytes, times how long they had run.", "resource"),
 		tallies: map[string]*tally{},
@@ -94,7 +94,7 @@ func (a *activity) Events(events []model.Event) {
 		case model.EventRelease:
 			count(a.ended, e.Outcome)
 			if e.Outcome == model.OutcomePreempted {
-				a.lose(e.Container, max(e.At.Sub(e.Container.Started).Seconds(), 0))
+				a.lose(e.Container, e.At)
 			}
 		case model.EventPreempt:
 			count(a.warned, e.Container.Warning.Reason)
@@ -115,7 +115,12 @@ func count[Word comparable](counters map[Word]prometheus.Counter, word Word) {
 	}
 }
 
-func (a *activity) lose(c *model.Container, ran float64) {
+func (a *activity) lose(c *model.Container, at model.Time) {
+	unsaved := max(at.Sub(c.Started), 0)
+	if c.Checkpoint > 0 {
+		unsaved %= c.Checkpoint
+	}
+	ran := unsaved.Seconds()
 	t := a.tallyOf(c.Queue)
 	t.preempted, t.lost = t.preempted+1, t.lost+ran
 	a.lostSeconds.Add(ran)

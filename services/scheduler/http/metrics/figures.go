@@ -46,6 +46,12 @@ var (
 	queuePreempted  = describe("queue_preempted_containers_total", "A leaf's containers that were lost to preemption.", "queue")
 	queueLost       = describe("queue_work_lost_seconds_total", "How long a leaf's preempted containers had run.", "queue")
 
+	queueUse        = describe("queue_remembered_use_seconds", "What a queue has held, in seconds of the whole pool. It fades.", "queue", "pool")
+	queueCredit     = describe("queue_credit_seconds", "What a queue was entitled to and did not hold, in seconds of the whole pool.", "queue", "pool")
+	userUse         = describe("queue_user_remembered_use_max_seconds", "The most remembered use of any of a leaf's users.", "queue", "pool")
+	userMostCredit  = describe("queue_user_credit_max_seconds", "The most credit of any of a leaf's users.", "queue", "pool")
+	userLeastCredit = describe("queue_user_credit_min_seconds", "The least credit of any of a leaf's users.", "queue", "pool")
+
 	queueAmounts = []struct {
 		*prometheus.Desc
 		of       func(*heddlev1.QueuePool) map[string]string
@@ -173,6 +179,9 @@ func (f *figures) queue(q *heddlev1.Queue, kinds map[string][]string, t tally) {
 		*f = append(*f, prometheus.MustNewConstSummary(queueWait, t.starts, t.waited, nil, q.Path))
 	}
 	for _, pool := range q.Pools {
+		f.gauge(queueUse, pool.RememberedUse.AsDuration().Seconds(), q.Path, pool.Pool)
+		f.gauge(queueCredit, pool.Credit.AsDuration().Seconds(), q.Path, pool.Pool)
+		f.users(q, pool.Pool)
 		for _, amount := range queueAmounts {
 			if amount.leafOnly && !q.Leaf {
 				continue
@@ -181,5 +190,20 @@ func (f *figures) queue(q *heddlev1.Queue, kinds map[string][]string, t tally) {
 				f.gauge(amount.Desc, local.Amount(amount.of(pool), name), q.Path, pool.Pool, name)
 			}
 		}
+	}
+}
+
+// users gives the extremes among a leaf's users, whose names would make series without bound.
+func (f *figures) users(q *heddlev1.Queue, pool string) {
+	var uses, credits []float64
+	for _, user := range q.Users {
+		if p := local.InPool(user.Pools, pool); p != nil {
+			uses, credits = append(uses, p.RememberedUse.AsDuration().Seconds()), append(credits, p.Credit.AsDuration().Seconds())
+		}
+	}
+	if len(uses) > 0 {
+		f.gauge(userUse, slices.Max(uses), q.Path, pool)
+		f.gauge(userMostCredit, slices.Max(credits), q.Path, pool)
+		f.gauge(userLeastCredit, slices.Min(credits), q.Path, pool)
 	}
 }

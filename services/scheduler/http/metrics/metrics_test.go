@@ -7,8 +7,11 @@ import (
 	"testing"
 	"time"
 
+	"github.com/prometheus/client_golang/prometheus"
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 	"google.golang.org/grpc"
+	"google.golang.org/protobuf/encoding/prototext"
 
 	heddlev1 "github.com/heddle-sched/heddle/proto/heddle/v1"
 	"github.com/heddle-sched/heddle/services/scheduler/http/local"
@@ -36,6 +39,34 @@ func TestAScrapeThatCannotReadSaysWhy(t *testing.T) {
 	assert.Contains(t, standby.Body.String(), "\nheddle_leader 0\n")
 	assert.NotContains(t, standby.Body.String(), "heddle_nodes{")
 	assert.Equal(t, http.StatusServiceUnavailable, scrape(rpcerror.From(writer.ErrOverloaded)).Code)
+}
+
+func TestHistoryIsShownForQueuesAndAsExtremesForUsers(t *testing.T) {
+	q := &heddlev1.Queue{}
+	require.NoError(t, prototext.Unmarshal([]byte(`path: "root.ml" leaf: true pools {pool: "p" remembered_use {seconds: 9} credit {seconds: -1}}
+		users {pools {pool: "p" remembered_use {seconds: 7} credit {seconds: -3}}}
+		users {pools {pool: "p" remembered_use {seconds: 2} credit {seconds: 4}}}
+		users {pools {pool: "other" credit {seconds: 99}}}`), q))
+	var f figures
+	f.queue(q, nil, tally{})
+	registry := prometheus.NewRegistry()
+	registry.MustRegister(f)
+	families, err := registry.Gather()
+	require.NoError(t, err)
+	got := map[string]float64{}
+	for _, family := range families {
+		got[family.GetName()] = family.Metric[0].GetGauge().GetValue()
+	}
+	assert.Subset(t, got, map[string]float64{
+		"heddle_queue_remembered_use_seconds": 9, "heddle_queue_credit_seconds": -1, "heddle_queue_user_remembered_use_max_seconds": 7,
+		"heddle_queue_user_credit_max_seconds": 4, "heddle_queue_user_credit_min_seconds": -3,
+	})
+}
+
+func TestWorkInACheckpointIsNotLost(t *testing.T) {
+	m, c := New("test"), &model.Container{Origin: &model.Origin{Queue: "root.a", Checkpoint: time.Minute}}
+	m.Events([]model.Event{{At: model.Time(130 * time.Second), Type: model.EventRelease, Container: c, Outcome: model.OutcomePreempted}})
+	assert.EqualValues(t, 10, m.tallies["root.a"].lost)
 }
 
 func TestATallyOutlivesOneListThatLacksItsQueue(t *testing.T) {

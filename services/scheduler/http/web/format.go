@@ -39,6 +39,9 @@ var functions = template.FuncMap{
 	"cause":     func(c heddlev1.WaitCause) string { return cmp.Or(causes[heddlev1.Word(c)], heddlev1.Word(c)) },
 	"reason":    heddlev1.Word[heddlev1.PreemptionReason],
 	"why":       func(r heddlev1.PreemptionReason) string { return reasons[heddlev1.Word(r)] },
+	"devices":   func(c *heddlev1.Container) string { return report.DevicesOf(c).String() },
+	"until":     func(t *timestamppb.Timestamp) string { return span(time.Until(t.AsTime())) },
+	"signed":    signedSpan,
 	"crumbs":    crumbs,
 }
 
@@ -110,6 +113,13 @@ func span(d time.Duration) string {
 		unit, suffix = time.Minute, " min"
 	}
 	return humanize.Comma(int64(max(d, 0)/unit)) + suffix
+}
+
+func signedSpan(d time.Duration) string {
+	if d <= -time.Second {
+		return "−" + span(-d)
+	}
+	return span(d)
 }
 
 func condition(n *heddlev1.Node) string {

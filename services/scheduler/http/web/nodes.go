@@ -31,6 +31,7 @@ func (s *site) nodes(r *http.Request) (any, error) {
 
 type nodePage struct {
 	Node       *heddlev1.Node
+	Devices    []device
 	Containers *heddlev1.ListContainersResponse
 }
 
@@ -42,5 +43,9 @@ func (s *site) node(r *http.Request) (any, error) {
 	containers, err := s.api.ListContainers(r.Context(), &heddlev1.ListContainersRequest{
 		Node: response.Node.Name, PageSize: pageSize, PageToken: r.FormValue("after"),
 	})
-	return nodePage{response.Node, containers}, err
+	if err != nil {
+		return nil, err
+	}
+	devices, err := s.devices(r.Context(), response.Node)
+	return nodePage{response.Node, devices, containers}, err
 }

@@ -24,6 +24,7 @@ func (s *site) overview(r *http.Request) (any, error) {
 
 type queuePage struct {
 	Tree      *tree
+	Own       *heddlev1.QueuePool
 	Users     []userRow
 	UserPages window
 	Apps      *heddlev1.ListApplicationsResponse
@@ -31,7 +32,8 @@ type queuePage struct {
 
 type userRow struct {
 	*heddlev1.QueueUser
-	// Shares is empty for a user with nothing in the pool.
+	// Own is nil, and Shares empty, for a user with nothing in the pool.
+	Own    *heddlev1.UserPool
 	Shares []userShare
 }
 
@@ -46,13 +48,13 @@ func (s *site) queue(r *http.Request) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	page := queuePage{Tree: t}
+	page := queuePage{Tree: t, Own: local.InPool(t.Top.Pools, t.Pool)}
 	var users []*heddlev1.QueueUser
 	users, page.UserPages = pageOf(r, t.Top.Users)
 	full := largestShares(users, t.Pool)
 	for _, user := range users {
-		row := userRow{QueueUser: user}
-		if p := local.InPool(user.Pools, t.Pool); p != nil {
+		row := userRow{QueueUser: user, Own: local.InPool(user.Pools, t.Pool)}
+		if p := row.Own; p != nil {
 			for _, kind := range t.Kinds {
 				row.Shares = append(row.Shares, userShare{kind, barOf(kind, p.Used, p.Limit, nil, p.Cap, full), p})
 			}

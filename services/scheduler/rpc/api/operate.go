@@ -4,12 +4,10 @@ import (
 	"context"
 
 	heddlev1 "github.com/heddle-sched/heddle/proto/heddle/v1"
-	"github.com/heddle-sched/heddle/services/scheduler/config"
 	"github.com/heddle-sched/heddle/services/scheduler/core"
 	"github.com/heddle-sched/heddle/services/scheduler/model"
 	"github.com/heddle-sched/heddle/services/scheduler/rpc/rpcerror"
 	"github.com/heddle-sched/heddle/services/scheduler/rpc/wire"
-	"github.com/heddle-sched/heddle/services/scheduler/store"
 )
 
 // Preempt implements the RPC.
@@ -72,41 +70,4 @@ func (s *Service) UndrainNode(ctx context.Context, request *heddlev1.UndrainNode
 		return nil, err
 	}
 	return &heddlev1.UndrainNodeResponse{Node: wire.NodeStatus(node)}, nil
-}
-
-// GetConfig implements the RPC.
-func (s *Service) GetConfig(ctx context.Context, request *heddlev1.GetConfigRequest) (*heddlev1.GetConfigResponse, error) {
-	t, err := s.begin(request)
-	if err != nil {
-		return nil, err
-	}
-	cfg, err := read(ctx, t, costLookup, func(c *core.Core) (*config.Config, error) { return c.Config(), nil })
-	if err != nil {
-		return nil, err
-	}
-	return &heddlev1.GetConfigResponse{Yaml: string(config.Marshal(cfg))}, nil
-}
-
-// ApplyConfig implements the RPC.
-func (s *Service) ApplyConfig(ctx context.Context, request *heddlev1.ApplyConfigRequest) (*heddlev1.ApplyConfigResponse, error) {
-	t, err := s.begin(request)
-	if err != nil {
-		return nil, err
-	}
-	cfg, err := config.Parse("yaml", []byte(request.GetYaml()))
-	if err != nil {
-		return nil, rpcerror.Invalid(err)
-	}
-	if request.GetDryRun() {
-		forecast, err := s.forecast(ctx, t, func(snapshot *store.Snapshot, now model.Time) (core.Forecast, error) {
-			return core.DryConfigure(snapshot, now, cfg)
-		})
-		if err != nil {
-			return nil, err
-		}
-		return &heddlev1.ApplyConfigResponse{Forecast: wire.Forecast(forecast)}, nil
-	}
-	return write(ctx, t, costWhole, func(c *core.Core) (*heddlev1.ApplyConfigResponse, error) {
-		return &heddlev1.ApplyConfigResponse{}, c.Configure(cfg)
-	})
 }
