@@ -107,7 +107,7 @@ func (t *Table) learnGroups(groups []Group, demands []demand, trust float64) {
 
 // broken returns the bonus that a node loses by taking size, as its whole devices go from before to after.
 func (g *group) broken(free, size vec.Vec, before, after int64) float64 {
-	loss := float64(wholeWeight * (together(before) - together(after)))
+	var loss float64
 	for i := range g.wide {
 		w := &g.wide[i]
 		if w.devices > before {

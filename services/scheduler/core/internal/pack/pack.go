@@ -20,16 +20,16 @@ const unit = 1000
 
 // The weights are fitted to Alibaba's GPU traces.
 const (
-	doubt        = 20.0  // a mix of this many requests is half believed
-	priceWeight  = 0.5   // of a remainder's worth, the part from prices
-	snugWeight   = 0.05  // and the part from best fit
-	crowdWeight  = 0.1   // the premium on a group that is asked for once over
-	idleWeight   = 0.3   // what a device that is expected to stay idle costs
-	starveWeight = 1.0   // and one that is left without its modest part
-	modestPart   = 0.25  // of a device's proportional part of its node
-	wideWeight   = 1.0   // the bonus on room for wide requests, if all of it is asked for
-	wholeWeight  = 0.01  // the bonus on whole devices that are together
-	trespass     = 0.001 // what a request without devices pays on a node with them
+	doubt       = 10.0  // a mix of this many requests is half believed
+	priceWeight = 0.6   // the part of a remainder's learned worth that comes from prices
+	snugWeight  = 0.03  // the part of its worth that stays with best fit, however much is learned
+	crowdWeight = 0.7   // the premium on a device of a group that choosy requests would fill
+	idleWeight  = 0.4   // the cost of a device that is expected to stay idle
+	modestPart  = 0.25  // whatever the mix, a device needs this much of its proportional part of its node
+	wideWeight  = 0.05  // the bonus on each device of room for a wide request, if all such room is asked for
+	wholeWeight = 0.005 // the bonus on whole devices that are together
+	doubtWeight = 0.2   // what is added to that while the mix is in doubt
+	trespass    = 0.001 // what a request without devices pays on any node that has them
 )
 
 // Group is nodes that are alike: in capacity, and in which requests may use them.
@@ -48,6 +48,7 @@ type Request struct {
 // Table holds what has been learned of a pool.
 type Table struct {
 	device int
+	whole  float64           // the weight of whole devices that are together
 	worth  [unit + 1]float64 // of a device, by its free thousandths
 	needs  []need            // by kind
 	groups []group
@@ -55,8 +56,8 @@ type Table struct {
 
 // Learn builds the tables for a pool. device is the kind that is counted in devices of 1000 each.
 func Learn(device int, groups []Group, mix []Request) *Table {
-	t := &Table{device: device}
 	demands, trust := demandsOf(device, groups, mix)
+	t := &Table{device: device, whole: wholeWeight + float64(doubtWeight*(1-trust)*(1-trust))}
 	t.learnWorth(demands, trust)
 	t.learnGroups(groups, demands, trust)
 	if len(groups) > 0 {
@@ -95,5 +96,6 @@ func (t *Table) Loss(group int, free vec.Vec, devices []int64, size vec.Vec) (lo
 	if amount == 0 {
 		loss = trespass
 	}
+	loss += float64(t.whole * (together(whole) - together(whole-taken)))
 	return loss + t.stranded(g, free, size, usable, usable-spent) + g.broken(free, size, whole, whole-taken), device
 }

@@ -37,31 +37,29 @@ func (t *Table) learnNeeds(kinds int, demands []demand, trust float64) {
 
 // cost returns what is expected to stay idle of so many devices, with so much room beside them.
 func (n *need) cost(room, devices float64) float64 {
+	if n.mean == 0 || devices <= 0 {
+		return 0
+	}
 	at := steps * room / (room + float64(n.mean*devices))
 	step := int(at)
-	return devices * (n.idle[step] + float64((at-float64(step))*(n.idle[step+1]-n.idle[step])))
+	return float64(devices * (n.idle[step] + float64((at-float64(step))*(n.idle[step+1]-n.idle[step]))))
+}
+
+// starved returns how many of the devices lack their modest part of room.
+func (s support) starved(room, devices float64) float64 {
+	return max(devices-float64(room*s.serves), 0)
 }
 
 // stranded returns how much more a node strands by taking size, as its usable devices go from before to after.
-// The scarcest kind decides.
+// Of the learned needs the scarcest decides. The modest parts are a guess, so each kind counts by itself:
+// running out of one that devices do not need must not lay the others open.
 func (t *Table) stranded(g *group, free, size vec.Vec, before, after float64) float64 {
-	var was, is float64
+	var was, is, starved float64
 	for _, s := range g.supports {
 		n := &t.needs[s.kind]
-		was = max(was, s.cost(n, free[s.kind], before))
-		is = max(is, s.cost(n, free[s.kind]-size[s.kind], after))
+		room, left := float64(max(free[s.kind], 0)), float64(max(free[s.kind]-size[s.kind], 0))
+		was, is = max(was, n.cost(room, before)), max(is, n.cost(left, after))
+		starved += s.starved(left, after) - s.starved(room, before)
 	}
-	return is - was
-}
-
-func (s support) cost(n *need, free int64, devices float64) float64 {
-	room := float64(max(free, 0))
-	var cost float64
-	if starved := devices - float64(room*s.serves); starved > 0 {
-		cost = float64(starveWeight * starved)
-	}
-	if n.mean > 0 && devices > 0 {
-		cost += float64(n.cost(room, devices))
-	}
-	return cost
+	return is - was + starved
 }
