@@ -77,6 +77,28 @@ func TestAPageStandsAloneAndKeepsNamesAsText(t *testing.T) {
 	assert.Contains(t, both.String(), `class="worse"`)
 }
 
+func TestUsageShowsWhatWaitsAndEachLimit(t *testing.T) {
+	r := run(t, `
+config: {countedResources: [memory], queues: [{name: capped, guarantee: 25%, max: 50%}, {name: free}]}
+nodes: [{name: n, count: 2, resources: {cpu: 16, memory: 64Gi}}, {name: late, at: 5m, resources: {cpu: 16, memory: 64Gi}}]
+apps:
+  - {name: a, queue: root.capped, requests: [{count: 200, resources: {cpu: 1, memory: 8Gi}}]}
+  - {name: b, queue: root.free, requests: [{resources: {cpu: 1, memory: 8Gi}}]}
+until: 8m`)
+	p := newPlotter(results.Compare([]string{""}, []*results.Report{r}))
+	of := func(queue, resource string) usage {
+		return p.usageOf(results.Track{Queue: queue, Pool: "default", Resource: resource}, p.Runs[0])
+	}
+	ends := func(values []float64) []float64 { return []float64{values[0], values[len(values)-1]} }
+	const gi = 1 << 30
+	assert.Equal(t, []float64{32, 48}, ends(of("root", "cpu").max), "the cluster's size in a resource that is not counted")
+	assert.Equal(t, []float64{192, 188}, ends(of("root", "cpu").waiting), "more than the cluster has")
+	assert.Equal(t, []float64{64 * gi, 96 * gi}, ends(of("root.capped", "memory").max))
+	assert.Equal(t, []float64{32 * gi, 48 * gi}, ends(of("root.capped", "memory").guarantee))
+	assert.Nil(t, of("root.free", "memory").max)
+	assert.Nil(t, of("root.capped", "cpu").guarantee)
+}
+
 func TestRunsInWhichLittleHappens(t *testing.T) {
 	const node = "nodes: [{name: n, resources: {cpu: 1}}]\n"
 	for _, text := range []string{node, node + "apps: [{name: a, requests: [{resources: {cpu: 1}}]}]", node + "until: 1ns"} {

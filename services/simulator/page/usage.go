@@ -6,8 +6,6 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/go-analyze/charts"
-
 	"github.com/heddle-sched/heddle/internal/report"
 	"github.com/heddle-sched/heddle/internal/resource"
 	"github.com/heddle-sched/heddle/services/scheduler/config"
@@ -23,13 +21,24 @@ const (
 // headroom keeps a full plot from touching its top.
 const headroom = 1.04
 
-var usageLegend = []legendEntry{{"held", "#6a9fdc"}, {"asked for and waiting", "#f0b254"}, {"guarantee (for the whole cluster, its size)", "#1c2430"}}
+var (
+	held      = legendEntry{"held", "#6a9fdc"}
+	waiting   = legendEntry{"asked for and waiting", "#f0b254"}
+	guarantee = legendEntry{"guarantee", "#1c2430"}
+	ceiling   = legendEntry{"max (for the whole cluster, its size)", "#c8372d"}
+)
+
+// The heights of a plot of usage, and of the strip above it that shows what waits.
+const (
+	usageHeight   = 170
+	waitingHeight = 70
+)
 
 func (p *plotter) usageSection() section {
 	s := section{
 		Title: "Usage against guarantee",
 		Intro: "Each point is a mean over " + results.Duration(p.time.slice()) + ". " +
-			"What a queue holds above the line is borrowed. What waits is drawn on top, up to the size of the cluster.",
+			"What a queue holds above its guarantee is borrowed. What waits is drawn above, to a scale of its own.",
 	}
 	leaves := results.Leaves(p.Queues())
 	if len(leaves) > maxQueues {
@@ -41,7 +50,7 @@ func (p *plotter) usageSection() section {
 		queues = append(queues, leaf.Name)
 	}
 	tracks := p.usedTracks()
-	row := plotRow{Legend: usageLegend, Columns: min(len(p.Runs), 3)}
+	row := plotRow{Legend: []legendEntry{held, waiting, guarantee, ceiling}, Columns: min(len(p.Runs), 3)}
 	if len(p.Runs) == 1 {
 		row.Columns = max(len(tracks[config.RootName]), 2)
 	}
@@ -82,54 +91,62 @@ func (p *plotter) usedTracks() map[string][]results.Track {
 	return tracks
 }
 
-// drawUsage adds a plot of the track for each run.
-func (p *plotter) drawUsage(row *plotRow, track results.Track) {
-	whole := func(value int64) float64 { return resource.Whole(track.Resource, value) }
-	var cluster int64
-	for _, point := range p.Runs[0].Report.History.Usage[results.Track{Queue: config.RootName, Pool: track.Pool, Resource: track.Resource}] {
-		cluster = max(cluster, point.Guarantee, point.Used)
-	}
-	var top float64
-	series := make([][][]float64, len(p.Runs))
-	for i, run := range p.Runs {
-		for _, value := range []func(results.Point) float64{
-			func(at results.Point) float64 { return whole(at.Used) },
-			func(at results.Point) float64 { return whole(max(min(at.Used+at.Asked, cluster), at.Used)) },
-			func(at results.Point) float64 { return whole(at.Guarantee) },
-		} {
-			series[i] = append(series[i], p.time.means(run.Report.History.Usage[track], run.Seconds, value))
-		}
-		top = max(top, headroom*highest(series[i]...))
-	}
-	y := newAxis(top, plainUnits, valueSteps)
-	if resource.InBytes(track.Resource) {
-		y = newAxis(top, byteUnits, valueSteps)
-	}
-	for i, run := range p.Runs {
-		held, wanted, guarantee := series[i][0], series[i][1], series[i][2]
-		areas := p.lines([]legendEntry{usageLegend[1], usageLegend[0]}, [][]float64{grounded(wanted), grounded(held)}, y)
-		areas.FillArea, areas.FillOpacity, areas.LineStrokeWidth = new(true), 255, 0.1
-		// A chart fills all of its series or none, so the guarantee is a second chart over the first.
-		line := p.lines(usageLegend[2:], [][]float64{guarantee}, y)
-		line.Theme = line.Theme.WithBackgroundColor(charts.ColorTransparent).WithAxisSplitLineColor(charts.ColorTransparent)
-		line.XAxis.LabelFontStyle.FontColor, line.YAxis[0].LabelFontStyle.FontColor = invisible, invisible
-		p.draw(row, usageCaption(track, run.Config), 190, func(painter *charts.Painter) error {
-			return cmp.Or(painter.LineChart(areas), painter.LineChart(line))
+// usage is one track in one run, as the plot's points. A line is nil where there is none to draw.
+type usage struct{ held, waiting, guarantee, max []float64 }
+
+func (p *plotter) usageOf(track results.Track, run results.Variant) usage {
+	means := func(track results.Track, value func(results.Point) int64) []float64 {
+		return p.time.means(run.Report.History.Usage[track], run.Seconds, func(at results.Point) float64 {
+			return resource.Whole(track.Resource, value(at))
 		})
 	}
+	limit := func(at results.Point) int64 { return at.Max }
+	u := usage{
+		held:      means(track, func(at results.Point) int64 { return at.Used }),
+		waiting:   means(track, func(at results.Point) int64 { return at.Asked }),
+		guarantee: means(track, func(at results.Point) int64 { return at.Guarantee }),
+		max:       means(track, limit),
+	}
+	if track.Queue == config.RootName || highest(u.guarantee) == 0 {
+		u.guarantee = nil
+	}
+	// A max that is the whole cluster would only flatten the plot of a queue that stays far below it.
+	cluster := results.Track{Queue: config.RootName, Pool: track.Pool, Resource: track.Resource}
+	far := highest(u.held) < highest(u.max)/2 && slices.Equal(u.max, means(cluster, limit))
+	if track != cluster && (far || highest(u.max) == 0) {
+		u.max = nil
+	}
+	return u
 }
 
-// grounded turns missing values into zeros, since an area cannot be filled across them.
-func grounded(values []float64) []float64 {
-	return report.All(values, func(value float64) float64 {
-		if value == charts.GetNullValue() {
-			return 0
+// drawUsage adds a plot of the track for each run.
+func (p *plotter) drawUsage(row *plotRow, track results.Track) {
+	runs := report.All(p.Runs, func(run results.Variant) usage { return p.usageOf(track, run) })
+	var top, mostWaiting float64
+	for _, u := range runs {
+		top, mostWaiting = max(top, highest(u.held, u.guarantee, u.max)), max(mostWaiting, highest(u.waiting))
+	}
+	units := plainUnits
+	if resource.InBytes(track.Resource) {
+		units = byteUnits
+	}
+	y, above := newAxis(headroom*top, units, valueSteps), newAxis(mostWaiting, units, 2)
+	for i, u := range runs {
+		layers := []layer{{p.area(held, u.held, y), y, waitingHeight, usageHeight}}
+		for _, line := range []struct {
+			entry  legendEntry
+			values []float64
+		}{{guarantee, u.guarantee}, {ceiling, u.max}} {
+			if line.values != nil {
+				layers = append(layers, layer{p.overlay(line.entry, line.values, y), y, waitingHeight, usageHeight})
+			}
 		}
-		return value
-	})
+		strip := p.area(waiting, u.waiting, above)
+		strip.XAxis.Show = new(false)
+		layers = append(layers, layer{strip, above, 0, waitingHeight})
+		p.draw(row, usageCaption(track, p.Runs[i].Config), waitingHeight+usageHeight, stack(layers))
+	}
 }
-
-var invisible = charts.ColorWhite.WithAlpha(1)
 
 func usageCaption(track results.Track, run string) string {
 	caption := track.Queue + " · " + track.Resource

@@ -35,7 +35,7 @@ type Point struct {
 type place struct{ queue, pool string }
 
 type tracked struct {
-	max resource.List
+	guarantee, max resource.List
 	// resources are those that it has a track for.
 	resources []string
 }
@@ -46,6 +46,12 @@ func newHistory() *History {
 
 // settle records the standings that have changed in an instant.
 func (h *History) settle(c *core.Core, changed []model.Standing, now time.Duration) {
+	for _, s := range changed {
+		// Root's guarantee is the pool in the resources that count, and every max follows those.
+		if t := h.places[place{s.Queue, s.Pool}]; t != nil && s.Queue == config.RootName && !slices.Equal(t.guarantee, s.Guarantee) {
+			h.resized = true
+		}
+	}
 	if h.resized {
 		h.resized = false
 		for _, q := range c.Queues() {
@@ -80,6 +86,7 @@ func (h *History) recordLimits(c *core.Core, q model.QueueStatus, now time.Durat
 
 func (h *History) record(s model.Standing, now time.Duration) {
 	t := h.places[place{s.Queue, s.Pool}]
+	t.guarantee = s.Guarantee
 	for _, list := range []resource.List{s.Used, s.Asked, s.Guarantee, t.max} {
 		for _, a := range list {
 			if !slices.Contains(t.resources, a.Name) {
