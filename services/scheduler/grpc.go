@@ -23,7 +23,7 @@ func (s *Server) newGRPCServer() *grpc.Server {
 		grpc.KeepaliveEnforcementPolicy(keepalive.EnforcementPolicy{MinTime: heddlev1.KeepaliveTime / 2, PermitWithoutStream: true}),
 	)
 	server := grpc.NewServer(append(options, s.options.GRPC...)...)
-	heddlev1.RegisterSchedulerServiceServer(server, s.api)
+	server.RegisterService(s.intake.Service(heddlev1.SchedulerService_ServiceDesc), s.api)
 	heddlev1.RegisterAgentServiceServer(server, agentService{server: s})
 	healthpb.RegisterHealthServer(server, s.health)
 	reflection.Register(server)

@@ -24,6 +24,7 @@ import (
 	heddlev1 "github.com/heddle-sched/heddle/proto/heddle/v1"
 	"github.com/heddle-sched/heddle/services/scheduler/rpc/api"
 	"github.com/heddle-sched/heddle/services/scheduler/rpc/auth"
+	"github.com/heddle-sched/heddle/services/scheduler/rpc/intake"
 	"github.com/heddle-sched/heddle/services/scheduler/term/election"
 )
 
@@ -41,6 +42,7 @@ const (
 type Server struct {
 	options   Options
 	guard     *auth.Guard
+	intake    *intake.Intake
 	candidate election.Candidate
 	api       *api.Service
 	health    *health.Server
@@ -60,7 +62,7 @@ func New(options Options) (*Server, error) {
 	if err := options.complete(); err != nil {
 		return nil, err
 	}
-	s := &Server{options: options, health: health.NewServer(), mux: http.NewServeMux(), ready: make(chan struct{})}
+	s := &Server{options: options, intake: intake.New(), health: health.NewServer(), mux: http.NewServeMux(), ready: make(chan struct{})}
 	s.markReady = sync.OnceFunc(func() { close(s.ready) })
 	s.api = api.New(s.leading, options.Version)
 	s.setTerm(nil)
@@ -176,7 +178,7 @@ func (s *Server) Run(ctx context.Context) error {
 
 func (s *Server) newHTTPServer() *http.Server {
 	return &http.Server{
-		Handler:           s.guard.HTTP(s.mux),
+		Handler:           s.guard.HTTP(s.intake.HTTP(s.mux)),
 		ReadHeaderTimeout: headerTimeout,
 		ReadTimeout:       requestTimeout,
 		IdleTimeout:       idleTimeout,

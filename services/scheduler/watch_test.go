@@ -114,13 +114,13 @@ func TestAWatcherThatStallsHoldsNobodyUpAndGetsASnapshot(t *testing.T) {
 	require.Equal(t, 2+count, described, "the node, the application and every container")
 }
 
-func TestWatchersAreLimitedAndTheirPlacesComeBack(t *testing.T) {
+func TestATenantsWatchersAreLimitedAndTheirPlacesComeBack(t *testing.T) {
 	t.Parallel()
 	c := start(t, scheduler.Options{})
 	c.submit("etl", "", 1)
 	ctx, leave := context.WithCancel(c.ctx)
 	defer leave()
-	watches := make([]heddlev1.SchedulerService_WatchEventsClient, api.MaxWatchers)
+	watches := make([]heddlev1.SchedulerService_WatchEventsClient, api.MaxWatchers/2)
 	for i := range watches {
 		var err error
 		watches[i], err = c.WatchEvents(ctx, &heddlev1.WatchEventsRequest{})
@@ -130,7 +130,9 @@ func TestWatchersAreLimitedAndTheirPlacesComeBack(t *testing.T) {
 		receive(t, watch)
 	}
 	oneMore := func() error { return errorOf(call(c, c.WatchApplication, `name: "etl"`).Recv()) }
-	requireCode(t, codes.ResourceExhausted, oneMore(), "watchers")
+	requireCode(t, codes.ResourceExhausted, oneMore(), "has 5000 watchers")
+	other := dial(t, c.Server, grpc.WithTransportCredentials(insecure.NewCredentials()))
+	receive(t, call(other, other.WatchApplication, `name: "etl"`))
 	leave()
 	c.until("a watcher is admitted", func() bool { return oneMore() == nil })
 }

@@ -17,7 +17,7 @@ import (
 	"github.com/heddle-sched/heddle/services/scheduler/http/local"
 	"github.com/heddle-sched/heddle/services/scheduler/model"
 	"github.com/heddle-sched/heddle/services/scheduler/rpc/rpcerror"
-	"github.com/heddle-sched/heddle/services/scheduler/term/writer"
+	"github.com/heddle-sched/heddle/services/scheduler/tenant"
 )
 
 func startAndEnd(queue string) []model.Event {
@@ -38,7 +38,7 @@ func TestAScrapeThatCannotReadSaysWhy(t *testing.T) {
 	standby := scrape(rpcerror.NotLeader("elsewhere"))
 	assert.Contains(t, standby.Body.String(), "\nheddle_leader 0\n")
 	assert.NotContains(t, standby.Body.String(), "heddle_nodes{")
-	assert.Equal(t, http.StatusServiceUnavailable, scrape(rpcerror.From(writer.ErrOverloaded)).Code)
+	assert.Equal(t, http.StatusServiceUnavailable, scrape(rpcerror.From(tenant.ErrOverloaded)).Code)
 }
 
 func TestHistoryIsShownForQueuesAndAsExtremesForUsers(t *testing.T) {

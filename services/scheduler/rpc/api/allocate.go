@@ -12,6 +12,7 @@ import (
 	"github.com/heddle-sched/heddle/services/scheduler/model"
 	"github.com/heddle-sched/heddle/services/scheduler/rpc/rpcerror"
 	"github.com/heddle-sched/heddle/services/scheduler/rpc/wire"
+	"github.com/heddle-sched/heddle/services/scheduler/tenant"
 	"github.com/heddle-sched/heddle/services/scheduler/term/writer"
 )
 
@@ -34,10 +35,11 @@ func (s *Service) Allocate(ctx context.Context, request *heddlev1.AllocateReques
 	}
 	wait := min(request.GetWait().AsDuration(), MaxWait)
 	if wait > 0 {
-		if err := s.addWatcher(); err != nil {
+		remove, err := s.addWatcher(ctx)
+		if err != nil {
 			return nil, err
 		}
-		defer s.removeWatcher()
+		defer remove()
 	}
 
 	var (
@@ -77,7 +79,7 @@ func (s *Service) Allocate(ctx context.Context, request *heddlev1.AllocateReques
 		}
 		wait = 0
 		// If the writer is too busy, the first look still makes a true answer.
-		if err := t.Writer.Read(ctx, costLookup, look); err != nil && !errors.Is(err, writer.ErrOverloaded) {
+		if err := t.Writer.Read(ctx, costLookup, look); err != nil && !errors.Is(err, tenant.ErrOverloaded) {
 			return nil, rpcerror.From(err)
 		}
 	}

@@ -5,11 +5,8 @@ package api
 
 import (
 	"context"
-	"sync/atomic"
 	"time"
 
-	"google.golang.org/grpc/codes"
-	"google.golang.org/grpc/status"
 	"google.golang.org/protobuf/proto"
 
 	heddlev1 "github.com/heddle-sched/heddle/proto/heddle/v1"
@@ -22,9 +19,6 @@ import (
 	"github.com/heddle-sched/heddle/services/scheduler/term/feed"
 	"github.com/heddle-sched/heddle/services/scheduler/term/writer"
 )
-
-// MaxWatchers bounds the watches and the Allocate calls that are waiting for news.
-const MaxWatchers = 10_000
 
 // What commands cost the writer, in rows touched, where that is not known beforehand.
 const (
@@ -44,16 +38,14 @@ type Term struct {
 // Service implements SchedulerService across terms.
 type Service struct {
 	heddlev1.UnimplementedSchedulerServiceServer
-	leading  func() (*Term, error)
-	version  string
-	watchers atomic.Int64
-	// dryRun admits one at a time: each takes a processor and a copy of the cluster.
-	dryRun chan struct{}
+	leading func() (*Term, error)
+	version string
+	shares
 }
 
 // New returns the handlers. Leading returns the present term, or the status that a non-leader answers with.
 func New(leading func() (*Term, error), version string) *Service {
-	return &Service{leading: leading, version: version, dryRun: make(chan struct{}, 1)}
+	return &Service{leading: leading, version: version, shares: newShares()}
 }
 
 // begin is the first step of every handler.
@@ -63,16 +55,6 @@ func (s *Service) begin(request proto.Message) (*Term, error) {
 	}
 	return s.leading()
 }
-
-func (s *Service) addWatcher() error {
-	if s.watchers.Add(1) > MaxWatchers {
-		s.removeWatcher()
-		return status.Errorf(codes.ResourceExhausted, "the limit of %d watchers has been reached", MaxWatchers)
-	}
-	return nil
-}
-
-func (s *Service) removeWatcher() { s.watchers.Add(-1) }
 
 // read returns what view finds on the writer.
 func read[Result any](ctx context.Context, t *Term, cost int, view func(*core.Core) (Result, error)) (Result, error) {
@@ -106,12 +88,11 @@ func (t *Term) snapshot(ctx context.Context) (*store.Snapshot, error) {
 
 // forecast runs a dry run on a copy of the cluster, away from the writer.
 func (s *Service) forecast(ctx context.Context, t *Term, dry func(*store.Snapshot, model.Time) (core.Forecast, error)) (core.Forecast, error) {
-	select {
-	case s.dryRun <- struct{}{}:
-		defer func() { <-s.dryRun }()
-	case <-ctx.Done():
-		return core.Forecast{}, rpcerror.From(ctx.Err())
+	done, err := s.dryRuns.Take(ctx)
+	if err != nil {
+		return core.Forecast{}, rpcerror.From(err)
 	}
+	defer done()
 	snapshot, err := t.snapshot(ctx)
 	if err != nil {
 		return core.Forecast{}, err

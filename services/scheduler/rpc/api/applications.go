@@ -1,6 +1,7 @@
 package api
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -11,6 +12,7 @@ import (
 	"github.com/heddle-sched/heddle/services/scheduler/rpc/rpcerror"
 	"github.com/heddle-sched/heddle/services/scheduler/rpc/wire"
 	"github.com/heddle-sched/heddle/services/scheduler/store"
+	"github.com/heddle-sched/heddle/services/scheduler/tenant"
 )
 
 // SubmitApplication implements the RPC.
@@ -26,6 +28,7 @@ func (s *Service) SubmitApplication(ctx context.Context, request *heddlev1.Submi
 	if spec.User, spec.Groups, err = auth.Caller(ctx).Submitter(spec.User, spec.Groups); err != nil {
 		return nil, err
 	}
+	ctx = tenant.WithUser(ctx, cmp.Or(spec.User, core.DefaultUser))
 	if request.GetDryRun() {
 		return s.drySubmit(ctx, t, spec, request.GetSkipForecast())
 	}

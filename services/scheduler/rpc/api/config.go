@@ -22,6 +22,11 @@ func versionOf(yaml []byte) string {
 
 // GetConfig implements the RPC.
 func (s *Service) GetConfig(ctx context.Context, request *heddlev1.GetConfigRequest) (*heddlev1.GetConfigResponse, error) {
+	done, err := s.listTurn(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer done()
 	t, err := s.begin(request)
 	if err != nil {
 		return nil, err

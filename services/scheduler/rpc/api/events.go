@@ -14,7 +14,12 @@ import (
 )
 
 // ListEvents implements the RPC.
-func (s *Service) ListEvents(_ context.Context, request *heddlev1.ListEventsRequest) (*heddlev1.ListEventsResponse, error) {
+func (s *Service) ListEvents(ctx context.Context, request *heddlev1.ListEventsRequest) (*heddlev1.ListEventsResponse, error) {
+	done, err := s.listTurn(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer done()
 	t, err := s.begin(request)
 	if err != nil {
 		return nil, err
@@ -38,10 +43,11 @@ func (s *Service) WatchEvents(request *heddlev1.WatchEventsRequest, stream heddl
 	if err != nil {
 		return err
 	}
-	if err := s.addWatcher(); err != nil {
+	remove, err := s.addWatcher(stream.Context())
+	if err != nil {
 		return err
 	}
-	defer s.removeWatcher()
+	defer remove()
 
 	at, known := t.Feed.Position(request.GetCursor())
 	if request.GetCursor() == "" {
@@ -53,7 +59,7 @@ func (s *Service) WatchEvents(request *heddlev1.WatchEventsRequest, stream heddl
 	for {
 		events, changed, kept := t.Feed.Since(at)
 		if !known || !kept {
-			if at, err = t.sendSnapshot(stream, request.GetFilter()); err != nil {
+			if at, err = s.sendSnapshot(t, stream, request.GetFilter()); err != nil {
 				return err
 			}
 			known, told, greeted = true, at, true
@@ -68,7 +74,7 @@ func (s *Service) WatchEvents(request *heddlev1.WatchEventsRequest, stream heddl
 		}
 		// A caller whose filter lets nothing through still needs a cursor that is fresh enough to resume from.
 		if !greeted || len(allowed) > 0 || at-told > feed.Kept/10 {
-			if err := stream.Send(&heddlev1.WatchEventsResponse{Cursor: t.Feed.Cursor(at), Events: convertInTurn(allowed)}); err != nil {
+			if err := s.sendEvents(stream, &heddlev1.WatchEventsResponse{Cursor: t.Feed.Cursor(at)}, allowed); err != nil {
 				return err
 			}
 			told, greeted = at, true
@@ -85,8 +91,15 @@ func (s *Service) WatchEvents(request *heddlev1.WatchEventsRequest, stream heddl
 	}
 }
 
+func (s *Service) sendEvents(stream heddlev1.SchedulerService_WatchEventsServer, message *heddlev1.WatchEventsResponse, events []model.Event) (err error) {
+	if message.Events, err = s.convertInTurn(stream.Context(), events); err != nil {
+		return err
+	}
+	return stream.Send(message)
+}
+
 // sendSnapshot describes the present as events, and returns the position that it was taken at.
-func (t *Term) sendSnapshot(stream heddlev1.SchedulerService_WatchEventsServer, filter *heddlev1.EventFilter) (feed.Position, error) {
+func (s *Service) sendSnapshot(t *Term, stream heddlev1.SchedulerService_WatchEventsServer, filter *heddlev1.EventFilter) (feed.Position, error) {
 	var at feed.Position
 	snapshot, err := read(stream.Context(), t, costLookup, func(c *core.Core) (*store.Snapshot, error) {
 		at = t.Feed.End()
@@ -95,22 +108,30 @@ func (t *Term) sendSnapshot(stream heddlev1.SchedulerService_WatchEventsServer, 
 	if err != nil {
 		return 0, err
 	}
-	message := &heddlev1.WatchEventsResponse{Snapshot: true}
-	var part []model.Event
-	for e := range describe(snapshot.Read(), t.Writer.Now()) {
-		if !allows(filter, &e) {
-			continue
+	next, stop := iter.Pull(matching(describe(snapshot.Read(), t.Writer.Now()), func(e model.Event) bool { return allows(filter, &e) }))
+	defer stop()
+	for first, more := true, true; more; first = false {
+		done, err := s.listTurn(stream.Context())
+		if err != nil {
+			return 0, err
 		}
-		if part = append(part, e); len(part) == eventsPerMessage {
-			message.Events, part = convertInTurn(part), part[:0]
-			if err := stream.Send(message); err != nil {
-				return 0, err
+		var part []model.Event
+		for more && len(part) < eventsPerMessage {
+			var e model.Event
+			if e, more = next(); more {
+				part = append(part, e)
 			}
-			message = &heddlev1.WatchEventsResponse{}
+		}
+		done()
+		message := &heddlev1.WatchEventsResponse{Snapshot: first}
+		if !more {
+			message.Cursor = t.Feed.Cursor(at)
+		}
+		if err := s.sendEvents(stream, message, part); err != nil {
+			return 0, err
 		}
 	}
-	message.Events, message.Cursor = convertInTurn(part), t.Feed.Cursor(at)
-	return at, stream.Send(message)
+	return at, nil
 }
 
 func describe(rows store.Reader, now model.Time) iter.Seq[model.Event] {

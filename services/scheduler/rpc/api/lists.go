@@ -20,11 +20,13 @@ var (
 	appListing = listing[*model.App, model.AppStatus, *heddlev1.Application]{
 		key:     func(app *model.App) string { return app.ID.String() },
 		status:  func(c *core.Core, app *model.App) (model.AppStatus, bool) { return c.AppStatus(app.ID) },
+		parts:   func(app model.AppStatus) int { return len(app.Requests) },
 		convert: wire.AppStatus,
 	}
 	nodeListing = listing[*model.Node, model.NodeStatus, *heddlev1.Node]{
 		key:     func(node *model.Node) string { return node.Name },
 		status:  func(c *core.Core, node *model.Node) (model.NodeStatus, bool) { return c.NodeStatus(node.Name) },
+		parts:   func(model.NodeStatus) int { return 0 },
 		convert: wire.NodeStatus,
 	}
 	queueListing = listing[string, model.QueueStatus, *heddlev1.Queue]{
@@ -33,6 +35,7 @@ var (
 			queue, err := c.QueueStatus(path)
 			return queue, err == nil
 		},
+		parts:   func(queue model.QueueStatus) int { return len(queue.Pools) + len(queue.Users) },
 		convert: wire.Queue,
 	}
 )
@@ -68,6 +71,11 @@ func (t *Term) explainEmpty(ctx context.Context, listed int, queue string) error
 
 // ListApplications implements the RPC.
 func (s *Service) ListApplications(ctx context.Context, request *heddlev1.ListApplicationsRequest) (*heddlev1.ListApplicationsResponse, error) {
+	done, err := s.listTurn(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer done()
 	t, rows, after, err := beginList(ctx, s, request, model.ParseAppID)
 	if err != nil {
 		return nil, err
@@ -100,6 +108,11 @@ func (s *Service) ListApplications(ctx context.Context, request *heddlev1.ListAp
 
 // ListNodes implements the RPC.
 func (s *Service) ListNodes(ctx context.Context, request *heddlev1.ListNodesRequest) (*heddlev1.ListNodesResponse, error) {
+	done, err := s.listTurn(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer done()
 	t, rows, after, err := beginList(ctx, s, request, asText)
 	if err != nil {
 		return nil, err
@@ -127,6 +140,11 @@ func (s *Service) ListNodes(ctx context.Context, request *heddlev1.ListNodesRequ
 
 // ListQueues implements the RPC.
 func (s *Service) ListQueues(ctx context.Context, request *heddlev1.ListQueuesRequest) (*heddlev1.ListQueuesResponse, error) {
+	done, err := s.listTurn(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer done()
 	t, rows, after, err := beginList(ctx, s, request, asText)
 	if err != nil {
 		return nil, err
@@ -169,6 +187,11 @@ func comparePaths(a, b string) int {
 
 // ListContainers implements the RPC.
 func (s *Service) ListContainers(ctx context.Context, request *heddlev1.ListContainersRequest) (*heddlev1.ListContainersResponse, error) {
+	done, err := s.listTurn(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer done()
 	t, rows, after, err := beginList(ctx, s, request, model.ParseContainerID)
 	if err != nil {
 		return nil, err

@@ -21,6 +21,8 @@ const (
 	MaxPageSize     = 5000
 	// maxPageBytes keeps a page under the 4 MiB that gRPC clients accept by default.
 	maxPageBytes = 3 << 20
+	// maxPageParts ends a page of large rows early, to bound its time on the writer.
+	maxPageParts = 4 * MaxPageSize
 )
 
 var errPageToken = status.Error(codes.InvalidArgument, "page_token: is not the next_page_token of an earlier page of this list")
@@ -86,7 +88,9 @@ func fit[Row any, Message proto.Message](rows []Row, convert func(Row) Message) 
 type listing[Row, Status any, Message proto.Message] struct {
 	key func(Row) string
 	// status adds the live figures, on the writer. It is not ok for a row that has gone since the snapshot.
-	status  func(*core.Core, Row) (Status, bool)
+	status func(*core.Core, Row) (Status, bool)
+	// parts counts what a row has figures for, beside itself.
+	parts   func(Status) int
 	convert func(Status) Message
 }
 
@@ -96,9 +100,14 @@ func (l listing[Row, Status, Message]) page(ctx context.Context, t *Term, rows i
 	var present []Row
 	statuses, err := read(ctx, t, len(page), func(c *core.Core) ([]Status, error) {
 		statuses := make([]Status, 0, len(page))
-		for _, row := range page {
+		parts := 0
+		for i, row := range page {
+			if parts > maxPageParts {
+				page, more = page[:i], true
+				break
+			}
 			if status, ok := l.status(c, row); ok {
-				present, statuses = append(present, row), append(statuses, status)
+				present, statuses, parts = append(present, row), append(statuses, status), parts+l.parts(status)
 			}
 		}
 		return statuses, nil

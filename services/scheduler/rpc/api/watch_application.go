@@ -20,10 +20,11 @@ func (s *Service) WatchApplication(request *heddlev1.WatchApplicationRequest, st
 	if err != nil {
 		return err
 	}
-	if err := s.addWatcher(); err != nil {
+	remove, err := s.addWatcher(ctx)
+	if err != nil {
 		return err
 	}
-	defer s.removeWatcher()
+	defer remove()
 
 	var sent *heddlev1.Application
 	for cursor := request.GetCursor(); ; {
@@ -47,7 +48,7 @@ func (s *Service) WatchApplication(request *heddlev1.WatchApplicationRequest, st
 		cursor = t.Feed.Cursor(found.next)
 		app := wire.AppStatus(found.app)
 		if found.snapshot || len(found.events) > 0 || !proto.Equal(app, sent) {
-			if err := sendNews(stream, found, app, cursor); err != nil {
+			if err := s.sendNews(stream, found, app, cursor); err != nil {
 				return err
 			}
 			sent = app
@@ -68,12 +69,16 @@ func (s *Service) WatchApplication(request *heddlev1.WatchApplicationRequest, st
 }
 
 // sendNews splits a large snapshot over several messages, of which only the last has the cursor.
-func sendNews(stream heddlev1.SchedulerService_WatchApplicationServer, found news, app *heddlev1.Application, cursor string) error {
+func (s *Service) sendNews(stream heddlev1.SchedulerService_WatchApplicationServer, found news, app *heddlev1.Application, cursor string) error {
 	events := found.all()
 	for first := true; first || len(events) > 0; first = false {
 		part := events[:min(len(events), eventsPerMessage)]
 		events = events[len(part):]
-		message := &heddlev1.WatchApplicationResponse{Snapshot: first && found.snapshot, Application: app, Events: convertInTurn(part)}
+		converted, err := s.convertInTurn(stream.Context(), part)
+		if err != nil {
+			return err
+		}
+		message := &heddlev1.WatchApplicationResponse{Snapshot: first && found.snapshot, Application: app, Events: converted}
 		if len(events) == 0 {
 			message.Cursor = cursor
 		}

@@ -31,11 +31,11 @@ func (g *Guard) screen(ctx context.Context, info *tap.Info) (context.Context, er
 	if !listed {
 		return ctx, nil // gRPC answers UNIMPLEMENTED, or the interceptors refuse it.
 	}
-	_, err := g.admit(proofOfCall(ctx), right, info.FullMethodName)
+	id, err := g.admit(proofOfCall(ctx), right, info.FullMethodName)
 	if err != nil && g.options.Refused != nil {
 		g.options.Refused(info.FullMethodName, err)
 	}
-	return ctx, err
+	return withCaller(ctx, id), err
 }
 
 func (g *Guard) unary(ctx context.Context, request any, info *grpc.UnaryServerInfo, handle grpc.UnaryHandler) (any, error) {

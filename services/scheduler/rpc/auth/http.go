@@ -12,6 +12,8 @@ import (
 
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
+
+	"github.com/heddle-sched/heddle/services/scheduler/tenant"
 )
 
 // HTTP puts a handler behind the guard. A browser logs in with any user name
@@ -45,7 +47,7 @@ func (g *Guard) HTTP(next http.Handler) http.Handler {
 		case !reads(r) && !sendsJSON(r):
 			http.Error(w, "a POST needs the header Content-Type: application/json", http.StatusUnsupportedMediaType)
 		default:
-			ctx := context.WithValue(withCaller(r.Context(), id), passKey{}, pass{g, presented})
+			ctx := context.WithValue(withCaller(tenant.WithConnection(r.Context(), r.RemoteAddr), id), passKey{}, pass{g, presented})
 			next.ServeHTTP(w, r.WithContext(ctx))
 		}
 	})

@@ -9,6 +9,7 @@ import (
 	"google.golang.org/grpc/status"
 
 	"github.com/heddle-sched/heddle/internal/credentials"
+	"github.com/heddle-sched/heddle/services/scheduler/tenant"
 )
 
 // Role decides which calls an identity may make.
@@ -36,6 +37,9 @@ func Caller(ctx context.Context) Identity {
 }
 
 func withCaller(ctx context.Context, id Identity) context.Context {
+	if id.Verified {
+		ctx = tenant.WithUser(ctx, id.User)
+	}
 	return context.WithValue(ctx, callerKey{}, id)
 }
 

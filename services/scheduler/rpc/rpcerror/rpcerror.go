@@ -15,6 +15,7 @@ import (
 	heddlev1 "github.com/heddle-sched/heddle/proto/heddle/v1"
 	"github.com/heddle-sched/heddle/services/scheduler/journal"
 	"github.com/heddle-sched/heddle/services/scheduler/model"
+	"github.com/heddle-sched/heddle/services/scheduler/tenant"
 	"github.com/heddle-sched/heddle/services/scheduler/term/writer"
 )
 
@@ -39,7 +40,7 @@ var plain = []struct {
 // From converts an error of the core, the writer or a context. A status, and nil, stay as they are.
 func From(err error) error {
 	switch {
-	case errors.Is(err, writer.ErrOverloaded):
+	case errors.Is(err, tenant.ErrOverloaded):
 		retry := &errdetails.RetryInfo{RetryDelay: durationpb.New(overloadRetryDelay)}
 		return detailed(codes.ResourceExhausted, err.Error(), info(heddlev1.ReasonOverloaded), retry)
 	case errors.Is(err, journal.ErrFull):

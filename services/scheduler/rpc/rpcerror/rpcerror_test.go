@@ -14,6 +14,7 @@ import (
 	"github.com/heddle-sched/heddle/services/scheduler/journal"
 	"github.com/heddle-sched/heddle/services/scheduler/model"
 	"github.com/heddle-sched/heddle/services/scheduler/rpc/rpcerror"
+	"github.com/heddle-sched/heddle/services/scheduler/tenant"
 	"github.com/heddle-sched/heddle/services/scheduler/term/writer"
 )
 
@@ -23,7 +24,7 @@ func TestClientsCanTellWhatToDoNext(t *testing.T) {
 		rpcerror.NotLeader("b:7070"): "Unavailable heddle NOT_LEADER map[leader:b:7070]",
 		rpcerror.NotLeader(""):       "Unavailable heddle NOT_LEADER map[]",
 		writer.ErrStopped:            "Unavailable",
-		writer.ErrOverloaded:         "ResourceExhausted heddle OVERLOADED map[] after 100ms",
+		tenant.ErrOverloaded:         "ResourceExhausted heddle OVERLOADED map[] after 100ms",
 		writer.ErrJournal:            "Unavailable heddle JOURNAL_FAILED map[]",
 		errors.Join(writer.ErrJournal, journal.ErrFull): "ResourceExhausted heddle JOURNAL_FAILED map[]",
 		// etcd's client passes on some statuses as they are.

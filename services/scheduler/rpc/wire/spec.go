@@ -42,18 +42,26 @@ func ParseSpec(m *heddlev1.ApplicationSpec) (model.AppSpec, error) {
 			return model.AppSpec{}, fmt.Errorf("requests[%d].%w", i, err)
 		}
 	}
+	if err := spec.CheckSize(); err != nil {
+		return model.AppSpec{}, fmt.Errorf("requests: %w", err)
+	}
 	return spec, nil
 }
 
 // ParseAsks reads the asks of an Allocate call.
 func ParseAsks(messages []*heddlev1.Ask) ([]core.Ask, error) {
 	asks := make([]core.Ask, len(messages))
+	asked := model.AppSpec{Requests: make([]model.Request, len(messages))}
 	for i, m := range messages {
 		request, err := parseRequest(m.GetRequest())
 		if err != nil {
 			return nil, fmt.Errorf("asks[%d].request.%w", i, err)
 		}
 		asks[i] = core.Ask{Request: request, SeenFinished: unwrap[int](m.GetSeenFinished())}
+		asked.Requests[i] = request
+	}
+	if err := asked.CheckSize(); err != nil {
+		return nil, fmt.Errorf("asks: %w", err)
 	}
 	return asks, nil
 }

@@ -8,16 +8,24 @@ import (
 
 // appLogs keeps the events of the applications that someone has asked about, each
 // on its own. Reading one costs nothing for the others' events, and its cursor
-// does not go stale because of applications that nobody follows.
+// does not go stale because of applications that nobody follows, or of one other user's.
 type appLogs struct {
-	logs map[model.AppID]*appLog
-	// order has an entry for each event in logs, oldest first, to drop them by.
-	order   []*appLog
+	logs    map[model.AppID]*appLog
+	users   map[string]*userLogs
+	bytes   int
 	waiters map[model.AppID]chan struct{}
 }
 
+// userLogs exists while a user's logs have events.
+type userLogs struct {
+	// order has an entry for each of those events, oldest first, to drop them by.
+	order []*appLog
+	bytes int
+}
+
 type appLog struct {
-	id model.AppID
+	id   model.AppID
+	user string
 	// entries has all of the application's events since start.
 	start   Position
 	entries []entry
@@ -27,18 +35,19 @@ type appLog struct {
 type entry struct {
 	// after is the position that follows the event.
 	after Position
+	bytes int
 	event model.Event
 }
 
 func newAppLogs() appLogs {
-	return appLogs{logs: map[model.AppID]*appLog{}, waiters: map[model.AppID]chan struct{}{}}
+	return appLogs{logs: map[model.AppID]*appLog{}, users: map[string]*userLogs{}, waiters: map[model.AppID]chan struct{}{}}
 }
 
 // Follow starts to keep an application's events, if they are not kept already. The
 // application must have events to come: it is live, or still has containers.
 func (f *Feed) Follow(app *model.App) {
 	if f.apps.logs[app.ID] == nil {
-		f.apps.logs[app.ID] = &appLog{id: app.ID, start: f.all.end, ended: app.State.Ended()}
+		f.apps.logs[app.ID] = &appLog{id: app.ID, user: app.Spec.User, start: f.all.end, ended: app.State.Ended()}
 	}
 }
 
@@ -91,34 +100,60 @@ func (a *appLogs) wake(id model.AppID) {
 	}
 }
 
-func (a *appLogs) publish(at Position, events []model.Event) {
-	if len(a.logs)+len(a.waiters) == 0 {
+func (a *appLogs) add(e entry) {
+	var id model.AppID
+	switch {
+	case e.event.Container != nil:
+		id = e.event.Container.App
+	case e.event.App != nil:
+		id = e.event.App.ID
+	}
+	a.wake(id)
+	l := a.logs[id]
+	if l == nil {
 		return
 	}
-	for i := range events {
-		event := &events[i]
-		var id model.AppID
-		switch {
-		case event.Container != nil:
-			id = event.Container.App
-		case event.App != nil:
-			id = event.App.ID
-		}
-		a.wake(id)
-		if l := a.logs[id]; l != nil {
-			l.ended = l.ended || event.App != nil && event.App.State.Ended()
-			l.entries = append(l.entries, entry{at + Position(i) + 1, *event})
-			if a.order = append(a.order, l); len(a.order) > Kept {
-				a.dropOldest()
+	u := a.users[l.user]
+	if u == nil {
+		u = &userLogs{}
+		a.users[l.user] = u
+	}
+	l.ended = l.ended || e.event.App != nil && e.event.App.State.Ended()
+	l.entries, u.order = append(l.entries, e), append(u.order, l)
+	u.bytes, a.bytes = u.bytes+e.bytes, a.bytes+e.bytes
+	for u.bytes > keptBytes {
+		a.dropOldest(u)
+	}
+	if a.bytes > 2*keptBytes {
+		a.dropOldestOfAll(e.after)
+	}
+}
+
+// dropOldestOfAll frees an eighth of the bound, since it visits every user.
+func (a *appLogs) dropOldestOfAll(end Position) {
+	cut := end
+	for _, u := range a.users {
+		cut = min(cut, u.oldest())
+	}
+	for a.bytes > 2*keptBytes*7/8 {
+		cut += (end-cut)/16 + 1
+		for _, u := range a.users {
+			for len(u.order) > 0 && u.oldest() < cut {
+				a.dropOldest(u)
 			}
 		}
 	}
 }
 
-func (a *appLogs) dropOldest() {
-	l := a.order[0]
-	a.order[0], a.order = nil, a.order[1:]
-	l.start = l.entries[0].after
+func (u *userLogs) oldest() Position { return u.order[0].entries[0].after }
+
+func (a *appLogs) dropOldest(u *userLogs) {
+	l := u.order[0]
+	if u.order[0], u.order = nil, u.order[1:]; len(u.order) == 0 {
+		delete(a.users, l.user)
+	}
+	dropped := l.entries[0]
+	l.start, u.bytes, a.bytes = dropped.after, u.bytes-dropped.bytes, a.bytes-dropped.bytes
 	l.entries[0], l.entries = entry{}, l.entries[1:]
 	if len(l.entries) == 0 {
 		l.entries = nil

@@ -16,12 +16,15 @@ import (
 	"github.com/heddle-sched/heddle/services/scheduler/model"
 )
 
-// How many events are kept. One costs 72 bytes, and keeps its row alive.
+// How many events are kept, or fewer if they are larger than eventBytes.
 const (
-	// Kept is for the whole cluster, and again for all followed applications together.
+	// Kept is for the whole cluster, and again for each user's followed applications.
+	// Those of all users together have twice as many.
 	Kept = 100 * blockSize
 	// KeptPreemptions is for warnings and reprieves, which a burst of starts would push out.
 	KeptPreemptions = 5 * blockSize
+
+	keptBytes = Kept * eventBytes
 )
 
 // Position counts the events published so far.
@@ -43,8 +46,8 @@ func New(epoch uint64) *Feed {
 	return &Feed{
 		term:        strconv.FormatUint(epoch, 10) + "." + rand.Text()[:6] + ".",
 		apps:        newAppLogs(),
-		all:         log{kept: Kept},
-		preemptions: log{kept: KeptPreemptions},
+		all:         log{kept: keptBytes},
+		preemptions: log{kept: KeptPreemptions * eventBytes},
 	}
 }
 
@@ -71,14 +74,15 @@ func (f *Feed) Publish(events []model.Event) {
 	if len(events) == 0 {
 		return
 	}
-	f.apps.publish(f.all.end, events)
-
 	f.mu.Lock()
 	for i := range events {
-		f.all.add(&events[i])
-		if IsPreemption(events[i].Type) {
-			f.preemptions.add(&events[i])
+		event := slim(events[i])
+		bytes := bytesOf(&event)
+		f.all.add(&event, bytes)
+		if IsPreemption(event.Type) {
+			f.preemptions.add(&event, bytes)
 		}
+		f.apps.add(entry{f.all.end, bytes, event})
 	}
 	changed := f.changed
 	f.changed = nil

@@ -3,6 +3,7 @@ package feed
 import (
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -10,6 +11,7 @@ import (
 	"github.com/heddle-sched/heddle/services/scheduler/config"
 	"github.com/heddle-sched/heddle/services/scheduler/core"
 	"github.com/heddle-sched/heddle/services/scheduler/model"
+	"github.com/heddle-sched/heddle/services/scheduler/rpc/wire"
 )
 
 // publish adds events of one application. Each one's time is its position.
@@ -22,7 +24,11 @@ func publish(f *Feed, app model.AppID, kind model.EventType, count int) {
 	f.Publish(events)
 }
 
-func live(id model.AppID) *model.App { return &model.App{ID: id, State: model.AppRunning} }
+func live(id model.AppID) *model.App { return liveOf("ann", id) }
+
+func liveOf(user string, id model.AppID) *model.App {
+	return &model.App{ID: id, State: model.AppRunning, Spec: &model.AppSpec{User: user}}
+}
 
 func isClosed(c <-chan struct{}) bool {
 	select {
@@ -116,16 +122,16 @@ func TestAnApplicationsCursorOutlastsOthersEvents(t *testing.T) {
 	require.False(t, ok, "events from before it was followed")
 }
 
-func TestFollowedApplicationsShareOneBound(t *testing.T) {
+func TestAUsersFollowedApplicationsShareOneBound(t *testing.T) {
 	f := New(1)
 	for id := range model.AppID(3) {
 		f.Follow(live(id + 1))
 	}
 	publish(f, 1, model.EventAllocate, 1)
-	f.Publish([]model.Event{{Type: model.EventApp, App: &model.App{ID: 2, State: model.AppFinished}}})
+	f.Publish([]model.Event{{Type: model.EventApp, App: &model.App{ID: 2, State: model.AppFinished, Spec: &model.AppSpec{}}}})
 	publish(f, 3, model.EventAllocate, Kept)
 
-	require.Len(t, f.apps.order, Kept)
+	require.Len(t, f.apps.users["ann"].order, Kept)
 	require.NotContains(t, f.apps.logs, model.AppID(2), "an ended application is forgotten with its last event")
 	for _, id := range []model.AppID{1, 2} {
 		_, _, _, ok := f.AppSince(id, 0, 10)
@@ -145,4 +151,53 @@ func TestPreemptionsOutlastABurstOfStarts(t *testing.T) {
 	require.Len(t, events, 2)
 	require.EqualValues(t, 1, events[0].At)
 	require.Equal(t, f.End(), end)
+}
+
+func TestOneUserCannotStaleAnothersCursorAndAllShareABound(t *testing.T) {
+	f := New(1)
+	for id, user := range []string{"quiet", "a", "b"} {
+		f.Follow(liveOf(user, model.AppID(id+1)))
+	}
+	fresh := func(id model.AppID, at Position) bool {
+		_, _, _, ok := f.AppSince(id, at, 1)
+		return ok
+	}
+	publish(f, 1, model.EventAllocate, 1)
+	publish(f, 2, model.EventAllocate, 3*Kept)
+	require.True(t, fresh(1, 0))
+
+	before := f.End()
+	publish(f, 3, model.EventAllocate, Kept)
+	require.LessOrEqual(t, f.apps.bytes, 2*keptBytes)
+	require.False(t, fresh(1, 0), "the oldest of all go first")
+	require.NotContains(t, f.apps.users, "quiet")
+	require.True(t, fresh(3, before))
+}
+
+func TestLargeEventsAreKeptByTheirBytes(t *testing.T) {
+	f := New(1)
+	app := liveOf("ann", 1)
+	app.Message = strings.Repeat("x", 10*eventBytes)
+	f.Follow(app)
+	f.Publish(slices.Repeat([]model.Event{{Type: model.EventApp, App: app}}, Kept/5))
+	require.InDelta(t, Kept/10, int(f.all.end-f.all.start), 2*blockSize)
+	require.InDelta(t, Kept/10, len(f.apps.logs[1].entries), blockSize)
+}
+
+func TestAnEventKeepsNoSpecOrPayloadAndReadsTheSame(t *testing.T) {
+	large := model.Request{Payload: make([]byte, 1<<19)}
+	app := liveOf("ann", 1)
+	app.Spec.Master, app.Spec.Requests = &large, []model.Request{large, large}
+	app.Progress = []model.Progress{{Finished: model.IndexSet{{From: 2, To: 5}}}, {Finished: model.IndexSet{{From: 0, To: 1}}}}
+	published := []model.Event{
+		{Type: model.EventApp, App: app},
+		{Type: model.EventAllocate, Container: &model.Container{ID: 1, Origin: &model.Origin{App: 1, Payload: large.Payload}}},
+	}
+	f := New(1)
+	f.Publish(published)
+	kept, _, _ := f.Since(0)
+	require.Less(t, kept[0].App.Spec.Bytes(), eventBytes)
+	require.Empty(t, kept[1].Container.Payload)
+	require.NotEmpty(t, published[1].Container.Payload)
+	require.Equal(t, wire.Events(published), wire.Events(kept))
 }

@@ -12,21 +12,26 @@ const blockSize = 1024
 // log is a bounded run of events. An event's slot is written once and whole blocks
 // are dropped, so readers can go on using a slice after they let go of the lock.
 type log struct {
-	kept       int
-	blocks     [][]model.Event
-	start, end Position
+	// kept is the bytes that it holds at least, once it has had so many.
+	kept, bytes int
+	blocks      [][]model.Event
+	blockBytes  []int
+	start, end  Position
 }
 
-func (l *log) add(event *model.Event) {
+func (l *log) add(event *model.Event, bytes int) {
 	if l.end%blockSize == 0 {
-		if len(l.blocks)*blockSize > l.kept {
-			l.blocks = slices.Delete(l.blocks, 0, 1)
+		for len(l.blocks) > 0 && l.bytes-l.blockBytes[0] >= l.kept {
+			l.bytes -= l.blockBytes[0]
+			l.blocks, l.blockBytes = slices.Delete(l.blocks, 0, 1), slices.Delete(l.blockBytes, 0, 1)
 			l.start += blockSize
 		}
-		l.blocks = append(l.blocks, make([]model.Event, 0, blockSize))
+		l.blocks, l.blockBytes = append(l.blocks, make([]model.Event, 0, blockSize)), append(l.blockBytes, 0)
 	}
-	last := &l.blocks[len(l.blocks)-1]
-	*last = append(*last, *event)
+	last := len(l.blocks) - 1
+	l.blocks[last] = append(l.blocks[last], *event)
+	l.blockBytes[last] += bytes
+	l.bytes += bytes
 	l.end++
 }
 

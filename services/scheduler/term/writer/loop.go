@@ -60,7 +60,11 @@ func (w *Writer) step() (more, held bool) {
 	}
 
 	for _, t := range w.settled {
-		w.view(t)
+		if t.ctx != nil && t.View != nil {
+			w.reads.add(t) // a tenant's view takes its turn with the others
+		} else {
+			w.view(t)
+		}
 	}
 	clear(w.settled)
 	w.settled = w.settled[:0]
@@ -168,7 +172,7 @@ func (w *Writer) settleable() bool {
 }
 
 func (w *Writer) sleep(ctx context.Context, alarm *time.Timer) {
-	writes := w.writes.queue
+	writes := w.writes.arrived
 	if !w.takesWrites() {
 		writes = nil
 	}
@@ -182,8 +186,8 @@ func (w *Writer) sleep(ctx context.Context, alarm *time.Timer) {
 	}
 	select {
 	case w.reports.head = <-w.reports.queue:
-	case w.writes.head = <-writes:
-	case w.reads.head = <-w.reads.queue:
+	case <-writes:
+	case <-w.reads.arrived:
 	case <-w.Journal.Changed():
 	case <-wake:
 	case <-ctx.Done():

@@ -3,7 +3,8 @@
 // caller once they are durable. It never waits on a disk or a socket.
 //
 // Read, Write, Submit and Report are safe for concurrent use. The functions that
-// they are given run on the writer's goroutine, and must not block.
+// they are given run on the writer's goroutine, and must not block. A call is charged
+// to the tenant of its context, and fails with tenant.ErrOverloaded if that has too many waiting.
 package writer
 
 import (
@@ -13,20 +14,20 @@ import (
 
 	"github.com/heddle-sched/heddle/services/scheduler/core"
 	"github.com/heddle-sched/heddle/services/scheduler/model"
+	"github.com/heddle-sched/heddle/services/scheduler/tenant"
 )
 
 var (
 	// ErrStopped means that the term is over. A change may or may not have been stored.
 	ErrStopped = errors.New("the term of leadership has ended")
-	// ErrOverloaded means that too many calls are waiting. This one has changed nothing.
-	ErrOverloaded = errors.New("the scheduler is overloaded; try again shortly")
 	// ErrJournal wraps the journal's failure. A submission is undone; any other
 	// change may yet take effect.
 	ErrJournal = errors.New("the journal cannot be written")
 )
 
 const (
-	// MaxQueuedCalls bounds the reads that wait for the writer, and also the writes.
+	// MaxQueuedCalls bounds one tenant's reads that wait for the writer, and also its
+	// writes. All tenants together have twice as many, as a tenant.Quota.
 	MaxQueuedCalls = 8192
 	// Agents are never refused: when their lane is full, flow control holds them back.
 	maxQueuedReports = 256
@@ -77,8 +78,11 @@ type Command struct {
 type task struct {
 	Command
 	// ctx and done are nil for an agent's report, for which nobody waits.
-	ctx  context.Context
-	done chan error
+	ctx    context.Context
+	done   chan error
+	tenant tenant.Tenant
+	// hasPlace is set while it counts against its tenant's calls in a lane.
+	hasPlace bool
 	// dormant is the application that a submission made.
 	dormant model.AppID
 	// seq is the journal's sequence number that the task waits for.
@@ -94,8 +98,9 @@ func (t *task) finish(err error) {
 // Writer is the only user of a core.
 type Writer struct {
 	Options
-	reports, writes, reads lane
-	stopped                chan struct{}
+	reports       reports
+	writes, reads *lane
+	stopped       chan struct{}
 
 	// The rest belongs to the goroutine of Run.
 	publish func(model.Output)
@@ -114,9 +119,9 @@ type Writer struct {
 func New(opts Options) *Writer {
 	return &Writer{
 		Options: opts,
-		reports: lane{queue: make(chan *task, maxQueuedReports)},
-		writes:  lane{queue: make(chan *task, MaxQueuedCalls)},
-		reads:   lane{queue: make(chan *task, MaxQueuedCalls)},
+		reports: reports{queue: make(chan *task, maxQueuedReports)},
+		writes:  newLane(opts.Now),
+		reads:   newLane(opts.Now),
 		stopped: make(chan struct{}),
 	}
 }
@@ -128,12 +133,12 @@ func (w *Writer) Stopped() <-chan struct{} { return w.stopped }
 // is not view's own, here and in Write, the functions may still be running: the
 // caller must not touch what they write.
 func (w *Writer) Read(ctx context.Context, cost int, view func(*core.Core) error) error {
-	return w.call(ctx, &w.reads, &task{Command: Command{Cost: cost, View: view}})
+	return w.call(ctx, w.reads, &task{Command: Command{Cost: cost, View: view}})
 }
 
 // Write applies a command, and returns when it is durable and View has run.
 func (w *Writer) Write(ctx context.Context, command Command) error {
-	return w.call(ctx, &w.writes, &task{Command: command})
+	return w.call(ctx, w.writes, &task{Command: command})
 }
 
 // Submit returns an application once it is durable and schedulable.
@@ -147,7 +152,7 @@ func (w *Writer) Submit(ctx context.Context, spec model.AppSpec) (*model.App, er
 		}
 		return err
 	}
-	if err := w.call(ctx, &w.writes, t); err != nil {
+	if err := w.call(ctx, w.writes, t); err != nil {
 		return nil, err
 	}
 	return app, nil
@@ -164,13 +169,9 @@ func (w *Writer) Report(command Command) {
 }
 
 func (w *Writer) call(ctx context.Context, l *lane, t *task) error {
-	t.ctx, t.done = ctx, make(chan error, 1)
-	select {
-	case l.queue <- t:
-	case <-w.stopped:
-		return ErrStopped
-	default:
-		return ErrOverloaded
+	t.ctx, t.done, t.tenant = ctx, make(chan error, 1), tenant.Of(ctx)
+	if err := l.offer(t); err != nil {
+		return err
 	}
 	select {
 	case err := <-t.done:

@@ -14,6 +14,7 @@ import (
 	"github.com/heddle-sched/heddle/services/scheduler/config"
 	"github.com/heddle-sched/heddle/services/scheduler/core"
 	"github.com/heddle-sched/heddle/services/scheduler/model"
+	"github.com/heddle-sched/heddle/services/scheduler/tenant"
 )
 
 var oneCPU = resource.List{{Name: "cpu", Value: 1000}}
@@ -142,7 +143,7 @@ func TestOverloadRefusesCallsAndServesAgentsFirst(t *testing.T) {
 			go func() { _ = r.Write(t.Context(), note("user")) }()
 		}
 		synctest.Wait()
-		require.ErrorIs(t, r.Write(t.Context(), note("refused")), ErrOverloaded)
+		require.ErrorIs(t, r.Write(t.Context(), note("refused")), tenant.ErrOverloaded)
 		r.Report(note("agent"))
 
 		r.start()
@@ -163,7 +164,7 @@ func TestAStalledJournalPushesBackAndRecovers(t *testing.T) {
 		}
 		require.NotEmpty(t, results)
 		for len(results) > 0 {
-			require.ErrorIs(t, <-results, ErrOverloaded)
+			require.ErrorIs(t, <-results, tenant.ErrOverloaded)
 		}
 		r.commit(nil)
 		r.commit(nil) // for those that were still queued
