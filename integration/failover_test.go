@@ -127,3 +127,27 @@ func TestTheLeaderDiesWithAMemberOfEtcd(t *testing.T) {
 	t.Logf("placement had resumed after %v", time.Since(began))
 	assert.Equal(t, steady, heldBy(t, c, "steady"))
 }
+
+func TestASharedEtcdThatFillsTakesNoNewWorkAndStillFailsOver(t *testing.T) {
+	t.Parallel()
+	member := etcdtest.Start(t, "--quota-backend-bytes", "8000000")
+	other := etcdtest.Client(t, member.URL)
+	fill := func(bytes int) {
+		_, err := other.Put(t.Context(), "/other/program", strings.Repeat("x", bytes))
+		require.NoError(t, err)
+	}
+	fill(1)
+	leader, standby, addr := leaderAndStandby(t, member.URL, member.URL)
+	awaitLogged(t, leader.Process, "etcd needs its own auto-compaction", 1)
+	c := harness.Client(t, addr)
+	submit(t, c, oneRequest("before", "", "cpu", 1))
+
+	for range 110 {
+		fill(50_000)
+	}
+	awaitLogged(t, leader.Process, "new applications are refused", 1)
+	assert.Contains(t, leader.Run(words("submit --resources cpu=1")...).Stderr, "70% of its quota")
+
+	require.NoError(t, leader.Stop())
+	leaderOf(t, []*harness.Scheduler{standby}).Must("kill", "before")
+}

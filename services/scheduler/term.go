@@ -61,7 +61,7 @@ func (s *Server) serveTerm(ctx context.Context, term *election.Term) error {
 		}
 	}()
 
-	s.setTerm(&api.Term{Writer: w, Feed: events, Hub: agents, Started: started})
+	s.setTerm(&api.Term{Writer: w, Feed: events, Hub: agents, Admit: term.Admit, Started: started})
 	s.options.Log.Info("leading", "cluster", cluster, "epoch", epoch, "address", s.Addr())
 	s.markReady()
 	w.Run(ctx, func(out model.Output) {

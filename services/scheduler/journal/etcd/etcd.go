@@ -46,18 +46,19 @@ type Backend struct {
 	attempted, confirmed uint64
 	// logged is what has been written since the last fold began, failed attempts included.
 	logged tally
+	room   room
 
-	folding    atomic.Bool
-	baseBytes  atomic.Int64
-	compactTo  int64 // the revision of the last fold, or of Load until there is one
-	background context.Context
-	stop       context.CancelFunc
-	folds      sync.WaitGroup
+	folding         atomic.Bool
+	baseBytes       atomic.Int64
+	compactTo       int64 // the revision of the last fold, or of Load until there is one
+	background      context.Context
+	stop            context.CancelFunc
+	folds, watchers sync.WaitGroup
 }
 
 // New returns a backend that writes only while fence holds. Load comes first.
 func New(client *clientv3.Client, prefix string, fence clientv3.Cmp, log *slog.Logger) *Backend {
-	b := &Backend{client: client, prefix: prefix, fence: fence, log: log}
+	b := &Backend{client: client, prefix: prefix, fence: fence, log: log, room: room{members: map[string]usage{}}}
 	b.background, b.stop = context.WithCancel(context.Background())
 	return b
 }
@@ -92,11 +93,15 @@ func (b *Backend) Write(ctx context.Context, changes journal.Records) error {
 func (b *Backend) Close() {
 	b.stop()
 	b.folds.Wait()
+	b.watchers.Wait()
 }
 
 // put returns the bytes that etcd may now hold, even if it fails.
 func (b *Backend) put(ctx context.Context, g group, records journal.Records) (size int64, err error) {
 	packed := records.Pack(g.String())
+	if err := b.room.take(int64(len(packed))); err != nil {
+		return 0, err
+	}
 	parts := slices.Collect(slices.Chunk(packed, partSize))
 	g.parts = len(parts)
 	for i, part := range parts {

@@ -4,10 +4,15 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"maps"
+	"net/http"
+	"strings"
 	"testing"
+	"testing/fstest"
+	"time"
 
 	"github.com/stretchr/testify/require"
 	"go.etcd.io/etcd/api/v3/v3rpc/rpctypes"
@@ -24,11 +29,15 @@ type site struct {
 	prefix string
 }
 
+func (s site) leaderKey() string {
+	return strings.TrimSuffix(s.prefix, JournalSuffix) + ElectionSuffix + "/0"
+}
+
 // lead deposes the last leader and returns the next one's backend.
 func (s site) lead() *Backend {
-	put, err := s.client.Put(s.Context(), s.prefix+"-leader", "")
+	put, err := s.client.Put(s.Context(), s.leaderKey(), "")
 	require.NoError(s, err)
-	fence := clientv3.Compare(clientv3.ModRevision(s.prefix+"-leader"), "=", put.Header.Revision)
+	fence := clientv3.Compare(clientv3.ModRevision(s.leaderKey()), "=", put.Header.Revision)
 	backend := New(s.client, s.prefix, fence, slog.Default())
 	s.Cleanup(backend.Close)
 	_, err = backend.Load(s.Context())
@@ -105,7 +114,7 @@ func TestBackend(t *testing.T) {
 	client := etcdtest.Client(t, etcdtest.Start(t).URL)
 	client.KV = unanswered{client.KV}
 	run := func(name string, test func(site)) {
-		t.Run(name, func(t *testing.T) { test(site{t, client, "/" + name}) })
+		t.Run(name, func(t *testing.T) { test(site{t, client, "/" + name + JournalSuffix}) })
 	}
 
 	run("a large group is written whole", func(s site) {
@@ -229,12 +238,50 @@ func TestBackend(t *testing.T) {
 		_, err = client.Get(s.Context(), "any", clientv3.WithRev(written[1]))
 		require.NoError(s, err, "a reader that began before the last fold")
 	})
+
+	for _, key := range []string{"\x00", "/history/@journal.old", "/history/@leaders/0", "\xff"} {
+		run("history", func(s site) {
+			other, err := client.Put(s.Context(), key, "another program's")
+			require.NoError(s, err)
+			defer s.remove(key)
+			backend := s.lead()
+			s.write(backend, journal.Records{"a": {1}})
+			require.NoError(s, backend.fold(s.Context(), backend.confirmed, backend.attempted))
+			require.Len(s, s.keys(), 1, "the log is folded all the same")
+			_, err = client.Get(s.Context(), key, clientv3.WithRev(other.Header.Revision))
+			require.NoError(s, err, "the history of %q", key)
+		})
+	}
+
+	run("a member without metrics is measured by its status", func(s site) {
+		meter := newMeter(client, nil)
+		meter.web.Transport = http.NewFileTransportFS(fstest.MapFS{})
+		found, err := meter.read(s.Context(), client.Endpoints()[0])
+		require.NoError(s, err)
+		require.Positive(s, found.used)
+		require.EqualValues(s, defaultQuota, found.quota)
+	})
 }
 
 func TestAFullEtcdFailsTheWrite(t *testing.T) {
-	s := site{t, etcdtest.Client(t, etcdtest.Start(t, "--quota-backend-bytes", "400000").URL), "/full"}
+	s := site{t, etcdtest.Client(t, etcdtest.Start(t, "--quota-backend-bytes", "400000").URL), "/full" + JournalSuffix}
 	backend := s.lead()
 	s.write(backend, journal.Records{"a": {1}})
 	require.ErrorIs(t, backend.Write(t.Context(), large()), journal.ErrFull)
 	s.holds(journal.Records{"a": {1}})
+}
+
+func TestAloneInAnEtcdThatIsFullOfHistoryTheJournalMakesRoom(t *testing.T) {
+	t.Parallel()
+	s := site{t, etcdtest.Client(t, etcdtest.Start(t, "--quota-backend-bytes", "8000000").URL), "/small" + JournalSuffix}
+	for range 60 {
+		_, err := s.client.Put(t.Context(), "/retired"+JournalSuffix+"/key", strings.Repeat("x", 100_000))
+		require.NoError(t, err)
+	}
+	backend := s.lead()
+	backend.Watch(nil)
+	require.Eventually(t, func() bool {
+		_, err := s.client.Get(t.Context(), "any", clientv3.WithRev(2))
+		return errors.Is(err, rpctypes.ErrCompacted) && backend.Admit() == nil
+	}, time.Minute, 10*time.Millisecond)
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 
-	"go.etcd.io/etcd/api/v3/v3rpc/rpctypes"
 	clientv3 "go.etcd.io/etcd/client/v3"
 )
 
@@ -53,9 +52,7 @@ func (b *Backend) fold(ctx context.Context, upTo, attempted uint64) error {
 	// never is. Staying one fold behind spares those who are reading or watching.
 	behind := b.compactTo
 	b.compactTo = revision
-	ctx, cancel := context.WithTimeout(ctx, pageTimeout)
-	defer cancel()
-	if _, err := b.client.Compact(ctx, behind); !errors.Is(err, rpctypes.ErrCompacted) {
+	if err := b.compact(ctx, behind); !errors.Is(err, errNotOurs) {
 		return err
 	}
 	return nil

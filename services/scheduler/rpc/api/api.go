@@ -29,9 +29,11 @@ const (
 
 // Term is what a leader serves from.
 type Term struct {
-	Writer  *writer.Writer
-	Feed    *feed.Feed
-	Hub     *hub.Hub
+	Writer *writer.Writer
+	Feed   *feed.Feed
+	Hub    *hub.Hub
+	// Admit returns an error while the journal is too full for new applications.
+	Admit   func() error
 	Started time.Time
 }
 

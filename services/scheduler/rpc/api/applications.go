@@ -29,6 +29,9 @@ func (s *Service) SubmitApplication(ctx context.Context, request *heddlev1.Submi
 		return nil, err
 	}
 	ctx = tenant.WithUser(ctx, cmp.Or(spec.User, core.DefaultUser))
+	if err := t.Admit(); err != nil {
+		return nil, rpcerror.From(err)
+	}
 	if request.GetDryRun() {
 		return s.drySubmit(ctx, t, spec, request.GetSkipForecast())
 	}

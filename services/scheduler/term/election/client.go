@@ -3,6 +3,7 @@ package election
 import (
 	"cmp"
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"strings"
@@ -13,15 +14,15 @@ import (
 	"go.uber.org/zap"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/backoff"
+
+	"github.com/heddle-sched/heddle/services/scheduler/journal/etcd"
 )
 
 // DefaultPrefix is above a cluster's keys in etcd unless a flag says otherwise.
 const DefaultPrefix = "/heddle"
 
-// The suffixes have a character that keeps one cluster's keys apart from those
-// of another whose prefix is longer.
-func (o EtcdOptions) journalPrefix() string  { return o.prefix() + "/@journal" }
-func (o EtcdOptions) electionPrefix() string { return o.prefix() + "/@leader" }
+func (o EtcdOptions) journalPrefix() string  { return o.prefix() + etcd.JournalSuffix }
+func (o EtcdOptions) electionPrefix() string { return o.prefix() + etcd.ElectionSuffix }
 func (o EtcdOptions) prefix() string         { return strings.TrimRight(cmp.Or(o.Prefix, DefaultPrefix), "/") }
 
 func (o EtcdOptions) String() string { return "etcd prefix " + o.prefix() }
@@ -38,7 +39,7 @@ func (o EtcdOptions) connect() (*clientv3.Client, error) {
 		})},
 		Logger: zap.NewNop(),
 	}
-	secure := o.CAFile != "" || o.CertFile != "" || o.KeyFile != ""
+	secure := o.namesPEMFiles()
 	for _, endpoint := range o.Endpoints {
 		switch endpoint = strings.TrimSpace(endpoint); {
 		case endpoint == "":
@@ -53,14 +54,27 @@ func (o EtcdOptions) connect() (*clientv3.Client, error) {
 		}
 		config.Endpoints = append(config.Endpoints, endpoint)
 	}
-	if secure {
-		var err error
-		files := transport.TLSInfo{TrustedCAFile: o.CAFile, CertFile: o.CertFile, KeyFile: o.KeyFile}
-		if config.TLS, err = files.ClientConfig(); err != nil {
-			return nil, fmt.Errorf("--etcd-ca, --etcd-cert and --etcd-key: %w", err)
-		}
+	var err error
+	if config.TLS, err = o.security(); err != nil {
+		return nil, err
 	}
 	return clientv3.New(config)
+}
+
+func (o EtcdOptions) namesPEMFiles() bool {
+	return o.CAFile != "" || o.CertFile != "" || o.KeyFile != ""
+}
+
+// security is nil if no PEM file is named.
+func (o EtcdOptions) security() (*tls.Config, error) {
+	if !o.namesPEMFiles() {
+		return nil, nil
+	}
+	config, err := transport.TLSInfo{TrustedCAFile: o.CAFile, CertFile: o.CertFile, KeyFile: o.KeyFile}.ClientConfig()
+	if err != nil {
+		return nil, fmt.Errorf("--etcd-ca, --etcd-cert and --etcd-key: %w", err)
+	}
+	return config, nil
 }
 
 func hasScheme(endpoint, scheme string) bool {

@@ -2,6 +2,7 @@ package election
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
 	"time"
 
@@ -27,6 +28,7 @@ const (
 type elected struct {
 	options  Options
 	client   *clientv3.Client
+	security *tls.Config
 	observer *observer
 }
 
@@ -35,11 +37,15 @@ func newElected(options Options) (Candidate, error) {
 	if err != nil {
 		return nil, err
 	}
+	security, err := options.Etcd.security()
+	if err != nil {
+		return nil, errors.Join(err, closeClient(client))
+	}
 	observer, err := observe(client, options.Etcd)
 	if err != nil {
 		return nil, errors.Join(err, closeClient(client))
 	}
-	return &elected{options, client, observer}, nil
+	return &elected{options, client, security, observer}, nil
 }
 
 func (e *elected) Leader() string { return string(e.observer.leaderKey().GetValue()) }
@@ -54,6 +60,8 @@ func (e *elected) Campaign(ctx context.Context) (*Term, error) {
 		}
 		switch {
 		case err == nil:
+			term.Admit = backend.Admit
+			backend.Watch(e.security)
 			return term, nil
 		case errors.Is(err, journal.ErrDamaged), errors.Is(err, journal.ErrNewer):
 			return nil, located(e.options.Etcd.String(), err)

@@ -12,7 +12,6 @@ import (
 	"github.com/stretchr/testify/require"
 	clientv3 "go.etcd.io/etcd/client/v3"
 
-	"github.com/heddle-sched/heddle/internal/credentials"
 	"github.com/heddle-sched/heddle/internal/testkit/etcdtest"
 	"github.com/heddle-sched/heddle/services/scheduler/config"
 	"github.com/heddle-sched/heddle/services/scheduler/journal"
@@ -162,24 +161,11 @@ func TestAPausedLeaderKnowsByTheClockAlone(t *testing.T) {
 
 func TestEtcdOverTLS(t *testing.T) {
 	t.Parallel()
-	dir := t.TempDir()
-	require.NoError(t, credentials.Init(dir, nil))
-	path, err := credentials.Add(dir, credentials.Identity{Name: "heddle", Role: credentials.RoleUser}, credentials.Certificate)
-	require.NoError(t, err)
-	client, err := credentials.ReadClient(path)
-	require.NoError(t, err)
-	pair := filepath.Join(dir, "client.pem")
-	require.NoError(t, os.WriteFile(pair, []byte(client.Certificate+client.Key), 0o600))
-	server := func(name string) string { return filepath.Join(dir, credentials.SchedulerDir, name) }
-	member := etcdtest.Launch(t, "https", 1, "--client-cert-auth", "--trusted-ca-file", server(credentials.CAFile),
-		"--cert-file", server(credentials.CertificateFile), "--key-file", server(credentials.KeyFile))[0]
-
-	options := onEtcd("a", member.URL)
-	options.Etcd.CAFile, options.Etcd.CertFile, options.Etcd.KeyFile = server(credentials.CAFile), pair, pair
+	options := secureEtcd(t)("heddle")
 	write(t, lead(t, enter(t, options)), withNode("n"))
 
-	options.Etcd.Endpoints = []string{strings.Replace(member.URL, "https", "http", 1)}
-	_, err = New(options)
+	options.Etcd.Endpoints = []string{strings.Replace(options.Etcd.Endpoints[0], "https", "http", 1)}
+	_, err := New(options)
 	require.ErrorContains(t, err, "use https://")
 }
 

@@ -26,6 +26,8 @@ type Term struct {
 	// State is the journal as the term found it, with the term's own epoch.
 	// Start takes its rows.
 	State journal.State
+	// Admit returns journal.ErrFull while the journal is too full for new applications.
+	Admit func() error
 
 	log *slog.Logger
 	ctx context.Context
@@ -38,7 +40,7 @@ type Term struct {
 }
 
 func newTerm(log *slog.Logger) *Term {
-	t := &Term{log: log, resign: func() {}}
+	t := &Term{Admit: func() error { return nil }, log: log, resign: func() {}}
 	t.ctx, t.end = context.WithCancelCause(context.Background())
 	return t
 }
