@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"time"
 
 	"github.com/moby/sys/atomicwriter"
@@ -27,7 +28,8 @@ func newBackupCommand() *cobra.Command {
 			if _, err := os.Lstat(args[0]); err == nil {
 				return badInputf("%s exists: name a new file", args[0])
 			}
-			file, state, err := election.Backup(cmd.Context(), source)
+			// The backup's own folder is the only one that is sure to be writable.
+			file, state, err := election.Backup(cmd.Context(), source, filepath.Dir(args[0]))
 			if errors.Is(err, fs.ErrNotExist) {
 				return badInput(err)
 			}

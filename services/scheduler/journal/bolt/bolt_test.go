@@ -18,6 +18,9 @@ import (
 	"github.com/heddle-sched/heddle/services/scheduler/model"
 )
 
+// branchPage is bbolt's flag, by which the tests aim their damage.
+const branchPage = 1
+
 func open(t testing.TB, dir string) *Backend {
 	backend, err := Open(dir)
 	require.NoError(t, err)
@@ -184,7 +187,7 @@ func TestReadSeesWholeGroupsWhileTheyAreWritten(t *testing.T) {
 		written <- err
 	}()
 	for len(written) == 0 {
-		records, err := Read(dir)
+		records, err := Read(dir, t.TempDir())
 		require.NoError(t, err)
 		require.True(t, maps.EqualFunc(numbered(0, 2000, records["k00000000"]), records, bytes.Equal))
 	}

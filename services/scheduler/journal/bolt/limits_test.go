@@ -34,10 +34,10 @@ func TestASoundFileThatTheSystemCannotOpenIsNotDamaged(t *testing.T) {
 	lowestFree := uint64(probe.Fd())
 	require.NoError(t, probe.Close())
 
-	// There is a descriptor for readFile, and none for bbolt.
+	// There is no descriptor for bbolt.
 	var usual syscall.Rlimit
 	require.NoError(t, syscall.Getrlimit(syscall.RLIMIT_NOFILE, &usual))
-	require.NoError(t, syscall.Setrlimit(syscall.RLIMIT_NOFILE, &syscall.Rlimit{Cur: lowestFree + 1, Max: usual.Max}))
+	require.NoError(t, syscall.Setrlimit(syscall.RLIMIT_NOFILE, &syscall.Rlimit{Cur: lowestFree, Max: usual.Max}))
 	_, err = backend.Load(t.Context())
 	require.NoError(t, syscall.Setrlimit(syscall.RLIMIT_NOFILE, &usual))
 

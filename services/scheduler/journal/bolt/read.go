@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime/debug"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -22,13 +23,14 @@ import (
 )
 
 // Read returns the records in a data directory, which a scheduler may be using.
-// That scheduler's commits wait while the file is copied.
-func Read(dir string) (journal.Records, error) {
+// bbolt would not share the file, so it is copied to the scratch directory
+// for a moment, and that scheduler's commits wait meanwhile.
+func Read(dir, scratch string) (journal.Records, error) {
 	path := filepath.Join(dir, FileName)
 	if _, err := os.Stat(path); err != nil {
 		return nil, err
 	}
-	copied, err := os.CreateTemp("", "heddle-journal-")
+	copied, err := os.CreateTemp(scratch, ".heddle-journal-")
 	if err != nil {
 		return nil, err
 	}
@@ -56,12 +58,7 @@ func copyBetweenCommits(to io.Writer, path string) error {
 
 // readFile verifies a file and returns its records.
 func readFile(path string) (records journal.Records, err error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer func() { _ = file.Close() }()
-	info, err := file.Stat()
+	info, err := os.Stat(path)
 	if err != nil {
 		return nil, err
 	}
@@ -86,51 +83,41 @@ func readFile(path string) (records journal.Records, err error) {
 	}
 	defer func() { _ = db.Close() }()
 	err = db.View(func(tx *bbolt.Tx) error {
-		stored, err := findBucket(tx, file, info.Size())
-		if err == nil {
-			records, err = scan(stored, info.Size())
+		if tx.Size() > info.Size() {
+			return journal.Damaged("%s is cut short: it has %d of %d bytes", FileName, info.Size(), tx.Size())
 		}
+		records, err = scan(tx)
 		return err
 	})
 	return records, err
 }
 
-// findBucket returns the records' bucket once it is safe to walk.
-func findBucket(tx *bbolt.Tx, file io.ReaderAt, fileSize int64) (*bbolt.Bucket, error) {
-	if tx.Size() > fileSize {
-		return nil, journal.Damaged("%s is cut short: it has %d of %d bytes", FileName, fileSize, tx.Size())
-	}
-	pageSize := tx.DB().Info().PageSize
-	if err := checkTree(file, pageSize, uint64(tx.Cursor().Bucket().Root())); err != nil {
-		return nil, err
-	}
-	stored := tx.Bucket(bucket)
-	switch {
-	case stored == nil:
+// scan looks up no key in pages that it has not walked: in a loop, a search would overflow the stack, which is fatal.
+func scan(tx *bbolt.Tx) (journal.Records, error) {
+	var steps atomic.Int64
+	defer stopRunaway(tx, &steps)()
+	buckets := tx.Cursor()
+	first, _ := buckets.First()
+	if second, _ := buckets.Next(); !bytes.Equal(first, bucket) || second != nil || tx.Bucket(bucket) == nil {
 		return nil, journal.Damaged("%s has no records", FileName)
-	case stored.Root() != 0:
-		return stored, checkTree(file, pageSize, uint64(stored.Root()))
-	case stored.Stats().InlineBucketInuse == 0: // A small bucket is one leaf, inside its parent.
-		return nil, journal.Damaged("%s has a broken page", FileName)
 	}
-	return stored, nil
-}
-
-func scan(stored *bbolt.Bucket, fileSize int64) (journal.Records, error) {
-	records := journal.Records{}
+	records, left := journal.Records{}, tx.Size()
 	var sum uint64
-	var previous []byte
-	cursor := stored.Cursor()
+	var previous, storedSum []byte
+	cursor := tx.Bucket(bucket).Cursor()
 	for key, value := cursor.First(); key != nil; key, value = cursor.Next() {
-		if fileSize -= int64(len(key) + len(value)); fileSize < 0 || bytes.Compare(previous, key) >= 0 {
+		steps.Add(1)
+		if left -= int64(len(key) + len(value)); left < 0 || bytes.Compare(previous, key) >= 0 {
 			return nil, journal.Damaged("%s has records that overlap or are out of order", FileName)
 		}
-		if previous = key; !bytes.Equal(key, sumKey) {
+		if previous = key; bytes.Equal(key, sumKey) {
+			storedSum = value
+		} else {
 			records[string(key)] = bytes.Clone(value)
 			sum += hash(key, value)
 		}
 	}
-	if !bytes.Equal(stored.Get(sumKey), binary.BigEndian.AppendUint64(nil, sum)) {
+	if !bytes.Equal(storedSum, binary.BigEndian.AppendUint64(nil, sum)) {
 		return nil, journal.Damaged("%s fails its checksum", FileName)
 	}
 	return records, nil

@@ -17,8 +17,9 @@ import (
 const reachTimeout = 5 * time.Second
 
 // Backup returns a backup file's contents and the state in it. Schedulers may be running.
-func Backup(ctx context.Context, options Options) ([]byte, journal.State, error) {
-	place, read := options.DataDir, func() (journal.Records, error) { return bolt.Read(options.DataDir) }
+// It needs a scratch directory with room for a copy of a data directory's journal.
+func Backup(ctx context.Context, options Options, scratch string) ([]byte, journal.State, error) {
+	place, read := options.DataDir, func() (journal.Records, error) { return bolt.Read(options.DataDir, scratch) }
 	if options.usesEtcd() {
 		place, read = options.Etcd.String(), func() (journal.Records, error) { return readEtcd(ctx, options.Etcd) }
 	}

@@ -175,7 +175,7 @@ func TestABackupMovesALiveJournalToEtcdAndBack(t *testing.T) {
 	term := lead(t, enter(t, from))
 	write(t, term, withNode("n"))
 	for _, to := range []Options{onEtcd("a", etcdtest.Start(t).URL), {DataDir: t.TempDir()}} {
-		file, _, err := Backup(t.Context(), from)
+		file, _, err := Backup(t.Context(), from, t.TempDir())
 		require.NoError(t, err)
 		records, _, err := journal.ReadBackup(file, time.Now())
 		require.NoError(t, err)
