@@ -22,8 +22,9 @@ func newSimulateCommand() *cobra.Command {
 		Long: `Runs the scheduler's own code on a scenario or a trace in virtual time, and says
 who waited, who was preempted, and why. The same input gives the same bytes.
 
-A trace is in Standard Workload Format, Hadoop SLS JSON or Alibaba's openb CSV,
-plain or gzipped. Nodes and queues that are not given are taken from it.
+A trace is YARN's /ws/v1/cluster/apps as JSON, the output of Slurm's sacct, a CSV
+of jobs, Standard Workload Format, Hadoop SLS JSON or Alibaba's openb CSV, plain
+or gzipped. Nodes and queues that are not given are taken from it.
 
 The exit status is 1 if an expectation of the scenario is not met.`,
 		Example: `  heddle simulate examples/scenarios/borrow-and-reclaim.yaml
@@ -78,15 +79,17 @@ The exit status is 1 if an expectation of the scenario is not met.`,
 }
 
 func checkExplained(s *scenario.Scenario, asked []string) error {
+	if len(asked) == 0 {
+		return nil
+	}
+	names := make([]string, 0, s.Len())
+	for app := range s.All() {
+		names = append(names, app.Name)
+	}
 	for _, name := range asked {
-		if slices.ContainsFunc(s.Apps, func(app scenario.App) bool { return app.Name == name }) {
-			continue
+		if !slices.Contains(names, name) {
+			return badInputf("--explain: no application is named %q%s", name, suggest.Hint(name, names))
 		}
-		names := make([]string, len(s.Apps))
-		for i := range s.Apps {
-			names[i] = s.Apps[i].Name
-		}
-		return badInputf("--explain: no application is named %q%s", name, suggest.Hint(name, names))
 	}
 	return nil
 }

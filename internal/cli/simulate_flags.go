@@ -34,6 +34,7 @@ func addSimulationFlags(cmd *cobra.Command) *simulationFlags {
 	f.queueBy = addChoiceFlag(cmd, "queue-by", "", "", "what sorts a trace's jobs into queues", setup.Groupings...)
 	flags := cmd.Flags()
 	flags.StringVar(&f.Trace, "trace", "", "replay the jobs of this `file`")
+	flags.StringSliceVar(&f.Columns, "columns", nil, "the `names` of the columns of a trace that has no header, or ours=its for each that it names otherwise")
 	flags.StringVar(&f.Nodes, "nodes", "", "take the nodes from this `file`: YAML, SLS JSON or openb CSV")
 	flags.StringToStringVar(&f.Map, "map", nil, "send a trace's user, group, queue or QoS class, or * for the rest, to a queue: `name=queue`")
 	flags.Float64Var(&f.ScaleLoad, "scale-load", 1, "make applications arrive this many `times` as fast")
@@ -97,7 +98,7 @@ func (f *simulationFlags) checkOutputs(configs []string, events string) error {
 }
 
 func (f *simulationFlags) run(cmd *cobra.Command, s *scenario.Scenario, explain []string, observers ...simulator.Observer) (*results.Report, error) {
-	progress := newRunProgress(cmd.ErrOrStderr(), len(s.Apps))
+	progress := newRunProgress(cmd.ErrOrStderr(), s.Len())
 	defer progress.clear()
 	return results.Run(cmd.Context(), s, results.Options{History: f.report != "", Explain: explain}, append(observers, progress.observe)...)
 }

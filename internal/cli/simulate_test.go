@@ -19,7 +19,7 @@ import (
 func amongScenarios(t *testing.T, files map[string]string) {
 	t.Helper()
 	dir := t.TempDir()
-	require.NoError(t, os.CopyFS(filepath.Join(dir, "examples", "scenarios"), os.DirFS("../../examples/scenarios")))
+	require.NoError(t, os.CopyFS(filepath.Join(dir, "examples"), os.DirFS("../../examples")))
 	t.Chdir(dir)
 	for name, text := range files {
 		require.NoError(t, os.WriteFile(name, []byte(text), 0o600))

@@ -13,8 +13,9 @@ import (
 
 // arrivals are the things of one kind that are still to come, by time and then in file order.
 type arrivals[T any] struct {
-	items []*T
-	at    func(*T) time.Duration
+	delivered, count int
+	at               func(i int) time.Duration
+	item             func(i int) *T
 }
 
 func inOrder[T any](items []T, at func(*T) time.Duration) arrivals[T] {
@@ -23,22 +24,29 @@ func inOrder[T any](items []T, at func(*T) time.Duration) arrivals[T] {
 		sorted[i] = &items[i]
 	}
 	slices.SortStableFunc(sorted, func(a, b *T) int { return cmp.Compare(at(a), at(b)) })
-	return arrivals[T]{sorted, at}
+	return arrivals[T]{count: len(items), at: func(i int) time.Duration { return at(sorted[i]) }, item: func(i int) *T { return sorted[i] }}
+}
+
+func fed(feed scenario.Feed) arrivals[scenario.App] {
+	if feed == nil {
+		return arrivals[scenario.App]{}
+	}
+	return arrivals[scenario.App]{count: feed.Len(), at: feed.At, item: feed.App}
 }
 
 func (a *arrivals[T]) next() (time.Duration, bool) {
-	if len(a.items) == 0 {
+	if a.delivered == a.count {
 		return 0, false
 	}
-	return a.at(a.items[0]), true
+	return a.at(a.delivered), true
 }
 
 // deliver applies those that are due.
 func (a *arrivals[T]) deliver(s *Simulation, apply func(*T) error) error {
-	for ; len(a.items) > 0 && a.at(a.items[0]) <= s.now; a.items = a.items[1:] {
+	for ; a.delivered < a.count && a.at(a.delivered) <= s.now; a.delivered++ {
 		s.active = s.now
 		s.guard.progress()
-		if err := s.command(apply(a.items[0])); err != nil {
+		if err := s.command(apply(a.item(a.delivered))); err != nil {
 			return err
 		}
 	}
@@ -52,7 +60,10 @@ func (s *Simulation) applyArrivals() error {
 	if err := s.events.deliver(s, s.operate); err != nil {
 		return err
 	}
-	return s.apps.deliver(s, s.submit)
+	if err := s.apps.deliver(s, s.submit); err != nil {
+		return err
+	}
+	return s.jobs.deliver(s, s.submit)
 }
 
 func (s *Simulation) join(node *scenario.Node) error {

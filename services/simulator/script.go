@@ -16,7 +16,7 @@ func (s *script) taskFinished(c *core.Core, id model.AppID) error {
 	if s.unfinished--; s.unfinished > 0 {
 		return nil
 	}
-	if status, _ := c.AppStatus(id); !status.Spec.Open || status.State.Ended() {
+	if status, known := c.AppStatus(id); !known || !status.Spec.Open || status.State.Ended() {
 		return nil
 	}
 	if len(s.Then) == 0 {

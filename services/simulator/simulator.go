@@ -24,6 +24,8 @@ import (
 const (
 	// batch bounds the commands or containers of one step, and so the store's transactions.
 	batch = 512
+	// maxSpecs bounds the decoded payloads that are kept for a request's later containers.
+	maxSpecs = 1024
 	// horizon ends a run that has no end of its own before its times could overflow.
 	horizon = 100 * 365 * 24 * time.Hour
 )
@@ -63,11 +65,11 @@ type Simulation struct {
 	specs   map[*model.Origin]*runtime.Spec
 	scripts map[model.AppID]*script
 
-	nodes    arrivals[scenario.Node]
-	events   arrivals[scenario.Event]
-	apps     arrivals[scenario.App]
-	arrived  []Submission
-	refusals []error
+	nodes      arrivals[scenario.Node]
+	events     arrivals[scenario.Event]
+	apps, jobs arrivals[scenario.App]
+	arrived    []Submission
+	refusals   []error
 }
 
 // New prepares a run.
@@ -76,15 +78,21 @@ func New(s *scenario.Scenario) *Simulation {
 	if cfg == nil {
 		cfg = config.Default()
 	}
+	// A long trace has too many applications to keep, and nothing asks after those that have ended.
+	var opts core.Options
+	if !s.NamesApps() && !s.KeepEnded {
+		opts.KeepEnded = 1
+	}
 	return &Simulation{
 		scenario: s,
-		core:     core.New(cfg, core.Options{}, 0),
+		core:     core.New(cfg, opts, 0),
 		host:     runtime.NewHost(fake.Runtime{}),
 		specs:    map[*model.Origin]*runtime.Spec{},
 		scripts:  map[model.AppID]*script{},
 		nodes:    inOrder(s.Nodes, func(n *scenario.Node) time.Duration { return n.At }),
 		events:   inOrder(s.Events, func(e *scenario.Event) time.Duration { return e.At }),
 		apps:     inOrder(s.Apps, func(a *scenario.App) time.Duration { return a.At }),
+		jobs:     fed(s.Trace),
 	}
 }
 
@@ -174,6 +182,9 @@ func (s *Simulation) flush() error {
 			return err
 		}
 	}
+	if len(s.specs) > maxSpecs {
+		clear(s.specs)
+	}
 	if len(out.Events) > 0 {
 		s.active = s.now
 	}
@@ -204,5 +215,6 @@ func (s *Simulation) nextWake() (next time.Duration, found bool) {
 	consider(s.nodes.next())
 	consider(s.events.next())
 	consider(s.apps.next())
+	consider(s.jobs.next())
 	return next, found
 }

@@ -53,7 +53,7 @@ func (r *recorder) closeEnded() {
 // closeRest closes the applications that are left at the end of the run.
 func (r *recorder) closeRest(end time.Duration) {
 	for _, id := range slices.Sorted(maps.Keys(r.jobs)) {
-		status, _ := r.core.AppStatus(id)
+		status, _ := r.core.AppStatus(id) // it has containers or has not ended, so it is remembered
 		for _, c := range r.core.Containers(id) {
 			r.release(c, "", end)
 		}

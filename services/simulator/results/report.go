@@ -55,8 +55,10 @@ type Options struct {
 
 // Run simulates a scenario and reports on it.
 func Run(ctx context.Context, s *scenario.Scenario, opts Options, observers ...simulator.Observer) (*Report, error) {
+	s = new(*s)
+	s.KeepEnded = s.KeepEnded || len(opts.Explain) > 0
 	sim := simulator.New(s)
-	rec := newRecorder(sim.Core(), len(s.Apps), opts.History)
+	rec := newRecorder(sim.Core(), s.Len(), opts.History)
 	if err := sim.Run(ctx, append([]simulator.Observer{rec.observe}, observers...)...); err != nil {
 		return nil, err
 	}
@@ -85,7 +87,7 @@ func notes(s *scenario.Scenario, sim *simulator.Simulation, rec *recorder) []str
 	for _, refusal := range sim.Refusals() {
 		list = append(list, refusal.Error())
 	}
-	if late := len(s.Apps) - len(rec.apps); late > 0 {
+	if late := s.Len() - len(rec.apps); late > 0 {
 		list = append(list, fmt.Sprintf("Left out: %s that would arrive after the end.", plural.Of(late, "application")))
 	}
 	if rec.observed > 0 {

@@ -2,6 +2,7 @@ package scenario
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"maps"
 	"math"
@@ -60,14 +61,14 @@ func ScaleCluster(nodes []Node, factor float64) ([]Node, error) {
 	return scaled, nil
 }
 
-// ScaleLoad makes applications arrive factor times as fast. How long they run does not change.
-func ScaleLoad(apps []App, factor float64) error {
-	for i := range apps {
-		at := float64(apps[i].At) / factor
-		if at > float64(workload.MaxTime) {
-			return fmt.Errorf("%s would arrive after the limit of ten years", apps[i].Name)
-		}
-		apps[i].At = time.Duration(at).Round(time.Millisecond)
+// ScaleLoad returns the time of an arrival if applications arrive factor times as fast.
+func ScaleLoad(at time.Duration, factor float64) (time.Duration, error) {
+	if factor == 1 {
+		return at, nil
 	}
-	return nil
+	scaled := float64(at) / factor
+	if scaled > float64(workload.MaxTime) {
+		return 0, errors.New("an application would arrive after the limit of ten years")
+	}
+	return time.Duration(scaled).Round(time.Millisecond), nil
 }

@@ -5,6 +5,7 @@ package scenario
 
 import (
 	"fmt"
+	"iter"
 	"time"
 
 	"github.com/heddle-sched/heddle/internal/plural"
@@ -21,15 +22,53 @@ type Scenario struct {
 	Config *config.Config
 	Nodes  []Node
 	Apps   []App
+	// Trace has more applications, or is nil. Those due at one time come after Apps.
+	Trace  Feed
 	Events []Event
 	// Until is nil to run until nothing more can happen.
 	Until  *time.Duration
 	Expect []Expectation
+	// KeepEnded makes the scheduler remember every application, so that any can be explained at the end.
+	KeepEnded bool
 	// Notes are sentences for the reader of the results, on how the input was understood.
 	Notes []string
-	// Skipped counts the jobs of a trace that are not among Apps.
+	// Skipped counts the jobs of a trace that are not in Trace.
 	Skipped []Skip
 }
+
+// Feed makes applications as they are needed, in order of arrival, where there are too many to hold.
+type Feed interface {
+	Len() int
+	At(i int) time.Duration
+	App(i int) *App
+}
+
+// Len returns the number of applications.
+func (s *Scenario) Len() int {
+	if s.Trace == nil {
+		return len(s.Apps)
+	}
+	return len(s.Apps) + s.Trace.Len()
+}
+
+// All yields Apps, and then those of Trace.
+func (s *Scenario) All() iter.Seq[*App] {
+	return func(yield func(*App) bool) {
+		for i := range s.Apps {
+			if !yield(&s.Apps[i]) {
+				return
+			}
+		}
+		for i := range s.Len() - len(s.Apps) {
+			if !yield(s.Trace.App(i)) {
+				return
+			}
+		}
+	}
+}
+
+// NamesApps reports whether anything in the scenario could refer to an application by its name.
+func (s *Scenario) NamesApps() bool { return len(s.Apps)+len(s.Events)+len(s.Expect) > 0 }
 
 // Skip counts the jobs that were left out for one reason.
 type Skip struct {

@@ -90,10 +90,11 @@ func TestScaleClusterKeepsTheMix(t *testing.T) {
 }
 
 func TestScaleLoad(t *testing.T) {
-	apps := []App{{At: time.Minute}}
-	require.NoError(t, ScaleLoad(apps, 4))
-	assert.Equal(t, 15*time.Second, apps[0].At)
-	assert.ErrorContains(t, ScaleLoad(apps, 1e-12), "ten years")
+	at, err := ScaleLoad(time.Minute, 4)
+	require.NoError(t, err)
+	assert.Equal(t, 15*time.Second, at)
+	_, err = ScaleLoad(time.Minute, 1e-12)
+	assert.ErrorContains(t, err, "ten years")
 }
 
 func FuzzParse(f *testing.F) {

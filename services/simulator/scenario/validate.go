@@ -20,20 +20,23 @@ func (s *Scenario) Validate() error {
 		}
 		nodes[node.Name] = node.At
 	}
-	for i := range s.Apps {
-		app := &s.Apps[i]
+	if !s.NamesApps() {
+		return nil
+	}
+	series := map[string]bool{}
+	for app := range s.All() {
 		if _, twice := apps[app.Name]; twice {
 			return app.Position.Errorf("another application is named %q", app.Name)
 		}
-		apps[app.Name] = app.At
+		apps[app.Name], series[app.Series] = app.At, true
 	}
 	for _, e := range s.Events {
 		if err := e.checkNames(nodes, apps); err != nil {
 			return e.Position.Errorf("%w", err)
 		}
 	}
-	for i := range s.Apps {
-		apps[s.Apps[i].Series] = 0
+	for name := range series {
+		apps[name] = 0
 	}
 	for _, e := range s.Expect {
 		if _, err := arrival(apps, "application", e.App); err != nil {

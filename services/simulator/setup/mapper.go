@@ -40,26 +40,30 @@ type mapper struct {
 	stated map[string]string
 	// dealt has the leaves that labels with no queue of their name were last given.
 	dealt map[string]string
+	// jobs counts those of each owner.
+	jobs map[*trace.Owner]int
 }
 
 func newMapper(t *trace.Trace, opts Options) (*mapper, error) {
-	m := &mapper{trace: t, by: opts.QueueBy, stated: map[string]string{}, dealt: map[string]string{}}
-	labels, distinct := map[string]bool{others: true}, map[string]map[string]bool{byUser: {}, byGroup: {}, byQueue: {}}
+	m := &mapper{trace: t, by: opts.QueueBy, stated: map[string]string{}, dealt: map[string]string{}, jobs: map[*trace.Owner]int{}}
 	for i := range t.Jobs {
+		m.jobs[t.Jobs[i].Owner]++
+	}
+	labels, distinct := map[string]bool{others: true}, map[string]map[string]bool{byUser: {}, byGroup: {}, byQueue: {}, byQoS: {}}
+	for owner := range m.jobs {
 		for by, seen := range distinct {
-			if label := labelOf(&t.Jobs[i], by); label != "" && !seen[label] {
+			if label := labelOf(owner, by); label != "" && !seen[label] {
 				seen[label], labels[strings.ToLower(label)] = true, true
 			}
 		}
 	}
-	distinct[byQoS] = distinct[byQueue]
 	if m.by != "" && m.by != byNone && len(distinct[m.by]) == 0 {
 		return nil, fmt.Errorf("--queue-by: no job of %s has a %s", t.Path, m.by)
 	}
 	if m.by == "" {
 		m.by = byQueue
-		// A log's queues are often kinds of job, such as interactive and batch. Its tenants are its groups.
-		if t.Format == trace.SWF {
+		// A supercomputer's queues are often kinds of job, such as interactive and batch. Its tenants are its groups.
+		if t.Format == trace.SWF || t.Format == trace.Sacct {
 			if m.by = byGroup; len(distinct[byGroup]) < 2 {
 				m.by = byUser
 			}
@@ -79,36 +83,38 @@ func newMapper(t *trace.Trace, opts Options) (*mapper, error) {
 	return m, nil
 }
 
-func labelOf(job *trace.Job, by string) string {
-	switch {
-	case by == byUser:
-		return job.User
-	case by == byGroup && len(job.Groups) > 0:
-		return job.Groups[0]
-	case by == byQueue || by == byQoS:
-		return job.Class
+func labelOf(owner *trace.Owner, by string) string {
+	switch by {
+	case byUser:
+		return owner.User
+	case byGroup:
+		return owner.Group
+	case byQueue:
+		return owner.Queue
+	case byQoS:
+		return cmp.Or(owner.QoS, owner.Queue)
 	}
 	return ""
 }
 
-// statedQueue returns what Options.Map says of a job.
-func (m *mapper) statedQueue(job *trace.Job) string {
-	for _, by := range []string{byUser, byGroup, byQueue} {
-		if queue, ok := m.stated[strings.ToLower(labelOf(job, by))]; ok {
+// statedQueue returns what Options.Map says of an owner's jobs.
+func (m *mapper) statedQueue(owner *trace.Owner) string {
+	for _, by := range []string{byUser, byGroup, byQueue, byQoS} {
+		if queue, ok := m.stated[strings.ToLower(labelOf(owner, by))]; ok {
 			return queue
 		}
 	}
 	return m.stated[others]
 }
 
-// addJobs adds the jobs to a scenario, and a configuration if it has none.
-func (m *mapper) addJobs(s *scenario.Scenario) (err error) {
+// chooseQueues returns the queue that each owner's jobs ask for. It gives the scenario a configuration if it has none.
+func (m *mapper) chooseQueues(s *scenario.Scenario) (chosen map[*trace.Owner]string, err error) {
 	jobs, stated := map[string]int{}, map[string]bool{}
-	for i := range m.trace.Jobs {
-		if queue := m.statedQueue(&m.trace.Jobs[i]); queue != "" {
+	for owner, count := range m.jobs {
+		if queue := m.statedQueue(owner); queue != "" {
 			stated[queue] = true
 		} else {
-			jobs[labelOf(&m.trace.Jobs[i], m.by)]++
+			jobs[labelOf(owner, m.by)] += count
 		}
 	}
 	// The busiest come first, so that dealing them out in turn evens the load.
@@ -120,7 +126,7 @@ func (m *mapper) addJobs(s *scenario.Scenario) (err error) {
 			stated[queues[label]] = true
 		}
 		if s.Config, err = equalWeights(slices.Sorted(maps.Keys(stated))); err != nil {
-			return fmt.Errorf("make a configuration for %s: %w", m.trace.Path, err)
+			return nil, fmt.Errorf("make a configuration for %s: %w", m.trace.Path, err)
 		}
 		s.Notes = append(s.Notes, "With no configuration, these queues have equal weights: "+sample(leavesOf(s.Config))+".")
 	} else if m.by != byNone {
@@ -131,20 +137,16 @@ func (m *mapper) addJobs(s *scenario.Scenario) (err error) {
 	if len(s.Apps) == 0 && m.trace.Format != trace.SLS {
 		admitEverybody(s)
 	}
-	limit := containerLimit(s.Config)
-	s.Apps = slices.Grow(s.Apps, len(m.trace.Jobs))
-	for i := range m.trace.Jobs {
-		job := &m.trace.Jobs[i]
-		app := m.trace.Within(job, limit)
-		app.Queue = cmp.Or(m.statedQueue(job), queues[labelOf(job, m.by)])
-		s.Apps = append(s.Apps, app)
+	chosen = map[*trace.Owner]string{}
+	for owner := range m.jobs {
+		chosen[owner] = cmp.Or(m.statedQueue(owner), queues[labelOf(owner, m.by)])
 	}
-	return nil
+	return chosen, nil
 }
 
-// ownQueue returns a path named after a label. Only the name of an SLS queue may be a path already.
+// ownQueue returns a path named after a label. Only the name of a queue may be a path already.
 func (m *mapper) ownQueue(label string) string {
-	if m.by != byQueue || m.trace.Format != trace.SLS || label == config.RootName {
+	if m.by != byQueue || label == config.RootName {
 		return config.RootName + "." + queueName(label)
 	}
 	return config.RootName + "." + strings.Join(report.All(strings.Split(strings.TrimPrefix(label, config.RootName+"."), "."), queueName), ".")

@@ -30,17 +30,20 @@ func equalWeights(leaves []string) (*config.Config, error) {
 	return cfg, cfg.Validate()
 }
 
-// admitEverybody lifts the ACLs for a trace whose users are only numbers, which no ACL names.
+// admitEverybody lifts the ACLs for a trace whose jobs were all admitted, under names or groups that it does not give.
 func admitEverybody(s *scenario.Scenario) {
 	if acl := s.Config.Root.Submit; acl != nil && !acl.AdmitsEverybody() {
 		s.Config = new(*s.Config)
 		s.Config.Root.Submit = nil
-		s.Notes = append(s.Notes, "The trace does not name its users, so the queues' ACLs were not applied.")
+		s.Notes = append(s.Notes, "The trace does not say enough of its users and their groups, so the queues' ACLs were not applied.")
 	}
 }
 
 // containerLimit returns the least cpu that any queue allows a container, or zero for no limit.
 func containerLimit(cfg *config.Config) (limit int64) {
+	if cfg == nil {
+		return 0
+	}
 	for _, q := range cfg.Walk() {
 		if term, stated := q.MaxContainer.Term("cpu"); stated && term.Value > 0 {
 			limit = min(cmp.Or(limit, term.Value), term.Value)

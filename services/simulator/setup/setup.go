@@ -23,6 +23,8 @@ type Options struct {
 	Scenario string
 	// Trace's jobs are added to the scenario's applications.
 	Trace string
+	// Columns names those of a trace that has no header, or maps ours to its own.
+	Columns []string
 	// Nodes replaces the scenario's nodes, or the trace's.
 	Nodes string
 	// QueueBy is one of Groupings. It sorts the jobs that Map does not.
@@ -58,8 +60,11 @@ func Load(opts Options) (*Workload, error) {
 		w.base.Until = opts.Until
 	}
 	if opts.Trace != "" {
-		var err error
-		if w.trace, err = trace.Load(opts.Trace); err != nil {
+		columns, err := trace.ParseColumns(opts.Columns)
+		if err != nil {
+			return nil, fmt.Errorf("--columns: %w", err)
+		}
+		if w.trace, err = trace.Load(opts.Trace, columns); err != nil {
 			return nil, err
 		}
 		if w.mapper, err = newMapper(w.trace, opts); err != nil {
@@ -72,14 +77,6 @@ func Load(opts Options) (*Workload, error) {
 	if opts.ScaleLoad != 1 {
 		w.notef("Applications arrive %g times as fast as written.", opts.ScaleLoad)
 	}
-	if w.trace == nil {
-		return w, nil
-	}
-	if err := w.trace.Fit(w.base.Nodes); err != nil {
-		return nil, err
-	}
-	w.notef("The trace (%s) has %s to run.", w.trace.Format, plural.Of(len(w.trace.Jobs), "job"))
-	w.base.Notes, w.base.Skipped = append(w.base.Notes, w.trace.Notes...), w.trace.Skipped
 	return w, nil
 }
 
@@ -89,6 +86,8 @@ func (o Options) check() error {
 		return errors.New("name a scenario, or a trace with --trace")
 	case o.Trace == "" && (o.QueueBy != "" || len(o.Map) > 0):
 		return errors.New("--queue-by and --map sort the jobs of a trace; add --trace")
+	case o.Trace == "" && len(o.Columns) > 0:
+		return errors.New("--columns describes a trace; add --trace")
 	case !(o.ScaleLoad > 0):
 		return errors.New("--scale-load must be above 0, as in 2 for twice the load")
 	case !(o.ScaleCluster > 0):
@@ -153,12 +152,13 @@ func (w *Workload) Under(cfg *config.Config) (*scenario.Scenario, error) {
 		s.Config = cfg
 	}
 	if w.trace != nil {
-		if err := w.mapper.addJobs(&s); err != nil {
+		if err := w.addTrace(&s); err != nil {
 			return nil, err
 		}
 	}
-	if w.opts.ScaleLoad != 1 {
-		if err := scenario.ScaleLoad(s.Apps, w.opts.ScaleLoad); err != nil {
+	for i := range s.Apps {
+		var err error
+		if s.Apps[i].At, err = scenario.ScaleLoad(s.Apps[i].At, w.opts.ScaleLoad); err != nil {
 			return nil, fmt.Errorf("--scale-load: %w", err)
 		}
 	}
@@ -166,4 +166,19 @@ func (w *Workload) Under(cfg *config.Config) (*scenario.Scenario, error) {
 		return nil, err
 	}
 	return &s, nil
+}
+
+func (w *Workload) addTrace(s *scenario.Scenario) (err error) {
+	f := &feed{Fitted: w.trace.Fit(s.Nodes, containerLimit(s.Config)), load: w.opts.ScaleLoad}
+	if err := f.Err(); err != nil {
+		return err
+	}
+	if _, err := scenario.ScaleLoad(f.Job(f.Len()-1).At, f.load); err != nil {
+		return fmt.Errorf("--scale-load: %w", err)
+	}
+	s.Trace, s.Skipped = f, f.Skipped
+	s.Notes = append(s.Notes, fmt.Sprintf("The trace (%s) has %s to run.", w.trace.Format, plural.Of(f.Len(), "job")))
+	s.Notes = append(s.Notes, w.trace.Notes...)
+	f.queues, err = w.mapper.chooseQueues(s)
+	return err
 }

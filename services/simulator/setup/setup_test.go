@@ -3,6 +3,8 @@ package setup_test
 import (
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -107,7 +109,7 @@ func TestJobsKeepTheirQueuesFromOneConfigurationToTheNext(t *testing.T) {
 	w, err := load(setup.Options{Trace: fixtures + "jobs.swf"})
 	require.NoError(t, err)
 	queues := func(yaml string) []string {
-		return report.All(under(t, w, yaml).Apps, func(a scenario.App) string { return a.Queue })
+		return report.All(slices.Collect(under(t, w, yaml).All()), func(a *scenario.App) string { return a.Queue })
 	}
 	assert.Equal(t, queues("queues: [{name: b}, {name: c}]"), queues("queues: [{name: new}, {name: c}, {name: b}]"))
 }
@@ -120,14 +122,33 @@ func TestReducesFollowMapsOfTheirOwnLengths(t *testing.T) {
 	assert.InDelta(t, 121.0/(30*35), r.Summary.Queues[0].Utilization["cpu"], 1e-6)
 }
 
+func TestRecordedWaitsStandBesideSimulatedOnes(t *testing.T) {
+	r := replay(t, setup.Options{Trace: fixtures + "sacct.txt", ScaleCluster: 2}, "")
+	assert.Equal(t, [][]string{
+		{"root", "2m", "0s", "60s", "0s", "5m", "0s", "5m", "0s"},
+		{"root.bio", "30s", "0s", "0s", "0s", "60s", "0s", "60s", "0s"},
+		{"root.ml", "5m", "0s", "5m", "0s", "5m", "0s", "5m", "0s"},
+	}, r.Summary.RecordedTable(10).Rows)
+	assert.Equal(t, new(300.0), r.Apps[0].RecordedWait)
+}
+
+func TestAJobThatEndedLongAgoCanBeExplained(t *testing.T) {
+	w, err := load(setup.Options{Trace: fixtures + "jobs.swf"})
+	require.NoError(t, err)
+	r, err := results.Run(t.Context(), under(t, w, ""), results.Options{Explain: []string{"job2"}})
+	require.NoError(t, err)
+	assert.Equal(t, "job2", r.Explanations[0].App)
+	assert.Equal(t, replay(t, setup.Options{Trace: fixtures + "jobs.swf"}, "").Apps, r.Apps, "forgetting changes nothing")
+}
+
 func TestScaling(t *testing.T) {
 	w, err := load(setup.Options{Trace: fixtures + "jobs.swf", ScaleLoad: 10, ScaleCluster: 2})
 	require.NoError(t, err)
 	for range 2 {
 		s := under(t, w, "")
 		assert.Len(t, s.Nodes, 8)
-		assert.Len(t, s.Apps, 4, "the job of 32 processors now fits")
-		assert.Equal(t, 3*time.Second, s.Apps[1].At)
+		assert.Equal(t, 4, s.Len(), "the job of 32 processors now fits")
+		assert.Equal(t, 3*time.Second, s.Trace.App(1).At)
 	}
 }
 
@@ -201,6 +222,23 @@ func TestSLSSamples(t *testing.T) {
 			require.Equal(t, 2, r.Summary.Queues[0].FinishedApps, tc.jobs)
 			assert.Equal(t, tc.tasks, r.Apps[0].Finished+r.Apps[1].Finished, tc.jobs)
 		}
+	}
+}
+
+func TestPublishedExports(t *testing.T) {
+	const sonar = "JobID,JobIDRaw,User,Account,State,Start,End,AveCPU,AveDiskRead,AveDiskWrite,AveRSS,AveVMSize,ElapsedRaw,ExitCode,Layout,MaxRSS," +
+		"MaxVMSize,MinCPU,ReqCPUS,ReqMem,ReqNodes,Reservation,Submit,Suspended,SystemCPU,TimelimitRaw,UserCPU,NodeList,Partition,AllocTRES,Priority,JobName"
+	for name, tc := range map[string]struct {
+		columns []string
+		jobs    int
+	}{
+		"sacct-sonar-steps.txt":     {strings.Split(sonar, ","), 55},
+		"sacct-slurm2sql-small.csv": {nil, 1},
+		"csv-nrel-eagle.csv":        {[]string{"submit=submit_time", "cpu=processors_req"}, 1000},
+		"yarn-eagle-spark.json":     {nil, 2},
+	} {
+		r := replay(t, setup.Options{Trace: published(t, "exports/"+name), Columns: tc.columns}, "")
+		assert.Equal(t, []int{tc.jobs, tc.jobs}, []int{len(r.Apps), r.Summary.Queues[0].FinishedApps}, name)
 	}
 }
 

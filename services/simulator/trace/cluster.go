@@ -30,16 +30,6 @@ func (t *Trace) addNode(at yamlfile.Position, spec model.NodeSpec) error {
 	return nil
 }
 
-// requests returns all that a job ever asks for.
-func (j *Job) requests() []model.Request {
-	if j.Master == nil {
-		return j.Requests
-	}
-	master := *j.Master
-	master.Count = 1
-	return slices.Concat(j.Requests, j.Script.Then, []model.Request{master})
-}
-
 // largestContainer returns a size that is at least the given one, and holds any container.
 func (t *Trace) largestContainer(least resource.List) resource.List {
 	largest := map[string]int64{}
@@ -50,25 +40,36 @@ func (t *Trace) largestContainer(least resource.List) resource.List {
 	}
 	grow(least)
 	for i := range t.Jobs {
-		for _, request := range t.Jobs[i].requests() {
+		for _, request := range t.Jobs[i].asRecorded() {
 			grow(request.Resources)
 		}
 	}
 	return resource.Of(largest)
 }
 
-// nodesForPeak makes equal nodes that together have what the jobs would hold at
-// their peak if none waited. Each model of GPU that a job insists on gets some.
+// asRecorded returns a job's requests before they are shaped for any nodes.
+func (j *Job) asRecorded() []model.Request { return j.requests(int(j.Count)) }
+
+// nodesForPeak makes equal nodes that hold what the jobs held at their peak, after
+// any recorded waits, and the widest gang. Each model of GPU that a job insists on gets some.
 func (t *Trace) nodesForPeak(least resource.List) {
 	size := t.largestContainer(least)
 	models, count := map[string]bool{}, 1.0
 	for i := range t.Jobs {
-		if allowed := t.Jobs[i].Requests[0].Selector[modelLabel]; len(allowed) > 0 {
+		request := t.Jobs[i].asRecorded()[0]
+		if allowed := request.Selector[modelLabel]; len(allowed) > 0 {
 			models[allowed[0]] = true
+		}
+		if request.Gang {
+			count = max(count, math.Ceil(float64(request.Count)/float64(timesIn(size, request.Resources))))
 		}
 	}
 	for _, a := range size[:min(len(size), model.MaxResourceKinds)] {
-		count = max(count, math.Ceil(t.peak(a.Name)/float64(a.Value)))
+		count = max(count, math.Ceil(t.peak(func(task resource.List) float64 { return float64(task.Get(a.Name)) })/float64(a.Value)))
+	}
+	// Averages seldom add up to a node, so each also takes its part of what its like would leave over.
+	if t.Format == YARN {
+		count = max(count, math.Ceil(t.peak(func(task resource.List) float64 { return 1 / float64(timesIn(size, task)) })-1e-6))
 	}
 	names := slices.Sorted(maps.Keys(models))
 	for i := range max(int(min(count, workload.MaxCopies)), len(names)) {
@@ -80,18 +81,23 @@ func (t *Trace) nodesForPeak(least resource.List) {
 	}
 }
 
-func (t *Trace) peak(name string) (peak float64) {
+// peak returns the most that the jobs hold at once, by a measure of each task.
+func (t *Trace) peak(measure func(resource.List) float64) (peak float64) {
 	type change struct {
 		at     time.Duration
 		amount float64
 	}
-	var changes []change
+	changes := make([]change, 0, 2*len(t.Jobs))
 	for i := range t.Jobs {
 		job, amount := &t.Jobs[i], 0.0
-		for _, request := range job.requests() {
-			amount += float64(float64(request.Count) * float64(request.Resources.Get(name)))
+		for _, request := range job.asRecorded() {
+			amount += float64(float64(request.Count) * measure(request.Resources))
 		}
-		changes = append(changes, change{job.At, amount}, change{job.At + job.Run, -amount})
+		start := job.At + max(job.Waited, 0)
+		changes = append(changes, change{start, amount})
+		if job.Run != unknown {
+			changes = append(changes, change{start + job.Run, -amount})
+		}
 	}
 	slices.SortFunc(changes, func(a, b change) int { return cmp.Or(cmp.Compare(a.at, b.at), cmp.Compare(a.amount, b.amount)) })
 	held := 0.0

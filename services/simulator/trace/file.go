@@ -1,115 +1,106 @@
 package trace
 
 import (
+	"bufio"
 	"bytes"
 	"compress/gzip"
 	"errors"
+	"fmt"
 	"io"
-	"os"
-	"regexp"
-	"strings"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
-
-	"github.com/heddle-sched/heddle/internal/yamlfile"
-	"github.com/heddle-sched/heddle/services/simulator/scenario"
 )
 
-// MaxBytes bounds a trace or a list of nodes, before and after it is unpacked.
-const MaxBytes = 256 << 20
-
-var (
-	gzipMagic = []byte{0x1f, 0x8b}
-	lineEnds  = strings.NewReplacer("\r\n", "\n", "\r", "\n")
-
-	openBHeader = regexp.MustCompile(`(?im)^.*\bcpu[_ -]milli\b.*$`)
-	jsonStart   = regexp.MustCompile(`^\s*(\[\s*)?\{\s*("[^"]*"\s*:|\})`)
-	swfStart    = regexp.MustCompile(`^\s*(;|[0-9]+\s)`)
-	slsRack     = regexp.MustCompile(`"(node|num\.nodes)"\s*:`)
+const (
+	// MaxBytes bounds a trace or a list of nodes, once it is unpacked.
+	MaxBytes = 4 << 30
+	// maxRecordBytes bounds a row or an object, which is all of a file that is held at once.
+	maxRecordBytes = 32 << 20
+	// openingBytes is how much of a file tells its format.
+	openingBytes = 64 << 10
 )
 
-func readFile(path string) ([]byte, error) {
-	file, err := os.Open(path)
-	if err != nil {
+var gzipMagic = []byte{0x1f, 0x8b}
+
+// source is a file's text as a stream, unpacked and with one kind of line end.
+type source struct {
+	*bufio.Reader
+	opening string
+	meter   *meter
+}
+
+func newSource(r io.Reader, limit int64) (*source, error) {
+	raw := bufio.NewReader(r)
+	r = raw
+	if magic, _ := raw.Peek(len(gzipMagic)); bytes.Equal(magic, gzipMagic) {
+		var err error
+		if r, err = gzip.NewReader(raw); err != nil {
+			return nil, err
+		}
+	}
+	m := &meter{r: transform.NewReader(r, unicode.BOMOverride(transform.Nop)), limit: limit}
+	s := &source{Reader: bufio.NewReaderSize(&lineEnds{r: m}, openingBytes), meter: m}
+	opening, err := s.Peek(openingBytes)
+	if err != nil && !errors.Is(err, io.EOF) {
 		return nil, err
 	}
-	data, err := readAll(path, file, MaxBytes)
-	return data, errors.Join(err, file.Close())
+	s.opening = string(opening)
+	return s, nil
 }
 
-func readAll(path string, r io.Reader, limit int) ([]byte, error) {
-	data, err := io.ReadAll(io.LimitReader(r, int64(limit)+1))
-	if err != nil {
-		return nil, yamlfile.Position{File: path}.Errorf("%w", err)
+// nextRecord says that what has been read so far is no longer held.
+func (s *source) nextRecord() { s.meter.recordStart = s.meter.read }
+
+// line returns the next line without its end, or else io.EOF.
+func (s *source) line() (string, error) {
+	s.nextRecord()
+	line, err := s.ReadString('\n')
+	switch {
+	case err == nil:
+		return line[:len(line)-1], nil
+	case line != "" && errors.Is(err, io.EOF):
+		return line, nil
 	}
-	if len(data) > limit {
-		return nil, yamlfile.Position{File: path}.Errorf("the content is larger than the limit of %d MiB", limit>>20)
-	}
-	return data, nil
+	return "", err
 }
 
-// decode returns a file's text, with one kind of line end.
-func decode(path string, data []byte, limit int) (string, error) {
-	at := yamlfile.Position{File: path}
-	if bytes.HasPrefix(data, gzipMagic) {
-		r, err := gzip.NewReader(bytes.NewReader(data))
-		if err != nil {
-			return "", at.Errorf("%w", err)
+// meter enforces the limits on a file and on one record of it.
+type meter struct {
+	r                        io.Reader
+	read, recordStart, limit int64
+}
+
+func (m *meter) Read(p []byte) (int, error) {
+	n, err := m.r.Read(p)
+	switch m.read += int64(n); {
+	case m.read > m.limit:
+		return 0, fmt.Errorf("the content is larger than the limit of %d MiB", m.limit>>20)
+	case m.read-m.recordStart > maxRecordBytes:
+		return 0, fmt.Errorf("a row or an object is larger than the limit of %d MiB", maxRecordBytes>>20)
+	}
+	return n, err
+}
+
+// lineEnds turns "\r\n" and "\r" into "\n".
+type lineEnds struct {
+	r       io.Reader
+	afterCR bool
+}
+
+func (l *lineEnds) Read(p []byte) (int, error) {
+	n, err := l.r.Read(p)
+	if !l.afterCR && bytes.IndexByte(p[:n], '\r') < 0 {
+		return n, err
+	}
+	kept := p[:0]
+	for _, b := range p[:n] {
+		if b == '\r' {
+			kept = append(kept, '\n')
+		} else if b != '\n' || !l.afterCR {
+			kept = append(kept, b)
 		}
-		if data, err = readAll(path, r, limit); err != nil {
-			return "", err
-		}
+		l.afterCR = b == '\r'
 	}
-	data, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
-	if err != nil {
-		return "", at.Errorf("%w", err)
-	}
-	return lineEnds.Replace(string(data)), nil
-}
-
-// opening is the part of a file that tells its format.
-func opening(text string) string { return text[:min(len(text), 8<<10)] }
-
-func formatOf(text string) Format {
-	switch text = opening(text); {
-	case jsonStart.MatchString(text):
-		return SLS
-	case openBHeader.MatchString(text):
-		return OpenB
-	case swfStart.MatchString(text):
-		return SWF
-	}
-	return ""
-}
-
-// LoadNodes reads a list of nodes: SLS JSON, an openb CSV, or YAML as in a scenario.
-// It also returns sentences on what it passed over.
-func LoadNodes(path string) (nodes []scenario.Node, notes []string, err error) {
-	data, err := readFile(path)
-	if err != nil {
-		return nil, nil, err
-	}
-	return ParseNodes(path, data)
-}
-
-// ParseNodes is LoadNodes for a file that has been read.
-func ParseNodes(path string, data []byte) (nodes []scenario.Node, notes []string, err error) {
-	text, err := decode(path, data, MaxBytes)
-	if err != nil {
-		return nil, nil, err
-	}
-	t := newTrace(path)
-	switch format := formatOf(text); {
-	case format == OpenB:
-		err = t.readOpenBNodes(text)
-	case format == SLS && slsRack.MatchString(opening(text)):
-		err = t.readSLSNodes(text)
-	default:
-		t.Nodes, err = scenario.ParseNodes(path, []byte(text))
-	}
-	if err == nil && len(t.Nodes) == 0 {
-		err = t.at(0).Errorf("the file lists no node")
-	}
-	return t.Nodes, t.Notes, err
+	return len(kept), err
 }

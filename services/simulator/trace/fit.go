@@ -2,7 +2,6 @@ package trace
 
 import (
 	"cmp"
-	"fmt"
 	"math"
 	"slices"
 
@@ -11,86 +10,154 @@ import (
 	"github.com/heddle-sched/heddle/services/simulator/scenario"
 )
 
+// Fitted is the jobs of a trace that a cluster can run, shaped for it, in order of arrival.
+type Fitted struct {
+	trace *Trace
+	jobs  []fittedJob
+	// Skipped has the trace's, and the jobs that do not fit.
+	Skipped Skips
+}
+
+type fittedJob struct{ index, tasks int32 }
+
 // Fit shapes the jobs for a cluster, and skips those that could not run even if
 // it were empty: they would wait to the end, and pass for victims of the policy.
-// It is called once.
-func (t *Trace) Fit(nodes []scenario.Node) error {
-	pack := packer(nodes)
-	kinds := scenario.Kinds(nodes)
-	known := map[string]int{}
-	room := func(request model.Request) int {
-		key := fmt.Sprint(request.Resources, request.Selector)
-		if _, ok := known[key]; !ok {
-			known[key] = roomFor(request, kinds)
-		}
-		return known[key]
-	}
-	t.Jobs = slices.DeleteFunc(t.Jobs, func(job Job) bool {
+// Where the size of a job's tasks is ours to choose, they have at most maxCPU, unless that is zero.
+func (t *Trace) Fit(nodes []scenario.Node, maxCPU int64) *Fitted {
+	f := &Fitted{trace: t, jobs: make([]fittedJob, 0, len(t.Jobs)), Skipped: slices.Clone(t.Skipped)}
+	c := newCluster(nodes, maxCPU)
+	for i := range t.Jobs {
+		job := &t.Jobs[i]
+		tasks := int(job.Count)
 		if t.Format == SWF {
-			pack(&job.Requests[0])
+			tasks = c.pack(job)
+		} else if job.Total {
+			tasks = c.split(job)
 		}
-		for _, request := range job.requests() {
-			switch fit := room(request); {
-			case fit == 0:
-				t.skip(job.Position, "no node is large enough for it, or of the model that it needs")
-			case request.Gang && fit < request.Count:
-				t.skip(job.Position, "it needs more than the whole cluster at once")
-			default:
-				continue
-			}
-			return true
+		if reason := c.obstacle(job.requests(tasks)); reason != "" {
+			f.Skipped.add(int(job.line), reason)
+		} else {
+			f.jobs = append(f.jobs, fittedJob{int32(i), int32(tasks)})
 		}
-		return false
+	}
+	slices.SortFunc(f.jobs, func(a, b fittedJob) int {
+		return cmp.Or(cmp.Compare(t.Jobs[a.index].At, t.Jobs[b.index].At), cmp.Compare(a.index, b.index))
 	})
-	if len(t.Jobs) == 0 {
-		return t.nothingToRun()
+	return f
+}
+
+// Err says why there is no job, if there is none.
+func (f *Fitted) Err() error {
+	if len(f.jobs) == 0 {
+		return f.trace.nothingToRun(f.Skipped)
 	}
 	return nil
 }
 
-// roomFor counts the containers of a request that empty nodes could hold.
-func roomFor(request model.Request, kinds [][]scenario.Node) (count int) {
-	for _, kind := range kinds {
-		node, each := kind[0], int64(math.MaxInt32)
-		for _, a := range request.Resources {
-			each = min(each, node.Resources.Get(a.Name)/a.Value)
+// Len returns the number of jobs.
+func (f *Fitted) Len() int { return len(f.jobs) }
+
+// Job returns the job that arrives in the given place.
+func (f *Fitted) Job(i int) *Job { return &f.trace.Jobs[f.jobs[i].index] }
+
+// App returns a new submission of that job, which asks for no queue yet.
+func (f *Fitted) App(i int) *scenario.App { return f.trace.app(f.Job(i), int(f.jobs[i].tasks)) }
+
+// cluster is what decides how jobs are shaped. The numbers are whole processors.
+type cluster struct {
+	kinds [][]scenario.Node
+	// smallest is the least that a node has, and common divides what each has.
+	smallest, common, maxTask int
+}
+
+func newCluster(nodes []scenario.Node, maxCPU int64) *cluster {
+	c := &cluster{kinds: scenario.Kinds(nodes), maxTask: int(maxCPU / resource.PerWhole("cpu"))}
+	for _, kind := range c.kinds {
+		if size := processors(kind[0].Resources); size > 0 {
+			c.smallest, c.common = min(cmp.Or(c.smallest, size), size), gcd(c.common, size)
 		}
-		if allowed := request.Selector[modelLabel]; allowed == nil || slices.Contains(allowed, node.Labels[modelLabel]) {
-			count += int(each) * len(kind)
+	}
+	return c
+}
+
+func processors(size resource.List) int { return int(size.Get("cpu") / resource.PerWhole("cpu")) }
+
+func (c *cluster) obstacle(requests []model.Request) string {
+	for _, request := range requests {
+		switch room := c.room(request); {
+		case room == 0:
+			return "no node is large enough for it, or of the model that it needs"
+		case request.Gang && room < request.Count:
+			return "it needs more than the whole cluster at once"
+		}
+	}
+	return ""
+}
+
+// room counts the containers of a request that empty nodes could hold.
+func (c *cluster) room(request model.Request) (count int) {
+	for _, kind := range c.kinds {
+		if allowed := request.Selector[modelLabel]; allowed == nil || slices.Contains(allowed, kind[0].Labels[modelLabel]) {
+			count += timesIn(kind[0].Resources, request.Resources) * len(kind)
 		}
 	}
 	return count
 }
 
-// packer returns a function that regroups a gang of single processors into the
-// fewest equal tasks that can use every node.
-func packer(nodes []scenario.Node) func(*model.Request) {
-	var smallest, common int
-	for _, node := range nodes {
-		if size := int(node.Resources.Get("cpu") / resource.PerWhole("cpu")); size > 0 {
-			smallest, common = min(cmp.Or(smallest, size), size), gcd(common, size)
-		}
+// timesIn returns how many tasks of a size a node holds.
+func timesIn(node, size resource.List) int {
+	times := int64(math.MaxInt32)
+	for _, a := range size {
+		times = min(times, node.Get(a.Name)/a.Value)
 	}
-	return func(gang *model.Request) {
-		size := gang.Count
-		if size > smallest {
-			size = gcd(size, common)
-		}
-		gang.Count, gang.Resources = gang.Count/size, cpus(size)
-	}
+	return int(times)
 }
 
-// Within returns a job's submission. Where the size of its tasks was only chosen to suit
-// the nodes, they are split further to have at most this much cpu, unless that is zero.
-func (t *Trace) Within(job *Job, cpu int64) scenario.App {
-	app, gang := job.App, job.Requests[0]
-	size, most := int(gang.Resources.Get("cpu")/resource.PerWhole("cpu")), int(cpu/resource.PerWhole("cpu"))
-	if t.Format == SWF && most > 0 && size > most {
-		part := gcd(size, most)
-		gang.Count, gang.Resources = gang.Count*size/part, cpus(part)
-		app.Requests = []model.Request{gang}
+// pack returns the fewest equal tasks, of a job that is only a number of processors, that can use every node.
+func (c *cluster) pack(job *Job) int {
+	total := processors(job.Size)
+	size := total
+	if size > c.smallest {
+		size = gcd(size, c.common)
 	}
-	return app
+	if c.maxTask > 0 && size > c.maxTask {
+		size = gcd(size, c.maxTask)
+	}
+	return total / size
+}
+
+// split returns the fewest tasks, from the job's own count up, that some node holds.
+func (c *cluster) split(job *Job) int {
+	fewest := int64(math.MaxInt32)
+	for _, kind := range c.kinds {
+		var tasks int64
+		for _, a := range job.Size {
+			offered := kind[0].Resources.Get(a.Name)
+			if a.Name == "cpu" && c.maxTask > 0 {
+				offered = min(offered, cpus(c.maxTask)[0].Value)
+			}
+			if offered == 0 {
+				tasks = math.MaxInt32
+				break
+			}
+			tasks = max(tasks, (a.Value+offered-1)/offered)
+		}
+		fewest = min(fewest, tasks)
+	}
+	if fewest > model.MaxGang {
+		return int(job.Count)
+	}
+	return evenTasks(job.Size, max(int(fewest), int(job.Count)))
+}
+
+// evenTasks returns the fewest tasks, from a number up, of which none has some GPUs and a part of another.
+func evenTasks(total resource.List, tasks int) int {
+	one := resource.PerWhole("gpu")
+	gpus := int((total.Get("gpu") + one - 1) / one)
+	for tasks < gpus && (gpus%tasks != 0 || total.Get("gpu")%one != 0) {
+		tasks++
+	}
+	return tasks
 }
 
 func gcd(a, b int) int {

@@ -2,17 +2,13 @@ package trace
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
-	"errors"
-	"io"
 	"maps"
 	"slices"
 	"strings"
 	"time"
 )
-
-// maxObjectBytes bounds one job or rack, which is decoded whole.
-const maxObjectBytes = 32 << 20
 
 // object is a JSON object whose keys are taken as they are read, so that those left are the unknown ones.
 type object struct {
@@ -21,58 +17,23 @@ type object struct {
 }
 
 // readJSON reads objects that follow one another, or an array of them.
-func (t *Trace) readJSON(text string, read func(object) error) error {
-	line, counted := 1, 0
-	lineAt := func(offset int) int {
-		offset = min(max(offset, counted), len(text))
-		line, counted = line+strings.Count(text[counted:offset], "\n"), offset
-		return line
-	}
-	decoder := json.NewDecoder(strings.NewReader(text))
-	inArray := strings.HasPrefix(strings.TrimSpace(text), "[")
-	if inArray {
-		_, _ = decoder.Token() // the bracket
-	}
-	for {
-		var raw json.RawMessage
-		if inArray && !decoder.More() {
-			if _, err := decoder.Token(); err != nil {
-				return t.at(lineAt(len(text))).Errorf("not valid JSON: the array is not closed")
-			}
-			inArray = false
-		}
-		start := int(decoder.InputOffset())
-		if err := decoder.Decode(&raw); errors.Is(err, io.EOF) {
-			return nil
-		} else if err != nil {
-			return t.at(lineAt(faultOffset(text, start))).Errorf("not valid JSON: %w", err)
-		}
-		f := &fields{at: t.at(lineAt(int(decoder.InputOffset()) - len(raw)))}
-		if len(raw) > maxObjectBytes {
-			return f.at.Errorf("this object is larger than the limit of %d MiB", maxObjectBytes>>20)
+func (t *Trace) readJSON(src *source, read func(object) error) error {
+	s := t.newJSONStream(src)
+	return s.all(func() error {
+		f := &fields{at: t.at(s.nextLine())}
+		raw, err := s.ReadValue()
+		if err != nil {
+			return s.fault(err)
 		}
 		var value any
-		inner := json.NewDecoder(bytes.NewReader(raw))
-		inner.UseNumber()
-		if err := inner.Decode(&value); err != nil {
+		decoder := json.NewDecoder(bytes.NewReader(raw))
+		decoder.UseNumber()
+		if err := decoder.Decode(&value); err != nil {
 			return f.at.Errorf("not valid JSON: %w", err)
 		}
-		err := read(f.object("each job or rack", value))
-		if f.err != nil {
-			return f.err
-		} else if err != nil {
-			return err
-		}
-	}
-}
-
-// faultOffset finds the fault in the value that follows start. A decoder's own offsets leave out what it skips between values.
-func faultOffset(text string, start int) int {
-	rest := strings.TrimLeft(text[start:], " \t\n,")
-	if fault, ok := errors.AsType[*json.SyntaxError](json.NewDecoder(strings.NewReader(rest)).Decode(new(json.RawMessage))); ok {
-		return len(text) - len(rest) + int(fault.Offset) - 1
-	}
-	return len(text) - len(rest)
+		err = read(f.object("each job or rack", value))
+		return cmp.Or(f.err, err)
+	})
 }
 
 func (f *fields) object(name string, value any) object {

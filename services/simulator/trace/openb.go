@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/heddle-sched/heddle/internal/plural"
 	"github.com/heddle-sched/heddle/internal/resource"
@@ -17,41 +18,46 @@ const (
 	maxAmount = resource.MaxValue / mebibyte
 )
 
-var (
-	// openBTimes are the columns that some of the trace's files lack, all together.
-	openBTimes   = []string{"creation_time", "deletion_time", "scheduled_time"}
-	openBColumns = append(strings.Fields("name sn cpu_milli memory_mib num_gpu gpu gpu_milli gpu_spec model qos pod_phase"), openBTimes...)
-	qosClasses   = []string{"LS", "BE", "Burstable", "Guaranteed"}
-)
+const openBAdvice = "a list of tasks has name and num_gpu, a list of nodes has sn and gpu"
 
-func (t *Trace) readOpenB(text string) error {
-	timed, unscheduled, strange := false, 0, map[string]bool{}
-	needed := func(names []string) []string {
-		columns := []string{"name", "cpu_milli", "memory_mib", "num_gpu", "gpu_milli"}
-		if timed = slices.ContainsFunc(names, func(name string) bool { return strings.HasSuffix(name, "time") }); timed {
-			columns = append(columns, openBTimes...)
-		}
-		return columns
+var qosClasses = []string{"LS", "BE", "Burstable", "Guaranteed"}
+
+// openB has the columns of a list of tasks. Some of the trace's files lack all three times.
+type openB struct {
+	name, cpu, memory, gpus, gpuMilli, models, qos column
+	created, deleted, scheduled                    column
+}
+
+func (t *Trace) readOpenB(src *source, l layout) error {
+	h := t.newHeader(l)
+	need := func(name string) column { return h.need(name, openBAdvice) }
+	c := openB{models: h.find("gpu_spec"), qos: h.find("qos")}
+	c.name, c.cpu, c.memory, c.gpus, c.gpuMilli = need("name"), need("cpu_milli"), need("memory_mib"), need("num_gpu"), need("gpu_milli")
+	timed := slices.ContainsFunc(l.titles, func(title string) bool { return strings.HasSuffix(plain(title), "time") })
+	if timed {
+		c.deleted, c.scheduled, c.created = need("deletion_time"), need("scheduled_time"), need("creation_time")
 	}
-	err := t.readCSV(text, needed, func(row *csvRow) error {
-		job, reason := openBTask(row, timed)
-		if row.err != nil {
-			return nil
-		}
+	h.find("pod_phase")
+	t.noteUnused(h)
+	unscheduled, strange := 0, map[string]bool{}
+	err := t.readRows(src, h, func(r *row) error {
+		job, reason := c.task(r)
 		if reason != "" {
-			t.skip(row.at, reason)
+			t.Skipped.add(r.at.Line, reason)
+		}
+		if r.err != nil || reason != "" {
 			return nil
 		}
-		if timed && row.text("scheduled_time") == "" {
+		if timed && r.text(c.scheduled) == "" {
 			unscheduled++
 		}
-		if job.Class != "" && !slices.Contains(qosClasses, job.Class) {
-			strange[job.Class] = true
+		class := r.text(c.qos)
+		if i := slices.IndexFunc(qosClasses, func(known string) bool { return strings.EqualFold(known, class) }); i >= 0 {
+			class = qosClasses[i]
+		} else if class != "" {
+			strange[class] = true
 		}
-		if err := job.check(); err != nil {
-			return err
-		}
-		return t.add(job)
+		return t.add(r.at.Line, job, Owner{Group: class, Queue: class})
 	})
 	if err != nil {
 		return err
@@ -73,61 +79,52 @@ func (t *Trace) readOpenB(text string) error {
 	return nil
 }
 
-// openBTask returns a row's job, or why it must be skipped.
-func openBTask(row *csvRow, timed bool) (job Job, reason string) {
-	gpu := row.amount("num_gpu") * 1000
+// task returns a row's job, or why it must be skipped.
+func (c openB) task(r *row) (job Job, reason string) {
+	gpu := r.amount(c.gpus) * 1000
 	if gpu == 1000 {
-		gpu = row.whole("gpu_milli", row.text("gpu_milli"), 1, 1000)
+		gpu = r.whole(c.gpuMilli.title, r.text(c.gpuMilli), 1, 1000)
 	}
-	request := model.Request{Name: "tasks", Count: 1, Resources: resource.Of(map[string]int64{
-		"cpu": row.amount("cpu_milli"), "memory": row.amount("memory_mib") * mebibyte, "gpu": gpu,
-	})}
-	if models := strings.FieldsFunc(row.text("gpu_spec"), func(r rune) bool { return r == '|' || r == ' ' }); len(models) > 0 {
-		request.Selector = map[string][]string{modelLabel: models}
+	job = Job{Name: r.text(c.name), Count: 1, Size: sizeOf(r.amount(c.cpu), gpu, r.amount(c.memory)*mebibyte), Run: unknown, Waited: unknown}
+	if models := strings.FieldsFunc(r.text(c.models), func(r rune) bool { return r == '|' || r == ' ' }); len(models) > 0 {
+		job.detail = &detail{selector: map[string][]string{modelLabel: models}}
 	}
-	job.Position, job.Name, job.Class, job.Run = row.at, row.text("name"), row.text("qos"), maxRun
 	if job.Name == "" {
-		row.failf("the name is empty")
+		r.failf("the name is empty")
 	}
-	if i := slices.IndexFunc(qosClasses, func(class string) bool { return strings.EqualFold(class, job.Class) }); i >= 0 {
-		job.Class = qosClasses[i]
+	if !c.created.exists() {
+		return job, ""
 	}
-	if job.Class != "" {
-		job.Groups = []string{job.Class}
+	if r.text(c.created) == "" || r.text(c.deleted) == "" {
+		return job, "its creation or deletion time is unknown"
 	}
-	if timed {
-		if row.text("creation_time") == "" || row.text("deletion_time") == "" {
-			return job, "its creation or deletion time is unknown"
-		}
-		job.At = row.stamp("creation_time")
-		start := job.At
-		if row.text("scheduled_time") != "" {
-			start = row.stamp("scheduled_time")
-		}
-		if job.Run = row.stamp("deletion_time") - start; job.Run < 0 {
-			return job, "it was deleted before it started"
-		}
-		request.Payload = runFor(job.Run)
+	stamp := func(c column) time.Duration { return r.time(c.title, r.text(c), time.Second, maxStamp) }
+	job.At = stamp(c.created)
+	start := job.At
+	if r.text(c.scheduled) != "" {
+		start = stamp(c.scheduled)
 	}
-	if len(request.Resources) == 0 {
-		return job, "it asks for no resources"
+	if job.Run = stamp(c.deleted) - start; job.Run < 0 {
+		return job, "it was deleted before it started"
 	}
-	job.Requests = []model.Request{request}
 	return job, ""
 }
 
-func (t *Trace) readOpenBNodes(text string) error {
-	needed := func([]string) []string { return []string{"sn", "cpu_milli", "memory_mib", "gpu"} }
-	return t.readCSV(text, needed, func(row *csvRow) error {
-		spec := model.NodeSpec{Name: row.text("sn"), Resources: resource.Of(map[string]int64{
-			"cpu": row.amount("cpu_milli"), "memory": row.amount("memory_mib") * mebibyte, "gpu": row.amount("gpu") * 1000,
-		})}
-		if model := row.text("model"); model != "" {
-			spec.Labels = map[string]string{modelLabel: model}
+func (r *row) amount(c column) int64 { return r.whole(c.title, r.cells[c.place-1], 0, maxAmount) }
+
+func (t *Trace) readOpenBNodes(src *source, l layout) error {
+	h := t.newHeader(l)
+	need := func(name string) column { return h.need(name, openBAdvice) }
+	name, cpu, memory, gpus, gpuModel := need("sn"), need("cpu_milli"), need("memory_mib"), need("gpu"), h.find("model")
+	t.noteUnused(h)
+	return t.readRows(src, h, func(r *row) error {
+		spec := model.NodeSpec{Name: r.text(name), Resources: sizeOf(r.amount(cpu), r.amount(gpus)*1000, r.amount(memory)*mebibyte)}
+		if label := r.text(gpuModel); label != "" {
+			spec.Labels = map[string]string{modelLabel: label}
 		}
-		if row.err != nil {
+		if r.err != nil {
 			return nil
 		}
-		return t.addNode(row.at, spec)
+		return t.addNode(r.at, spec)
 	})
 }

@@ -42,9 +42,9 @@ type slsReader struct {
 	racks map[string]string
 }
 
-func (t *Trace) readSLS(text string) error {
+func (t *Trace) readSLS(src *source) error {
 	r := slsReader{Trace: t, unknown: unknownKeys{}, racks: map[string]string{}}
-	err := t.readJSON(text, func(o object) error {
+	err := t.readJSON(src, func(o object) error {
 		if o.has("num.nodes") {
 			return t.addRacks(o)
 		}
@@ -73,15 +73,17 @@ func (r *slsReader) readJob(o object) error {
 		return o.at.Errorf("this is a list of nodes, not of jobs; give it to --nodes")
 	}
 	if !o.has("job.start.ms") {
-		r.skip(o.at, "it has no job.start.ms")
+		r.Skipped.add(o.at.Line, "it has no job.start.ms")
 		return nil
 	}
-	job := Job{Class: o.text("job.queue.name", "")}
-	job.Position, job.At, job.User = o.at, o.millis("job.start.ms", maxStamp), o.text("job.user", "default")
+	app := new(scenario.App)
+	job := Job{At: o.millis("job.start.ms", maxStamp), Waited: unknown, detail: &detail{staged: app}}
 	job.Name = cmp.Or(o.text("job.id", ""), "job"+strconv.Itoa(len(r.Jobs)+1))
+	owner := Owner{User: o.text("job.user", "default"), Queue: o.text("job.queue.name", "")}
 	copies, pool := o.count("job.count", MaxJobs), o.text("job.label.expression", "")
-	job.Master = &model.Request{Resources: o.size("am.", slsContainer, slsJobExtras), Pool: pool}
-	reason := r.readTasks(&job, o.list("job.tasks"), pool)
+	app.Master = &model.Request{Resources: o.size("am.", slsContainer, slsJobExtras), Pool: pool}
+	var reason string
+	job.Run, reason = r.readTasks(app, o.list("job.tasks"), pool)
 	r.unknown.take(o, slsJobExtras...)
 	if o.err != nil {
 		return o.err
@@ -90,19 +92,16 @@ func (r *slsReader) readJob(o object) error {
 		reason = "its job.count is 0"
 	}
 	if reason != "" {
-		r.skip(o.at, reason)
+		r.Skipped.add(o.at.Line, reason)
 		return nil
 	}
-	if err := job.check(); err != nil {
-		return err
-	}
 	if copies == 1 {
-		return r.add(job)
+		return r.add(o.at.Line, job, owner)
 	}
-	job.Series = job.Name
+	app.Series = job.Name
 	for i := range copies {
-		job.Name = job.Series + "-" + strconv.Itoa(i)
-		if err := r.add(job); err != nil {
+		job.Name = app.Series + "-" + strconv.Itoa(i)
+		if err := r.add(o.at.Line, job, owner); err != nil {
 			return err
 		}
 	}
@@ -116,8 +115,8 @@ type taskKind struct {
 	delay  time.Duration
 }
 
-// readTasks gives a job a request for each kind of task, or returns why the job must be skipped.
-func (r *slsReader) readTasks(job *Job, tasks []object, pool string) (reason string) {
+// readTasks gives a job a request for each kind of task. It returns how long they take, or why the job must be skipped.
+func (r *slsReader) readTasks(job *scenario.App, tasks []object, pool string) (length time.Duration, reason string) {
 	job.Script = &scenario.Script{Durations: map[string][]time.Duration{}}
 	stages := map[bool]*[]model.Request{false: &job.Requests, true: &job.Script.Then}
 	places, longest := map[taskKind]int{}, map[bool]time.Duration{}
@@ -136,14 +135,14 @@ func (r *slsReader) readTasks(job *Job, tasks []object, pool string) (reason str
 		case task.err != nil || count == 0:
 			continue
 		case !known:
-			return "one of its tasks has no run time"
+			return 0, "one of its tasks has no run time"
 		case len(size) == 0:
-			return "one of its tasks asks for no resources"
+			return 0, "one of its tasks asks for no resources"
 		}
 		stage := stages[kind.reduce]
 		if _, seen := places[kind]; !seen {
 			if places[kind] = len(*stage); len(places) > model.MaxRequests {
-				return "its tasks have more sizes and delays than an application may have requests"
+				return 0, "its tasks have more sizes and delays than an application may have requests"
 			}
 			if len(*stage) > 0 {
 				name += "-" + strconv.Itoa(len(*stage)+1)
@@ -157,22 +156,26 @@ func (r *slsReader) readTasks(job *Job, tasks []object, pool string) (reason str
 		longest[kind.reduce] = max(longest[kind.reduce], kind.delay+run)
 	}
 	if len(places) == 0 {
-		return "it has no tasks"
+		return 0, "it has no tasks"
 	}
 	if len(job.Requests) == 0 {
 		job.Requests, job.Script.Then = job.Script.Then, nil
 	}
-	job.Open, job.Run = len(job.Script.Then) > 0, longest[false]+longest[true]
-	return ""
+	job.Open = len(job.Script.Then) > 0
+	return longest[false] + longest[true], ""
 }
 
 func (o object) runTime() (run time.Duration, known bool) {
 	stamped := o.has("container.start.ms") && o.has("container.end.ms")
 	run = o.millis("container.end.ms", maxStamp) - o.millis("container.start.ms", maxStamp)
-	if o.has("container.duration.ms") {
-		return o.millis("container.duration.ms", maxRun), true
+	known = stamped && run >= 0 && run <= maxRun
+	// Each overrules the one before. duration.ms is the older name.
+	for _, key := range []string{"duration.ms", "container.duration.ms"} {
+		if o.has(key) {
+			run, known = o.millis(key, maxRun), true
+		}
 	}
-	return run, stamped && run >= 0 && run <= maxRun
+	return run, known
 }
 
 // prefer adds a place written as /rack/node.
@@ -202,7 +205,7 @@ func (o object) size(prefix string, defaults resource.List, ignored []string) re
 		}
 		unit := ""
 		switch name {
-		case "memory-mb":
+		case "memory-mb", "memory":
 			name, unit = "memory", "Mi"
 		case "vcores":
 			name = "cpu"

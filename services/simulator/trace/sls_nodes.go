@@ -9,9 +9,9 @@ import (
 	"github.com/heddle-sched/heddle/services/scheduler/model"
 )
 
-func (t *Trace) readSLSNodes(text string) error {
+func (t *Trace) readSLSNodes(src *source) error {
 	unknown, unnamed := unknownKeys{}, 0
-	err := t.readJSON(text, func(o object) error {
+	err := t.readJSON(src, func(o object) error {
 		if o.has("num.nodes") {
 			return t.addRacks(o)
 		}

@@ -2,7 +2,10 @@ package trace
 
 import (
 	"cmp"
+	"errors"
+	"io"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -17,6 +20,7 @@ import (
 const (
 	swfJob        = 0
 	swfArrival    = 1
+	swfWait       = 2
 	swfRun        = 3
 	swfProcessors = 4
 	swfAsked      = 7
@@ -27,22 +31,42 @@ const (
 	swfQueue      = 14
 	swfFields     = 18
 
-	maxID = 1 << 53
+	maxID         = 1 << 53
+	maxProcessors = 100_000_000
 )
 
-var swfSize = regexp.MustCompile(`(?i)^;\s*Max(Procs|Nodes)\s*:\s*([0-9]{1,9})(\s|$)`)
+var (
+	swfSize = regexp.MustCompile(`(?i)^[;#]\s*Max(Procs|Nodes)\s*:\s*([0-9]{1,9})(\s|$)`)
+	// swfTitles is a row with no number in the places of the first two fields.
+	swfTitles = regexp.MustCompile(`^[^-0-9\s]\S*(\s+[^-0-9\s]|$)`)
+)
 
-func (t *Trace) readSWF(text string) error {
-	sizes, number := map[string]int{}, 0
-	for line := range strings.Lines(text) {
-		number++
-		line = strings.TrimSpace(line)
-		if line != "" && line[0] != ';' {
+// isSWF reports whether a row of titles has the length and the order of a log's.
+func (l layout) isSWF() bool {
+	return len(l.titles) >= swfFields &&
+		slices.Contains(submitNames, plain(l.titles[swfArrival])) && slices.Contains(durationNames, plain(l.titles[swfRun]))
+}
+
+func (t *Trace) readSWF(src *source) error {
+	sizes := map[string]int{}
+	for number := 1; ; number++ {
+		line, err := src.line()
+		if errors.Is(err, io.EOF) {
+			break
+		} else if err != nil {
+			return t.at(number).Errorf("%w", err)
+		}
+		switch line = strings.TrimSpace(line); {
+		case line == "":
+		case line[0] == ';' || line[0] == '#':
+			if match := swfSize.FindStringSubmatch(line); match != nil {
+				sizes[strings.ToLower(match[1])], _ = strconv.Atoi(match[2])
+			}
+		case len(t.Jobs)+len(t.Skipped) == 0 && swfTitles.MatchString(line):
+		default:
 			if err := t.readSWFJob(&fields{at: t.at(number)}, line); err != nil {
 				return err
 			}
-		} else if match := swfSize.FindStringSubmatch(line); match != nil {
-			sizes[strings.ToLower(match[1])], _ = strconv.Atoi(match[2])
 		}
 	}
 	if err := t.startAtZero(); err != nil {
@@ -52,82 +76,76 @@ func (t *Trace) readSWF(text string) error {
 	return nil
 }
 
+// readSWFJob reads a job's fields, and passes over any that follow them.
 func (t *Trace) readSWFJob(f *fields, line string) error {
-	row := make([]string, 0, swfFields+1)
+	row := make([]string, 0, swfFields)
 	for field := range strings.FieldsSeq(line) {
-		if row = append(row, field); len(row) > swfFields {
-			return f.at.Errorf("a job has %d numbers, and this line has more", swfFields)
+		if row = append(row, field); len(row) == swfFields {
+			break
 		}
 	}
 	if len(row) < swfFields {
 		return f.at.Errorf("a job has %d numbers with blanks between them, and this line has %d; a comment starts with ;", swfFields, len(row))
 	}
-	label := func(prefix string, field int) string {
-		if id := f.whole("the "+prefix+" number", row[field], -1, maxID); id >= 0 {
+	label := func(prefix, name string, field int) string {
+		if id := f.whole(name, row[field], -1, maxID); id >= 0 {
 			return prefix + strconv.FormatInt(id, 10)
 		}
 		return ""
 	}
-	arrival := f.number("the arrival time", row[swfArrival], -maxID, maxStamp.Seconds())
-	run := f.number("the run time", row[swfRun], -maxID, maxRun.Seconds())
-	limit := f.number("the requested time", row[swfLimit], -maxID, maxID)
+	seconds := func(name string, field int, most time.Duration) time.Duration {
+		if value := f.number(name, row[field], -maxID, most.Seconds()); value >= 0 {
+			return scale(value, time.Second)
+		}
+		return unknown
+	}
+	job := Job{Name: cmp.Or(label("job", "the job number", swfJob), "job"), Count: 1, Gang: true, Total: true}
+	job.At, job.Run = seconds("the arrival time", swfArrival, maxStamp), seconds("the run time", swfRun, maxRun)
+	job.Waited = seconds("the wait", swfWait, maxStamp)
+	if limit := f.number("the requested time", row[swfLimit], -maxID, maxID); limit > 0 && limit <= maxRun.Seconds() {
+		job.TimeLimit = scale(limit, time.Second)
+	}
 	status := f.whole("the status", row[swfStatus], -1, maxID)
-	processors := f.whole("the number of processors", row[swfProcessors], -1, maxProcessors)
-	if processors <= 0 {
-		processors = f.whole("the number of processors asked for", row[swfAsked], -1, maxProcessors)
+	width := f.whole("the number of processors", row[swfProcessors], -1, maxProcessors)
+	if width <= 0 {
+		width = f.whole("the number of processors asked for", row[swfAsked], -1, maxProcessors)
 	}
-	job := Job{Class: label("queue", swfQueue), Run: scale(run, time.Second)}
-	job.Position, job.At = f.at, scale(arrival, time.Second)
-	job.Name, job.User = cmp.Or(label("job", swfJob), "job"), label("user", swfUser)
-	if group := label("group", swfGroup); group != "" {
-		job.Groups = []string{group}
+	owner := Owner{
+		User: label("user", "the user number", swfUser), Group: label("group", "the group number", swfGroup), Queue: label("queue", "the queue number", swfQueue),
 	}
-	switch {
+	switch line := f.at.Line; {
 	case f.err != nil:
 		return f.err
 	case status >= 2 && status <= 4:
-		t.skip(f.at, "it is one part of a job that has a row of its own (status 2 to 4)")
-	case arrival < 0:
-		t.skip(f.at, "its arrival time is unknown")
-	case run < 0:
-		t.skip(f.at, "its run time is unknown")
-	case processors <= 0:
-		t.skip(f.at, "its number of processors is unknown")
+		t.Skipped.add(line, "it is one part of a job that has a row of its own (status 2 to 4)")
+	case job.At == unknown:
+		t.Skipped.add(line, noArrival)
+	case job.Run == unknown:
+		t.Skipped.add(line, noRunTime)
+	case width <= 0:
+		t.Skipped.add(line, "its number of processors is unknown")
 	default:
-		request := model.Request{Name: "tasks", Count: int(processors), Resources: oneCPU, Gang: true}
-		if limit > 0 && limit <= maxRun.Seconds() {
-			request.TimeLimit = scale(limit, time.Second)
-		}
-		if request.TimeLimit > 0 && job.Run > request.TimeLimit {
-			job.Run = request.TimeLimit
-			t.overran++
-		}
-		request.Payload = runFor(job.Run)
-		job.Requests = []model.Request{request}
-		return t.add(job)
+		job.Size = cpus(int(width))
+		return t.add(line, job, owner)
 	}
 	return nil
 }
-
-const maxProcessors = 100_000_000
-
-var oneCPU = cpus(1)
 
 func cpus(n int) resource.List {
 	return resource.List{{Name: "cpu", Value: int64(n) * resource.PerWhole("cpu")}}
 }
 
 // swfMachine makes the nodes that the header describes.
-func (t *Trace) swfMachine(processors, nodes int) {
-	if processors == 0 {
+func (t *Trace) swfMachine(width, nodes int) {
+	if width == 0 {
 		for i := range t.Jobs {
-			processors = max(processors, t.Jobs[i].Requests[0].Count)
+			width = max(width, processors(t.Jobs[i].Size))
 		}
 	}
-	if nodes == 0 || processors%nodes != 0 || nodes > workload.MaxCopies {
+	if nodes == 0 || width%nodes != 0 || nodes > workload.MaxCopies {
 		nodes = 1
 	}
 	for i := range nodes {
-		t.Nodes = append(t.Nodes, scenario.Node{NodeSpec: model.NodeSpec{Name: "node-" + strconv.Itoa(i), Resources: cpus(processors / nodes)}})
+		t.Nodes = append(t.Nodes, scenario.Node{NodeSpec: model.NodeSpec{Name: "node-" + strconv.Itoa(i), Resources: cpus(width / nodes)}})
 	}
 }

@@ -1,5 +1,6 @@
-// Package trace reads the workload logs of real clusters, and their lists of
-// nodes: Standard Workload Format, Hadoop SLS JSON and Alibaba's openb CSV.
+// Package trace reads the job histories of real clusters, and their lists of
+// nodes: YARN's applications, Slurm's sacct, a CSV of jobs, Standard Workload
+// Format, Hadoop SLS JSON and Alibaba's openb CSV. Files are read as streams.
 //
 // A row that is not of its format is an error. One that is well formed but cannot
 // be run, such as a job whose run time is unknown, is skipped and counted.
@@ -8,17 +9,15 @@ package trace
 import (
 	"cmp"
 	"fmt"
+	"io"
+	"os"
 	"slices"
 	"strconv"
-	"time"
-
-	"google.golang.org/protobuf/proto"
-	"google.golang.org/protobuf/types/known/durationpb"
+	"strings"
 
 	"github.com/heddle-sched/heddle/internal/plural"
 	"github.com/heddle-sched/heddle/internal/workload"
 	"github.com/heddle-sched/heddle/internal/yamlfile"
-	heddlev1 "github.com/heddle-sched/heddle/proto/heddle/v1"
 	"github.com/heddle-sched/heddle/services/scheduler/rpc/rules"
 	"github.com/heddle-sched/heddle/services/scheduler/rpc/wire"
 	"github.com/heddle-sched/heddle/services/simulator/scenario"
@@ -27,70 +26,73 @@ import (
 // MaxJobs bounds the jobs of a trace.
 const MaxJobs = 2_000_000
 
-// Format is a kind of trace.
-type Format string
-
-// The formats.
-const (
-	SWF   Format = "Standard Workload Format"
-	SLS   Format = "Hadoop SLS"
-	OpenB Format = "Alibaba openb"
-)
-
-// Trace is the jobs of a log. The first arrives at time zero.
+// Trace is the jobs of a log. The first arrives at time zero. It is not modified once it has been read.
 type Trace struct {
 	Path   string
 	Format Format
 	Jobs   []Job
 	// Nodes is the cluster that the trace describes or, failing that, one that its peak demand fills.
 	Nodes   []scenario.Node
-	Skipped []scenario.Skip
+	Skipped Skips
 	// Notes say what was assumed.
 	Notes []string
 
-	// names counts the uses of each job's name.
-	names     map[string]int
+	// The rest serves only while it is read. names counts the uses of each job's name.
+	names     map[string]int32
+	owners    map[Owner]*Owner
 	nodeNames map[string]bool
-	// reasons has the index in Skipped of each reason.
-	reasons map[string]int
 	// overran counts the jobs whose run time was cut to their time limit.
 	overran int
 }
 
-// Job is an application that has yet to be given a queue.
-type Job struct {
-	scenario.App
-	// Class is what the trace calls its queue or QoS class, if anything.
-	Class string
-	// Run is about how long it lasts if it never waits.
-	Run time.Duration
+// Skips counts the jobs that were left out, by reason.
+type Skips []scenario.Skip
+
+func (s *Skips) add(line int, reason string) {
+	i := slices.IndexFunc(*s, func(skip scenario.Skip) bool { return skip.Reason == reason })
+	if i < 0 {
+		i, *s = len(*s), append(*s, scenario.Skip{Reason: reason, FirstLine: line})
+	}
+	(*s)[i].Count++
 }
 
 // Load reads a trace of any format, plain or gzipped.
-func Load(path string) (*Trace, error) {
-	data, err := readFile(path)
+func Load(path string, columns Columns) (*Trace, error) {
+	file, err := os.Open(path)
 	if err != nil {
 		return nil, err
 	}
-	return Parse(path, data)
+	defer file.Close()
+	return Read(path, file, columns)
 }
 
-// Parse is Load for a file that has been read.
-func Parse(path string, data []byte) (*Trace, error) {
-	text, err := decode(path, data, MaxBytes)
-	if err != nil {
-		return nil, err
-	}
+// Read is Load for a file that is open.
+func Read(path string, r io.Reader, columns Columns) (*Trace, error) {
 	t := newTrace(path)
-	switch t.Format = formatOf(text); t.Format {
+	src, err := newSource(r, MaxBytes)
+	if err != nil {
+		return nil, t.at(0).Errorf("%w", err)
+	}
+	var l layout
+	if t.Format, l, err = formatOf(src.opening, columns); err != nil {
+		return nil, t.at(0).Errorf("%w", err)
+	}
+	if l.titles == nil && !columns.isZero() {
+		return nil, t.at(0).Errorf("--columns is for a CSV or the output of sacct, and this is JSON (%s)", t.Format)
+	}
+	switch t.Format {
 	case SWF:
-		err = t.readSWF(text)
+		err = t.readSWF(src)
 	case SLS:
-		err = t.readSLS(text)
+		err = t.readSLS(src)
+	case YARN:
+		err = t.readYARN(src)
 	case OpenB:
-		err = t.readOpenB(text)
-	default:
-		err = t.at(0).Errorf("this is not a trace: expected Standard Workload Format (18 numbers a line), SLS JSON, or an openb CSV with a cpu_milli column")
+		err = t.readOpenB(src, l)
+	case Sacct:
+		err = t.readSacct(src, l)
+	case JobList:
+		err = t.readJobList(src, l)
 	}
 	if err != nil {
 		return nil, err
@@ -98,11 +100,12 @@ func Parse(path string, data []byte) (*Trace, error) {
 	if t.overran > 0 {
 		t.notef("%s ran past the time requested, and will end at it.", plural.Of(t.overran, "job"))
 	}
+	t.names, t.owners, t.nodeNames = nil, nil, nil
 	return t, nil
 }
 
 func newTrace(path string) *Trace {
-	return &Trace{Path: path, names: map[string]int{}, nodeNames: map[string]bool{}, reasons: map[string]int{}}
+	return &Trace{Path: path, names: map[string]int32{}, owners: map[Owner]*Owner{}, nodeNames: map[string]bool{}}
 }
 
 func (t *Trace) at(line int) yamlfile.Position { return yamlfile.Position{File: t.Path, Line: line} }
@@ -111,38 +114,53 @@ func (t *Trace) notef(format string, args ...any) {
 	t.Notes = append(t.Notes, fmt.Sprintf(format, args...))
 }
 
-func (t *Trace) skip(at yamlfile.Position, reason string) {
-	i, known := t.reasons[reason]
-	if !known {
-		i, t.reasons[reason] = len(t.Skipped), len(t.Skipped)
-		t.Skipped = append(t.Skipped, scenario.Skip{Reason: reason, FirstLine: at.Line})
+// add keeps a job, under another name if its own is taken. It copies the text, which may be part of a long row.
+func (t *Trace) add(line int, job Job, owner Owner) error {
+	if len(job.Size) == 0 && !job.isStaged() {
+		t.Skipped.add(line, "it asks for no resources")
+		return nil
 	}
-	t.Skipped[i].Count++
-}
-
-// add keeps a job, under another name if its own is taken.
-func (t *Trace) add(job Job) error {
 	if len(t.Jobs) == MaxJobs {
-		return job.Position.Errorf("the trace has more than the limit of %d jobs", MaxJobs)
+		return t.at(line).Errorf("the trace has more than the limit of %d jobs", MaxJobs)
+	}
+	job.line, job.Name, job.Owner = int32(line), strings.Clone(job.Name), t.owners[owner]
+	if job.Name == "" {
+		job.Name = "job" + strconv.Itoa(len(t.Jobs)+1)
+	}
+	novel := job.Owner == nil
+	if novel {
+		job.Owner = &Owner{strings.Clone(owner.User), strings.Clone(owner.Group), strings.Clone(owner.Queue), strings.Clone(owner.QoS)}
+		t.owners[*job.Owner] = job.Owner
+	}
+	if novel || job.detail != nil || !isPlain(job.Name) {
+		if err := t.check(&job); err != nil {
+			return err
+		}
 	}
 	for name := job.Name; t.names[job.Name] > 0; {
 		t.names[name]++
-		job.Name = name + "#" + strconv.Itoa(t.names[name])
+		job.Name = name + "#" + strconv.Itoa(int(t.names[name]))
 	}
 	t.names[job.Name]++
+	if job.TimeLimit > 0 && job.Run > job.TimeLimit {
+		job.Run = job.TimeLimit
+		t.overran++
+	}
+	if last := len(t.Jobs) - 1; last >= 0 && slices.Equal(t.Jobs[last].Size, job.Size) {
+		job.Size = t.Jobs[last].Size
+	}
 	t.Jobs = append(t.Jobs, job)
 	return nil
 }
 
-// check applies a live scheduler's rules to a job that holds text from the trace.
-func (j *Job) check() error {
-	spec := j.AppSpec
-	spec.Queue = j.Class
-	if j.Script != nil {
-		spec.Requests = slices.Concat(spec.Requests, j.Script.Then)
+// check applies a live scheduler's rules to the text that a job has from the trace.
+func (t *Trace) check(job *Job) error {
+	app := t.app(job, 1)
+	if app.Queue = job.Queue; app.Script != nil {
+		app.Requests = slices.Concat(app.Requests, app.Script.Then)
 	}
-	if err := rules.Check(wire.Spec(&spec)); err != nil {
-		return j.Position.Errorf("%w", err)
+	if err := rules.Check(wire.Spec(&app.AppSpec)); err != nil {
+		return app.Position.Errorf("%w", err)
 	}
 	return nil
 }
@@ -150,27 +168,21 @@ func (j *Job) check() error {
 // startAtZero moves the jobs so that the first arrives at once. There must be one.
 func (t *Trace) startAtZero() error {
 	if len(t.Jobs) == 0 {
-		return t.nothingToRun()
+		return t.nothingToRun(t.Skipped)
 	}
-	first := slices.MinFunc(t.Jobs, func(a, b Job) int { return cmp.Compare(a.At, b.At) }).At
+	first := slices.MinFunc(t.Jobs, func(a, b Job) int { return cmp.Compare(a.At, b.At) })
 	for i := range t.Jobs {
-		if t.Jobs[i].At -= first; t.Jobs[i].At > workload.MaxTime {
-			return t.Jobs[i].Position.Errorf("this job arrives more than the limit of ten years after the first")
+		if t.Jobs[i].At -= first.At; t.Jobs[i].At > workload.MaxTime {
+			return t.at(int(t.Jobs[i].line)).Errorf("this job arrives more than the limit of ten years after the first, on line %d", first.line)
 		}
 	}
 	return nil
 }
 
-func (t *Trace) nothingToRun() error {
+func (t *Trace) nothingToRun(skipped Skips) error {
 	message := "the trace has no job to run"
-	for _, skip := range t.Skipped {
+	for _, skip := range skipped {
 		message += "; " + skip.String()
 	}
 	return t.at(0).Errorf("%s", message)
-}
-
-// runFor is the payload of containers that run for a time.
-func runFor(d time.Duration) []byte {
-	payload, _ := proto.Marshal(&heddlev1.FakeContainer{Duration: durationpb.New(d)}) // only text can fail to encode
-	return payload
 }

@@ -18,7 +18,7 @@ import (
 )
 
 var (
-	traces    = []string{"jobs.swf", "tasks.csv", "jobs.json"}
+	traces    = []string{"jobs.swf", "tasks.csv", "jobs.json", "jobs.csv", "sacct.txt", "apps.json"}
 	nodeLists = []string{"nodes.csv", "nodes.json"}
 )
 
@@ -29,23 +29,46 @@ func fixture(t testing.TB, name string) string {
 	return string(data)
 }
 
-// fitted reads a trace and fits it to its own nodes.
-func fitted(t *testing.T, text string) *trace.Trace {
-	t.Helper()
-	read, err := trace.Parse("f", []byte(text))
-	require.NoError(t, err)
-	require.NoError(t, read.Fit(read.Nodes))
-	return read
+func parse(text string, entries ...string) (*trace.Trace, error) {
+	columns, err := trace.ParseColumns(entries)
+	if err != nil {
+		return nil, err
+	}
+	return trace.Read("f", strings.NewReader(text), columns)
 }
 
-func jobs(t *trace.Trace) []string {
-	return report.All(t.Jobs, func(j trace.Job) string {
-		line := fmt.Sprintf("%s at %v for %v, %s/%v/%s:", j.Name, j.At, j.Run, j.User, j.Groups, j.Class)
-		for _, r := range j.Requests {
+// replay is a trace, fitted to some nodes.
+type replay struct {
+	*trace.Trace
+	fit *trace.Fitted
+}
+
+func (r replay) apps() (apps []*scenario.App) {
+	for i := range r.fit.Len() {
+		apps = append(apps, r.fit.App(i))
+	}
+	return apps
+}
+
+// fitted reads a trace and fits it to its own nodes.
+func fitted(t *testing.T, text string, columns ...string) replay {
+	t.Helper()
+	read, err := parse(text, columns...)
+	require.NoError(t, err, text)
+	fit := read.Fit(read.Nodes, 0)
+	require.NoError(t, fit.Err())
+	return replay{read, fit}
+}
+
+func jobs(r replay) (lines []string) {
+	for i, app := range r.apps() {
+		line := fmt.Sprintf("%s at %v for %v, %s/%v/%s:", app.Name, app.At, r.fit.Job(i).Run, app.User, app.Groups, r.fit.Job(i).Queue)
+		for _, r := range app.Requests {
 			line += fmt.Sprintf(" %d x %s", r.Count, r.Resources)
 		}
-		return line
-	})
+		lines = append(lines, line)
+	}
+	return lines
 }
 
 func nodes(list []scenario.Node) []string {
@@ -61,13 +84,13 @@ func TestSWF(t *testing.T) {
 		"job2 at 30s for 500ms, user2/[group2]/queue1: 1 x cpu=3",
 		"job5 at 50s for 30s, user3/[group2]/: 3 x cpu=2",
 	}, jobs(read))
-	assert.True(t, read.Jobs[0].Requests[0].Gang)
+	assert.Equal(t, []string{"true 0s 5s", "true 0s ?", "true 0s ?"}, terms(read))
 	assert.Len(t, read.Nodes, 4)
 	assert.Equal(t, []string{
 		"skipped 2 jobs, the first on line 5: its run time is unknown",
 		"skipped 1 job, the first on line 7: it is one part of a job that has a row of its own (status 2 to 4)",
 		"skipped 1 job, the first on line 8: it needs more than the whole cluster at once",
-	}, report.All(read.Skipped, scenario.Skip.String))
+	}, report.All(read.fit.Skipped, scenario.Skip.String))
 }
 
 func TestSWFWithNoHeaderOrWithRepeatedNumbers(t *testing.T) {
@@ -83,7 +106,7 @@ func TestRequestedTimeIsTheLimit(t *testing.T) {
 	}
 	read := fitted(t, log)
 	assert.Equal(t, []string{"1m0s of 10m0s", "1m0s of 1m0s", "45s of 45s", "1m0s of 0s", "1m0s of 0s"},
-		report.All(read.Jobs, func(j trace.Job) string { return fmt.Sprint(j.Run, " of ", j.Requests[0].TimeLimit) }))
+		report.All(read.Jobs, func(j trace.Job) string { return fmt.Sprint(j.Run, " of ", j.TimeLimit) }))
 	assert.Equal(t, []string{"1 job ran past the time requested, and will end at it."}, read.Notes)
 }
 
@@ -94,8 +117,8 @@ func TestOpenB(t *testing.T) {
 		"shared at 20s for 1m0s, /[BE]/BE: 1 x cpu=1,gpu=0.25,memory=1Gi",
 		"large at 30s for 25s, /[LS]/LS: 1 x cpu=8,gpu=2",
 	}, jobs(read))
-	assert.Equal(t, map[string][]string{"model": {"T4", "A10"}}, read.Jobs[1].Requests[0].Selector)
-	assert.Equal(t, []scenario.Skip{{Reason: "it was deleted before it started", Count: 1, FirstLine: 5}}, read.Skipped)
+	assert.Equal(t, map[string][]string{"model": {"T4", "A10"}}, read.apps()[1].Requests[0].Selector)
+	assert.Equal(t, trace.Skips{{Reason: "it was deleted before it started", Count: 1, FirstLine: 5}}, read.Skipped)
 	assert.Equal(t, []string{
 		"node-0 cpu=8,gpu=2,memory=4Gi map[model:T4]", "node-1 cpu=8,gpu=2,memory=4Gi map[model:T4]",
 	}, nodes(read.Nodes))
@@ -104,7 +127,7 @@ func TestOpenB(t *testing.T) {
 	assert.Regexp(t, `no effect: gpu_sepc\..*of its own: BF\.`, odd.Notes)
 
 	untimed := fitted(t, "name,cpu_milli,memory_mib,num_gpu,gpu_milli\np,1000,1,0,0\n")
-	assert.Empty(t, untimed.Jobs[0].Requests[0].Payload)
+	assert.Empty(t, untimed.apps()[0].Requests[0].Payload)
 	assert.Contains(t, untimed.Notes[0], "no times")
 }
 
@@ -115,13 +138,22 @@ func TestSLS(t *testing.T) {
 		"job2-0 at 2s for 1.5s, default/[]/adhoc: 1 x cpu=1,memory=512Mi",
 		"job2-1 at 2s for 1.5s, default/[]/adhoc: 1 x cpu=1,memory=512Mi",
 	}, jobs(read))
-	sort := read.Jobs[0]
+	sort := read.apps()[0]
 	assert.Equal(t, "cpu=1,memory=2Gi", sort.Master.Resources.String())
 	assert.Equal(t, "map[map:[10s 30s 30s] reduce:[5s]]", fmt.Sprint(sort.Script.Durations))
 	assert.Equal(t, [][]string{{"node1"}, {"rack1"}}, [][]string{sort.Requests[0].PreferNodes, sort.Requests[0].PreferRacks})
-	assert.Equal(t, []scenario.Skip{{Reason: "one of its tasks has no run time", Count: 1, FirstLine: 21}}, read.Skipped)
+	assert.Equal(t, trace.Skips{{Reason: "one of its tasks has no run time", Count: 1, FirstLine: 21}}, read.Skipped)
 	assert.Equal(t, []string{"These keys are not known, and had no effect: job.colour."}, read.Notes)
 	assert.Equal(t, "node2 cpu=10,memory=10Gi map[rack:rack0]", nodes(read.Nodes)[2])
+}
+
+func TestOlderSLSKeys(t *testing.T) {
+	read := fitted(t, `{"job.start.ms": 0, "am.memory": 2048, "job.tasks": [
+		{"duration.ms": 50000, "container.start.ms": 0, "container.end.ms": 1000, "container.memory": 8192},
+		{"duration.ms": 9000, "container.duration.ms": 2000, "container.memory": 8192}]}`)
+	app := read.apps()[0]
+	assert.Equal(t, "cpu=1,memory=2Gi cpu=1,memory=8Gi [50s 2s]", fmt.Sprint(app.Master.Resources, app.Requests[0].Resources, app.Script.Durations["map"]))
+	assert.Empty(t, read.Notes)
 }
 
 func TestNodeLists(t *testing.T) {
@@ -133,7 +165,7 @@ func TestNodeLists(t *testing.T) {
 		"nodes: [{name: n, count: 1, resources: {cpu: 2}}]": {"n-0 cpu=2 map[]"},
 		`[{"name": "n", "resources": {"cpu": 2}}]`:          {"n cpu=2 map[]"},
 	} {
-		list, _, err := trace.ParseNodes("f", []byte(text))
+		list, _, err := trace.ReadNodes("f", strings.NewReader(text))
 		require.NoError(t, err)
 		assert.Equal(t, want, nodes(list))
 	}
@@ -160,6 +192,14 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 				strings.ReplaceAll(clean, ",", ";"), strings.ReplaceAll(clean, ",", "\t"), strings.ReplaceAll(clean, ",", " , "),
 				"Tasks of May\n"+clean+",,,,,,,,,,\n", strings.Replace(clean, "name,cpu_milli", "Name,CPU Milli", 1),
 				clean+"Total,12500,6144,3,1250,,,,130,320,110\n", strings.Replace(clean, "LS", "ls", 1))
+		case "jobs.csv":
+			forms = append(forms,
+				strings.ReplaceAll(clean, ",", ";"), strings.ReplaceAll(clean, ",", "\t"), "Jobs, March\n\n"+clean+",,,,\n",
+				strings.Replace(clean, "timeLimit", "Time Limit", 1), clean+clean[:strings.Index(clean, "\n")])
+		case "jobs.swf":
+			titles := "Job Submit Wait Runtime Cpus" + strings.Repeat(" other", 13) + "\n"
+			bare := strings.Replace(clean, "16\n", "16\n"+titles, 1)
+			forms = append(forms, bare, titles+clean, strings.ReplaceAll(titles, " ", "\t")+clean, strings.ReplaceAll(clean, "-1\n", "-1 7 note\n"))
 		case "jobs.json":
 			forms = append(forms, "["+strings.ReplaceAll(clean, "}\n{", "},\n{")+"]")
 		}
@@ -190,21 +230,21 @@ func TestMalformedTracesAreRefusedWithTheLine(t *testing.T) {
 		fixture(t, "nodes.csv"):                      "f:1: there is no column name",
 		fixture(t, "nodes.json"):                     "f:1: this is a list of nodes",
 		change(sls, `"red",`, `"red"`):               "f:19: not valid JSON",
-		sls[:100]:                                    "f:2: not valid JSON",
+		sls[:100]:                                    "f:5: not valid JSON: unexpected EOF",
 		change(sls, "5000", `"soon"`):                `f:2: job.start.ms is "soon"`,
 		change(sls, `"count": 2`, `"count": 1e9`):    "f:2: count is 1e9, and must be from 0 to 10000000",
 	} {
-		_, err := trace.Parse("f", []byte(text))
+		_, err := parse(text)
 		assert.ErrorContains(t, err, want, text)
 	}
 }
 
 func TestUnpackingIsBounded(t *testing.T) {
 	const limit = 1 << 20
-	_, err := trace.Decode("f", []byte(gzipped(t, strings.Repeat(";", limit))), limit)
-	require.NoError(t, err)
-	_, err = trace.Decode("f", []byte(gzipped(t, strings.Repeat(";", limit+1))), limit)
-	assert.ErrorContains(t, err, "larger than the limit of 1 MiB")
+	require.NoError(t, trace.Drain(strings.NewReader(gzipped(t, strings.Repeat(";", limit))), limit))
+	assert.ErrorContains(t, trace.Drain(strings.NewReader(gzipped(t, strings.Repeat(";", limit+1))), limit), "larger than the limit of 1 MiB")
+	_, err := parse("submit,duration,cpu\n\"" + strings.Repeat("x", 33<<20))
+	assert.ErrorContains(t, err, "a row or an object is larger than the limit of 32 MiB")
 }
 
 func FuzzParse(f *testing.F) {
@@ -212,18 +252,15 @@ func FuzzParse(f *testing.F) {
 		f.Add([]byte(fixture(f, name)))
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
-		read, err := trace.Parse("input", data)
-		if err == nil {
-			err = read.Fit(read.Nodes)
-		}
+		read, err := trace.Read("input", bytes.NewReader(data), trace.Columns{})
 		if err != nil {
 			require.ErrorContains(t, err, "input")
 			return
 		}
 		s := scenario.Scenario{Nodes: read.Nodes}
-		for _, job := range read.Jobs {
-			require.True(t, job.At >= 0 && job.Run >= 0 && job.Requests[0].Count > 0, "%+v", job)
-			s.Apps = append(s.Apps, job.App)
+		for _, app := range (replay{read, read.Fit(read.Nodes, 0)}).apps() {
+			require.True(t, app.At >= 0 && app.Requests[0].Count > 0, "%+v", app)
+			s.Apps = append(s.Apps, *app)
 		}
 		require.NoError(t, s.Validate())
 	})
@@ -235,7 +272,7 @@ func FuzzParseNodes(f *testing.F) {
 	}
 	f.Add([]byte("- {name: n, count: 2, resources: {cpu: 2}}"))
 	f.Fuzz(func(t *testing.T, data []byte) {
-		list, _, err := trace.ParseNodes("input", data)
+		list, _, err := trace.ReadNodes("input", bytes.NewReader(data))
 		if err != nil {
 			require.ErrorContains(t, err, "input")
 			return

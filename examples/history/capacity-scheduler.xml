@@ -1,0 +1,12 @@
+<configuration>
+  <property><name>yarn.scheduler.capacity.root.queues</name><value>etl,adhoc,ml</value></property>
+  <property><name>yarn.scheduler.capacity.root.etl.capacity</name><value>50</value></property>
+  <property><name>yarn.scheduler.capacity.root.etl.maximum-capacity</name><value>100</value></property>
+  <property><name>yarn.scheduler.capacity.root.etl.user-limit-factor</name><value>4</value></property>
+  <property><name>yarn.scheduler.capacity.root.adhoc.capacity</name><value>30</value></property>
+  <property><name>yarn.scheduler.capacity.root.adhoc.maximum-capacity</name><value>60</value></property>
+  <property><name>yarn.scheduler.capacity.root.adhoc.user-limit-factor</name><value>4</value></property>
+  <property><name>yarn.scheduler.capacity.root.ml.capacity</name><value>20</value></property>
+  <property><name>yarn.scheduler.capacity.root.ml.maximum-capacity</name><value>50</value></property>
+  <property><name>yarn.scheduler.capacity.root.ml.user-limit-factor</name><value>4</value></property>
+</configuration>
