@@ -30,7 +30,7 @@ func TestAnApplicationIsItsOwnersAndItsQueuesAdministrators(t *testing.T) {
 	}
 	ann, bob, boss := as("ann"), as("bob"), as("boss")
 
-	const submission = `request_id: "r" application {name: "fw" user: "bob" open: true}`
+	const submission = `request_id: "r" application {name: "fw" open: true}`
 	require.Equal(t, "ann", call(ann, ann.SubmitApplication, submission).GetApplication().GetUser())
 	requireCode(t, codes.AlreadyExists, errorOf(try(bob, bob.SubmitApplication, submission)), "fw")
 

@@ -1,12 +1,14 @@
 package scheduler_test
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
+	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
 
 	heddlev1 "github.com/heddle-sched/heddle/proto/heddle/v1"
@@ -34,6 +36,20 @@ func TestLargeSpecsAreRefusedAtTheEdge(t *testing.T) {
 	watch, err := c.WatchEvents(c.ctx, &heddlev1.WatchEventsRequest{Filter: &heddlev1.EventFilter{Types: make([]heddlev1.EventType, 1<<20)}})
 	require.NoError(t, err)
 	requireCode(t, codes.InvalidArgument, errorOf(watch.Recv()), "too many entries")
+}
+
+func TestInterceptorsHearOfARequestThatWasNotDecoded(t *testing.T) {
+	heard := make(chan error, 1)
+	c := start(t, scheduler.Options{GRPC: []grpc.ServerOption{grpc.ChainUnaryInterceptor(
+		func(ctx context.Context, request any, _ *grpc.UnaryServerInfo, handle grpc.UnaryHandler) (any, error) {
+			reply, err := handle(ctx, request)
+			heard <- err
+			return reply, err
+		})}})
+	_, err := c.Allocate(c.ctx, &heddlev1.AllocateRequest{Release: make([]string, 1<<20)})
+	requireCode(t, codes.InvalidArgument, err, "too many entries")
+	require.Len(t, heard, 1)
+	require.ErrorContains(t, <-heard, "too many entries")
 }
 
 func TestAPageOfLargeApplicationsEndsEarlyAndSkipsNone(t *testing.T) {

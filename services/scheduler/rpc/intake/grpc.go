@@ -14,14 +14,26 @@ import (
 )
 
 // Service returns a service whose requests come through the intake. Interceptors
-// could not do this: they run after the decoding. No method may stream its requests.
+// could not do this: they run after the decoding. The server must have a unary one,
+// and no method may stream its requests.
 func (in *Intake) Service(service grpc.ServiceDesc) *grpc.ServiceDesc {
 	service.Methods, service.Streams = slices.Clone(service.Methods), slices.Clone(service.Streams)
 	for i, method := range service.Methods {
 		service.Methods[i].Handler = func(server any, ctx context.Context, receive func(any) error, next grpc.UnaryServerInterceptor) (any, error) {
 			c := charge{quota: in.inProgress}
 			defer c.release()
-			return method.Handler(server, ctx, func(into any) error { return in.decode(ctx, receive, into, &c) }, next)
+			var refusal error
+			decode := func(into any) error {
+				refusal = in.decode(ctx, receive, into, &c)
+				return nil
+			}
+			// A refusal stands in for the handler, so that the interceptors count it.
+			return method.Handler(server, ctx, decode, func(ctx context.Context, request any, info *grpc.UnaryServerInfo, handle grpc.UnaryHandler) (any, error) {
+				if refusal != nil {
+					handle = func(context.Context, any) (any, error) { return nil, refusal }
+				}
+				return next(ctx, request, info, handle)
+			})
 		}
 	}
 	for i, method := range service.Streams {

@@ -38,7 +38,7 @@ type Intake struct {
 
 // New returns an Intake with nothing in progress.
 func New() *Intake {
-	return &Intake{inProgress: tenant.NewQuota(maxInProgress), reading: tenant.Turns{What: "unread calls", Each: 4, Waiting: 1 << 15}}
+	return &Intake{inProgress: tenant.NewQuota(maxInProgress), reading: tenant.Turns{What: "unread calls", Each: 8, Waiting: 1 << 15}}
 }
 
 // charge is what one request holds of its tenant's quota.
