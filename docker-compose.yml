@@ -35,6 +35,7 @@ services:
       - 127.0.0.1:${HEDDLE_HTTP_PORT:-7071}:7071
     volumes:
       - journal:/data
+      - backups:/backups
       - ./examples/cluster:/etc/heddle:ro
     healthcheck:
       test: [CMD, /heddle, health]
@@ -60,3 +61,4 @@ services:
 
 volumes:
   journal:
+  backups:

@@ -3,14 +3,18 @@
 package integration
 
 import (
+	"context"
 	"crypto/sha256"
 	"fmt"
+	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -20,12 +24,21 @@ import (
 // The base images are stand-ins made from this machine's Go and etcd, so the
 // test pulls nothing and still builds the Dockerfile that users build.
 
-// tool runs a program in the repository, and returns its output.
+// toolPatience is for one program, which may be compiling all of Heddle on a busy machine.
+const toolPatience = 10 * time.Minute
+
+// tool runs a program in the repository, and returns its output. It logs one that was slow.
 func tool(t *testing.T, env []string, argv ...string) string {
 	t.Helper()
-	cmd := exec.Command(argv[0], argv[1:]...)
-	cmd.Dir, cmd.Env = harness.Root(t), append(os.Environ(), env...)
+	ctx, cancel := context.WithTimeout(context.Background(), toolPatience) // cleanups outlast the test's context
+	defer cancel()
+	cmd := exec.CommandContext(ctx, argv[0], argv[1:]...)
+	cmd.Dir, cmd.Env, cmd.WaitDelay = harness.Root(t), append(os.Environ(), env...), time.Second
+	began := time.Now()
 	result := harness.Finish(t, cmd)
+	if took := time.Since(began); took > 5*time.Second {
+		t.Logf("%v: %.120s", took.Round(time.Second), strings.Join(argv, " "))
+	}
 	require.Zero(t, result.Status, "%s\n%s%s", strings.Join(argv, " "), result.Stdout, result.Stderr)
 	return strings.TrimSpace(result.Stdout)
 }
@@ -48,24 +61,56 @@ func standIn(t *testing.T, name, version, env string, fill func(root string)) st
 	return image
 }
 
-// goImage has the toolchain, the modules and a warm build cache, and needs no network.
+// goImage has what it takes to build Heddle with no network: the compiler, the
+// packages that Heddle imports, and those compiled. It has nothing else, because
+// Docker may compare every file of an image after each step of a Dockerfile.
 func goImage(t *testing.T) string {
+	userCache, err := os.UserCacheDir()
+	require.NoError(t, err)
+	cache := filepath.Join(userCache, "heddle-compose-build")
+	static := []string{"CGO_ENABLED=0", "GOCACHE=" + cache}
+	imported := func(env []string, format string) []string {
+		list := tool(t, slices.Concat(static, env), "go", "list", "-deps", "-f", "{{if not (and .Module .Module.Main)}}"+format+"{{end}}", ".")
+		return strings.Split(list, "\n")
+	}
+	packages := imported(nil, "{{.ImportPath}}")
 	modules, err := os.ReadFile(filepath.Join(harness.Root(t), "go.mod"))
 	require.NoError(t, err)
-	version := tool(t, nil, "go", "version") + string(modules)
+	version := fmt.Sprint(tool(t, nil, "go", "version"), string(modules), packages)
+
 	return standIn(t, "go", version, "PATH=/goroot/bin GOMODCACHE=/modules GOCACHE=/cache GOPROXY=off", func(root string) {
-		tool(t, nil, "cp", "-RL", "--no-preserve=mode", tool(t, nil, "go", "env", "GOROOT"), root+"/goroot")
+		goroot := tool(t, nil, "go", "env", "GOROOT")
+		tool(t, nil, "cp", "-RL", "--no-preserve=mode", goroot, root+"/goroot")
 		tool(t, nil, "chmod", "-R", "+x", root+"/goroot/bin", root+"/goroot/pkg/tool")
 		tool(t, nil, "go", "mod", "download")
 		downloads := "GOPROXY=file://" + tool(t, nil, "go", "env", "GOMODCACHE") + "/cache/download"
 		tool(t, []string{downloads, "GOMODCACHE=" + root + "/modules"}, "go", "mod", "download", "-modcacherw")
 
-		userCache, err := os.UserCacheDir()
-		require.NoError(t, err)
-		cache := filepath.Join(userCache, "heddle-compose-build")
-		tool(t, []string{"CGO_ENABLED=0", "GOCACHE=" + cache}, "go", "build", "-trimpath", "./internal/cli")
+		const sources = `{{range .GoFiles}}{{$.Dir}}/{{.}}
+{{end}}{{range .SFiles}}{{$.Dir}}/{{.}}
+{{end}}{{range .EmbedFiles}}{{$.Dir}}/{{.}}
+{{end}}`
+		keepOnly(t, root, imported([]string{"GOMODCACHE=" + root + "/modules", "GOROOT=" + root + "/goroot"}, sources),
+			regexp.MustCompile(`^/goroot/(bin|pkg|go\.env|VERSION)|^/modules/cache/|/go\.mod$|\.(h|syso)$`))
+
+		tool(t, static, "go", "build", "-trimpath", "./internal/cli")
 		tool(t, nil, "cp", "-R", cache, root+"/cache")
 	})
+}
+
+// keepOnly removes what is below root but for the files named, and those whose path from root matches.
+func keepOnly(t *testing.T, root string, files []string, pattern *regexp.Regexp) {
+	slices.Sort(files)
+	var unwanted []string
+	require.NoError(t, filepath.WalkDir(root, func(path string, _ fs.DirEntry, err error) error {
+		if _, named := slices.BinarySearch(files, path); !named && !pattern.MatchString(path[len(root):]) && path != root+"/tmp" {
+			unwanted = append(unwanted, path)
+		}
+		return err
+	}))
+	for _, path := range slices.Backward(unwanted) {
+		_ = os.Remove(path) // a directory that still has a file stays
+	}
 }
 
 // etcdImage has etcd and the libraries that it is linked with.

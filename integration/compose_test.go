@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -29,6 +30,21 @@ type project struct {
 	addresses map[string]string
 }
 
+// built has the image that is built from the Dockerfile once, for all tests.
+var built struct {
+	sync.Mutex
+	done bool
+}
+
+func (p *project) build() {
+	built.Lock()
+	defer built.Unlock()
+	if !built.done {
+		tool(p.t, append(slices.Clone(p.env), "GO_IMAGE="+goImage(p.t)), append(slices.Clone(p.argv), "build", "scheduler")...)
+		built.done = true
+	}
+}
+
 func composeUp(t *testing.T, env []string, files ...string) *project {
 	p := &project{t: t, name: "heddle-test-" + strings.ToLower(rand.Text()[:8]), addresses: map[string]string{}}
 	p.argv = []string{"docker", "compose"}
@@ -39,18 +55,19 @@ func composeUp(t *testing.T, env []string, files ...string) *project {
 	for _, file := range files {
 		p.argv = append(p.argv, "--file", file)
 	}
-	p.env = append(slices.Clone(env), "GO_IMAGE="+goImage(t), "HEDDLE_IMAGE=heddle:test")
+	p.env = append(slices.Clone(env), "HEDDLE_IMAGE=heddle:test")
 	for _, variable := range []string{"HEDDLE_PORT", "HEDDLE_HTTP_PORT", "HEDDLE_PORT_2", "HEDDLE_HTTP_PORT_2"} {
 		p.addresses[variable] = porttest.Reserve(t)
 		p.env = append(p.env, variable+"="+strings.TrimPrefix(p.addresses[variable], "127.0.0.1:"))
 	}
+	p.build()
 	t.Cleanup(func() {
 		if t.Failed() {
 			t.Log(p.compose("logs", "--no-color", "--tail", "40"))
 		}
 		p.compose("down", "--volumes", "--timeout", "5")
 	})
-	p.compose("up", "--build", "--detach")
+	p.compose("up", "--no-build", "--detach")
 	return p
 }
 
@@ -118,6 +135,7 @@ func requireService(t *testing.T, c *client.Client, name string, sample []string
 }
 
 func TestComposeCluster(t *testing.T) {
+	t.Parallel()
 	needDocker(t)
 	p := composeUp(t, nil, "docker-compose.yml")
 	c := harness.Client(t, p.addresses["HEDDLE_PORT"])
@@ -129,7 +147,7 @@ func TestComposeCluster(t *testing.T) {
 		assert.Contains(t, line, "-> 127.0.0.1:")
 	}
 
-	p.compose("up", "--detach", "--no-deps", "--scale", "cpu-agent=2", "cpu-agent")
+	p.compose("up", "--no-build", "--detach", "--no-deps", "--scale", "cpu-agent=2", "cpu-agent")
 	awaitNodes(t, c, 10)
 	p.docker("kill", p.container("cpu-agent"))
 	awaitNodes(t, c, 6)
@@ -141,11 +159,24 @@ func TestComposeCluster(t *testing.T) {
 
 	// A new container has nothing of the old one but the volume.
 	p.docker("rm", "--force", scheduler)
-	p.compose("up", "--detach", "--no-deps", "scheduler")
+	p.compose("up", "--no-build", "--detach", "--no-deps", "scheduler")
 	requireService(t, c, "after-restart", sample)
+
+	// The journal is lost, and with it only what came after the backup.
+	assert.Contains(t, p.compose("exec", "-T", "scheduler", "/heddle", "backup", "/backups/monday.backup", "--data-dir", "/data"), "Backed up")
+	requireService(t, c, "after-backup", sample)
+	p.docker("rm", "--force", p.container("scheduler"))
+	p.docker("volume", "rm", p.name+"_journal")
+	assert.Contains(t, p.compose("run", "-T", "--rm", "scheduler", "restore", "/backups/monday.backup", "--data-dir", "/data"), "Restored")
+	p.compose("up", "--no-build", "--detach", "--no-deps", "scheduler")
+	requireService(t, c, "after-restore", sample)
+	awaitCounts(t, c, "after-restart", counts{Running: 1})
+	_, err = c.App("after-backup").Get(t.Context())
+	require.ErrorIs(t, err, client.ErrNotFound)
 }
 
 func TestComposeFailover(t *testing.T) {
+	t.Parallel()
 	needDocker(t)
 	p := composeUp(t, []string{"ETCD_IMAGE=" + etcdImage(t)}, "docker-compose.yml", "docker-compose.etcd.yml")
 	c := harness.Client(t, p.addresses["HEDDLE_PORT"]+","+p.addresses["HEDDLE_PORT_2"])
@@ -155,6 +186,12 @@ func TestComposeFailover(t *testing.T) {
 	first, second := "scheduler", "scheduler-2"
 	p.awaitHealthy(first)
 	p.awaitHealthy(second)
+	heddle := func(args ...string) string {
+		return p.compose(slices.Concat([]string{"exec", "-T", first, "/heddle"}, args, []string{"--etcd", "http://etcd-1:2379"})...)
+	}
+	backedUp := heddle("backup", "/backups/monday.backup")
+	restored := heddle("restore", "/backups/monday.backup", "--etcd-prefix", "/restored")
+	assert.Regexp(t, `^Backed up 7 applications and 6 nodes.*\nRestored 7 applications and 6 nodes`, backedUp+"\n"+restored)
 	if !p.leads(first) {
 		first, second = second, first
 	}
