@@ -26,7 +26,8 @@ const scalarsPerBatch = 256
 
 // Marshal writes a struct so that Decode reads it back, leaving out the fields
 // that hold their defaults. The YAML library spells the scalars. It is not given
-// the whole document, for which it would take about a kilobyte a value.
+// the whole document, because its emitter keeps every event to the end: for 19,000
+// queues it allocates 775 MB where this takes 160, and any user may ask for them.
 func Marshal(value any) ([]byte, error) {
 	e := encoder{}
 	root := e.encode(reflect.ValueOf(value))
