@@ -6,14 +6,9 @@ package local
 
 import (
 	"context"
-	"path"
-	"slices"
 
+	"github.com/fullstorydev/grpchan/inprocgrpc"
 	"google.golang.org/grpc"
-	"google.golang.org/grpc/codes"
-	"google.golang.org/grpc/status"
-	"google.golang.org/protobuf/proto"
-	"google.golang.org/protobuf/reflect/protoreflect"
 
 	heddlev1 "github.com/heddle-sched/heddle/proto/heddle/v1"
 )
@@ -24,39 +19,43 @@ type Permit func(ctx context.Context, method string) error
 // Anyone permits every call. It is for the scheduler's own reads, which have no caller.
 func Anyone(context.Context, string) error { return nil }
 
-// Client returns a client of the handlers, which asks permit before each call
-// and each streamed message. Replies share memory with the handlers, and must not be modified.
+// Client returns a client of the handlers, which asks permit before each call and each
+// streamed message. The handlers see the caller's context, and so the caller's identity.
 func Client(handlers heddlev1.SchedulerServiceServer, permit Permit) heddlev1.SchedulerServiceClient {
-	return heddlev1.NewSchedulerServiceClient(conn{handlers, permit})
+	channel := new(inprocgrpc.Channel).WithServerUnaryInterceptor(permit.unary).WithServerStreamInterceptor(permit.stream)
+	heddlev1.RegisterSchedulerServiceServer(channel, handlers)
+	return heddlev1.NewSchedulerServiceClient(channel)
 }
 
-type conn struct {
-	handlers heddlev1.SchedulerServiceServer
-	permit   Permit
+func (p Permit) unary(ctx context.Context, request any, info *grpc.UnaryServerInfo, handler grpc.UnaryHandler) (any, error) {
+	ctx = inprocgrpc.ClientContext(ctx)
+	if err := p(ctx, info.FullMethod); err != nil {
+		return nil, err
+	}
+	return handler(ctx, request)
 }
 
-func (c conn) Invoke(ctx context.Context, method string, request, reply any, _ ...grpc.CallOption) error {
-	if err := c.permit(ctx, method); err != nil {
+func (p Permit) stream(handlers any, stream grpc.ServerStream, info *grpc.StreamServerInfo, handler grpc.StreamHandler) error {
+	guarded := guardedStream{stream, p, info.FullMethod}
+	if err := p(guarded.Context(), info.FullMethod); err != nil {
 		return err
 	}
-	methods := heddlev1.SchedulerService_ServiceDesc.Methods
-	i := slices.IndexFunc(methods, func(m grpc.MethodDesc) bool { return m.MethodName == path.Base(method) })
-	if i < 0 {
-		return status.Errorf(codes.Unimplemented, "unknown method %s", method)
-	}
-	response, err := methods[i].Handler(c.handlers, ctx, func(into any) error { return hand(request, into) }, nil)
-	if err != nil {
-		return err
-	}
-	return hand(response, reply)
+	return handler(handlers, guarded)
 }
 
-// hand stands in for encoding a message and decoding it into an empty one.
-func hand(message, into any) error {
-	target := into.(proto.Message).ProtoReflect()
-	message.(proto.Message).ProtoReflect().Range(func(field protoreflect.FieldDescriptor, value protoreflect.Value) bool {
-		target.Set(field, value)
-		return true
-	})
-	return nil
+type guardedStream struct {
+	grpc.ServerStream
+	permit Permit
+	method string
+}
+
+func (s guardedStream) Context() context.Context {
+	return inprocgrpc.ClientContext(s.ServerStream.Context())
+}
+
+func (s guardedStream) SendMsg(reply any) error {
+	if err := s.permit(s.Context(), s.method); err != nil {
+		return err
+	}
+	return s.ServerStream.SendMsg(reply)
 }

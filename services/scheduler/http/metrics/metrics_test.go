@@ -30,7 +30,7 @@ func startAndEnd(queue string) []model.Event {
 
 func TestAScrapeThatCannotReadSaysWhy(t *testing.T) {
 	scrape := func(refusal error) *httptest.ResponseRecorder {
-		api := local.Client(nil, func(context.Context, string) error { return refusal })
+		api := local.Client(heddlev1.UnimplementedSchedulerServiceServer{}, func(context.Context, string) error { return refusal })
 		response := httptest.NewRecorder()
 		New("test").Handler(api).ServeHTTP(response, httptest.NewRequest("GET", "/metrics", nil))
 		return response
