@@ -52,8 +52,8 @@ func Binary(t testing.TB) string {
 }
 
 var root = sync.OnceValues(func() (string, error) {
-	out, err := exec.Command("go", "env", "GOMOD").Output()
-	return filepath.Dir(strings.TrimSpace(string(out))), err
+	out, err := exec.Command("go", "list", "-m", "-f", "{{.Dir}}", "github.com/heddle-sched/heddle").Output()
+	return strings.TrimSpace(string(out)), err
 })
 
 var build = sync.OnceValues(func() (string, error) {

@@ -1,4 +1,4 @@
-package views_test
+package browser
 
 import (
 	"context"
@@ -12,8 +12,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/heddle-sched/heddle/integration/harness"
 	"github.com/heddle-sched/heddle/internal/testkit/clustertest"
-	"github.com/heddle-sched/heddle/services/scheduler/http/views"
 )
 
 // tab is a browser tab on a cluster's pages.
@@ -30,7 +30,7 @@ func (b tab) do(steps ...chromedp.Action[chromedp.Void]) {
 // await waits until an expression's text contains all that is wanted. It outlasts navigations.
 func (b tab) await(expression string, wanted ...string) {
 	b.t.Helper()
-	b.eventually(func(t *assert.CollectT) {
+	harness.Eventually(b.t, func(t *assert.CollectT) {
 		text, err := chromedp.Run(b.ctx, chromedp.Evaluate[string]("String("+expression+")"))
 		require.NoError(t, err)
 		for _, part := range wanted {
@@ -72,9 +72,9 @@ func TestInABrowser(t *testing.T) {
 		"the plot loads, and nothing breaks the policy": plotLoads,
 	} {
 		t.Run(name, func(t *testing.T) {
-			bounded, cancel := context.WithTimeout(ctx, 2*patience)
+			bounded, cancel := context.WithTimeout(ctx, 2*harness.Patience)
 			defer cancel()
-			test(tab{start(t, views.Options{}), bounded})
+			test(tab{start(t), bounded})
 		})
 	}
 }
@@ -85,7 +85,7 @@ func treeLeadsToAReason(b tab) {
 	explanation, err := b.sdk.App("second").Explain(b.t.Context())
 	require.NoError(b.t, err)
 
-	b.do(chromedp.Navigate(b.url))
+	b.do(chromedp.Navigate(b.URL))
 	b.follow(`[id="queue-root.lab.small"] .waiting a`)
 	b.sees("#apps tbody", "second", "the queue's max")
 	b.await(`document.querySelectorAll("#apps tbody tr").length === 1`, "true")
@@ -95,7 +95,7 @@ func treeLeadsToAReason(b tab) {
 
 func preemptionAppears(b tab) {
 	b.run(tasks("borrower", "root.lab.ml", "ada", 8), 8)
-	b.do(chromedp.Navigate(b.url + "/preemptions"))
+	b.do(chromedp.Navigate(b.URL + "/preemptions"))
 	b.sees("#feed", "Nothing has been preempted")
 	b.await(`window.sameDocument = true`, "true")
 	b.run(tasks("owner", "root.prod", "ben", 1), 1)
@@ -105,7 +105,7 @@ func preemptionAppears(b tab) {
 
 func markupIsText(b tab) {
 	const markup = `"><b id=x>&amp;</b><script>alert(1)</script>{{1}}`
-	agent := clustertest.Agent(b.server.Addr())
+	agent := clustertest.Agent(b.Addr)
 	agent.Nodes = agent.Nodes[:1]
 	agent.Nodes[0].Name, agent.Nodes[0].Labels = markup, map[string]string{"zone": markup}
 	clustertest.Join(b.t, agent)
@@ -119,11 +119,11 @@ func markupIsText(b tab) {
 		"/", "/queue?path=root.adhoc." + escaped, "/apps?search=" + escaped + "&user=" + escaped, "/app?name=" + escaped,
 		"/nodes", "/node?name=" + escaped, "/preemptions", "/queue?path=" + escaped,
 	} {
-		b.do(chromedp.Navigate(b.url + path))
+		b.do(chromedp.Navigate(b.URL + path))
 		b.sees("main", markup)
 		b.await(`document.querySelector("#x, body script") === null`, "true")
 	}
-	b.do(chromedp.Navigate(b.url))
+	b.do(chromedp.Navigate(b.URL))
 	b.follow("#tree tbody tr:nth-child(3) th a")
 	b.sees("h1", "root.adhoc."+markup)
 }
@@ -131,7 +131,7 @@ func markupIsText(b tab) {
 func refreshKeepsFocus(b tab) {
 	b.run(tasks("other", "root.prod", "ada", 1), 1)
 	b.run(tasks("etl-1", "root.prod", "ada", 1), 1)
-	b.do(chromedp.Navigate(b.url+"/apps"), chromedp.KeyEvent("/"))
+	b.do(chromedp.Navigate(b.URL+"/apps"), chromedp.KeyEvent("/"))
 	b.await(`document.activeElement.name`, "search")
 	// chromedp sends a key's character apart from the press, so the page cannot hold it back as it does a keyboard's.
 	b.do(chromedp.KeyEvent(kb.Backspace + "etl"))
@@ -147,7 +147,7 @@ func refreshKeepsFocus(b tab) {
 
 func plotLoads(b tab) {
 	b.run(tasks("half", "root.prod", "ada", 4), 4)
-	b.do(chromedp.Navigate(b.url))
+	b.do(chromedp.Navigate(b.URL))
 	b.await(`document.querySelector("#utilization .legend").innerText`, "cpu 50%", "memory 25%")
 	b.await(`document.querySelector(".plot").naturalWidth > 0`, "true")
 
