@@ -1,12 +1,15 @@
 package integration
 
 import (
+	"bytes"
+	"encoding/json"
 	"go/ast"
 	"go/parser"
 	"go/token"
+	"iter"
+	"maps"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 
@@ -16,46 +19,150 @@ import (
 
 const module = "github.com/heddle-sched/heddle/"
 
-// goList returns one of go list's fields, such as Deps or Imports, for the packages that match.
-func goList(t *testing.T, field, pattern string) []string {
-	out, err := exec.CommandContext(t.Context(), "go", "list", "-f", "{{join ."+field+" \"\\n\"}}", module+pattern).Output()
-	require.NoError(t, err)
-	require.NotEmpty(t, out)
-	return strings.Fields(string(out))
+// mayImport has a line for each package of the module, with the others that it may import,
+// beside those that anybody may. A path that ends in /... stands for all below it too, and ~ for
+// services/scheduler. A package's line is the longest that matches. Tests may import anything.
+var mayImport = map[string]string{
+	"": "internal/cli",
+
+	"proto/heddle/v1":   "",
+	"client/...":        "proto/... internal/leader",
+	"agent":             "proto/... internal/leader agent/runtime agent/runtime/fake",
+	"agent/runtime/...": "proto/... agent/runtime/...",
+	"examples/...":      "proto/... client agent agent/runtime",
+
+	"~":                   "proto/... ~/config ~/model ~/core ~/tenant ~/term/... ~/rpc/...",
+	"~/config":            "internal/yamlfile",
+	"~/config/placement":  "~/config",
+	"~/config/yarn":       "~/config internal/yamlfile",
+	"~/config/configfile": "~/config ~/config/yarn internal/yamlfile",
+	"~/config/lint":       "~/config/... ~/core",
+	"~/model":             "~/config",
+	"~/store":             "~/config ~/model github.com/hashicorp/go-memdb",
+	"~/core/...":          "~/config ~/config/placement ~/model ~/store ~/core/...",
+	"~/tenant":            "",
+	"~/journal":           "~/config ~/model",
+	"~/journal/bolt":      "~/journal go.etcd.io/bbolt/...",
+	"~/journal/etcd":      "~/journal go.etcd.io/etcd/...",
+	"~/term/election":     "~/config ~/model ~/core ~/journal/... go.etcd.io/etcd/...",
+	"~/term/writer":       "~/model ~/core ~/tenant",
+	"~/term/feed":         "~/model",
+	"~/rpc/rules":         "proto/...",
+	"~/rpc/wire":          "proto/... ~/config ~/model ~/core",
+	"~/rpc/rpcerror":      "proto/... ~/model ~/tenant ~/journal ~/term/writer",
+	"~/rpc/auth":          "proto/... ~/tenant internal/credentials",
+	"~/rpc/intake":        "proto/... ~/tenant ~/rpc/rpcerror",
+	"~/rpc/hub":           "proto/... ~/model ~/core ~/term/writer ~/rpc/auth ~/rpc/rpcerror ~/rpc/rules ~/rpc/wire",
+	"~/rpc/api":           "proto/... ~/config ~/model ~/store ~/core ~/tenant ~/term/feed ~/term/writer ~/rpc/...",
+	"~/http/local":        "proto/... ~/config",
+	"~/http/rest/...":     "proto/... ~/http/rest/...",
+	"~/http/metrics":      "proto/... ~/config ~/model ~/http/local",
+	"~/http/yarnapi":      "proto/... ~/config ~/model ~/http/local ~/rpc/api",
+	"~/http/web":          "proto/... ~/config ~/http/local ~/rpc/api internal/report",
+	"~/http/views":        "proto/... ~ ~/model ~/rpc/auth ~/http/...",
+
+	"services/simulator":          "proto/... ~/config ~/model ~/core ~/rpc/wire agent/runtime agent/runtime/fake services/simulator/scenario",
+	"services/simulator/scenario": "proto/... ~/config ~/config/configfile ~/model ~/core ~/rpc/rules ~/rpc/wire internal/workload internal/yamlfile",
+	"services/simulator/trace":    "proto/... ~/model ~/rpc/rules ~/rpc/wire internal/report internal/workload internal/yamlfile services/simulator/scenario",
+	"services/simulator/setup":    "~/config internal/report internal/workload services/simulator/scenario services/simulator/trace",
+	"services/simulator/results":  "proto/... ~/config ~/model ~/core ~/rpc/wire internal/report internal/terminal services/simulator services/simulator/scenario",
+	"services/simulator/page":     "~/config internal/report services/simulator/results",
+
+	"internal/duration":    "",
+	"internal/plural":      "",
+	"internal/resource":    "",
+	"internal/suggest":     "",
+	"internal/child":       "",
+	"internal/credentials": "",
+	"internal/terminal":    "",
+	"internal/yamlfile":    "",
+	"internal/leader":      "proto/... internal/credentials",
+	"internal/report":      "proto/... internal/terminal",
+	"internal/workload":    "proto/... internal/yamlfile",
+	"internal/cli/demo":    "proto/... client internal/child internal/report internal/terminal",
+	"internal/cli": "proto/... client agent/... services/... internal/cli/... internal/child internal/credentials internal/leader " +
+		"internal/report internal/terminal internal/workload internal/yamlfile",
+
+	"internal/testkit/...": "~ agent internal/credentials internal/leader internal/testkit/... go.etcd.io/etcd/...",
+	"integration/...":      "client internal/child internal/testkit/...",
 }
 
-func TestImportsRunOneWay(t *testing.T) {
-	servers := []string{module + "services", module + "internal/cli", "github.com/hashicorp/go-memdb", "go.etcd.io"}
-	for pattern, banned := range map[string][]string{
-		"client":                        slices.Concat(servers, []string{module + "agent"}),
-		"agent/...":                     servers,
-		"proto/...":                     slices.Concat(servers, []string{module + "agent", module + "client"}),
-		"services/scheduler/core/...":   {module + "proto", module + "agent", "google.golang.org/grpc", "go.etcd.io"},
-		"services/scheduler/http/views": {module + "services/simulator", module + "agent", module + "internal/cli"},
-		"services/simulator/...":        {module + "services/scheduler/rpc/api", module + "services/scheduler/term/writer", module + "internal/cli", "go.etcd.io"},
-	} {
-		for _, dependency := range goList(t, "Deps", pattern) {
-			assert.False(t, slices.ContainsFunc(banned, func(prefix string) bool { return strings.HasPrefix(dependency, prefix) }),
-				"%s depends on %s", pattern, dependency)
+const (
+	anybodyMayImport = "internal/duration internal/plural internal/resource internal/suggest"
+	// storage has the libraries that also need a place in a package's line.
+	storage = "go.etcd.io/... github.com/hashicorp/go-memdb"
+)
+
+// goPackage is a package without its tests, as go list describes it.
+type goPackage struct {
+	ImportPath, Dir  string
+	Imports, GoFiles []string
+}
+
+func goList(t *testing.T, pattern string) (packages []goPackage) {
+	out, err := exec.CommandContext(t.Context(), "go", "list", "-json=ImportPath,Dir,Imports,GoFiles", module+pattern).Output()
+	require.NoError(t, err)
+	for list := json.NewDecoder(bytes.NewReader(out)); list.More(); {
+		var p goPackage
+		require.NoError(t, list.Decode(&p))
+		packages = append(packages, p)
+	}
+	require.NotEmpty(t, packages)
+	return packages
+}
+
+// shorten drops the module from an import path.
+func shorten(path string) (short string, ours bool) {
+	short, ours = strings.CutPrefix(path+"/", module)
+	return strings.TrimSuffix(short, "/"), ours
+}
+
+// matching returns the longest of the patterns that covers a path.
+func matching(path string, patterns iter.Seq[string]) (longest string, found bool) {
+	for pattern := range patterns {
+		tree, below := strings.CutSuffix(strings.Replace(pattern, "~", "services/scheduler", 1), "/...")
+		if (path == tree || below && strings.HasPrefix(path, tree+"/")) && len(pattern) >= len(longest) {
+			longest, found = pattern, true
+		}
+	}
+	return longest, found
+}
+
+func TestEachPackageImportsOnlyWhatItMay(t *testing.T) {
+	for _, p := range goList(t, "...") {
+		name, _ := shorten(p.ImportPath)
+		line, listed := matching(name, maps.Keys(mayImport))
+		if !assert.True(t, listed, "%s needs a line in mayImport", name) {
+			continue
+		}
+		for _, path := range p.Imports {
+			imported, ours := shorten(path)
+			if _, stores := matching(imported, strings.FieldsSeq(storage)); ours || stores {
+				_, allowed := matching(imported, strings.FieldsSeq(mayImport[line]+" "+anybodyMayImport))
+				assert.True(t, allowed, "%s may not import %s", name, imported)
+			}
 		}
 	}
 }
 
 func TestTheCoreHasNoClockGoroutineOrIO(t *testing.T) {
 	pure := []string{"cmp", "container/heap", "encoding/binary", "errors", "fmt", "iter", "maps", "math", "math/bits", "slices", "strings", "time"}
-	for _, imported := range goList(t, "Imports", "services/scheduler/core/...") {
-		if !strings.HasPrefix(imported, module) {
-			assert.Contains(t, pure, imported)
+	var files []string
+	for _, p := range goList(t, "services/scheduler/core/...") {
+		for _, imported := range p.Imports {
+			if !strings.HasPrefix(imported, module) {
+				assert.Contains(t, pure, imported, p.ImportPath)
+			}
+		}
+		for _, name := range p.GoFiles {
+			files = append(files, filepath.Join(p.Dir, name))
 		}
 	}
 	allowed := map[string][]string{
 		"time": {"Duration", "Microsecond", "Millisecond", "Second", "Minute", "Hour"},
 		"fmt":  {"Errorf", "Sprint", "Sprintf"},
 	}
-	files, err := filepath.Glob("../services/scheduler/core/*.go")
-	require.NoError(t, err)
-	require.NotEmpty(t, files)
-	for _, name := range slices.DeleteFunc(files, func(name string) bool { return strings.HasSuffix(name, "_test.go") }) {
+	for _, name := range files {
 		file, err := parser.ParseFile(token.NewFileSet(), name, nil, parser.SkipObjectResolution)
 		require.NoError(t, err)
 		for node := range ast.Preorder(file) {
