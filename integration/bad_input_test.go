@@ -14,7 +14,7 @@ func TestBadInputThatIsFoundLateStillExitsWithTwo(t *testing.T) {
 	for line, want := range map[string]string{
 		"agent --name a\x1bb":                    "control character",
 		"submit --resources cpu=1 --name a\xffb": "not valid UTF-8",
-		"submit --resources memory=4096": "did you mean 4096Mi?",
+		"submit --resources memory=4096":         "did you mean 4096Mi?",
 		"explain a\xffb":                         "not valid UTF-8",
 		"serve --listen 127.0.0.1:0 --http 127.0.0.1:0 --credentials none": "heddle credentials init",
 	} {

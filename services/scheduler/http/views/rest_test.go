@@ -103,7 +103,7 @@ func TestBadRequestsAreRefusedAndChangeNothing(t *testing.T) {
 		{"POST", "/v1/applications", `{"application": {"requests": [{"count": 1, "resources": {"cpu": 1, "cpu": 2}}]}}`, 400, "duplicate"},
 		{"POST", "/v1/applications", `{"application": {"requests": [{"count": 1, "resources": {"memory": 4096}}]}}`, 400, "did you mean 4096Mi?"},
 		{"POST", "/v1/applications", `{"application": {"lifetime": 60}}`, 400, "application.lifetime: write a duration"},
-		{"GET", "/v1/applications?states=runing", "", 400, `states: \"runing\" is not one of waiting, running`},
+		{"GET", "/v1/applications?states=busy", "", 400, `states: \"busy\" is not one of waiting, running`},
 		{"GET", "/v1/applications?queeu=root.prod", "", 400, "did you mean queue?"},
 		{"GET", "/v1/events?filter.nod=n-0", "", 400, "did you mean node?"},
 		{"GET", "/v1/applications?user.name=x", "", 400, "unknown parameter"},
