@@ -1,5 +1,5 @@
-// Package agent hosts simulated nodes for a scheduler. It keeps one stream to the
-// leader, carries out its orders on fake containers and reports what they do.
+// Package agent hosts nodes for a scheduler. It keeps one stream to the leader, carries
+// out its orders on fake containers or through a Runtime, and reports what they do.
 // Containers keep running while there is no leader; each new stream starts with a
 // whole inventory. The protocol is described in proto/heddle/v1/agent.proto.
 package agent
@@ -11,6 +11,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"sync"
 	"time"
 
 	"google.golang.org/grpc"
@@ -18,7 +19,6 @@ import (
 	"google.golang.org/grpc/status"
 
 	"github.com/heddle-sched/heddle/agent/runtime"
-	"github.com/heddle-sched/heddle/agent/runtime/fake"
 	"github.com/heddle-sched/heddle/internal/leader"
 )
 
@@ -29,8 +29,12 @@ type agent struct {
 	Options
 	group *leader.Group
 
-	// host's time counts from born, on the monotonic clock. It replays whatever
-	// fell due at the right times, so nothing needs to drive it between streams.
+	// logs is nil unless the runtime keeps any.
+	logs runtime.Logs
+
+	// mu guards host and its containers, and is never held while sending.
+	mu sync.Mutex
+	// host's time counts from born, on the monotonic clock.
 	host *runtime.Host
 	born time.Time
 	now  time.Duration
@@ -57,6 +61,12 @@ func Run(ctx context.Context, o Options) error {
 	if err != nil {
 		return optionsError{err}
 	}
+	if a.Runtime != nil {
+		ctx, stop := context.WithCancel(ctx)
+		defer stop()
+		go a.enforce(ctx)
+	}
+	defer a.dropPrograms()
 	return errors.Join(a.run(ctx), a.group.Close())
 }
 
@@ -70,9 +80,10 @@ func newAgent(o Options) (*agent, error) {
 	}
 	o.Log = cmp.Or(o.Log, slog.Default())
 	a := &agent{
-		Options: o, group: group, host: runtime.NewHost(fake.Runtime{}), born: time.Now(), instance: rand.Text(),
+		Options: o, group: group, host: runtime.NewHost(runtimes{o.Runtime}), born: time.Now(), instance: rand.Text(),
 		numbers: make(map[string]uint32, len(o.Nodes)), logged: map[string]time.Time{},
 	}
+	a.logs, _ = o.Runtime.(runtime.Logs)
 	for i, n := range o.Nodes {
 		a.numbers[n.Name] = uint32(i)
 		a.host.AddNode(n.Name, n.Resources)
@@ -104,7 +115,9 @@ func (a *agent) run(ctx context.Context) error {
 			}
 			return refused
 		}
+		a.mu.Lock()
 		a.advance()
+		a.mu.Unlock()
 		a.logFault(address, err)
 		if !pacer.Wait(ctx, err) {
 			return nil
@@ -133,10 +146,10 @@ func (a *agent) logFault(address string, err error) {
 	}
 	a.logged[kind] = time.Now()
 	a.Log.Log(context.Background(), level, "not connected; trying again",
-		"scheduler", address, "running", a.host.Running(), "cause", status.Convert(err).Message())
+		"scheduler", address, "running", a.stats.Running, "cause", status.Convert(err).Message())
 }
 
-// advance brings the host to the present, and returns what has happened.
+// advance brings the host to the present, and returns what has happened. It needs mu.
 func (a *agent) advance() []runtime.Event {
 	a.now = time.Since(a.born)
 	events := a.host.Advance(a.now)
@@ -153,12 +166,12 @@ func (a *agent) advance() []runtime.Event {
 			a.Log.Debug("container "+what, "node", e.Node(), "request", e.Request, "task", e.Task)
 		}
 	}
+	a.stats.Running = a.host.Running()
 	a.publish()
 	return events
 }
 
 func (a *agent) publish() {
-	a.stats.Running = a.host.Running()
 	if a.Observe != nil && a.stats != a.published {
 		a.published = a.stats
 		a.Observe(a.stats)

@@ -17,6 +17,8 @@ func (r refusal) GRPCStatus() *status.Status { return status.New(codes.Unavailab
 
 // admit decides whether to obey a leader, and remembers it if so.
 func (a *agent) admit(w *heddlev1.Welcome) error {
+	a.mu.Lock()
+	defer a.mu.Unlock()
 	if a.cluster != "" && w.GetClusterId() != a.cluster {
 		a.advance()
 		if running := a.host.Running(); running > 0 {

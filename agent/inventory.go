@@ -1,6 +1,8 @@
 package agent
 
 import (
+	"maps"
+	"slices"
 	"time"
 
 	"google.golang.org/protobuf/proto"
@@ -13,7 +15,9 @@ import (
 // inventory lays out all that the host holds at one instant, a chunk at a time.
 type inventory struct {
 	packer
-	now      time.Duration
+	now    time.Duration
+	chunks []*heddlev1.Inventory
+	// chunk is the last of them.
 	chunk    *heddlev1.Inventory
 	running  map[kind]*heddlev1.Running
 	warnings map[warned]*heddlev1.Preempt
@@ -25,46 +29,58 @@ type warned struct {
 }
 
 func (s *session) sendInventory() error {
-	// Exits since the last stream are in the inventory, so their events are not needed.
-	s.advance()
-	inv := &inventory{packer: packer{numbers: s.numbers}, now: s.now}
-	inv.startChunk()
-	send := func(end bool) error {
-		if !end && !inv.full() {
-			return nil
-		}
-		defer inv.startChunk()
-		inv.chunk.End = end
-		return s.stream.Send(&heddlev1.ConnectRequest{Message: &heddlev1.ConnectRequest_Inventory{Inventory: inv.chunk}})
-	}
-	for _, n := range s.Nodes {
-		if err := send(false); err != nil {
+	for _, chunk := range s.takeStock() {
+		if err := s.stream.Send(&heddlev1.ConnectRequest{Message: &heddlev1.ConnectRequest_Inventory{Inventory: chunk}}); err != nil {
 			return err
 		}
-		inv.addNode(n)
-		running, exited := s.host.Inventory(n.Name)
+	}
+	return nil
+}
+
+func (a *agent) takeStock() []*heddlev1.Inventory {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	// Exits since the last stream are in the inventory, so their events are not needed.
+	a.advance()
+	inv := &inventory{packer: packer{numbers: a.numbers}, now: a.now}
+	inv.startChunk()
+	logged := map[uint64]bool{}
+	for _, n := range a.Nodes {
+		inv.addNode(n, a.Users)
+		running, exited := a.host.Inventory(n.Name)
 		for _, c := range append(running, exited...) {
-			if err := send(false); err != nil {
-				return err
-			}
 			inv.add(c)
+			if c.Program != nil {
+				logged[c.App] = true
+			}
 		}
 	}
-	return send(true)
+	if a.logs != nil {
+		inv.chunk.LoggedApplications = slices.AppendSeq(a.logs.LoggedApplications(a.cluster), maps.Keys(logged))
+	}
+	inv.chunk.End = true
+	return inv.chunks
 }
 
 func (inv *inventory) startChunk() {
 	inv.reset()
 	inv.chunk, inv.running, inv.warnings = &heddlev1.Inventory{}, map[kind]*heddlev1.Running{}, map[warned]*heddlev1.Preempt{}
+	inv.chunks = append(inv.chunks, inv.chunk)
 }
 
-func (inv *inventory) addNode(n Node) {
-	spec := &heddlev1.NodeSpec{Name: n.Name, Resources: n.Resources.Values(), Labels: n.Labels, Pool: n.Pool}
+func (inv *inventory) addNode(n Node, users []string) {
+	if inv.full() {
+		inv.startChunk()
+	}
+	spec := &heddlev1.NodeSpec{Name: n.Name, Resources: n.Resources.Values(), Labels: n.Labels, Pool: n.Pool, Host: n.Host, RunsProgramsFor: users}
 	inv.chunk.Nodes = append(inv.chunk.Nodes, spec)
 	inv.bytes += proto.Size(spec)
 }
 
 func (inv *inventory) add(c *runtime.Container) {
+	if inv.full() {
+		inv.startChunk()
+	}
 	if c.Ended() {
 		inv.chunk.Exits = inv.packExit(inv.chunk.Exits, c)
 		return

@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"strconv"
 
+	"github.com/heddle-sched/heddle/agent/runtime"
 	"github.com/heddle-sched/heddle/internal/resource"
 )
 
@@ -28,6 +29,10 @@ type Options struct {
 	// Credentials is the path of a credentials file. The default is HEDDLE_CREDENTIALS.
 	Credentials string
 	Nodes       []Node
+	// Runtime, if set, runs the programs of Users, which may be runtime.AnyUser. It may also
+	// implement runtime.Logs. Work that has no program is fake on every agent.
+	Runtime runtime.Runtime
+	Users   []string
 	// Log is slog.Default() if nil. Single containers appear at the debug level.
 	Log *slog.Logger
 	// Observe, if set, is called whenever the figures have changed, once for a
@@ -35,13 +40,21 @@ type Options struct {
 	Observe func(Stats)
 }
 
-// Node describes a simulated node.
+// Resources are amounts by name.
+type Resources = resource.List
+
+// ParseResources reads a list such as "cpu=16,memory=64Gi".
+func ParseResources(text string) (Resources, error) { return resource.ParseList(text) }
+
+// Node describes a node.
 type Node struct {
 	Name      string
-	Resources resource.List
+	Resources Resources
 	Labels    map[string]string
 	// Pool is empty for the default pool.
 	Pool string
+	// Host is the name or address at which a gang's members reach it. Empty means its name.
+	Host string
 }
 
 // Copies returns the node itself for a count of one, and otherwise that many
@@ -70,6 +83,9 @@ type Stats struct {
 func (o Options) check() error {
 	if len(o.Nodes) == 0 || len(o.Nodes) > MaxNodes {
 		return fmt.Errorf("an agent hosts from 1 to %d nodes", MaxNodes)
+	}
+	if (o.Runtime == nil) != (len(o.Users) == 0) {
+		return errors.New("a runtime and the users whose programs it runs go together")
 	}
 	names := make(map[string]bool, len(o.Nodes))
 	for _, n := range o.Nodes {

@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -44,6 +45,9 @@ func (a *agent) launch(launch *heddlev1.Launch) error {
 	if len(nodes) > 0 && int(slices.Max(nodes)) >= len(a.Nodes) {
 		return fmt.Errorf("there is no node number %d", slices.Max(nodes))
 	}
+	if launch.GetProgram() != nil && a.Runtime == nil {
+		return errors.New("it has a program, and this agent runs none")
+	}
 	devices, err := c.DevicesByIndex()
 	if err != nil {
 		return err
@@ -51,13 +55,17 @@ func (a *agent) launch(launch *heddlev1.Launch) error {
 	spec := &runtime.Spec{
 		App: c.GetOrigin().GetApplication(), Request: c.GetOrigin().GetRequest(), Resources: resource.Of(c.GetOrigin().GetResources()),
 		TimeLimit: launch.GetTimeLimit().AsDuration(), Fake: &heddlev1.FakeContainer{},
+		Cluster: a.cluster, AppName: launch.GetApplicationName(), User: launch.GetUser(),
+		Program: launch.GetProgram(), TaskCount: launch.GetTaskCount(), Peers: launch.GetPeers(),
 	}
 	if err := proto.Unmarshal(launch.GetPayload(), spec.Fake); err != nil {
 		return err
 	}
 	for i, id := range ids {
-		saved := time.Duration(entry(launch.GetSavedNanos(), i))
-		a.host.Launch(a.Nodes[nodes[i]].Name, runtime.Launch{ID: id, Spec: spec, Task: tasks[i], Saved: saved, Devices: devices[i]})
+		a.host.Launch(a.Nodes[nodes[i]].Name, runtime.Launch{
+			ID: id, Spec: spec, Task: tasks[i], Devices: devices[i], Saved: time.Duration(entry(launch.GetSavedNanos(), i)),
+			Attempt: entry(launch.GetAttempts(), i), Rank: entry(launch.GetRanks(), i),
+		})
 	}
 	return nil
 }

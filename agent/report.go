@@ -2,6 +2,7 @@ package agent
 
 import (
 	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/types/known/wrapperspb"
 
 	"github.com/heddle-sched/heddle/agent/runtime"
 	heddlev1 "github.com/heddle-sched/heddle/proto/heddle/v1"
@@ -30,9 +31,18 @@ type kind struct {
 	app     uint64
 	request string
 	outcome runtime.Outcome
+	code    int32
+	hasCode bool
+	message string
 }
 
-func kindOf(c *runtime.Container) kind { return kind{c.App, c.Request, c.Result.Outcome} }
+func kindOf(c *runtime.Container) kind {
+	k := kind{app: c.App, request: c.Request, outcome: c.Result.Outcome, message: c.Result.Message}
+	if c.Result.Code != nil {
+		k.code, k.hasCode = *c.Result.Code, true
+	}
+	return k
+}
 
 // packer lays containers out in the columns of one message, and tracks its size.
 type packer struct {
@@ -60,7 +70,10 @@ func (p *packer) packExit(list []*heddlev1.Exits, c *runtime.Container) []*heddl
 	group := p.exits[kindOf(c)]
 	if group == nil {
 		origin := &heddlev1.Origin{Application: c.App, Request: c.Request}
-		group = &heddlev1.Exits{Containers: &heddlev1.Containers{Origin: origin}, Outcome: outcomes[c.Result.Outcome]}
+		group = &heddlev1.Exits{Containers: &heddlev1.Containers{Origin: origin}, Outcome: outcomes[c.Result.Outcome], Message: sendable(c.Result.Message)}
+		if c.Result.Code != nil {
+			group.Code = wrapperspb.Int32(*c.Result.Code)
+		}
 		if p.exits == nil {
 			p.exits = map[kind]*heddlev1.Exits{}
 		}

@@ -35,6 +35,9 @@ type session struct {
 	address string
 	welcome chan *heddlev1.Welcome
 	orders  chan *heddlev1.Orders
+	answers chan *heddlev1.LogAnswer
+	// wake fires when the host next has something to report.
+	wake *time.Timer
 	// ended is closed when nothing more will be received.
 	ended chan struct{}
 }
@@ -45,7 +48,7 @@ func (a *agent) connect(ctx context.Context, conn *grpc.ClientConn, address stri
 	defer cancel()
 	s := &session{
 		agent: a, address: address, ended: make(chan struct{}),
-		welcome: make(chan *heddlev1.Welcome, 1), orders: make(chan *heddlev1.Orders, backlog),
+		welcome: make(chan *heddlev1.Welcome, 1), orders: make(chan *heddlev1.Orders, backlog), answers: make(chan *heddlev1.LogAnswer),
 	}
 	silence := time.NewTimer(welcomeLimit)
 	opened := make(chan struct{})
@@ -123,7 +126,7 @@ func (s *session) receive(ctx context.Context, silence *time.Timer) error {
 
 func (s *session) serve(ctx context.Context, leave <-chan struct{}) error {
 	s.attempt++
-	hello := &heddlev1.Hello{Instance: s.instance, Attempt: s.attempt}
+	hello := &heddlev1.Hello{Instance: s.instance, Attempt: s.attempt, KeepsLogs: s.logs != nil}
 	if err := s.stream.Send(&heddlev1.ConnectRequest{Message: &heddlev1.ConnectRequest_Hello{Hello: hello}}); err != nil {
 		return err
 	}
@@ -146,7 +149,8 @@ func (s *session) serve(ctx context.Context, leave <-chan struct{}) error {
 
 // work obeys and reports. Orders that arrive during one report are all answered by the next.
 func (s *session) work(ctx context.Context, leave <-chan struct{}, interval time.Duration) error {
-	heartbeat, wake := time.NewTicker(interval), time.NewTimer(0)
+	heartbeat := time.NewTicker(interval)
+	s.wake = time.NewTimer(0)
 	for {
 		var err error
 		select {
@@ -156,43 +160,55 @@ func (s *session) work(ctx context.Context, leave <-chan struct{}, interval time
 			return s.depart()
 		case <-heartbeat.C:
 			err = s.stream.Send(&heddlev1.ConnectRequest{Message: &heddlev1.ConnectRequest_Heartbeat{Heartbeat: &heddlev1.Heartbeat{}}})
-		case <-wake.C:
+		case <-s.wake.C:
 			err = s.step(nil)
 		case <-s.host.News():
 			err = s.step(nil)
+		case answer := <-s.answers:
+			err = s.stream.Send(&heddlev1.ConnectRequest{Message: &heddlev1.ConnectRequest_LogAnswer{LogAnswer: answer}})
 		case first := <-s.orders:
 			s.joined()
 			batch := []*heddlev1.Orders{first}
 			for range len(s.orders) {
 				batch = append(batch, <-s.orders)
 			}
+			for _, orders := range batch {
+				for _, question := range orders.GetLogQuestions() {
+					s.answer(ctx, question)
+				}
+			}
 			err = s.step(batch)
 		}
 		if err != nil {
 			return err
-		}
-		if at, ok := s.host.NextWake(); ok {
-			wake.Reset(at - time.Since(s.born))
 		}
 	}
 }
 
 // step carries out the orders at the present time, and reports all that has happened.
 func (s *session) step(batch []*heddlev1.Orders) error {
+	reports, err := s.carryOut(batch)
+	for i := 0; i < len(reports) && err == nil; i++ {
+		err = s.stream.Send(&heddlev1.ConnectRequest{Message: &heddlev1.ConnectRequest_Report{Report: reports[i]}})
+	}
+	return err
+}
+
+func (s *session) carryOut(batch []*heddlev1.Orders) ([]*heddlev1.Report, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	news := s.newReport()
 	news.add(s.advance())
 	for _, orders := range batch {
 		if err := s.obey(orders); err != nil {
-			return err
+			return nil, err
 		}
 	}
 	news.add(s.advance())
-	for _, r := range news.messages {
-		if err := s.stream.Send(&heddlev1.ConnectRequest{Message: &heddlev1.ConnectRequest_Report{Report: r}}); err != nil {
-			return err
-		}
+	if at, ok := s.host.NextWake(); ok {
+		s.wake.Reset(at - time.Since(s.born))
 	}
-	return nil
+	return news.messages, nil
 }
 
 func (s *session) joined() {
@@ -201,16 +217,17 @@ func (s *session) joined() {
 	}
 	s.stats.Joined, s.everJoined = true, true
 	clear(s.logged)
-	s.Log.Info("joined", "scheduler", s.address, "epoch", s.epoch, "nodes", len(s.Nodes), "running", s.host.Running())
+	s.Log.Info("joined", "scheduler", s.address, "epoch", s.epoch, "nodes", len(s.Nodes), "running", s.stats.Running)
 	s.publish()
 }
 
 // depart reports the last exits, so that finished work is not done again, and gives up the nodes.
 func (s *session) depart() error {
-	s.Log.Info("leaving", "running", s.host.Running())
+	s.Log.Info("leaving", "running", s.stats.Running)
 	if err := s.step(nil); err != nil {
 		return err
 	}
+	s.dropPrograms()
 	if err := s.stream.Send(&heddlev1.ConnectRequest{Message: &heddlev1.ConnectRequest_Leave{Leave: &heddlev1.Leave{}}}); err != nil {
 		return err
 	}

@@ -133,6 +133,8 @@ func TestEveryRPCWithEveryCredential(t *testing.T) {
 		switch {
 		case name == "Connect":
 			admitted = words("agent")
+		case name == "ListLogs" || name == "ReadLog":
+			admitted = words("operator ann")
 		case slices.Contains(words("Allocate FinishApplication KillApplication WatchApplication"), name):
 			admitted = words("operator ann boss")
 		case slices.Contains(words("SubmitApplication Explain WatchEvents"), name), strings.HasPrefix(name, "Get"), strings.HasPrefix(name, "List"):

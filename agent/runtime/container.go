@@ -13,20 +13,34 @@ const Never = time.Duration(math.MaxInt64)
 
 // Spec is what the containers of one request have in common. It is shared, and never modified.
 type Spec struct {
-	App       uint64
-	Request   string
-	Resources resource.List
+	Cluster       string
+	App           uint64
+	AppName, User string
+	Request       string
+	Resources     resource.List
 	// TimeLimit counts from the launch. Zero is none.
 	TimeLimit time.Duration
 	// Fake says what a fake container does. It may be nil.
 	Fake *heddlev1.FakeContainer
+
+	// Program is nil for fake work. The fields below come with it.
+	Program *heddlev1.Program
+	// TaskCount is the request's count.
+	TaskCount int32
+	// Peers has the host of each member of a gang, by rank.
+	Peers []string
 }
+
+// Application returns the application that the containers belong to.
+func (s *Spec) Application() Application { return Application{s.Cluster, s.App, s.User} }
 
 // Launch is the order to start one container. A runtime may read it from any goroutine.
 type Launch struct {
 	ID uint64
 	*Spec
 	Task int32
+	// Attempt counts from 1, and Rank is a place in Peers.
+	Attempt, Rank int32
 	// Saved is the work that the task has in a checkpoint.
 	Saved time.Duration
 	// Devices has, for each resource that is counted in devices, those that it holds, numbered from 0.

@@ -122,6 +122,14 @@ func (h *Host) Acknowledge(id uint64) {
 // since the last call: first the direct effects of orders, in their order, then
 // the rest by time and container id. The slice is valid until the next call.
 func (h *Host) Advance(now time.Duration) []Event {
+	h.Pass(now)
+	clear(h.returned)
+	h.events, h.returned = h.returned[:0], h.events
+	return h.returned
+}
+
+// Pass moves the time forward, and keeps the events for the next Advance.
+func (h *Host) Pass(now time.Duration) {
 	h.collect()
 	for len(h.timers) > 0 && h.timers[0].due <= now {
 		c := h.timers[0]
@@ -137,9 +145,6 @@ func (h *Host) Advance(now time.Duration) []Event {
 		}
 	}
 	h.now = max(h.now, now)
-	clear(h.returned)
-	h.events, h.returned = h.returned[:0], h.events
-	return h.returned
 }
 
 // NextWake returns the earliest time at which Advance has something to return.
@@ -224,6 +229,9 @@ func (h *Host) exit(c *Container, exit Exit) {
 	c.Result = exit
 	if exit.Outcome != Finished {
 		c.Result.Outcome = cmp.Or(c.killedAs, exit.Outcome, Failed)
+	}
+	if c.Result.Outcome == TimedOut && c.Program != nil {
+		c.Result.Message = "passed its time limit of " + c.TimeLimit.String()
 	}
 	c.node.adjust(c.Resources, +1)
 	h.timers.set(c, Never)

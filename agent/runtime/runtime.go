@@ -13,10 +13,17 @@ type Runtime interface {
 	Kill(c *Container)
 }
 
+// AnyUser stands for all users, among those whose programs an agent runs.
+const AnyUser = "*"
+
 // Exit says how a container ended.
 type Exit struct {
 	// Outcome is replaced by the reason for a Kill, unless it is Finished.
 	Outcome Outcome
+	// Code is nil if no program exited.
+	Code *int32
+	// Message is for the application's user. It completes a sentence about the task, as "ran out of disk" does.
+	Message string
 }
 
 // Outcome says how a container ended.

@@ -36,6 +36,12 @@ type container struct {
 	PreferRacks  words            `yaml:"preferRacks"`
 	TimeLimit    *time.Duration   `yaml:"timeLimit"`
 
+	Command []string          `yaml:"command"`
+	Env     map[string]string `yaml:"env"`
+	Payload string            `yaml:"payload"`
+	Inputs  words             `yaml:"inputs"`
+	Workdir string            `yaml:"workdir"`
+
 	Duration    *time.Duration `yaml:"duration"`
 	StartDelay  *time.Duration `yaml:"startDelay"`
 	FailureRate float64        `yaml:"failureRate"`
@@ -117,7 +123,8 @@ func (c *container) message() (*heddlev1.Request, error) {
 	}
 	m := &heddlev1.Request{
 		Resources: c.Resources.Strings(), Pool: c.Pool, PreferNodes: c.PreferNodes, PreferRacks: c.PreferRacks,
-		TimeLimit:    optionalDuration(c.TimeLimit),
+		TimeLimit: optionalDuration(c.TimeLimit),
+		Command:   c.Command, Env: c.Env, Payload: []byte(c.Payload), Inputs: c.Inputs, Workdir: c.Workdir,
 		NodeSelector: make(map[string]*heddlev1.LabelValues, len(c.NodeSelector)),
 		Fake: &heddlev1.FakeContainer{
 			Duration: optionalDuration(c.Duration), StartDelay: optionalDuration(c.StartDelay),

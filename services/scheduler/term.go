@@ -66,6 +66,7 @@ func (s *Server) serveTerm(ctx context.Context, term *election.Term) error {
 	s.markReady()
 	w.Run(ctx, func(out model.Output) {
 		agents.Deliver(out.Orders)
+		agents.Forget(out.Durable.RemovedApps)
 		events.Publish(out.Events)
 		events.Forget(out.Durable.RemovedApps)
 	})

@@ -10,6 +10,7 @@ import (
 	protoreflect "google.golang.org/protobuf/reflect/protoreflect"
 	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
 	durationpb "google.golang.org/protobuf/types/known/durationpb"
+	wrapperspb "google.golang.org/protobuf/types/known/wrapperspb"
 	reflect "reflect"
 	sync "sync"
 	unsafe "unsafe"
@@ -31,6 +32,7 @@ type ConnectRequest struct {
 	//	*ConnectRequest_Report
 	//	*ConnectRequest_Heartbeat
 	//	*ConnectRequest_Leave
+	//	*ConnectRequest_LogAnswer
 	Message       isConnectRequest_Message `protobuf_oneof:"message"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -118,6 +120,15 @@ func (x *ConnectRequest) GetLeave() *Leave {
 	return nil
 }
 
+func (x *ConnectRequest) GetLogAnswer() *LogAnswer {
+	if x != nil {
+		if x, ok := x.Message.(*ConnectRequest_LogAnswer); ok {
+			return x.LogAnswer
+		}
+	}
+	return nil
+}
+
 type isConnectRequest_Message interface {
 	isConnectRequest_Message()
 }
@@ -142,6 +153,10 @@ type ConnectRequest_Leave struct {
 	Leave *Leave `protobuf:"bytes,5,opt,name=leave,proto3,oneof"`
 }
 
+type ConnectRequest_LogAnswer struct {
+	LogAnswer *LogAnswer `protobuf:"bytes,6,opt,name=log_answer,json=logAnswer,proto3,oneof"`
+}
+
 func (*ConnectRequest_Hello) isConnectRequest_Message() {}
 
 func (*ConnectRequest_Inventory) isConnectRequest_Message() {}
@@ -151,6 +166,8 @@ func (*ConnectRequest_Report) isConnectRequest_Message() {}
 func (*ConnectRequest_Heartbeat) isConnectRequest_Message() {}
 
 func (*ConnectRequest_Leave) isConnectRequest_Message() {}
+
+func (*ConnectRequest_LogAnswer) isConnectRequest_Message() {}
 
 type ConnectResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -258,7 +275,9 @@ type Hello struct {
 	Instance string `protobuf:"bytes,1,opt,name=instance,proto3" json:"instance,omitempty"`
 	// Rises with each stream that the instance opens, so that a delayed old stream
 	// cannot replace a newer one.
-	Attempt       uint64 `protobuf:"varint,2,opt,name=attempt,proto3" json:"attempt,omitempty"`
+	Attempt uint64 `protobuf:"varint,2,opt,name=attempt,proto3" json:"attempt,omitempty"`
+	// The agent answers LogQuestions.
+	KeepsLogs     bool `protobuf:"varint,3,opt,name=keeps_logs,json=keepsLogs,proto3" json:"keeps_logs,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -305,6 +324,13 @@ func (x *Hello) GetAttempt() uint64 {
 		return x.Attempt
 	}
 	return 0
+}
+
+func (x *Hello) GetKeepsLogs() bool {
+	if x != nil {
+		return x.KeepsLogs
+	}
+	return false
 }
 
 // Welcome names the leader. The agent checks it before it sends any inventory.
@@ -395,9 +421,11 @@ type Inventory struct {
 	// Every exit that has not been acknowledged.
 	Exits []*Exits `protobuf:"bytes,3,rep,name=exits,proto3" json:"exits,omitempty"`
 	// Set on the last chunk.
-	End           bool `protobuf:"varint,4,opt,name=end,proto3" json:"end,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	End bool `protobuf:"varint,4,opt,name=end,proto3" json:"end,omitempty"`
+	// The applications of which the agent has logs, or runs programs.
+	LoggedApplications []uint64 `protobuf:"varint,5,rep,packed,name=logged_applications,json=loggedApplications,proto3" json:"logged_applications,omitempty"`
+	unknownFields      protoimpl.UnknownFields
+	sizeCache          protoimpl.SizeCache
 }
 
 func (x *Inventory) Reset() {
@@ -458,6 +486,13 @@ func (x *Inventory) GetEnd() bool {
 	return false
 }
 
+func (x *Inventory) GetLoggedApplications() []uint64 {
+	if x != nil {
+		return x.LoggedApplications
+	}
+	return nil
+}
+
 // NodeSpec describes a node.
 type NodeSpec struct {
 	state     protoimpl.MessageState `protogen:"open.v1"`
@@ -465,7 +500,11 @@ type NodeSpec struct {
 	Resources map[string]int64       `protobuf:"bytes,2,rep,name=resources,proto3" json:"resources,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"varint,2,opt,name=value"`
 	Labels    map[string]string      `protobuf:"bytes,3,rep,name=labels,proto3" json:"labels,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
 	// Empty: the default pool.
-	Pool          string `protobuf:"bytes,4,opt,name=pool,proto3" json:"pool,omitempty"`
+	Pool string `protobuf:"bytes,4,opt,name=pool,proto3" json:"pool,omitempty"`
+	// The users whose programs it runs, or "*" for all. Empty: it gets only fake work.
+	RunsProgramsFor []string `protobuf:"bytes,5,rep,name=runs_programs_for,json=runsProgramsFor,proto3" json:"runs_programs_for,omitempty"`
+	// The name or address at which a gang's members reach it. Empty: its name.
+	Host          string `protobuf:"bytes,6,opt,name=host,proto3" json:"host,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -524,6 +563,20 @@ func (x *NodeSpec) GetLabels() map[string]string {
 func (x *NodeSpec) GetPool() string {
 	if x != nil {
 		return x.Pool
+	}
+	return ""
+}
+
+func (x *NodeSpec) GetRunsProgramsFor() []string {
+	if x != nil {
+		return x.RunsProgramsFor
+	}
+	return nil
+}
+
+func (x *NodeSpec) GetHost() string {
+	if x != nil {
+		return x.Host
 	}
 	return ""
 }
@@ -803,7 +856,11 @@ type Exits struct {
 	state      protoimpl.MessageState `protogen:"open.v1"`
 	Containers *Containers            `protobuf:"bytes,1,opt,name=containers,proto3" json:"containers,omitempty"`
 	// Any but NODE_LOST.
-	Outcome       Outcome `protobuf:"varint,2,opt,name=outcome,proto3,enum=heddle.v1.Outcome" json:"outcome,omitempty"`
+	Outcome Outcome `protobuf:"varint,2,opt,name=outcome,proto3,enum=heddle.v1.Outcome" json:"outcome,omitempty"`
+	// Unset if no program exited.
+	Code *wrapperspb.Int32Value `protobuf:"bytes,3,opt,name=code,proto3" json:"code,omitempty"`
+	// For the application's user. The scheduler keeps the first 256 bytes.
+	Message       string `protobuf:"bytes,4,opt,name=message,proto3" json:"message,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -850,6 +907,20 @@ func (x *Exits) GetOutcome() Outcome {
 		return x.Outcome
 	}
 	return Outcome_OUTCOME_UNSPECIFIED
+}
+
+func (x *Exits) GetCode() *wrapperspb.Int32Value {
+	if x != nil {
+		return x.Code
+	}
+	return nil
+}
+
+func (x *Exits) GetMessage() string {
+	if x != nil {
+		return x.Message
+	}
+	return ""
 }
 
 // Report says what has happened since the last one. Send it as soon as there is
@@ -991,7 +1062,8 @@ type Orders struct {
 	Launches []*Launch              `protobuf:"bytes,1,rep,name=launches,proto3" json:"launches,omitempty"`
 	Signals  []*Signal              `protobuf:"bytes,2,rep,name=signals,proto3" json:"signals,omitempty"`
 	// The ids of containers whose exits are durable. The agent forgets them.
-	Acknowledged  []uint64 `protobuf:"varint,3,rep,packed,name=acknowledged,proto3" json:"acknowledged,omitempty"`
+	Acknowledged  []uint64       `protobuf:"varint,3,rep,packed,name=acknowledged,proto3" json:"acknowledged,omitempty"`
+	LogQuestions  []*LogQuestion `protobuf:"bytes,4,rep,name=log_questions,json=logQuestions,proto3" json:"log_questions,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1047,12 +1119,19 @@ func (x *Orders) GetAcknowledged() []uint64 {
 	return nil
 }
 
+func (x *Orders) GetLogQuestions() []*LogQuestion {
+	if x != nil {
+		return x.LogQuestions
+	}
+	return nil
+}
+
 // Launch starts containers. One that does not fit its node exits at once as
 // REFUSED. One whose id the agent already holds is ignored.
 type Launch struct {
 	state      protoimpl.MessageState `protogen:"open.v1"`
 	Containers *Containers            `protobuf:"bytes,1,opt,name=containers,proto3" json:"containers,omitempty"`
-	// A serialized FakeContainer.
+	// A serialized FakeContainer, unless there is a `program`.
 	Payload []byte `protobuf:"bytes,2,opt,name=payload,proto3" json:"payload,omitempty"`
 	// For the agent's log.
 	ApplicationName string `protobuf:"bytes,3,opt,name=application_name,json=applicationName,proto3" json:"application_name,omitempty"`
@@ -1061,7 +1140,19 @@ type Launch struct {
 	TimeLimit *durationpb.Duration `protobuf:"bytes,4,opt,name=time_limit,json=timeLimit,proto3" json:"time_limit,omitempty"`
 	// A further column: the work that each task has in a checkpoint, and need not
 	// do again. Zeros at the end may be left out.
-	SavedNanos    []int64 `protobuf:"varint,5,rep,packed,name=saved_nanos,json=savedNanos,proto3" json:"saved_nanos,omitempty"`
+	SavedNanos []int64 `protobuf:"varint,5,rep,packed,name=saved_nanos,json=savedNanos,proto3" json:"saved_nanos,omitempty"`
+	// The application's user.
+	User string `protobuf:"bytes,6,opt,name=user,proto3" json:"user,omitempty"`
+	// Set, with the fields below, only for a node that runs programs for that user.
+	Program *Program `protobuf:"bytes,7,opt,name=program,proto3" json:"program,omitempty"`
+	// The request's count.
+	TaskCount int32 `protobuf:"varint,8,opt,name=task_count,json=taskCount,proto3" json:"task_count,omitempty"`
+	// A further column: each task's attempt, from 1.
+	Attempts []int32 `protobuf:"varint,9,rep,packed,name=attempts,proto3" json:"attempts,omitempty"`
+	// For a gang of up to 4,096, the host of each member that starts, by rank.
+	Peers []string `protobuf:"bytes,10,rep,name=peers,proto3" json:"peers,omitempty"`
+	// A further column: each container's rank. Zeros at the end may be left out.
+	Ranks         []int32 `protobuf:"varint,11,rep,packed,name=ranks,proto3" json:"ranks,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1131,6 +1222,134 @@ func (x *Launch) GetSavedNanos() []int64 {
 	return nil
 }
 
+func (x *Launch) GetUser() string {
+	if x != nil {
+		return x.User
+	}
+	return ""
+}
+
+func (x *Launch) GetProgram() *Program {
+	if x != nil {
+		return x.Program
+	}
+	return nil
+}
+
+func (x *Launch) GetTaskCount() int32 {
+	if x != nil {
+		return x.TaskCount
+	}
+	return 0
+}
+
+func (x *Launch) GetAttempts() []int32 {
+	if x != nil {
+		return x.Attempts
+	}
+	return nil
+}
+
+func (x *Launch) GetPeers() []string {
+	if x != nil {
+		return x.Peers
+	}
+	return nil
+}
+
+func (x *Launch) GetRanks() []int32 {
+	if x != nil {
+		return x.Ranks
+	}
+	return nil
+}
+
+// Program has the fields of the same names in Request.
+type Program struct {
+	state   protoimpl.MessageState `protogen:"open.v1"`
+	Command []string               `protobuf:"bytes,1,rep,name=command,proto3" json:"command,omitempty"`
+	Env     map[string]string      `protobuf:"bytes,2,rep,name=env,proto3" json:"env,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	Payload []byte                 `protobuf:"bytes,3,opt,name=payload,proto3" json:"payload,omitempty"`
+	Inputs  []string               `protobuf:"bytes,4,rep,name=inputs,proto3" json:"inputs,omitempty"`
+	Workdir string                 `protobuf:"bytes,5,opt,name=workdir,proto3" json:"workdir,omitempty"`
+	// It was submitted with credentials. Otherwise anybody may have named the user.
+	UserVerified  bool `protobuf:"varint,6,opt,name=user_verified,json=userVerified,proto3" json:"user_verified,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Program) Reset() {
+	*x = Program{}
+	mi := &file_heddle_v1_agent_proto_msgTypes[16]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Program) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Program) ProtoMessage() {}
+
+func (x *Program) ProtoReflect() protoreflect.Message {
+	mi := &file_heddle_v1_agent_proto_msgTypes[16]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Program.ProtoReflect.Descriptor instead.
+func (*Program) Descriptor() ([]byte, []int) {
+	return file_heddle_v1_agent_proto_rawDescGZIP(), []int{16}
+}
+
+func (x *Program) GetCommand() []string {
+	if x != nil {
+		return x.Command
+	}
+	return nil
+}
+
+func (x *Program) GetEnv() map[string]string {
+	if x != nil {
+		return x.Env
+	}
+	return nil
+}
+
+func (x *Program) GetPayload() []byte {
+	if x != nil {
+		return x.Payload
+	}
+	return nil
+}
+
+func (x *Program) GetInputs() []string {
+	if x != nil {
+		return x.Inputs
+	}
+	return nil
+}
+
+func (x *Program) GetWorkdir() string {
+	if x != nil {
+		return x.Workdir
+	}
+	return ""
+}
+
+func (x *Program) GetUserVerified() bool {
+	if x != nil {
+		return x.UserVerified
+	}
+	return false
+}
+
 // Signal concerns containers that were launched earlier. Unknown ids are ignored.
 type Signal struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -1146,7 +1365,7 @@ type Signal struct {
 
 func (x *Signal) Reset() {
 	*x = Signal{}
-	mi := &file_heddle_v1_agent_proto_msgTypes[16]
+	mi := &file_heddle_v1_agent_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1158,7 +1377,7 @@ func (x *Signal) String() string {
 func (*Signal) ProtoMessage() {}
 
 func (x *Signal) ProtoReflect() protoreflect.Message {
-	mi := &file_heddle_v1_agent_proto_msgTypes[16]
+	mi := &file_heddle_v1_agent_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1171,7 +1390,7 @@ func (x *Signal) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Signal.ProtoReflect.Descriptor instead.
 func (*Signal) Descriptor() ([]byte, []int) {
-	return file_heddle_v1_agent_proto_rawDescGZIP(), []int{16}
+	return file_heddle_v1_agent_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *Signal) GetSignal() isSignal_Signal {
@@ -1250,7 +1469,7 @@ type Preempt struct {
 
 func (x *Preempt) Reset() {
 	*x = Preempt{}
-	mi := &file_heddle_v1_agent_proto_msgTypes[17]
+	mi := &file_heddle_v1_agent_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1262,7 +1481,7 @@ func (x *Preempt) String() string {
 func (*Preempt) ProtoMessage() {}
 
 func (x *Preempt) ProtoReflect() protoreflect.Message {
-	mi := &file_heddle_v1_agent_proto_msgTypes[17]
+	mi := &file_heddle_v1_agent_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1275,7 +1494,7 @@ func (x *Preempt) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Preempt.ProtoReflect.Descriptor instead.
 func (*Preempt) Descriptor() ([]byte, []int) {
-	return file_heddle_v1_agent_proto_rawDescGZIP(), []int{17}
+	return file_heddle_v1_agent_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *Preempt) GetIds() []uint64 {
@@ -1337,7 +1556,7 @@ type Reprieve struct {
 
 func (x *Reprieve) Reset() {
 	*x = Reprieve{}
-	mi := &file_heddle_v1_agent_proto_msgTypes[18]
+	mi := &file_heddle_v1_agent_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1349,7 +1568,7 @@ func (x *Reprieve) String() string {
 func (*Reprieve) ProtoMessage() {}
 
 func (x *Reprieve) ProtoReflect() protoreflect.Message {
-	mi := &file_heddle_v1_agent_proto_msgTypes[18]
+	mi := &file_heddle_v1_agent_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1362,7 +1581,7 @@ func (x *Reprieve) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Reprieve.ProtoReflect.Descriptor instead.
 func (*Reprieve) Descriptor() ([]byte, []int) {
-	return file_heddle_v1_agent_proto_rawDescGZIP(), []int{18}
+	return file_heddle_v1_agent_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *Reprieve) GetIds() []uint64 {
@@ -1382,7 +1601,7 @@ type Stop struct {
 
 func (x *Stop) Reset() {
 	*x = Stop{}
-	mi := &file_heddle_v1_agent_proto_msgTypes[19]
+	mi := &file_heddle_v1_agent_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1394,7 +1613,7 @@ func (x *Stop) String() string {
 func (*Stop) ProtoMessage() {}
 
 func (x *Stop) ProtoReflect() protoreflect.Message {
-	mi := &file_heddle_v1_agent_proto_msgTypes[19]
+	mi := &file_heddle_v1_agent_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1407,7 +1626,7 @@ func (x *Stop) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Stop.ProtoReflect.Descriptor instead.
 func (*Stop) Descriptor() ([]byte, []int) {
-	return file_heddle_v1_agent_proto_rawDescGZIP(), []int{19}
+	return file_heddle_v1_agent_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *Stop) GetIds() []uint64 {
@@ -1417,42 +1636,440 @@ func (x *Stop) GetIds() []uint64 {
 	return nil
 }
 
+// LogQuestion asks an agent that keeps logs about one application's. The scheduler
+// has checked the caller's rights, and waits for two answers at most.
+type LogQuestion struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// To be repeated in the answer.
+	Id          uint64 `protobuf:"varint,1,opt,name=id,proto3" json:"id,omitempty"`
+	Application uint64 `protobuf:"varint,2,opt,name=application,proto3" json:"application,omitempty"`
+	// The application's user.
+	User string `protobuf:"bytes,3,opt,name=user,proto3" json:"user,omitempty"`
+	// Types that are valid to be assigned to Question:
+	//
+	//	*LogQuestion_List
+	//	*LogQuestion_Read
+	Question      isLogQuestion_Question `protobuf_oneof:"question"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *LogQuestion) Reset() {
+	*x = LogQuestion{}
+	mi := &file_heddle_v1_agent_proto_msgTypes[21]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *LogQuestion) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*LogQuestion) ProtoMessage() {}
+
+func (x *LogQuestion) ProtoReflect() protoreflect.Message {
+	mi := &file_heddle_v1_agent_proto_msgTypes[21]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use LogQuestion.ProtoReflect.Descriptor instead.
+func (*LogQuestion) Descriptor() ([]byte, []int) {
+	return file_heddle_v1_agent_proto_rawDescGZIP(), []int{21}
+}
+
+func (x *LogQuestion) GetId() uint64 {
+	if x != nil {
+		return x.Id
+	}
+	return 0
+}
+
+func (x *LogQuestion) GetApplication() uint64 {
+	if x != nil {
+		return x.Application
+	}
+	return 0
+}
+
+func (x *LogQuestion) GetUser() string {
+	if x != nil {
+		return x.User
+	}
+	return ""
+}
+
+func (x *LogQuestion) GetQuestion() isLogQuestion_Question {
+	if x != nil {
+		return x.Question
+	}
+	return nil
+}
+
+func (x *LogQuestion) GetList() *LogListing {
+	if x != nil {
+		if x, ok := x.Question.(*LogQuestion_List); ok {
+			return x.List
+		}
+	}
+	return nil
+}
+
+func (x *LogQuestion) GetRead() *LogReading {
+	if x != nil {
+		if x, ok := x.Question.(*LogQuestion_Read); ok {
+			return x.Read
+		}
+	}
+	return nil
+}
+
+type isLogQuestion_Question interface {
+	isLogQuestion_Question()
+}
+
+type LogQuestion_List struct {
+	List *LogListing `protobuf:"bytes,4,opt,name=list,proto3,oneof"`
+}
+
+type LogQuestion_Read struct {
+	Read *LogReading `protobuf:"bytes,5,opt,name=read,proto3,oneof"`
+}
+
+func (*LogQuestion_List) isLogQuestion_Question() {}
+
+func (*LogQuestion_Read) isLogQuestion_Question() {}
+
+// LogListing asks for the first logs that match, by container id.
+type LogListing struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Empty: all.
+	Request string `protobuf:"bytes,1,opt,name=request,proto3" json:"request,omitempty"`
+	// Unset: all.
+	Task *wrapperspb.Int32Value `protobuf:"bytes,2,opt,name=task,proto3" json:"task,omitempty"`
+	// Only containers with a higher id.
+	After         uint64 `protobuf:"varint,3,opt,name=after,proto3" json:"after,omitempty"`
+	Limit         uint32 `protobuf:"varint,4,opt,name=limit,proto3" json:"limit,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *LogListing) Reset() {
+	*x = LogListing{}
+	mi := &file_heddle_v1_agent_proto_msgTypes[22]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *LogListing) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*LogListing) ProtoMessage() {}
+
+func (x *LogListing) ProtoReflect() protoreflect.Message {
+	mi := &file_heddle_v1_agent_proto_msgTypes[22]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use LogListing.ProtoReflect.Descriptor instead.
+func (*LogListing) Descriptor() ([]byte, []int) {
+	return file_heddle_v1_agent_proto_rawDescGZIP(), []int{22}
+}
+
+func (x *LogListing) GetRequest() string {
+	if x != nil {
+		return x.Request
+	}
+	return ""
+}
+
+func (x *LogListing) GetTask() *wrapperspb.Int32Value {
+	if x != nil {
+		return x.Task
+	}
+	return nil
+}
+
+func (x *LogListing) GetAfter() uint64 {
+	if x != nil {
+		return x.After
+	}
+	return 0
+}
+
+func (x *LogListing) GetLimit() uint32 {
+	if x != nil {
+		return x.Limit
+	}
+	return 0
+}
+
+// LogReading asks for a piece of one log, as ReadLogRequest does.
+type LogReading struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Container     uint64                 `protobuf:"varint,1,opt,name=container,proto3" json:"container,omitempty"`
+	Offset        int64                  `protobuf:"varint,2,opt,name=offset,proto3" json:"offset,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *LogReading) Reset() {
+	*x = LogReading{}
+	mi := &file_heddle_v1_agent_proto_msgTypes[23]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *LogReading) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*LogReading) ProtoMessage() {}
+
+func (x *LogReading) ProtoReflect() protoreflect.Message {
+	mi := &file_heddle_v1_agent_proto_msgTypes[23]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use LogReading.ProtoReflect.Descriptor instead.
+func (*LogReading) Descriptor() ([]byte, []int) {
+	return file_heddle_v1_agent_proto_rawDescGZIP(), []int{23}
+}
+
+func (x *LogReading) GetContainer() uint64 {
+	if x != nil {
+		return x.Container
+	}
+	return 0
+}
+
+func (x *LogReading) GetOffset() int64 {
+	if x != nil {
+		return x.Offset
+	}
+	return 0
+}
+
+// LogAnswer answers a LogQuestion, on the stream that carried it.
+type LogAnswer struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Id    uint64                 `protobuf:"varint,1,opt,name=id,proto3" json:"id,omitempty"`
+	// Why there is no answer.
+	Error string     `protobuf:"bytes,2,opt,name=error,proto3" json:"error,omitempty"`
+	Logs  []*KeptLog `protobuf:"bytes,3,rep,name=logs,proto3" json:"logs,omitempty"`
+	// As in ReadLogResponse.
+	Data          []byte `protobuf:"bytes,4,opt,name=data,proto3" json:"data,omitempty"`
+	Offset        int64  `protobuf:"varint,5,opt,name=offset,proto3" json:"offset,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *LogAnswer) Reset() {
+	*x = LogAnswer{}
+	mi := &file_heddle_v1_agent_proto_msgTypes[24]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *LogAnswer) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*LogAnswer) ProtoMessage() {}
+
+func (x *LogAnswer) ProtoReflect() protoreflect.Message {
+	mi := &file_heddle_v1_agent_proto_msgTypes[24]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use LogAnswer.ProtoReflect.Descriptor instead.
+func (*LogAnswer) Descriptor() ([]byte, []int) {
+	return file_heddle_v1_agent_proto_rawDescGZIP(), []int{24}
+}
+
+func (x *LogAnswer) GetId() uint64 {
+	if x != nil {
+		return x.Id
+	}
+	return 0
+}
+
+func (x *LogAnswer) GetError() string {
+	if x != nil {
+		return x.Error
+	}
+	return ""
+}
+
+func (x *LogAnswer) GetLogs() []*KeptLog {
+	if x != nil {
+		return x.Logs
+	}
+	return nil
+}
+
+func (x *LogAnswer) GetData() []byte {
+	if x != nil {
+		return x.Data
+	}
+	return nil
+}
+
+func (x *LogAnswer) GetOffset() int64 {
+	if x != nil {
+		return x.Offset
+	}
+	return 0
+}
+
+// KeptLog has the fields of the same names in Log.
+type KeptLog struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Container     uint64                 `protobuf:"varint,1,opt,name=container,proto3" json:"container,omitempty"`
+	Request       string                 `protobuf:"bytes,2,opt,name=request,proto3" json:"request,omitempty"`
+	Task          int32                  `protobuf:"varint,3,opt,name=task,proto3" json:"task,omitempty"`
+	Attempt       int32                  `protobuf:"varint,4,opt,name=attempt,proto3" json:"attempt,omitempty"`
+	Size          int64                  `protobuf:"varint,5,opt,name=size,proto3" json:"size,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *KeptLog) Reset() {
+	*x = KeptLog{}
+	mi := &file_heddle_v1_agent_proto_msgTypes[25]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *KeptLog) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*KeptLog) ProtoMessage() {}
+
+func (x *KeptLog) ProtoReflect() protoreflect.Message {
+	mi := &file_heddle_v1_agent_proto_msgTypes[25]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use KeptLog.ProtoReflect.Descriptor instead.
+func (*KeptLog) Descriptor() ([]byte, []int) {
+	return file_heddle_v1_agent_proto_rawDescGZIP(), []int{25}
+}
+
+func (x *KeptLog) GetContainer() uint64 {
+	if x != nil {
+		return x.Container
+	}
+	return 0
+}
+
+func (x *KeptLog) GetRequest() string {
+	if x != nil {
+		return x.Request
+	}
+	return ""
+}
+
+func (x *KeptLog) GetTask() int32 {
+	if x != nil {
+		return x.Task
+	}
+	return 0
+}
+
+func (x *KeptLog) GetAttempt() int32 {
+	if x != nil {
+		return x.Attempt
+	}
+	return 0
+}
+
+func (x *KeptLog) GetSize() int64 {
+	if x != nil {
+		return x.Size
+	}
+	return 0
+}
+
 var File_heddle_v1_agent_proto protoreflect.FileDescriptor
 
 const file_heddle_v1_agent_proto_rawDesc = "" +
 	"\n" +
-	"\x15heddle/v1/agent.proto\x12\theddle.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x19heddle/v1/container.proto\x1a\x15heddle/v1/rules.proto\"\x88\x02\n" +
+	"\x15heddle/v1/agent.proto\x12\theddle.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1egoogle/protobuf/wrappers.proto\x1a\x19heddle/v1/container.proto\x1a\x15heddle/v1/rules.proto\"\xbf\x02\n" +
 	"\x0eConnectRequest\x12(\n" +
 	"\x05hello\x18\x01 \x01(\v2\x10.heddle.v1.HelloH\x00R\x05hello\x124\n" +
 	"\tinventory\x18\x02 \x01(\v2\x14.heddle.v1.InventoryH\x00R\tinventory\x12+\n" +
 	"\x06report\x18\x03 \x01(\v2\x11.heddle.v1.ReportH\x00R\x06report\x124\n" +
 	"\theartbeat\x18\x04 \x01(\v2\x14.heddle.v1.HeartbeatH\x00R\theartbeat\x12(\n" +
-	"\x05leave\x18\x05 \x01(\v2\x10.heddle.v1.LeaveH\x00R\x05leaveB\t\n" +
+	"\x05leave\x18\x05 \x01(\v2\x10.heddle.v1.LeaveH\x00R\x05leave\x125\n" +
+	"\n" +
+	"log_answer\x18\x06 \x01(\v2\x14.heddle.v1.LogAnswerH\x00R\tlogAnswerB\t\n" +
 	"\amessage\"\xaf\x01\n" +
 	"\x0fConnectResponse\x12.\n" +
 	"\awelcome\x18\x01 \x01(\v2\x12.heddle.v1.WelcomeH\x00R\awelcome\x12+\n" +
 	"\x06orders\x18\x02 \x01(\v2\x11.heddle.v1.OrdersH\x00R\x06orders\x124\n" +
 	"\theartbeat\x18\x03 \x01(\v2\x14.heddle.v1.HeartbeatH\x00R\theartbeatB\t\n" +
-	"\amessage\"E\n" +
+	"\amessage\"d\n" +
 	"\x05Hello\x12\"\n" +
 	"\binstance\x18\x01 \x01(\tB\x06\xfa\xa5$\x02\b\x01R\binstance\x12\x18\n" +
-	"\aattempt\x18\x02 \x01(\x04R\aattempt\"\xc8\x01\n" +
+	"\aattempt\x18\x02 \x01(\x04R\aattempt\x12\x1d\n" +
+	"\n" +
+	"keeps_logs\x18\x03 \x01(\bR\tkeepsLogs\"\xc8\x01\n" +
 	"\aWelcome\x12\x1d\n" +
 	"\n" +
 	"cluster_id\x18\x01 \x01(\tR\tclusterId\x12\x14\n" +
 	"\x05epoch\x18\x02 \x01(\x04R\x05epoch\x12H\n" +
 	"\x12heartbeat_interval\x18\x03 \x01(\v2\x19.google.protobuf.DurationR\x11heartbeatInterval\x12>\n" +
-	"\rsilence_limit\x18\x04 \x01(\v2\x19.google.protobuf.DurationR\fsilenceLimit\"\x9e\x01\n" +
+	"\rsilence_limit\x18\x04 \x01(\v2\x19.google.protobuf.DurationR\fsilenceLimit\"\xcf\x01\n" +
 	"\tInventory\x12)\n" +
 	"\x05nodes\x18\x01 \x03(\v2\x13.heddle.v1.NodeSpecR\x05nodes\x12,\n" +
 	"\arunning\x18\x02 \x03(\v2\x12.heddle.v1.RunningR\arunning\x12&\n" +
 	"\x05exits\x18\x03 \x03(\v2\x10.heddle.v1.ExitsR\x05exits\x12\x10\n" +
-	"\x03end\x18\x04 \x01(\bR\x03end\"\xc0\x02\n" +
+	"\x03end\x18\x04 \x01(\bR\x03end\x12/\n" +
+	"\x13logged_applications\x18\x05 \x03(\x04R\x12loggedApplications\"\x89\x03\n" +
 	"\bNodeSpec\x12\x1a\n" +
 	"\x04name\x18\x01 \x01(\tB\x06\xfa\xa5$\x02\b\x01R\x04name\x12J\n" +
 	"\tresources\x18\x02 \x03(\v2\".heddle.v1.NodeSpec.ResourcesEntryB\b\xfa\xa5$\x04\b\x01 @R\tresources\x12?\n" +
 	"\x06labels\x18\x03 \x03(\v2\x1f.heddle.v1.NodeSpec.LabelsEntryB\x06\xfa\xa5$\x02 @R\x06labels\x12\x12\n" +
-	"\x04pool\x18\x04 \x01(\tR\x04pool\x1a<\n" +
+	"\x04pool\x18\x04 \x01(\tR\x04pool\x123\n" +
+	"\x11runs_programs_for\x18\x05 \x03(\tB\a\xfa\xa5$\x03 \xe8\aR\x0frunsProgramsFor\x12\x12\n" +
+	"\x04host\x18\x06 \x01(\tR\x04host\x1a<\n" +
 	"\x0eResourcesEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\x03R\x05value:\x028\x01\x1a9\n" +
@@ -1483,21 +2100,25 @@ const file_heddle_v1_agent_proto_rawDesc = "" +
 	"containers\x12\x1d\n" +
 	"\n" +
 	"age_millis\x18\x02 \x03(\x04R\tageMillis\x12.\n" +
-	"\bwarnings\x18\x03 \x03(\v2\x12.heddle.v1.PreemptR\bwarnings\"|\n" +
+	"\bwarnings\x18\x03 \x03(\v2\x12.heddle.v1.PreemptR\bwarnings\"\xe2\x01\n" +
 	"\x05Exits\x12=\n" +
 	"\n" +
 	"containers\x18\x01 \x01(\v2\x15.heddle.v1.ContainersB\x06\xfa\xa5$\x02\b\x01R\n" +
 	"containers\x124\n" +
-	"\aoutcome\x18\x02 \x01(\x0e2\x12.heddle.v1.OutcomeB\x06\xfa\xa5$\x02\b\x01R\aoutcome\"J\n" +
+	"\aoutcome\x18\x02 \x01(\x0e2\x12.heddle.v1.OutcomeB\x06\xfa\xa5$\x02\b\x01R\aoutcome\x12>\n" +
+	"\x04code\x18\x03 \x01(\v2\x1b.google.protobuf.Int32ValueB\r\xfa\xa5$\t)\x00\x00\x00\x00\x00\x00\xe0\xc1R\x04code\x12$\n" +
+	"\amessage\x18\x04 \x01(\tB\n" +
+	"\xfa\xa5$\x06\x10\x80\x80\x04\x18\x01R\amessage\"J\n" +
 	"\x06Report\x12\x18\n" +
 	"\astarted\x18\x01 \x03(\x04R\astarted\x12&\n" +
 	"\x05exits\x18\x02 \x03(\v2\x10.heddle.v1.ExitsR\x05exits\"\v\n" +
 	"\tHeartbeat\"\a\n" +
-	"\x05Leave\"\x88\x01\n" +
+	"\x05Leave\"\xc5\x01\n" +
 	"\x06Orders\x12-\n" +
 	"\blaunches\x18\x01 \x03(\v2\x11.heddle.v1.LaunchR\blaunches\x12+\n" +
 	"\asignals\x18\x02 \x03(\v2\x11.heddle.v1.SignalR\asignals\x12\"\n" +
-	"\facknowledged\x18\x03 \x03(\x04R\facknowledged\"\xdf\x01\n" +
+	"\facknowledged\x18\x03 \x03(\x04R\facknowledged\x12;\n" +
+	"\rlog_questions\x18\x04 \x03(\v2\x16.heddle.v1.LogQuestionR\flogQuestions\"\x88\x03\n" +
 	"\x06Launch\x125\n" +
 	"\n" +
 	"containers\x18\x01 \x01(\v2\x15.heddle.v1.ContainersR\n" +
@@ -1507,7 +2128,25 @@ const file_heddle_v1_agent_proto_rawDesc = "" +
 	"\n" +
 	"time_limit\x18\x04 \x01(\v2\x19.google.protobuf.DurationR\ttimeLimit\x12\x1f\n" +
 	"\vsaved_nanos\x18\x05 \x03(\x03R\n" +
-	"savedNanos\"\x9c\x01\n" +
+	"savedNanos\x12\x12\n" +
+	"\x04user\x18\x06 \x01(\tR\x04user\x12,\n" +
+	"\aprogram\x18\a \x01(\v2\x12.heddle.v1.ProgramR\aprogram\x12\x1d\n" +
+	"\n" +
+	"task_count\x18\b \x01(\x05R\ttaskCount\x12\x1a\n" +
+	"\battempts\x18\t \x03(\x05R\battempts\x12\x14\n" +
+	"\x05peers\x18\n" +
+	" \x03(\tR\x05peers\x12\x14\n" +
+	"\x05ranks\x18\v \x03(\x05R\x05ranks\"\xfb\x01\n" +
+	"\aProgram\x12\x18\n" +
+	"\acommand\x18\x01 \x03(\tR\acommand\x12-\n" +
+	"\x03env\x18\x02 \x03(\v2\x1b.heddle.v1.Program.EnvEntryR\x03env\x12\x18\n" +
+	"\apayload\x18\x03 \x01(\fR\apayload\x12\x16\n" +
+	"\x06inputs\x18\x04 \x03(\tR\x06inputs\x12\x18\n" +
+	"\aworkdir\x18\x05 \x01(\tR\aworkdir\x12#\n" +
+	"\ruser_verified\x18\x06 \x01(\bR\fuserVerified\x1a6\n" +
+	"\bEnvEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\x9c\x01\n" +
 	"\x06Signal\x12.\n" +
 	"\apreempt\x18\x01 \x01(\v2\x12.heddle.v1.PreemptH\x00R\apreempt\x121\n" +
 	"\breprieve\x18\x02 \x01(\v2\x13.heddle.v1.ReprieveH\x00R\breprieve\x12%\n" +
@@ -1524,7 +2163,38 @@ const file_heddle_v1_agent_proto_rawDesc = "" +
 	"\bReprieve\x12\x10\n" +
 	"\x03ids\x18\x01 \x03(\x04R\x03ids\"\x18\n" +
 	"\x04Stop\x12\x10\n" +
-	"\x03ids\x18\x01 \x03(\x04R\x03ids2T\n" +
+	"\x03ids\x18\x01 \x03(\x04R\x03ids\"\xb9\x01\n" +
+	"\vLogQuestion\x12\x0e\n" +
+	"\x02id\x18\x01 \x01(\x04R\x02id\x12 \n" +
+	"\vapplication\x18\x02 \x01(\x04R\vapplication\x12\x12\n" +
+	"\x04user\x18\x03 \x01(\tR\x04user\x12+\n" +
+	"\x04list\x18\x04 \x01(\v2\x15.heddle.v1.LogListingH\x00R\x04list\x12+\n" +
+	"\x04read\x18\x05 \x01(\v2\x15.heddle.v1.LogReadingH\x00R\x04readB\n" +
+	"\n" +
+	"\bquestion\"\x83\x01\n" +
+	"\n" +
+	"LogListing\x12\x18\n" +
+	"\arequest\x18\x01 \x01(\tR\arequest\x12/\n" +
+	"\x04task\x18\x02 \x01(\v2\x1b.google.protobuf.Int32ValueR\x04task\x12\x14\n" +
+	"\x05after\x18\x03 \x01(\x04R\x05after\x12\x14\n" +
+	"\x05limit\x18\x04 \x01(\rR\x05limit\"B\n" +
+	"\n" +
+	"LogReading\x12\x1c\n" +
+	"\tcontainer\x18\x01 \x01(\x04R\tcontainer\x12\x16\n" +
+	"\x06offset\x18\x02 \x01(\x03R\x06offset\"\x91\x01\n" +
+	"\tLogAnswer\x12\x0e\n" +
+	"\x02id\x18\x01 \x01(\x04R\x02id\x12 \n" +
+	"\x05error\x18\x02 \x01(\tB\n" +
+	"\xfa\xa5$\x06\x10\x80\x80\x04\x18\x01R\x05error\x12&\n" +
+	"\x04logs\x18\x03 \x03(\v2\x12.heddle.v1.KeptLogR\x04logs\x12\x12\n" +
+	"\x04data\x18\x04 \x01(\fR\x04data\x12\x16\n" +
+	"\x06offset\x18\x05 \x01(\x03R\x06offset\"\x83\x01\n" +
+	"\aKeptLog\x12\x1c\n" +
+	"\tcontainer\x18\x01 \x01(\x04R\tcontainer\x12\x18\n" +
+	"\arequest\x18\x02 \x01(\tR\arequest\x12\x12\n" +
+	"\x04task\x18\x03 \x01(\x05R\x04task\x12\x18\n" +
+	"\aattempt\x18\x04 \x01(\x05R\aattempt\x12\x12\n" +
+	"\x04size\x18\x05 \x01(\x03R\x04size2T\n" +
 	"\fAgentService\x12D\n" +
 	"\aConnect\x12\x19.heddle.v1.ConnectRequest\x1a\x1a.heddle.v1.ConnectResponse(\x010\x01B9Z7github.com/heddle-sched/heddle/proto/heddle/v1;heddlev1b\x06proto3"
 
@@ -1540,34 +2210,42 @@ func file_heddle_v1_agent_proto_rawDescGZIP() []byte {
 	return file_heddle_v1_agent_proto_rawDescData
 }
 
-var file_heddle_v1_agent_proto_msgTypes = make([]protoimpl.MessageInfo, 23)
+var file_heddle_v1_agent_proto_msgTypes = make([]protoimpl.MessageInfo, 30)
 var file_heddle_v1_agent_proto_goTypes = []any{
-	(*ConnectRequest)(nil),      // 0: heddle.v1.ConnectRequest
-	(*ConnectResponse)(nil),     // 1: heddle.v1.ConnectResponse
-	(*Hello)(nil),               // 2: heddle.v1.Hello
-	(*Welcome)(nil),             // 3: heddle.v1.Welcome
-	(*Inventory)(nil),           // 4: heddle.v1.Inventory
-	(*NodeSpec)(nil),            // 5: heddle.v1.NodeSpec
-	(*Origin)(nil),              // 6: heddle.v1.Origin
-	(*Containers)(nil),          // 7: heddle.v1.Containers
-	(*DeviceColumn)(nil),        // 8: heddle.v1.DeviceColumn
-	(*Running)(nil),             // 9: heddle.v1.Running
-	(*Exits)(nil),               // 10: heddle.v1.Exits
-	(*Report)(nil),              // 11: heddle.v1.Report
-	(*Heartbeat)(nil),           // 12: heddle.v1.Heartbeat
-	(*Leave)(nil),               // 13: heddle.v1.Leave
-	(*Orders)(nil),              // 14: heddle.v1.Orders
-	(*Launch)(nil),              // 15: heddle.v1.Launch
-	(*Signal)(nil),              // 16: heddle.v1.Signal
-	(*Preempt)(nil),             // 17: heddle.v1.Preempt
-	(*Reprieve)(nil),            // 18: heddle.v1.Reprieve
-	(*Stop)(nil),                // 19: heddle.v1.Stop
-	nil,                         // 20: heddle.v1.NodeSpec.ResourcesEntry
-	nil,                         // 21: heddle.v1.NodeSpec.LabelsEntry
-	nil,                         // 22: heddle.v1.Origin.ResourcesEntry
-	(*durationpb.Duration)(nil), // 23: google.protobuf.Duration
-	(Outcome)(0),                // 24: heddle.v1.Outcome
-	(PreemptionReason)(0),       // 25: heddle.v1.PreemptionReason
+	(*ConnectRequest)(nil),        // 0: heddle.v1.ConnectRequest
+	(*ConnectResponse)(nil),       // 1: heddle.v1.ConnectResponse
+	(*Hello)(nil),                 // 2: heddle.v1.Hello
+	(*Welcome)(nil),               // 3: heddle.v1.Welcome
+	(*Inventory)(nil),             // 4: heddle.v1.Inventory
+	(*NodeSpec)(nil),              // 5: heddle.v1.NodeSpec
+	(*Origin)(nil),                // 6: heddle.v1.Origin
+	(*Containers)(nil),            // 7: heddle.v1.Containers
+	(*DeviceColumn)(nil),          // 8: heddle.v1.DeviceColumn
+	(*Running)(nil),               // 9: heddle.v1.Running
+	(*Exits)(nil),                 // 10: heddle.v1.Exits
+	(*Report)(nil),                // 11: heddle.v1.Report
+	(*Heartbeat)(nil),             // 12: heddle.v1.Heartbeat
+	(*Leave)(nil),                 // 13: heddle.v1.Leave
+	(*Orders)(nil),                // 14: heddle.v1.Orders
+	(*Launch)(nil),                // 15: heddle.v1.Launch
+	(*Program)(nil),               // 16: heddle.v1.Program
+	(*Signal)(nil),                // 17: heddle.v1.Signal
+	(*Preempt)(nil),               // 18: heddle.v1.Preempt
+	(*Reprieve)(nil),              // 19: heddle.v1.Reprieve
+	(*Stop)(nil),                  // 20: heddle.v1.Stop
+	(*LogQuestion)(nil),           // 21: heddle.v1.LogQuestion
+	(*LogListing)(nil),            // 22: heddle.v1.LogListing
+	(*LogReading)(nil),            // 23: heddle.v1.LogReading
+	(*LogAnswer)(nil),             // 24: heddle.v1.LogAnswer
+	(*KeptLog)(nil),               // 25: heddle.v1.KeptLog
+	nil,                           // 26: heddle.v1.NodeSpec.ResourcesEntry
+	nil,                           // 27: heddle.v1.NodeSpec.LabelsEntry
+	nil,                           // 28: heddle.v1.Origin.ResourcesEntry
+	nil,                           // 29: heddle.v1.Program.EnvEntry
+	(*durationpb.Duration)(nil),   // 30: google.protobuf.Duration
+	(Outcome)(0),                  // 31: heddle.v1.Outcome
+	(*wrapperspb.Int32Value)(nil), // 32: google.protobuf.Int32Value
+	(PreemptionReason)(0),         // 33: heddle.v1.PreemptionReason
 }
 var file_heddle_v1_agent_proto_depIdxs = []int32{
 	2,  // 0: heddle.v1.ConnectRequest.hello:type_name -> heddle.v1.Hello
@@ -1575,40 +2253,49 @@ var file_heddle_v1_agent_proto_depIdxs = []int32{
 	11, // 2: heddle.v1.ConnectRequest.report:type_name -> heddle.v1.Report
 	12, // 3: heddle.v1.ConnectRequest.heartbeat:type_name -> heddle.v1.Heartbeat
 	13, // 4: heddle.v1.ConnectRequest.leave:type_name -> heddle.v1.Leave
-	3,  // 5: heddle.v1.ConnectResponse.welcome:type_name -> heddle.v1.Welcome
-	14, // 6: heddle.v1.ConnectResponse.orders:type_name -> heddle.v1.Orders
-	12, // 7: heddle.v1.ConnectResponse.heartbeat:type_name -> heddle.v1.Heartbeat
-	23, // 8: heddle.v1.Welcome.heartbeat_interval:type_name -> google.protobuf.Duration
-	23, // 9: heddle.v1.Welcome.silence_limit:type_name -> google.protobuf.Duration
-	5,  // 10: heddle.v1.Inventory.nodes:type_name -> heddle.v1.NodeSpec
-	9,  // 11: heddle.v1.Inventory.running:type_name -> heddle.v1.Running
-	10, // 12: heddle.v1.Inventory.exits:type_name -> heddle.v1.Exits
-	20, // 13: heddle.v1.NodeSpec.resources:type_name -> heddle.v1.NodeSpec.ResourcesEntry
-	21, // 14: heddle.v1.NodeSpec.labels:type_name -> heddle.v1.NodeSpec.LabelsEntry
-	22, // 15: heddle.v1.Origin.resources:type_name -> heddle.v1.Origin.ResourcesEntry
-	6,  // 16: heddle.v1.Containers.origin:type_name -> heddle.v1.Origin
-	8,  // 17: heddle.v1.Containers.devices:type_name -> heddle.v1.DeviceColumn
-	7,  // 18: heddle.v1.Running.containers:type_name -> heddle.v1.Containers
-	17, // 19: heddle.v1.Running.warnings:type_name -> heddle.v1.Preempt
-	7,  // 20: heddle.v1.Exits.containers:type_name -> heddle.v1.Containers
-	24, // 21: heddle.v1.Exits.outcome:type_name -> heddle.v1.Outcome
-	10, // 22: heddle.v1.Report.exits:type_name -> heddle.v1.Exits
-	15, // 23: heddle.v1.Orders.launches:type_name -> heddle.v1.Launch
-	16, // 24: heddle.v1.Orders.signals:type_name -> heddle.v1.Signal
-	7,  // 25: heddle.v1.Launch.containers:type_name -> heddle.v1.Containers
-	23, // 26: heddle.v1.Launch.time_limit:type_name -> google.protobuf.Duration
-	17, // 27: heddle.v1.Signal.preempt:type_name -> heddle.v1.Preempt
-	18, // 28: heddle.v1.Signal.reprieve:type_name -> heddle.v1.Reprieve
-	19, // 29: heddle.v1.Signal.stop:type_name -> heddle.v1.Stop
-	23, // 30: heddle.v1.Preempt.time_left:type_name -> google.protobuf.Duration
-	25, // 31: heddle.v1.Preempt.reason:type_name -> heddle.v1.PreemptionReason
-	0,  // 32: heddle.v1.AgentService.Connect:input_type -> heddle.v1.ConnectRequest
-	1,  // 33: heddle.v1.AgentService.Connect:output_type -> heddle.v1.ConnectResponse
-	33, // [33:34] is the sub-list for method output_type
-	32, // [32:33] is the sub-list for method input_type
-	32, // [32:32] is the sub-list for extension type_name
-	32, // [32:32] is the sub-list for extension extendee
-	0,  // [0:32] is the sub-list for field type_name
+	24, // 5: heddle.v1.ConnectRequest.log_answer:type_name -> heddle.v1.LogAnswer
+	3,  // 6: heddle.v1.ConnectResponse.welcome:type_name -> heddle.v1.Welcome
+	14, // 7: heddle.v1.ConnectResponse.orders:type_name -> heddle.v1.Orders
+	12, // 8: heddle.v1.ConnectResponse.heartbeat:type_name -> heddle.v1.Heartbeat
+	30, // 9: heddle.v1.Welcome.heartbeat_interval:type_name -> google.protobuf.Duration
+	30, // 10: heddle.v1.Welcome.silence_limit:type_name -> google.protobuf.Duration
+	5,  // 11: heddle.v1.Inventory.nodes:type_name -> heddle.v1.NodeSpec
+	9,  // 12: heddle.v1.Inventory.running:type_name -> heddle.v1.Running
+	10, // 13: heddle.v1.Inventory.exits:type_name -> heddle.v1.Exits
+	26, // 14: heddle.v1.NodeSpec.resources:type_name -> heddle.v1.NodeSpec.ResourcesEntry
+	27, // 15: heddle.v1.NodeSpec.labels:type_name -> heddle.v1.NodeSpec.LabelsEntry
+	28, // 16: heddle.v1.Origin.resources:type_name -> heddle.v1.Origin.ResourcesEntry
+	6,  // 17: heddle.v1.Containers.origin:type_name -> heddle.v1.Origin
+	8,  // 18: heddle.v1.Containers.devices:type_name -> heddle.v1.DeviceColumn
+	7,  // 19: heddle.v1.Running.containers:type_name -> heddle.v1.Containers
+	18, // 20: heddle.v1.Running.warnings:type_name -> heddle.v1.Preempt
+	7,  // 21: heddle.v1.Exits.containers:type_name -> heddle.v1.Containers
+	31, // 22: heddle.v1.Exits.outcome:type_name -> heddle.v1.Outcome
+	32, // 23: heddle.v1.Exits.code:type_name -> google.protobuf.Int32Value
+	10, // 24: heddle.v1.Report.exits:type_name -> heddle.v1.Exits
+	15, // 25: heddle.v1.Orders.launches:type_name -> heddle.v1.Launch
+	17, // 26: heddle.v1.Orders.signals:type_name -> heddle.v1.Signal
+	21, // 27: heddle.v1.Orders.log_questions:type_name -> heddle.v1.LogQuestion
+	7,  // 28: heddle.v1.Launch.containers:type_name -> heddle.v1.Containers
+	30, // 29: heddle.v1.Launch.time_limit:type_name -> google.protobuf.Duration
+	16, // 30: heddle.v1.Launch.program:type_name -> heddle.v1.Program
+	29, // 31: heddle.v1.Program.env:type_name -> heddle.v1.Program.EnvEntry
+	18, // 32: heddle.v1.Signal.preempt:type_name -> heddle.v1.Preempt
+	19, // 33: heddle.v1.Signal.reprieve:type_name -> heddle.v1.Reprieve
+	20, // 34: heddle.v1.Signal.stop:type_name -> heddle.v1.Stop
+	30, // 35: heddle.v1.Preempt.time_left:type_name -> google.protobuf.Duration
+	33, // 36: heddle.v1.Preempt.reason:type_name -> heddle.v1.PreemptionReason
+	22, // 37: heddle.v1.LogQuestion.list:type_name -> heddle.v1.LogListing
+	23, // 38: heddle.v1.LogQuestion.read:type_name -> heddle.v1.LogReading
+	32, // 39: heddle.v1.LogListing.task:type_name -> google.protobuf.Int32Value
+	25, // 40: heddle.v1.LogAnswer.logs:type_name -> heddle.v1.KeptLog
+	0,  // 41: heddle.v1.AgentService.Connect:input_type -> heddle.v1.ConnectRequest
+	1,  // 42: heddle.v1.AgentService.Connect:output_type -> heddle.v1.ConnectResponse
+	42, // [42:43] is the sub-list for method output_type
+	41, // [41:42] is the sub-list for method input_type
+	41, // [41:41] is the sub-list for extension type_name
+	41, // [41:41] is the sub-list for extension extendee
+	0,  // [0:41] is the sub-list for field type_name
 }
 
 func init() { file_heddle_v1_agent_proto_init() }
@@ -1624,16 +2311,21 @@ func file_heddle_v1_agent_proto_init() {
 		(*ConnectRequest_Report)(nil),
 		(*ConnectRequest_Heartbeat)(nil),
 		(*ConnectRequest_Leave)(nil),
+		(*ConnectRequest_LogAnswer)(nil),
 	}
 	file_heddle_v1_agent_proto_msgTypes[1].OneofWrappers = []any{
 		(*ConnectResponse_Welcome)(nil),
 		(*ConnectResponse_Orders)(nil),
 		(*ConnectResponse_Heartbeat)(nil),
 	}
-	file_heddle_v1_agent_proto_msgTypes[16].OneofWrappers = []any{
+	file_heddle_v1_agent_proto_msgTypes[17].OneofWrappers = []any{
 		(*Signal_Preempt)(nil),
 		(*Signal_Reprieve)(nil),
 		(*Signal_Stop)(nil),
+	}
+	file_heddle_v1_agent_proto_msgTypes[21].OneofWrappers = []any{
+		(*LogQuestion_List)(nil),
+		(*LogQuestion_Read)(nil),
 	}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
@@ -1641,7 +2333,7 @@ func file_heddle_v1_agent_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_heddle_v1_agent_proto_rawDesc), len(file_heddle_v1_agent_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   23,
+			NumMessages:   30,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -337,7 +337,7 @@ type Request struct {
 	PreferNodes []string `protobuf:"bytes,8,rep,name=prefer_nodes,json=preferNodes,proto3" json:"prefer_nodes,omitempty"`
 	// Values of the node label "rack".
 	PreferRacks []string `protobuf:"bytes,9,rep,name=prefer_racks,json=preferRacks,proto3" json:"prefer_racks,omitempty"`
-	// What the containers do. Unset: they run until they are stopped.
+	// What fake containers do. Unset: they run until they are stopped.
 	Fake *FakeContainer `protobuf:"bytes,10,opt,name=fake,proto3" json:"fake,omitempty"`
 	// A container is stopped this long after its start, and its application fails.
 	// Unset: the queue's default, or none.
@@ -345,7 +345,19 @@ type Request struct {
 	// How often a task saves its work, from which it resumes. Unset: never.
 	Checkpoint *durationpb.Duration `protobuf:"bytes,12,opt,name=checkpoint,proto3" json:"checkpoint,omitempty"`
 	// A node label, such as "rack", of which all members of a gang share one value.
-	Within        string `protobuf:"bytes,13,opt,name=within,proto3" json:"within,omitempty"`
+	Within string `protobuf:"bytes,13,opt,name=within,proto3" json:"within,omitempty"`
+	// The program and its arguments, which pass through no shell. A request with a
+	// command or a payload goes only to nodes that run programs for its user, and
+	// `fake` then counts only in the simulator. The fields from here to `workdir`
+	// may have 64 KiB together. Only the user and operators can read them back.
+	Command []string          `protobuf:"bytes,14,rep,name=command,proto3" json:"command,omitempty"`
+	Env     map[string]string `protobuf:"bytes,15,rep,name=env,proto3" json:"env,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	// Opaque, for the agent's runtime. A process gets it as its standard input.
+	Payload []byte `protobuf:"bytes,16,opt,name=payload,proto3" json:"payload,omitempty"`
+	// Absolute paths on the node. Each is linked into the task's folder under its last name.
+	Inputs []string `protobuf:"bytes,17,rep,name=inputs,proto3" json:"inputs,omitempty"`
+	// An absolute path on the node at which to start. Empty: the task's own folder.
+	Workdir       string `protobuf:"bytes,18,opt,name=workdir,proto3" json:"workdir,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -467,6 +479,41 @@ func (x *Request) GetCheckpoint() *durationpb.Duration {
 func (x *Request) GetWithin() string {
 	if x != nil {
 		return x.Within
+	}
+	return ""
+}
+
+func (x *Request) GetCommand() []string {
+	if x != nil {
+		return x.Command
+	}
+	return nil
+}
+
+func (x *Request) GetEnv() map[string]string {
+	if x != nil {
+		return x.Env
+	}
+	return nil
+}
+
+func (x *Request) GetPayload() []byte {
+	if x != nil {
+		return x.Payload
+	}
+	return nil
+}
+
+func (x *Request) GetInputs() []string {
+	if x != nil {
+		return x.Inputs
+	}
+	return nil
+}
+
+func (x *Request) GetWorkdir() string {
+	if x != nil {
+		return x.Workdir
 	}
 	return ""
 }
@@ -799,7 +846,7 @@ const file_heddle_v1_application_proto_rawDesc = "" +
 	" \x01(\v2\x1b.google.protobuf.Int32ValueR\n" +
 	"maxRetries\x12K\n" +
 	"\x13max_master_restarts\x18\v \x01(\v2\x1b.google.protobuf.Int32ValueR\x11maxMasterRestarts\x12\x12\n" +
-	"\x04gang\x18\f \x01(\bR\x04gang\"\xe1\x05\n" +
+	"\x04gang\x18\f \x01(\bR\x04gang\"\xdb\a\n" +
 	"\aRequest\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12#\n" +
 	"\x05count\x18\x02 \x01(\x05B\r\xfa\xa5$\t1\x00\x00\x00\x00\xd0\x12cAR\x05count\x12G\n" +
@@ -817,13 +864,24 @@ const file_heddle_v1_application_proto_rawDesc = "" +
 	"\n" +
 	"checkpoint\x18\f \x01(\v2\x19.google.protobuf.DurationR\n" +
 	"checkpoint\x12\x16\n" +
-	"\x06within\x18\r \x01(\tR\x06within\x1a<\n" +
+	"\x06within\x18\r \x01(\tR\x06within\x12$\n" +
+	"\acommand\x18\x0e \x03(\tB\n" +
+	"\xfa\xa5$\x06\x10\x80\x80\x04\x18\x01R\acommand\x129\n" +
+	"\x03env\x18\x0f \x03(\v2\x1b.heddle.v1.Request.EnvEntryB\n" +
+	"\xfa\xa5$\x06\x10\x80\x80\x04\x18\x01R\x03env\x12\x18\n" +
+	"\apayload\x18\x10 \x01(\fR\apayload\x12\"\n" +
+	"\x06inputs\x18\x11 \x03(\tB\n" +
+	"\xfa\xa5$\x06\x10\x80  \xe8\aR\x06inputs\x12!\n" +
+	"\aworkdir\x18\x12 \x01(\tB\a\xfa\xa5$\x03\x10\x80 R\aworkdir\x1a<\n" +
 	"\x0eResourcesEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\x1aW\n" +
 	"\x11NodeSelectorEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12,\n" +
-	"\x05value\x18\x02 \x01(\v2\x16.heddle.v1.LabelValuesR\x05value:\x028\x01\"0\n" +
+	"\x05value\x18\x02 \x01(\v2\x16.heddle.v1.LabelValuesR\x05value:\x028\x01\x1a6\n" +
+	"\bEnvEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"0\n" +
 	"\vLabelValues\x12!\n" +
 	"\x06values\x18\x01 \x03(\tB\t\xfa\xa5$\x05\b\x01 \xe8\aR\x06values\"\xfa\x05\n" +
 	"\vApplication\x12\x0e\n" +
@@ -894,7 +952,7 @@ func file_heddle_v1_application_proto_rawDescGZIP() []byte {
 }
 
 var file_heddle_v1_application_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
-var file_heddle_v1_application_proto_msgTypes = make([]protoimpl.MessageInfo, 8)
+var file_heddle_v1_application_proto_msgTypes = make([]protoimpl.MessageInfo, 9)
 var file_heddle_v1_application_proto_goTypes = []any{
 	(ApplicationState)(0),         // 0: heddle.v1.ApplicationState
 	(WaitCause)(0),                // 1: heddle.v1.WaitCause
@@ -905,38 +963,40 @@ var file_heddle_v1_application_proto_goTypes = []any{
 	(*RequestStatus)(nil),         // 6: heddle.v1.RequestStatus
 	nil,                           // 7: heddle.v1.Request.ResourcesEntry
 	nil,                           // 8: heddle.v1.Request.NodeSelectorEntry
-	nil,                           // 9: heddle.v1.Application.UsedEntry
-	(*wrapperspb.Int32Value)(nil), // 10: google.protobuf.Int32Value
-	(*durationpb.Duration)(nil),   // 11: google.protobuf.Duration
-	(*FakeContainer)(nil),         // 12: heddle.v1.FakeContainer
-	(*timestamppb.Timestamp)(nil), // 13: google.protobuf.Timestamp
+	nil,                           // 9: heddle.v1.Request.EnvEntry
+	nil,                           // 10: heddle.v1.Application.UsedEntry
+	(*wrapperspb.Int32Value)(nil), // 11: google.protobuf.Int32Value
+	(*durationpb.Duration)(nil),   // 12: google.protobuf.Duration
+	(*FakeContainer)(nil),         // 13: heddle.v1.FakeContainer
+	(*timestamppb.Timestamp)(nil), // 14: google.protobuf.Timestamp
 }
 var file_heddle_v1_application_proto_depIdxs = []int32{
-	10, // 0: heddle.v1.ApplicationSpec.priority:type_name -> google.protobuf.Int32Value
+	11, // 0: heddle.v1.ApplicationSpec.priority:type_name -> google.protobuf.Int32Value
 	3,  // 1: heddle.v1.ApplicationSpec.master:type_name -> heddle.v1.Request
 	3,  // 2: heddle.v1.ApplicationSpec.requests:type_name -> heddle.v1.Request
-	11, // 3: heddle.v1.ApplicationSpec.lifetime:type_name -> google.protobuf.Duration
-	10, // 4: heddle.v1.ApplicationSpec.max_retries:type_name -> google.protobuf.Int32Value
-	10, // 5: heddle.v1.ApplicationSpec.max_master_restarts:type_name -> google.protobuf.Int32Value
+	12, // 3: heddle.v1.ApplicationSpec.lifetime:type_name -> google.protobuf.Duration
+	11, // 4: heddle.v1.ApplicationSpec.max_retries:type_name -> google.protobuf.Int32Value
+	11, // 5: heddle.v1.ApplicationSpec.max_master_restarts:type_name -> google.protobuf.Int32Value
 	7,  // 6: heddle.v1.Request.resources:type_name -> heddle.v1.Request.ResourcesEntry
-	11, // 7: heddle.v1.Request.after:type_name -> google.protobuf.Duration
+	12, // 7: heddle.v1.Request.after:type_name -> google.protobuf.Duration
 	8,  // 8: heddle.v1.Request.node_selector:type_name -> heddle.v1.Request.NodeSelectorEntry
-	12, // 9: heddle.v1.Request.fake:type_name -> heddle.v1.FakeContainer
-	11, // 10: heddle.v1.Request.time_limit:type_name -> google.protobuf.Duration
-	11, // 11: heddle.v1.Request.checkpoint:type_name -> google.protobuf.Duration
-	0,  // 12: heddle.v1.Application.state:type_name -> heddle.v1.ApplicationState
-	13, // 13: heddle.v1.Application.submit_time:type_name -> google.protobuf.Timestamp
-	13, // 14: heddle.v1.Application.start_time:type_name -> google.protobuf.Timestamp
-	13, // 15: heddle.v1.Application.end_time:type_name -> google.protobuf.Timestamp
-	9,  // 16: heddle.v1.Application.used:type_name -> heddle.v1.Application.UsedEntry
-	6,  // 17: heddle.v1.Application.requests:type_name -> heddle.v1.RequestStatus
-	1,  // 18: heddle.v1.Application.waiting_for:type_name -> heddle.v1.WaitCause
-	4,  // 19: heddle.v1.Request.NodeSelectorEntry.value:type_name -> heddle.v1.LabelValues
-	20, // [20:20] is the sub-list for method output_type
-	20, // [20:20] is the sub-list for method input_type
-	20, // [20:20] is the sub-list for extension type_name
-	20, // [20:20] is the sub-list for extension extendee
-	0,  // [0:20] is the sub-list for field type_name
+	13, // 9: heddle.v1.Request.fake:type_name -> heddle.v1.FakeContainer
+	12, // 10: heddle.v1.Request.time_limit:type_name -> google.protobuf.Duration
+	12, // 11: heddle.v1.Request.checkpoint:type_name -> google.protobuf.Duration
+	9,  // 12: heddle.v1.Request.env:type_name -> heddle.v1.Request.EnvEntry
+	0,  // 13: heddle.v1.Application.state:type_name -> heddle.v1.ApplicationState
+	14, // 14: heddle.v1.Application.submit_time:type_name -> google.protobuf.Timestamp
+	14, // 15: heddle.v1.Application.start_time:type_name -> google.protobuf.Timestamp
+	14, // 16: heddle.v1.Application.end_time:type_name -> google.protobuf.Timestamp
+	10, // 17: heddle.v1.Application.used:type_name -> heddle.v1.Application.UsedEntry
+	6,  // 18: heddle.v1.Application.requests:type_name -> heddle.v1.RequestStatus
+	1,  // 19: heddle.v1.Application.waiting_for:type_name -> heddle.v1.WaitCause
+	4,  // 20: heddle.v1.Request.NodeSelectorEntry.value:type_name -> heddle.v1.LabelValues
+	21, // [21:21] is the sub-list for method output_type
+	21, // [21:21] is the sub-list for method input_type
+	21, // [21:21] is the sub-list for extension type_name
+	21, // [21:21] is the sub-list for extension extendee
+	0,  // [0:21] is the sub-list for field type_name
 }
 
 func init() { file_heddle_v1_application_proto_init() }
@@ -952,7 +1012,7 @@ func file_heddle_v1_application_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_heddle_v1_application_proto_rawDesc), len(file_heddle_v1_application_proto_rawDesc)),
 			NumEnums:      2,
-			NumMessages:   8,
+			NumMessages:   9,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

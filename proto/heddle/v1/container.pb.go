@@ -11,6 +11,7 @@ import (
 	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
 	durationpb "google.golang.org/protobuf/types/known/durationpb"
 	timestamppb "google.golang.org/protobuf/types/known/timestamppb"
+	wrapperspb "google.golang.org/protobuf/types/known/wrapperspb"
 	reflect "reflect"
 	sync "sync"
 	unsafe "unsafe"
@@ -323,7 +324,15 @@ type Container struct {
 	// It is stopped this long after `start_time`. Unset: never.
 	TimeLimit *durationpb.Duration `protobuf:"bytes,16,opt,name=time_limit,json=timeLimit,proto3" json:"time_limit,omitempty"`
 	// The work that its task had in a checkpoint when it started.
-	Saved         *durationpb.Duration `protobuf:"bytes,17,opt,name=saved,proto3" json:"saved,omitempty"`
+	Saved *durationpb.Duration `protobuf:"bytes,17,opt,name=saved,proto3" json:"saved,omitempty"`
+	// Counts its task's attempts, from 1. Zero for a fake container.
+	Attempt int32                  `protobuf:"varint,18,opt,name=attempt,proto3" json:"attempt,omitempty"`
+	EndTime *timestamppb.Timestamp `protobuf:"bytes,19,opt,name=end_time,json=endTime,proto3" json:"end_time,omitempty"`
+	// Set once its program has exited. For a signal it is 128 and the signal's number.
+	ExitCode *wrapperspb.Int32Value `protobuf:"bytes,20,opt,name=exit_code,json=exitCode,proto3" json:"exit_code,omitempty"`
+	// What its agent said of its end. Only its user and operators get it, from
+	// Allocate and Explain.
+	ExitMessage   string `protobuf:"bytes,21,opt,name=exit_message,json=exitMessage,proto3" json:"exit_message,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -477,6 +486,34 @@ func (x *Container) GetSaved() *durationpb.Duration {
 	return nil
 }
 
+func (x *Container) GetAttempt() int32 {
+	if x != nil {
+		return x.Attempt
+	}
+	return 0
+}
+
+func (x *Container) GetEndTime() *timestamppb.Timestamp {
+	if x != nil {
+		return x.EndTime
+	}
+	return nil
+}
+
+func (x *Container) GetExitCode() *wrapperspb.Int32Value {
+	if x != nil {
+		return x.ExitCode
+	}
+	return nil
+}
+
+func (x *Container) GetExitMessage() string {
+	if x != nil {
+		return x.ExitMessage
+	}
+	return ""
+}
+
 // Devices names some of a node's devices of one resource.
 type Devices struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -605,14 +642,14 @@ var File_heddle_v1_container_proto protoreflect.FileDescriptor
 
 const file_heddle_v1_container_proto_rawDesc = "" +
 	"\n" +
-	"\x19heddle/v1/container.proto\x12\theddle.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x15heddle/v1/rules.proto\"\xe0\x01\n" +
+	"\x19heddle/v1/container.proto\x12\theddle.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1egoogle/protobuf/wrappers.proto\x1a\x15heddle/v1/rules.proto\"\xe0\x01\n" +
 	"\rFakeContainer\x125\n" +
 	"\bduration\x18\x01 \x01(\v2\x19.google.protobuf.DurationR\bduration\x12:\n" +
 	"\vstart_delay\x18\x02 \x01(\v2\x19.google.protobuf.DurationR\n" +
 	"startDelay\x120\n" +
 	"\ffailure_rate\x18\x03 \x01(\x01B\r\xfa\xa5$\t1\x00\x00\x00\x00\x00\x00\xf0?R\vfailureRate\x12\x12\n" +
 	"\x04seed\x18\x04 \x01(\x04R\x04seed\x12\x16\n" +
-	"\x06yields\x18\x05 \x01(\bR\x06yields\"\xa5\x06\n" +
+	"\x06yields\x18\x05 \x01(\bR\x06yields\"\xd3\a\n" +
 	"\tContainer\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12 \n" +
 	"\vapplication\x18\x02 \x01(\tR\vapplication\x12%\n" +
@@ -633,7 +670,11 @@ const file_heddle_v1_container_proto_rawDesc = "" +
 	"\adevices\x18\x0f \x03(\v2!.heddle.v1.Container.DevicesEntryR\adevices\x128\n" +
 	"\n" +
 	"time_limit\x18\x10 \x01(\v2\x19.google.protobuf.DurationR\ttimeLimit\x12/\n" +
-	"\x05saved\x18\x11 \x01(\v2\x19.google.protobuf.DurationR\x05saved\x1a<\n" +
+	"\x05saved\x18\x11 \x01(\v2\x19.google.protobuf.DurationR\x05saved\x12\x18\n" +
+	"\aattempt\x18\x12 \x01(\x05R\aattempt\x125\n" +
+	"\bend_time\x18\x13 \x01(\v2\x1a.google.protobuf.TimestampR\aendTime\x128\n" +
+	"\texit_code\x18\x14 \x01(\v2\x1b.google.protobuf.Int32ValueR\bexitCode\x12!\n" +
+	"\fexit_message\x18\x15 \x01(\tR\vexitMessage\x1a<\n" +
 	"\x0eResourcesEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\x1aN\n" +
@@ -698,6 +739,7 @@ var file_heddle_v1_container_proto_goTypes = []any{
 	nil,                           // 8: heddle.v1.Container.DevicesEntry
 	(*durationpb.Duration)(nil),   // 9: google.protobuf.Duration
 	(*timestamppb.Timestamp)(nil), // 10: google.protobuf.Timestamp
+	(*wrapperspb.Int32Value)(nil), // 11: google.protobuf.Int32Value
 }
 var file_heddle_v1_container_proto_depIdxs = []int32{
 	9,  // 0: heddle.v1.FakeContainer.duration:type_name -> google.protobuf.Duration
@@ -710,14 +752,16 @@ var file_heddle_v1_container_proto_depIdxs = []int32{
 	8,  // 7: heddle.v1.Container.devices:type_name -> heddle.v1.Container.DevicesEntry
 	9,  // 8: heddle.v1.Container.time_limit:type_name -> google.protobuf.Duration
 	9,  // 9: heddle.v1.Container.saved:type_name -> google.protobuf.Duration
-	2,  // 10: heddle.v1.Warning.reason:type_name -> heddle.v1.PreemptionReason
-	10, // 11: heddle.v1.Warning.deadline:type_name -> google.protobuf.Timestamp
-	5,  // 12: heddle.v1.Container.DevicesEntry.value:type_name -> heddle.v1.Devices
-	13, // [13:13] is the sub-list for method output_type
-	13, // [13:13] is the sub-list for method input_type
-	13, // [13:13] is the sub-list for extension type_name
-	13, // [13:13] is the sub-list for extension extendee
-	0,  // [0:13] is the sub-list for field type_name
+	10, // 10: heddle.v1.Container.end_time:type_name -> google.protobuf.Timestamp
+	11, // 11: heddle.v1.Container.exit_code:type_name -> google.protobuf.Int32Value
+	2,  // 12: heddle.v1.Warning.reason:type_name -> heddle.v1.PreemptionReason
+	10, // 13: heddle.v1.Warning.deadline:type_name -> google.protobuf.Timestamp
+	5,  // 14: heddle.v1.Container.DevicesEntry.value:type_name -> heddle.v1.Devices
+	15, // [15:15] is the sub-list for method output_type
+	15, // [15:15] is the sub-list for method input_type
+	15, // [15:15] is the sub-list for extension type_name
+	15, // [15:15] is the sub-list for extension extendee
+	0,  // [0:15] is the sub-list for field type_name
 }
 
 func init() { file_heddle_v1_container_proto_init() }

@@ -31,7 +31,13 @@ type Explanation struct {
 	// The latest containers lost to preemption.
 	Losses []*Loss `protobuf:"bytes,3,rep,name=losses,proto3" json:"losses,omitempty"`
 	// The whole explanation as sentences: one line for each wait and loss.
-	Lines         []string `protobuf:"bytes,4,rep,name=lines,proto3" json:"lines,omitempty"`
+	Lines []string `protobuf:"bytes,4,rep,name=lines,proto3" json:"lines,omitempty"`
+	// The latest containers that have ended, oldest first: ten that failed or timed
+	// out, and ten others. Of fake containers, only the former are kept.
+	Attempts []*Container `protobuf:"bytes,5,rep,name=attempts,proto3" json:"attempts,omitempty"`
+	// The last lines written by the latest of `attempts` that failed or timed out,
+	// if its node still has them. Only the user and operators get it.
+	LastOutput    string `protobuf:"bytes,6,opt,name=last_output,json=lastOutput,proto3" json:"last_output,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -92,6 +98,20 @@ func (x *Explanation) GetLines() []string {
 		return x.Lines
 	}
 	return nil
+}
+
+func (x *Explanation) GetAttempts() []*Container {
+	if x != nil {
+		return x.Attempts
+	}
+	return nil
+}
+
+func (x *Explanation) GetLastOutput() string {
+	if x != nil {
+		return x.LastOutput
+	}
+	return ""
 }
 
 // Wait explains one request that has waiting containers.
@@ -594,12 +614,15 @@ var File_heddle_v1_explanation_proto protoreflect.FileDescriptor
 
 const file_heddle_v1_explanation_proto_rawDesc = "" +
 	"\n" +
-	"\x1bheddle/v1/explanation.proto\x12\theddle.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1bheddle/v1/application.proto\x1a\x19heddle/v1/container.proto\"\xad\x01\n" +
+	"\x1bheddle/v1/explanation.proto\x12\theddle.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1bheddle/v1/application.proto\x1a\x19heddle/v1/container.proto\"\x80\x02\n" +
 	"\vExplanation\x128\n" +
 	"\vapplication\x18\x01 \x01(\v2\x16.heddle.v1.ApplicationR\vapplication\x12%\n" +
 	"\x05waits\x18\x02 \x03(\v2\x0f.heddle.v1.WaitR\x05waits\x12'\n" +
 	"\x06losses\x18\x03 \x03(\v2\x0f.heddle.v1.LossR\x06losses\x12\x14\n" +
-	"\x05lines\x18\x04 \x03(\tR\x05lines\"\xd1\x02\n" +
+	"\x05lines\x18\x04 \x03(\tR\x05lines\x120\n" +
+	"\battempts\x18\x05 \x03(\v2\x14.heddle.v1.ContainerR\battempts\x12\x1f\n" +
+	"\vlast_output\x18\x06 \x01(\tR\n" +
+	"lastOutput\"\xd1\x02\n" +
 	"\x04Wait\x12\x18\n" +
 	"\arequest\x18\x01 \x01(\tR\arequest\x12\x18\n" +
 	"\awaiting\x18\x02 \x01(\x05R\awaiting\x12*\n" +
@@ -675,32 +698,33 @@ var file_heddle_v1_explanation_proto_goTypes = []any{
 	(*Forecast)(nil),              // 5: heddle.v1.Forecast
 	nil,                           // 6: heddle.v1.NodeSurvey.LargestGapEntry
 	(*Application)(nil),           // 7: heddle.v1.Application
-	(WaitCause)(0),                // 8: heddle.v1.WaitCause
-	(*timestamppb.Timestamp)(nil), // 9: google.protobuf.Timestamp
-	(*durationpb.Duration)(nil),   // 10: google.protobuf.Duration
-	(*Warning)(nil),               // 11: heddle.v1.Warning
-	(*Container)(nil),             // 12: heddle.v1.Container
+	(*Container)(nil),             // 8: heddle.v1.Container
+	(WaitCause)(0),                // 9: heddle.v1.WaitCause
+	(*timestamppb.Timestamp)(nil), // 10: google.protobuf.Timestamp
+	(*durationpb.Duration)(nil),   // 11: google.protobuf.Duration
+	(*Warning)(nil),               // 12: heddle.v1.Warning
 }
 var file_heddle_v1_explanation_proto_depIdxs = []int32{
 	7,  // 0: heddle.v1.Explanation.application:type_name -> heddle.v1.Application
 	1,  // 1: heddle.v1.Explanation.waits:type_name -> heddle.v1.Wait
 	4,  // 2: heddle.v1.Explanation.losses:type_name -> heddle.v1.Loss
-	8,  // 3: heddle.v1.Wait.cause:type_name -> heddle.v1.WaitCause
-	2,  // 4: heddle.v1.Wait.limit:type_name -> heddle.v1.Limit
-	3,  // 5: heddle.v1.Wait.nodes:type_name -> heddle.v1.NodeSurvey
-	9,  // 6: heddle.v1.Wait.expected_start_time:type_name -> google.protobuf.Timestamp
-	6,  // 7: heddle.v1.NodeSurvey.largest_gap:type_name -> heddle.v1.NodeSurvey.LargestGapEntry
-	9,  // 8: heddle.v1.Loss.time:type_name -> google.protobuf.Timestamp
-	10, // 9: heddle.v1.Loss.ran:type_name -> google.protobuf.Duration
-	11, // 10: heddle.v1.Loss.warning:type_name -> heddle.v1.Warning
-	12, // 11: heddle.v1.Forecast.starts:type_name -> heddle.v1.Container
-	12, // 12: heddle.v1.Forecast.later:type_name -> heddle.v1.Container
-	12, // 13: heddle.v1.Forecast.victims:type_name -> heddle.v1.Container
-	14, // [14:14] is the sub-list for method output_type
-	14, // [14:14] is the sub-list for method input_type
-	14, // [14:14] is the sub-list for extension type_name
-	14, // [14:14] is the sub-list for extension extendee
-	0,  // [0:14] is the sub-list for field type_name
+	8,  // 3: heddle.v1.Explanation.attempts:type_name -> heddle.v1.Container
+	9,  // 4: heddle.v1.Wait.cause:type_name -> heddle.v1.WaitCause
+	2,  // 5: heddle.v1.Wait.limit:type_name -> heddle.v1.Limit
+	3,  // 6: heddle.v1.Wait.nodes:type_name -> heddle.v1.NodeSurvey
+	10, // 7: heddle.v1.Wait.expected_start_time:type_name -> google.protobuf.Timestamp
+	6,  // 8: heddle.v1.NodeSurvey.largest_gap:type_name -> heddle.v1.NodeSurvey.LargestGapEntry
+	10, // 9: heddle.v1.Loss.time:type_name -> google.protobuf.Timestamp
+	11, // 10: heddle.v1.Loss.ran:type_name -> google.protobuf.Duration
+	12, // 11: heddle.v1.Loss.warning:type_name -> heddle.v1.Warning
+	8,  // 12: heddle.v1.Forecast.starts:type_name -> heddle.v1.Container
+	8,  // 13: heddle.v1.Forecast.later:type_name -> heddle.v1.Container
+	8,  // 14: heddle.v1.Forecast.victims:type_name -> heddle.v1.Container
+	15, // [15:15] is the sub-list for method output_type
+	15, // [15:15] is the sub-list for method input_type
+	15, // [15:15] is the sub-list for extension type_name
+	15, // [15:15] is the sub-list for extension extendee
+	0,  // [0:15] is the sub-list for field type_name
 }
 
 func init() { file_heddle_v1_explanation_proto_init() }

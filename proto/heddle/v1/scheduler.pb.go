@@ -1122,6 +1122,286 @@ func (x *WatchApplicationResponse) GetEvents() []*Event {
 	return nil
 }
 
+type ListLogsRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Name  string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	Id    string                 `protobuf:"bytes,2,opt,name=id,proto3" json:"id,omitempty"`
+	// Zero, and at most: 1,000.
+	PageSize  int32  `protobuf:"varint,3,opt,name=page_size,json=pageSize,proto3" json:"page_size,omitempty"`
+	PageToken string `protobuf:"bytes,4,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
+	// A request's name. Empty: all.
+	Request string `protobuf:"bytes,5,opt,name=request,proto3" json:"request,omitempty"`
+	// Unset: all.
+	Task          *wrapperspb.Int32Value `protobuf:"bytes,6,opt,name=task,proto3" json:"task,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListLogsRequest) Reset() {
+	*x = ListLogsRequest{}
+	mi := &file_heddle_v1_scheduler_proto_msgTypes[17]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListLogsRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListLogsRequest) ProtoMessage() {}
+
+func (x *ListLogsRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_heddle_v1_scheduler_proto_msgTypes[17]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListLogsRequest.ProtoReflect.Descriptor instead.
+func (*ListLogsRequest) Descriptor() ([]byte, []int) {
+	return file_heddle_v1_scheduler_proto_rawDescGZIP(), []int{17}
+}
+
+func (x *ListLogsRequest) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *ListLogsRequest) GetId() string {
+	if x != nil {
+		return x.Id
+	}
+	return ""
+}
+
+func (x *ListLogsRequest) GetPageSize() int32 {
+	if x != nil {
+		return x.PageSize
+	}
+	return 0
+}
+
+func (x *ListLogsRequest) GetPageToken() string {
+	if x != nil {
+		return x.PageToken
+	}
+	return ""
+}
+
+func (x *ListLogsRequest) GetRequest() string {
+	if x != nil {
+		return x.Request
+	}
+	return ""
+}
+
+func (x *ListLogsRequest) GetTask() *wrapperspb.Int32Value {
+	if x != nil {
+		return x.Task
+	}
+	return nil
+}
+
+type ListLogsResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Logs          []*Log                 `protobuf:"bytes,1,rep,name=logs,proto3" json:"logs,omitempty"`
+	NextPageToken string                 `protobuf:"bytes,2,opt,name=next_page_token,json=nextPageToken,proto3" json:"next_page_token,omitempty"`
+	// Nodes that may have more, and did not answer.
+	SilentNodes   []string `protobuf:"bytes,3,rep,name=silent_nodes,json=silentNodes,proto3" json:"silent_nodes,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListLogsResponse) Reset() {
+	*x = ListLogsResponse{}
+	mi := &file_heddle_v1_scheduler_proto_msgTypes[18]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListLogsResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListLogsResponse) ProtoMessage() {}
+
+func (x *ListLogsResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_heddle_v1_scheduler_proto_msgTypes[18]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListLogsResponse.ProtoReflect.Descriptor instead.
+func (*ListLogsResponse) Descriptor() ([]byte, []int) {
+	return file_heddle_v1_scheduler_proto_rawDescGZIP(), []int{18}
+}
+
+func (x *ListLogsResponse) GetLogs() []*Log {
+	if x != nil {
+		return x.Logs
+	}
+	return nil
+}
+
+func (x *ListLogsResponse) GetNextPageToken() string {
+	if x != nil {
+		return x.NextPageToken
+	}
+	return ""
+}
+
+func (x *ListLogsResponse) GetSilentNodes() []string {
+	if x != nil {
+		return x.SilentNodes
+	}
+	return nil
+}
+
+type ReadLogRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Name  string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	Id    string                 `protobuf:"bytes,2,opt,name=id,proto3" json:"id,omitempty"`
+	// As in the Log.
+	Container string `protobuf:"bytes,3,opt,name=container,proto3" json:"container,omitempty"`
+	Node      string `protobuf:"bytes,4,opt,name=node,proto3" json:"node,omitempty"`
+	// Where to start, in bytes. A negative one counts back from the end.
+	Offset        int64 `protobuf:"varint,5,opt,name=offset,proto3" json:"offset,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ReadLogRequest) Reset() {
+	*x = ReadLogRequest{}
+	mi := &file_heddle_v1_scheduler_proto_msgTypes[19]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ReadLogRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ReadLogRequest) ProtoMessage() {}
+
+func (x *ReadLogRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_heddle_v1_scheduler_proto_msgTypes[19]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ReadLogRequest.ProtoReflect.Descriptor instead.
+func (*ReadLogRequest) Descriptor() ([]byte, []int) {
+	return file_heddle_v1_scheduler_proto_rawDescGZIP(), []int{19}
+}
+
+func (x *ReadLogRequest) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *ReadLogRequest) GetId() string {
+	if x != nil {
+		return x.Id
+	}
+	return ""
+}
+
+func (x *ReadLogRequest) GetContainer() string {
+	if x != nil {
+		return x.Container
+	}
+	return ""
+}
+
+func (x *ReadLogRequest) GetNode() string {
+	if x != nil {
+		return x.Node
+	}
+	return ""
+}
+
+func (x *ReadLogRequest) GetOffset() int64 {
+	if x != nil {
+		return x.Offset
+	}
+	return 0
+}
+
+type ReadLogResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// At most 256 KiB, and empty at the end.
+	Data []byte `protobuf:"bytes,1,opt,name=data,proto3" json:"data,omitempty"`
+	// Where `data` starts. It is later than asked if that part has been dropped.
+	Offset        int64 `protobuf:"varint,2,opt,name=offset,proto3" json:"offset,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ReadLogResponse) Reset() {
+	*x = ReadLogResponse{}
+	mi := &file_heddle_v1_scheduler_proto_msgTypes[20]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ReadLogResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ReadLogResponse) ProtoMessage() {}
+
+func (x *ReadLogResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_heddle_v1_scheduler_proto_msgTypes[20]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ReadLogResponse.ProtoReflect.Descriptor instead.
+func (*ReadLogResponse) Descriptor() ([]byte, []int) {
+	return file_heddle_v1_scheduler_proto_rawDescGZIP(), []int{20}
+}
+
+func (x *ReadLogResponse) GetData() []byte {
+	if x != nil {
+		return x.Data
+	}
+	return nil
+}
+
+func (x *ReadLogResponse) GetOffset() int64 {
+	if x != nil {
+		return x.Offset
+	}
+	return 0
+}
+
 type GetContainerRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Id            string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
@@ -1131,7 +1411,7 @@ type GetContainerRequest struct {
 
 func (x *GetContainerRequest) Reset() {
 	*x = GetContainerRequest{}
-	mi := &file_heddle_v1_scheduler_proto_msgTypes[17]
+	mi := &file_heddle_v1_scheduler_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1143,7 +1423,7 @@ func (x *GetContainerRequest) String() string {
 func (*GetContainerRequest) ProtoMessage() {}
 
 func (x *GetContainerRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_heddle_v1_scheduler_proto_msgTypes[17]
+	mi := &file_heddle_v1_scheduler_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1156,7 +1436,7 @@ func (x *GetContainerRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetContainerRequest.ProtoReflect.Descriptor instead.
 func (*GetContainerRequest) Descriptor() ([]byte, []int) {
-	return file_heddle_v1_scheduler_proto_rawDescGZIP(), []int{17}
+	return file_heddle_v1_scheduler_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *GetContainerRequest) GetId() string {
@@ -1175,7 +1455,7 @@ type GetContainerResponse struct {
 
 func (x *GetContainerResponse) Reset() {
 	*x = GetContainerResponse{}
-	mi := &file_heddle_v1_scheduler_proto_msgTypes[18]
+	mi := &file_heddle_v1_scheduler_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1187,7 +1467,7 @@ func (x *GetContainerResponse) String() string {
 func (*GetContainerResponse) ProtoMessage() {}
 
 func (x *GetContainerResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_heddle_v1_scheduler_proto_msgTypes[18]
+	mi := &file_heddle_v1_scheduler_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1200,7 +1480,7 @@ func (x *GetContainerResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetContainerResponse.ProtoReflect.Descriptor instead.
 func (*GetContainerResponse) Descriptor() ([]byte, []int) {
-	return file_heddle_v1_scheduler_proto_rawDescGZIP(), []int{18}
+	return file_heddle_v1_scheduler_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *GetContainerResponse) GetContainer() *Container {
@@ -1228,7 +1508,7 @@ type ListContainersRequest struct {
 
 func (x *ListContainersRequest) Reset() {
 	*x = ListContainersRequest{}
-	mi := &file_heddle_v1_scheduler_proto_msgTypes[19]
+	mi := &file_heddle_v1_scheduler_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1240,7 +1520,7 @@ func (x *ListContainersRequest) String() string {
 func (*ListContainersRequest) ProtoMessage() {}
 
 func (x *ListContainersRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_heddle_v1_scheduler_proto_msgTypes[19]
+	mi := &file_heddle_v1_scheduler_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1253,7 +1533,7 @@ func (x *ListContainersRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListContainersRequest.ProtoReflect.Descriptor instead.
 func (*ListContainersRequest) Descriptor() ([]byte, []int) {
-	return file_heddle_v1_scheduler_proto_rawDescGZIP(), []int{19}
+	return file_heddle_v1_scheduler_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *ListContainersRequest) GetPageSize() int32 {
@@ -1315,7 +1595,7 @@ type ListContainersResponse struct {
 
 func (x *ListContainersResponse) Reset() {
 	*x = ListContainersResponse{}
-	mi := &file_heddle_v1_scheduler_proto_msgTypes[20]
+	mi := &file_heddle_v1_scheduler_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1327,7 +1607,7 @@ func (x *ListContainersResponse) String() string {
 func (*ListContainersResponse) ProtoMessage() {}
 
 func (x *ListContainersResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_heddle_v1_scheduler_proto_msgTypes[20]
+	mi := &file_heddle_v1_scheduler_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1340,7 +1620,7 @@ func (x *ListContainersResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListContainersResponse.ProtoReflect.Descriptor instead.
 func (*ListContainersResponse) Descriptor() ([]byte, []int) {
-	return file_heddle_v1_scheduler_proto_rawDescGZIP(), []int{20}
+	return file_heddle_v1_scheduler_proto_rawDescGZIP(), []int{24}
 }
 
 func (x *ListContainersResponse) GetContainers() []*Container {
@@ -1378,7 +1658,7 @@ type PreemptRequest struct {
 
 func (x *PreemptRequest) Reset() {
 	*x = PreemptRequest{}
-	mi := &file_heddle_v1_scheduler_proto_msgTypes[21]
+	mi := &file_heddle_v1_scheduler_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1390,7 +1670,7 @@ func (x *PreemptRequest) String() string {
 func (*PreemptRequest) ProtoMessage() {}
 
 func (x *PreemptRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_heddle_v1_scheduler_proto_msgTypes[21]
+	mi := &file_heddle_v1_scheduler_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1403,7 +1683,7 @@ func (x *PreemptRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PreemptRequest.ProtoReflect.Descriptor instead.
 func (*PreemptRequest) Descriptor() ([]byte, []int) {
-	return file_heddle_v1_scheduler_proto_rawDescGZIP(), []int{21}
+	return file_heddle_v1_scheduler_proto_rawDescGZIP(), []int{25}
 }
 
 func (x *PreemptRequest) GetContainers() []string {
@@ -1466,7 +1746,7 @@ type PreemptResponse struct {
 
 func (x *PreemptResponse) Reset() {
 	*x = PreemptResponse{}
-	mi := &file_heddle_v1_scheduler_proto_msgTypes[22]
+	mi := &file_heddle_v1_scheduler_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1478,7 +1758,7 @@ func (x *PreemptResponse) String() string {
 func (*PreemptResponse) ProtoMessage() {}
 
 func (x *PreemptResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_heddle_v1_scheduler_proto_msgTypes[22]
+	mi := &file_heddle_v1_scheduler_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1491,7 +1771,7 @@ func (x *PreemptResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PreemptResponse.ProtoReflect.Descriptor instead.
 func (*PreemptResponse) Descriptor() ([]byte, []int) {
-	return file_heddle_v1_scheduler_proto_rawDescGZIP(), []int{22}
+	return file_heddle_v1_scheduler_proto_rawDescGZIP(), []int{26}
 }
 
 func (x *PreemptResponse) GetVictims() []*Container {
@@ -1516,7 +1796,7 @@ type GetClusterRequest struct {
 
 func (x *GetClusterRequest) Reset() {
 	*x = GetClusterRequest{}
-	mi := &file_heddle_v1_scheduler_proto_msgTypes[23]
+	mi := &file_heddle_v1_scheduler_proto_msgTypes[27]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1528,7 +1808,7 @@ func (x *GetClusterRequest) String() string {
 func (*GetClusterRequest) ProtoMessage() {}
 
 func (x *GetClusterRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_heddle_v1_scheduler_proto_msgTypes[23]
+	mi := &file_heddle_v1_scheduler_proto_msgTypes[27]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1541,7 +1821,7 @@ func (x *GetClusterRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetClusterRequest.ProtoReflect.Descriptor instead.
 func (*GetClusterRequest) Descriptor() ([]byte, []int) {
-	return file_heddle_v1_scheduler_proto_rawDescGZIP(), []int{23}
+	return file_heddle_v1_scheduler_proto_rawDescGZIP(), []int{27}
 }
 
 type GetClusterResponse struct {
@@ -1553,7 +1833,7 @@ type GetClusterResponse struct {
 
 func (x *GetClusterResponse) Reset() {
 	*x = GetClusterResponse{}
-	mi := &file_heddle_v1_scheduler_proto_msgTypes[24]
+	mi := &file_heddle_v1_scheduler_proto_msgTypes[28]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1565,7 +1845,7 @@ func (x *GetClusterResponse) String() string {
 func (*GetClusterResponse) ProtoMessage() {}
 
 func (x *GetClusterResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_heddle_v1_scheduler_proto_msgTypes[24]
+	mi := &file_heddle_v1_scheduler_proto_msgTypes[28]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1578,7 +1858,7 @@ func (x *GetClusterResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetClusterResponse.ProtoReflect.Descriptor instead.
 func (*GetClusterResponse) Descriptor() ([]byte, []int) {
-	return file_heddle_v1_scheduler_proto_rawDescGZIP(), []int{24}
+	return file_heddle_v1_scheduler_proto_rawDescGZIP(), []int{28}
 }
 
 func (x *GetClusterResponse) GetCluster() *Cluster {
@@ -1597,7 +1877,7 @@ type GetQueueRequest struct {
 
 func (x *GetQueueRequest) Reset() {
 	*x = GetQueueRequest{}
-	mi := &file_heddle_v1_scheduler_proto_msgTypes[25]
+	mi := &file_heddle_v1_scheduler_proto_msgTypes[29]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1609,7 +1889,7 @@ func (x *GetQueueRequest) String() string {
 func (*GetQueueRequest) ProtoMessage() {}
 
 func (x *GetQueueRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_heddle_v1_scheduler_proto_msgTypes[25]
+	mi := &file_heddle_v1_scheduler_proto_msgTypes[29]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1622,7 +1902,7 @@ func (x *GetQueueRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetQueueRequest.ProtoReflect.Descriptor instead.
 func (*GetQueueRequest) Descriptor() ([]byte, []int) {
-	return file_heddle_v1_scheduler_proto_rawDescGZIP(), []int{25}
+	return file_heddle_v1_scheduler_proto_rawDescGZIP(), []int{29}
 }
 
 func (x *GetQueueRequest) GetPath() string {
@@ -1641,7 +1921,7 @@ type GetQueueResponse struct {
 
 func (x *GetQueueResponse) Reset() {
 	*x = GetQueueResponse{}
-	mi := &file_heddle_v1_scheduler_proto_msgTypes[26]
+	mi := &file_heddle_v1_scheduler_proto_msgTypes[30]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1653,7 +1933,7 @@ func (x *GetQueueResponse) String() string {
 func (*GetQueueResponse) ProtoMessage() {}
 
 func (x *GetQueueResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_heddle_v1_scheduler_proto_msgTypes[26]
+	mi := &file_heddle_v1_scheduler_proto_msgTypes[30]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1666,7 +1946,7 @@ func (x *GetQueueResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetQueueResponse.ProtoReflect.Descriptor instead.
 func (*GetQueueResponse) Descriptor() ([]byte, []int) {
-	return file_heddle_v1_scheduler_proto_rawDescGZIP(), []int{26}
+	return file_heddle_v1_scheduler_proto_rawDescGZIP(), []int{30}
 }
 
 func (x *GetQueueResponse) GetQueue() *Queue {
@@ -1689,7 +1969,7 @@ type ListQueuesRequest struct {
 
 func (x *ListQueuesRequest) Reset() {
 	*x = ListQueuesRequest{}
-	mi := &file_heddle_v1_scheduler_proto_msgTypes[27]
+	mi := &file_heddle_v1_scheduler_proto_msgTypes[31]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1701,7 +1981,7 @@ func (x *ListQueuesRequest) String() string {
 func (*ListQueuesRequest) ProtoMessage() {}
 
 func (x *ListQueuesRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_heddle_v1_scheduler_proto_msgTypes[27]
+	mi := &file_heddle_v1_scheduler_proto_msgTypes[31]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1714,7 +1994,7 @@ func (x *ListQueuesRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListQueuesRequest.ProtoReflect.Descriptor instead.
 func (*ListQueuesRequest) Descriptor() ([]byte, []int) {
-	return file_heddle_v1_scheduler_proto_rawDescGZIP(), []int{27}
+	return file_heddle_v1_scheduler_proto_rawDescGZIP(), []int{31}
 }
 
 func (x *ListQueuesRequest) GetPageSize() int32 {
@@ -1748,7 +2028,7 @@ type ListQueuesResponse struct {
 
 func (x *ListQueuesResponse) Reset() {
 	*x = ListQueuesResponse{}
-	mi := &file_heddle_v1_scheduler_proto_msgTypes[28]
+	mi := &file_heddle_v1_scheduler_proto_msgTypes[32]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1760,7 +2040,7 @@ func (x *ListQueuesResponse) String() string {
 func (*ListQueuesResponse) ProtoMessage() {}
 
 func (x *ListQueuesResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_heddle_v1_scheduler_proto_msgTypes[28]
+	mi := &file_heddle_v1_scheduler_proto_msgTypes[32]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1773,7 +2053,7 @@ func (x *ListQueuesResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListQueuesResponse.ProtoReflect.Descriptor instead.
 func (*ListQueuesResponse) Descriptor() ([]byte, []int) {
-	return file_heddle_v1_scheduler_proto_rawDescGZIP(), []int{28}
+	return file_heddle_v1_scheduler_proto_rawDescGZIP(), []int{32}
 }
 
 func (x *ListQueuesResponse) GetQueues() []*Queue {
@@ -1799,7 +2079,7 @@ type GetNodeRequest struct {
 
 func (x *GetNodeRequest) Reset() {
 	*x = GetNodeRequest{}
-	mi := &file_heddle_v1_scheduler_proto_msgTypes[29]
+	mi := &file_heddle_v1_scheduler_proto_msgTypes[33]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1811,7 +2091,7 @@ func (x *GetNodeRequest) String() string {
 func (*GetNodeRequest) ProtoMessage() {}
 
 func (x *GetNodeRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_heddle_v1_scheduler_proto_msgTypes[29]
+	mi := &file_heddle_v1_scheduler_proto_msgTypes[33]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1824,7 +2104,7 @@ func (x *GetNodeRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetNodeRequest.ProtoReflect.Descriptor instead.
 func (*GetNodeRequest) Descriptor() ([]byte, []int) {
-	return file_heddle_v1_scheduler_proto_rawDescGZIP(), []int{29}
+	return file_heddle_v1_scheduler_proto_rawDescGZIP(), []int{33}
 }
 
 func (x *GetNodeRequest) GetName() string {
@@ -1843,7 +2123,7 @@ type GetNodeResponse struct {
 
 func (x *GetNodeResponse) Reset() {
 	*x = GetNodeResponse{}
-	mi := &file_heddle_v1_scheduler_proto_msgTypes[30]
+	mi := &file_heddle_v1_scheduler_proto_msgTypes[34]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1855,7 +2135,7 @@ func (x *GetNodeResponse) String() string {
 func (*GetNodeResponse) ProtoMessage() {}
 
 func (x *GetNodeResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_heddle_v1_scheduler_proto_msgTypes[30]
+	mi := &file_heddle_v1_scheduler_proto_msgTypes[34]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1868,7 +2148,7 @@ func (x *GetNodeResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetNodeResponse.ProtoReflect.Descriptor instead.
 func (*GetNodeResponse) Descriptor() ([]byte, []int) {
-	return file_heddle_v1_scheduler_proto_rawDescGZIP(), []int{30}
+	return file_heddle_v1_scheduler_proto_rawDescGZIP(), []int{34}
 }
 
 func (x *GetNodeResponse) GetNode() *Node {
@@ -1895,7 +2175,7 @@ type ListNodesRequest struct {
 
 func (x *ListNodesRequest) Reset() {
 	*x = ListNodesRequest{}
-	mi := &file_heddle_v1_scheduler_proto_msgTypes[31]
+	mi := &file_heddle_v1_scheduler_proto_msgTypes[35]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1907,7 +2187,7 @@ func (x *ListNodesRequest) String() string {
 func (*ListNodesRequest) ProtoMessage() {}
 
 func (x *ListNodesRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_heddle_v1_scheduler_proto_msgTypes[31]
+	mi := &file_heddle_v1_scheduler_proto_msgTypes[35]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1920,7 +2200,7 @@ func (x *ListNodesRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListNodesRequest.ProtoReflect.Descriptor instead.
 func (*ListNodesRequest) Descriptor() ([]byte, []int) {
-	return file_heddle_v1_scheduler_proto_rawDescGZIP(), []int{31}
+	return file_heddle_v1_scheduler_proto_rawDescGZIP(), []int{35}
 }
 
 func (x *ListNodesRequest) GetPageSize() int32 {
@@ -1977,7 +2257,7 @@ type ListNodesResponse struct {
 
 func (x *ListNodesResponse) Reset() {
 	*x = ListNodesResponse{}
-	mi := &file_heddle_v1_scheduler_proto_msgTypes[32]
+	mi := &file_heddle_v1_scheduler_proto_msgTypes[36]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1989,7 +2269,7 @@ func (x *ListNodesResponse) String() string {
 func (*ListNodesResponse) ProtoMessage() {}
 
 func (x *ListNodesResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_heddle_v1_scheduler_proto_msgTypes[32]
+	mi := &file_heddle_v1_scheduler_proto_msgTypes[36]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2002,7 +2282,7 @@ func (x *ListNodesResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListNodesResponse.ProtoReflect.Descriptor instead.
 func (*ListNodesResponse) Descriptor() ([]byte, []int) {
-	return file_heddle_v1_scheduler_proto_rawDescGZIP(), []int{32}
+	return file_heddle_v1_scheduler_proto_rawDescGZIP(), []int{36}
 }
 
 func (x *ListNodesResponse) GetNodes() []*Node {
@@ -2037,7 +2317,7 @@ type DrainNodeRequest struct {
 
 func (x *DrainNodeRequest) Reset() {
 	*x = DrainNodeRequest{}
-	mi := &file_heddle_v1_scheduler_proto_msgTypes[33]
+	mi := &file_heddle_v1_scheduler_proto_msgTypes[37]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2049,7 +2329,7 @@ func (x *DrainNodeRequest) String() string {
 func (*DrainNodeRequest) ProtoMessage() {}
 
 func (x *DrainNodeRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_heddle_v1_scheduler_proto_msgTypes[33]
+	mi := &file_heddle_v1_scheduler_proto_msgTypes[37]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2062,7 +2342,7 @@ func (x *DrainNodeRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DrainNodeRequest.ProtoReflect.Descriptor instead.
 func (*DrainNodeRequest) Descriptor() ([]byte, []int) {
-	return file_heddle_v1_scheduler_proto_rawDescGZIP(), []int{33}
+	return file_heddle_v1_scheduler_proto_rawDescGZIP(), []int{37}
 }
 
 func (x *DrainNodeRequest) GetName() string {
@@ -2091,7 +2371,7 @@ type DrainNodeResponse struct {
 
 func (x *DrainNodeResponse) Reset() {
 	*x = DrainNodeResponse{}
-	mi := &file_heddle_v1_scheduler_proto_msgTypes[34]
+	mi := &file_heddle_v1_scheduler_proto_msgTypes[38]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2103,7 +2383,7 @@ func (x *DrainNodeResponse) String() string {
 func (*DrainNodeResponse) ProtoMessage() {}
 
 func (x *DrainNodeResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_heddle_v1_scheduler_proto_msgTypes[34]
+	mi := &file_heddle_v1_scheduler_proto_msgTypes[38]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2116,7 +2396,7 @@ func (x *DrainNodeResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DrainNodeResponse.ProtoReflect.Descriptor instead.
 func (*DrainNodeResponse) Descriptor() ([]byte, []int) {
-	return file_heddle_v1_scheduler_proto_rawDescGZIP(), []int{34}
+	return file_heddle_v1_scheduler_proto_rawDescGZIP(), []int{38}
 }
 
 func (x *DrainNodeResponse) GetNode() *Node {
@@ -2149,7 +2429,7 @@ type UndrainNodeRequest struct {
 
 func (x *UndrainNodeRequest) Reset() {
 	*x = UndrainNodeRequest{}
-	mi := &file_heddle_v1_scheduler_proto_msgTypes[35]
+	mi := &file_heddle_v1_scheduler_proto_msgTypes[39]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2161,7 +2441,7 @@ func (x *UndrainNodeRequest) String() string {
 func (*UndrainNodeRequest) ProtoMessage() {}
 
 func (x *UndrainNodeRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_heddle_v1_scheduler_proto_msgTypes[35]
+	mi := &file_heddle_v1_scheduler_proto_msgTypes[39]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2174,7 +2454,7 @@ func (x *UndrainNodeRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UndrainNodeRequest.ProtoReflect.Descriptor instead.
 func (*UndrainNodeRequest) Descriptor() ([]byte, []int) {
-	return file_heddle_v1_scheduler_proto_rawDescGZIP(), []int{35}
+	return file_heddle_v1_scheduler_proto_rawDescGZIP(), []int{39}
 }
 
 func (x *UndrainNodeRequest) GetName() string {
@@ -2193,7 +2473,7 @@ type UndrainNodeResponse struct {
 
 func (x *UndrainNodeResponse) Reset() {
 	*x = UndrainNodeResponse{}
-	mi := &file_heddle_v1_scheduler_proto_msgTypes[36]
+	mi := &file_heddle_v1_scheduler_proto_msgTypes[40]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2205,7 +2485,7 @@ func (x *UndrainNodeResponse) String() string {
 func (*UndrainNodeResponse) ProtoMessage() {}
 
 func (x *UndrainNodeResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_heddle_v1_scheduler_proto_msgTypes[36]
+	mi := &file_heddle_v1_scheduler_proto_msgTypes[40]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2218,7 +2498,7 @@ func (x *UndrainNodeResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UndrainNodeResponse.ProtoReflect.Descriptor instead.
 func (*UndrainNodeResponse) Descriptor() ([]byte, []int) {
-	return file_heddle_v1_scheduler_proto_rawDescGZIP(), []int{36}
+	return file_heddle_v1_scheduler_proto_rawDescGZIP(), []int{40}
 }
 
 func (x *UndrainNodeResponse) GetNode() *Node {
@@ -2239,7 +2519,7 @@ type ListEventsRequest struct {
 
 func (x *ListEventsRequest) Reset() {
 	*x = ListEventsRequest{}
-	mi := &file_heddle_v1_scheduler_proto_msgTypes[37]
+	mi := &file_heddle_v1_scheduler_proto_msgTypes[41]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2251,7 +2531,7 @@ func (x *ListEventsRequest) String() string {
 func (*ListEventsRequest) ProtoMessage() {}
 
 func (x *ListEventsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_heddle_v1_scheduler_proto_msgTypes[37]
+	mi := &file_heddle_v1_scheduler_proto_msgTypes[41]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2264,7 +2544,7 @@ func (x *ListEventsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListEventsRequest.ProtoReflect.Descriptor instead.
 func (*ListEventsRequest) Descriptor() ([]byte, []int) {
-	return file_heddle_v1_scheduler_proto_rawDescGZIP(), []int{37}
+	return file_heddle_v1_scheduler_proto_rawDescGZIP(), []int{41}
 }
 
 func (x *ListEventsRequest) GetFilter() *EventFilter {
@@ -2293,7 +2573,7 @@ type ListEventsResponse struct {
 
 func (x *ListEventsResponse) Reset() {
 	*x = ListEventsResponse{}
-	mi := &file_heddle_v1_scheduler_proto_msgTypes[38]
+	mi := &file_heddle_v1_scheduler_proto_msgTypes[42]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2305,7 +2585,7 @@ func (x *ListEventsResponse) String() string {
 func (*ListEventsResponse) ProtoMessage() {}
 
 func (x *ListEventsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_heddle_v1_scheduler_proto_msgTypes[38]
+	mi := &file_heddle_v1_scheduler_proto_msgTypes[42]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2318,7 +2598,7 @@ func (x *ListEventsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListEventsResponse.ProtoReflect.Descriptor instead.
 func (*ListEventsResponse) Descriptor() ([]byte, []int) {
-	return file_heddle_v1_scheduler_proto_rawDescGZIP(), []int{38}
+	return file_heddle_v1_scheduler_proto_rawDescGZIP(), []int{42}
 }
 
 func (x *ListEventsResponse) GetEvents() []*Event {
@@ -2348,7 +2628,7 @@ type WatchEventsRequest struct {
 
 func (x *WatchEventsRequest) Reset() {
 	*x = WatchEventsRequest{}
-	mi := &file_heddle_v1_scheduler_proto_msgTypes[39]
+	mi := &file_heddle_v1_scheduler_proto_msgTypes[43]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2360,7 +2640,7 @@ func (x *WatchEventsRequest) String() string {
 func (*WatchEventsRequest) ProtoMessage() {}
 
 func (x *WatchEventsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_heddle_v1_scheduler_proto_msgTypes[39]
+	mi := &file_heddle_v1_scheduler_proto_msgTypes[43]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2373,7 +2653,7 @@ func (x *WatchEventsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WatchEventsRequest.ProtoReflect.Descriptor instead.
 func (*WatchEventsRequest) Descriptor() ([]byte, []int) {
-	return file_heddle_v1_scheduler_proto_rawDescGZIP(), []int{39}
+	return file_heddle_v1_scheduler_proto_rawDescGZIP(), []int{43}
 }
 
 func (x *WatchEventsRequest) GetFilter() *EventFilter {
@@ -2412,7 +2692,7 @@ type WatchEventsResponse struct {
 
 func (x *WatchEventsResponse) Reset() {
 	*x = WatchEventsResponse{}
-	mi := &file_heddle_v1_scheduler_proto_msgTypes[40]
+	mi := &file_heddle_v1_scheduler_proto_msgTypes[44]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2424,7 +2704,7 @@ func (x *WatchEventsResponse) String() string {
 func (*WatchEventsResponse) ProtoMessage() {}
 
 func (x *WatchEventsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_heddle_v1_scheduler_proto_msgTypes[40]
+	mi := &file_heddle_v1_scheduler_proto_msgTypes[44]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2437,7 +2717,7 @@ func (x *WatchEventsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WatchEventsResponse.ProtoReflect.Descriptor instead.
 func (*WatchEventsResponse) Descriptor() ([]byte, []int) {
-	return file_heddle_v1_scheduler_proto_rawDescGZIP(), []int{40}
+	return file_heddle_v1_scheduler_proto_rawDescGZIP(), []int{44}
 }
 
 func (x *WatchEventsResponse) GetCursor() string {
@@ -2469,7 +2749,7 @@ type GetConfigRequest struct {
 
 func (x *GetConfigRequest) Reset() {
 	*x = GetConfigRequest{}
-	mi := &file_heddle_v1_scheduler_proto_msgTypes[41]
+	mi := &file_heddle_v1_scheduler_proto_msgTypes[45]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2481,7 +2761,7 @@ func (x *GetConfigRequest) String() string {
 func (*GetConfigRequest) ProtoMessage() {}
 
 func (x *GetConfigRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_heddle_v1_scheduler_proto_msgTypes[41]
+	mi := &file_heddle_v1_scheduler_proto_msgTypes[45]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2494,7 +2774,7 @@ func (x *GetConfigRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetConfigRequest.ProtoReflect.Descriptor instead.
 func (*GetConfigRequest) Descriptor() ([]byte, []int) {
-	return file_heddle_v1_scheduler_proto_rawDescGZIP(), []int{41}
+	return file_heddle_v1_scheduler_proto_rawDescGZIP(), []int{45}
 }
 
 type GetConfigResponse struct {
@@ -2509,7 +2789,7 @@ type GetConfigResponse struct {
 
 func (x *GetConfigResponse) Reset() {
 	*x = GetConfigResponse{}
-	mi := &file_heddle_v1_scheduler_proto_msgTypes[42]
+	mi := &file_heddle_v1_scheduler_proto_msgTypes[46]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2521,7 +2801,7 @@ func (x *GetConfigResponse) String() string {
 func (*GetConfigResponse) ProtoMessage() {}
 
 func (x *GetConfigResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_heddle_v1_scheduler_proto_msgTypes[42]
+	mi := &file_heddle_v1_scheduler_proto_msgTypes[46]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2534,7 +2814,7 @@ func (x *GetConfigResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetConfigResponse.ProtoReflect.Descriptor instead.
 func (*GetConfigResponse) Descriptor() ([]byte, []int) {
-	return file_heddle_v1_scheduler_proto_rawDescGZIP(), []int{42}
+	return file_heddle_v1_scheduler_proto_rawDescGZIP(), []int{46}
 }
 
 func (x *GetConfigResponse) GetYaml() string {
@@ -2566,7 +2846,7 @@ type ApplyConfigRequest struct {
 
 func (x *ApplyConfigRequest) Reset() {
 	*x = ApplyConfigRequest{}
-	mi := &file_heddle_v1_scheduler_proto_msgTypes[43]
+	mi := &file_heddle_v1_scheduler_proto_msgTypes[47]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2578,7 +2858,7 @@ func (x *ApplyConfigRequest) String() string {
 func (*ApplyConfigRequest) ProtoMessage() {}
 
 func (x *ApplyConfigRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_heddle_v1_scheduler_proto_msgTypes[43]
+	mi := &file_heddle_v1_scheduler_proto_msgTypes[47]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2591,7 +2871,7 @@ func (x *ApplyConfigRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ApplyConfigRequest.ProtoReflect.Descriptor instead.
 func (*ApplyConfigRequest) Descriptor() ([]byte, []int) {
-	return file_heddle_v1_scheduler_proto_rawDescGZIP(), []int{43}
+	return file_heddle_v1_scheduler_proto_rawDescGZIP(), []int{47}
 }
 
 func (x *ApplyConfigRequest) GetYaml() string {
@@ -2627,7 +2907,7 @@ type ApplyConfigResponse struct {
 
 func (x *ApplyConfigResponse) Reset() {
 	*x = ApplyConfigResponse{}
-	mi := &file_heddle_v1_scheduler_proto_msgTypes[44]
+	mi := &file_heddle_v1_scheduler_proto_msgTypes[48]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2639,7 +2919,7 @@ func (x *ApplyConfigResponse) String() string {
 func (*ApplyConfigResponse) ProtoMessage() {}
 
 func (x *ApplyConfigResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_heddle_v1_scheduler_proto_msgTypes[44]
+	mi := &file_heddle_v1_scheduler_proto_msgTypes[48]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2652,7 +2932,7 @@ func (x *ApplyConfigResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ApplyConfigResponse.ProtoReflect.Descriptor instead.
 func (*ApplyConfigResponse) Descriptor() ([]byte, []int) {
-	return file_heddle_v1_scheduler_proto_rawDescGZIP(), []int{44}
+	return file_heddle_v1_scheduler_proto_rawDescGZIP(), []int{48}
 }
 
 func (x *ApplyConfigResponse) GetForecast() *Forecast {
@@ -2673,7 +2953,7 @@ var File_heddle_v1_scheduler_proto protoreflect.FileDescriptor
 
 const file_heddle_v1_scheduler_proto_rawDesc = "" +
 	"\n" +
-	"\x19heddle/v1/scheduler.proto\x12\theddle.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1egoogle/protobuf/wrappers.proto\x1a\x1bheddle/v1/application.proto\x1a\x17heddle/v1/cluster.proto\x1a\x19heddle/v1/container.proto\x1a\x15heddle/v1/event.proto\x1a\x1bheddle/v1/explanation.proto\x1a\x15heddle/v1/rules.proto\"\xbd\x01\n" +
+	"\x19heddle/v1/scheduler.proto\x12\theddle.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1egoogle/protobuf/wrappers.proto\x1a\x1bheddle/v1/application.proto\x1a\x17heddle/v1/cluster.proto\x1a\x19heddle/v1/container.proto\x1a\x15heddle/v1/event.proto\x1a\x1bheddle/v1/explanation.proto\x1a\x13heddle/v1/log.proto\x1a\x15heddle/v1/rules.proto\"\xbd\x01\n" +
 	"\x18SubmitApplicationRequest\x12D\n" +
 	"\vapplication\x18\x01 \x01(\v2\x1a.heddle.v1.ApplicationSpecB\x06\xfa\xa5$\x02\b\x01R\vapplication\x12\x1d\n" +
 	"\n" +
@@ -2752,7 +3032,28 @@ const file_heddle_v1_scheduler_proto_rawDesc = "" +
 	"\x06cursor\x18\x01 \x01(\tR\x06cursor\x12\x1a\n" +
 	"\bsnapshot\x18\x02 \x01(\bR\bsnapshot\x128\n" +
 	"\vapplication\x18\x03 \x01(\v2\x16.heddle.v1.ApplicationR\vapplication\x12(\n" +
-	"\x06events\x18\x04 \x03(\v2\x10.heddle.v1.EventR\x06events\"-\n" +
+	"\x06events\x18\x04 \x03(\v2\x10.heddle.v1.EventR\x06events\"\xbc\x01\n" +
+	"\x0fListLogsRequest\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12\x0e\n" +
+	"\x02id\x18\x02 \x01(\tR\x02id\x12\x1b\n" +
+	"\tpage_size\x18\x03 \x01(\x05R\bpageSize\x12\x1d\n" +
+	"\n" +
+	"page_token\x18\x04 \x01(\tR\tpageToken\x12\x18\n" +
+	"\arequest\x18\x05 \x01(\tR\arequest\x12/\n" +
+	"\x04task\x18\x06 \x01(\v2\x1b.google.protobuf.Int32ValueR\x04task\"\x81\x01\n" +
+	"\x10ListLogsResponse\x12\"\n" +
+	"\x04logs\x18\x01 \x03(\v2\x0e.heddle.v1.LogR\x04logs\x12&\n" +
+	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\x12!\n" +
+	"\fsilent_nodes\x18\x03 \x03(\tR\vsilentNodes\"\x8d\x01\n" +
+	"\x0eReadLogRequest\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12\x0e\n" +
+	"\x02id\x18\x02 \x01(\tR\x02id\x12\x1c\n" +
+	"\tcontainer\x18\x03 \x01(\tR\tcontainer\x12\x12\n" +
+	"\x04node\x18\x04 \x01(\tR\x04node\x12%\n" +
+	"\x06offset\x18\x05 \x01(\x03B\r\xfa\xa5$\t)\x00\xc8Ngm\xc1\xab\xc3R\x06offset\"=\n" +
+	"\x0fReadLogResponse\x12\x12\n" +
+	"\x04data\x18\x01 \x01(\fR\x04data\x12\x16\n" +
+	"\x06offset\x18\x02 \x01(\x03R\x06offset\"-\n" +
 	"\x13GetContainerRequest\x12\x16\n" +
 	"\x02id\x18\x01 \x01(\tB\x06\xfa\xa5$\x02\b\x01R\x02id\"J\n" +
 	"\x14GetContainerResponse\x122\n" +
@@ -2854,7 +3155,7 @@ const file_heddle_v1_scheduler_proto_rawDesc = "" +
 	"\x10replaces_version\x18\x03 \x01(\tR\x0freplacesVersion\"`\n" +
 	"\x13ApplyConfigResponse\x12/\n" +
 	"\bforecast\x18\x01 \x01(\v2\x13.heddle.v1.ForecastR\bforecast\x12\x18\n" +
-	"\aversion\x18\x02 \x01(\tR\aversion2\xdc\r\n" +
+	"\aversion\x18\x02 \x01(\tR\aversion2\xe3\x0e\n" +
 	"\x10SchedulerService\x12^\n" +
 	"\x11SubmitApplication\x12#.heddle.v1.SubmitApplicationRequest\x1a$.heddle.v1.SubmitApplicationResponse\x12C\n" +
 	"\bAllocate\x12\x1a.heddle.v1.AllocateRequest\x1a\x1b.heddle.v1.AllocateResponse\x12^\n" +
@@ -2863,7 +3164,9 @@ const file_heddle_v1_scheduler_proto_rawDesc = "" +
 	"\x0eGetApplication\x12 .heddle.v1.GetApplicationRequest\x1a!.heddle.v1.GetApplicationResponse\x12[\n" +
 	"\x10ListApplications\x12\".heddle.v1.ListApplicationsRequest\x1a#.heddle.v1.ListApplicationsResponse\x12@\n" +
 	"\aExplain\x12\x19.heddle.v1.ExplainRequest\x1a\x1a.heddle.v1.ExplainResponse\x12]\n" +
-	"\x10WatchApplication\x12\".heddle.v1.WatchApplicationRequest\x1a#.heddle.v1.WatchApplicationResponse0\x01\x12O\n" +
+	"\x10WatchApplication\x12\".heddle.v1.WatchApplicationRequest\x1a#.heddle.v1.WatchApplicationResponse0\x01\x12C\n" +
+	"\bListLogs\x12\x1a.heddle.v1.ListLogsRequest\x1a\x1b.heddle.v1.ListLogsResponse\x12@\n" +
+	"\aReadLog\x12\x19.heddle.v1.ReadLogRequest\x1a\x1a.heddle.v1.ReadLogResponse\x12O\n" +
 	"\fGetContainer\x12\x1e.heddle.v1.GetContainerRequest\x1a\x1f.heddle.v1.GetContainerResponse\x12U\n" +
 	"\x0eListContainers\x12 .heddle.v1.ListContainersRequest\x1a!.heddle.v1.ListContainersResponse\x12@\n" +
 	"\aPreempt\x12\x19.heddle.v1.PreemptRequest\x1a\x1a.heddle.v1.PreemptResponse\x12I\n" +
@@ -2894,7 +3197,7 @@ func file_heddle_v1_scheduler_proto_rawDescGZIP() []byte {
 	return file_heddle_v1_scheduler_proto_rawDescData
 }
 
-var file_heddle_v1_scheduler_proto_msgTypes = make([]protoimpl.MessageInfo, 47)
+var file_heddle_v1_scheduler_proto_msgTypes = make([]protoimpl.MessageInfo, 51)
 var file_heddle_v1_scheduler_proto_goTypes = []any{
 	(*SubmitApplicationRequest)(nil),  // 0: heddle.v1.SubmitApplicationRequest
 	(*SubmitApplicationResponse)(nil), // 1: heddle.v1.SubmitApplicationResponse
@@ -2913,143 +3216,154 @@ var file_heddle_v1_scheduler_proto_goTypes = []any{
 	(*ExplainResponse)(nil),           // 14: heddle.v1.ExplainResponse
 	(*WatchApplicationRequest)(nil),   // 15: heddle.v1.WatchApplicationRequest
 	(*WatchApplicationResponse)(nil),  // 16: heddle.v1.WatchApplicationResponse
-	(*GetContainerRequest)(nil),       // 17: heddle.v1.GetContainerRequest
-	(*GetContainerResponse)(nil),      // 18: heddle.v1.GetContainerResponse
-	(*ListContainersRequest)(nil),     // 19: heddle.v1.ListContainersRequest
-	(*ListContainersResponse)(nil),    // 20: heddle.v1.ListContainersResponse
-	(*PreemptRequest)(nil),            // 21: heddle.v1.PreemptRequest
-	(*PreemptResponse)(nil),           // 22: heddle.v1.PreemptResponse
-	(*GetClusterRequest)(nil),         // 23: heddle.v1.GetClusterRequest
-	(*GetClusterResponse)(nil),        // 24: heddle.v1.GetClusterResponse
-	(*GetQueueRequest)(nil),           // 25: heddle.v1.GetQueueRequest
-	(*GetQueueResponse)(nil),          // 26: heddle.v1.GetQueueResponse
-	(*ListQueuesRequest)(nil),         // 27: heddle.v1.ListQueuesRequest
-	(*ListQueuesResponse)(nil),        // 28: heddle.v1.ListQueuesResponse
-	(*GetNodeRequest)(nil),            // 29: heddle.v1.GetNodeRequest
-	(*GetNodeResponse)(nil),           // 30: heddle.v1.GetNodeResponse
-	(*ListNodesRequest)(nil),          // 31: heddle.v1.ListNodesRequest
-	(*ListNodesResponse)(nil),         // 32: heddle.v1.ListNodesResponse
-	(*DrainNodeRequest)(nil),          // 33: heddle.v1.DrainNodeRequest
-	(*DrainNodeResponse)(nil),         // 34: heddle.v1.DrainNodeResponse
-	(*UndrainNodeRequest)(nil),        // 35: heddle.v1.UndrainNodeRequest
-	(*UndrainNodeResponse)(nil),       // 36: heddle.v1.UndrainNodeResponse
-	(*ListEventsRequest)(nil),         // 37: heddle.v1.ListEventsRequest
-	(*ListEventsResponse)(nil),        // 38: heddle.v1.ListEventsResponse
-	(*WatchEventsRequest)(nil),        // 39: heddle.v1.WatchEventsRequest
-	(*WatchEventsResponse)(nil),       // 40: heddle.v1.WatchEventsResponse
-	(*GetConfigRequest)(nil),          // 41: heddle.v1.GetConfigRequest
-	(*GetConfigResponse)(nil),         // 42: heddle.v1.GetConfigResponse
-	(*ApplyConfigRequest)(nil),        // 43: heddle.v1.ApplyConfigRequest
-	(*ApplyConfigResponse)(nil),       // 44: heddle.v1.ApplyConfigResponse
-	nil,                               // 45: heddle.v1.AllocateResponse.HeadroomEntry
-	nil,                               // 46: heddle.v1.ListNodesRequest.LabelsEntry
-	(*ApplicationSpec)(nil),           // 47: heddle.v1.ApplicationSpec
-	(*Application)(nil),               // 48: heddle.v1.Application
-	(*Forecast)(nil),                  // 49: heddle.v1.Forecast
-	(*Request)(nil),                   // 50: heddle.v1.Request
-	(*wrapperspb.Int32Value)(nil),     // 51: google.protobuf.Int32Value
-	(*durationpb.Duration)(nil),       // 52: google.protobuf.Duration
-	(*Container)(nil),                 // 53: heddle.v1.Container
-	(ApplicationState)(0),             // 54: heddle.v1.ApplicationState
-	(*Explanation)(nil),               // 55: heddle.v1.Explanation
-	(*Event)(nil),                     // 56: heddle.v1.Event
-	(ContainerState)(0),               // 57: heddle.v1.ContainerState
-	(*Cluster)(nil),                   // 58: heddle.v1.Cluster
-	(*Queue)(nil),                     // 59: heddle.v1.Queue
-	(*Node)(nil),                      // 60: heddle.v1.Node
-	(NodeState)(0),                    // 61: heddle.v1.NodeState
-	(*EventFilter)(nil),               // 62: heddle.v1.EventFilter
+	(*ListLogsRequest)(nil),           // 17: heddle.v1.ListLogsRequest
+	(*ListLogsResponse)(nil),          // 18: heddle.v1.ListLogsResponse
+	(*ReadLogRequest)(nil),            // 19: heddle.v1.ReadLogRequest
+	(*ReadLogResponse)(nil),           // 20: heddle.v1.ReadLogResponse
+	(*GetContainerRequest)(nil),       // 21: heddle.v1.GetContainerRequest
+	(*GetContainerResponse)(nil),      // 22: heddle.v1.GetContainerResponse
+	(*ListContainersRequest)(nil),     // 23: heddle.v1.ListContainersRequest
+	(*ListContainersResponse)(nil),    // 24: heddle.v1.ListContainersResponse
+	(*PreemptRequest)(nil),            // 25: heddle.v1.PreemptRequest
+	(*PreemptResponse)(nil),           // 26: heddle.v1.PreemptResponse
+	(*GetClusterRequest)(nil),         // 27: heddle.v1.GetClusterRequest
+	(*GetClusterResponse)(nil),        // 28: heddle.v1.GetClusterResponse
+	(*GetQueueRequest)(nil),           // 29: heddle.v1.GetQueueRequest
+	(*GetQueueResponse)(nil),          // 30: heddle.v1.GetQueueResponse
+	(*ListQueuesRequest)(nil),         // 31: heddle.v1.ListQueuesRequest
+	(*ListQueuesResponse)(nil),        // 32: heddle.v1.ListQueuesResponse
+	(*GetNodeRequest)(nil),            // 33: heddle.v1.GetNodeRequest
+	(*GetNodeResponse)(nil),           // 34: heddle.v1.GetNodeResponse
+	(*ListNodesRequest)(nil),          // 35: heddle.v1.ListNodesRequest
+	(*ListNodesResponse)(nil),         // 36: heddle.v1.ListNodesResponse
+	(*DrainNodeRequest)(nil),          // 37: heddle.v1.DrainNodeRequest
+	(*DrainNodeResponse)(nil),         // 38: heddle.v1.DrainNodeResponse
+	(*UndrainNodeRequest)(nil),        // 39: heddle.v1.UndrainNodeRequest
+	(*UndrainNodeResponse)(nil),       // 40: heddle.v1.UndrainNodeResponse
+	(*ListEventsRequest)(nil),         // 41: heddle.v1.ListEventsRequest
+	(*ListEventsResponse)(nil),        // 42: heddle.v1.ListEventsResponse
+	(*WatchEventsRequest)(nil),        // 43: heddle.v1.WatchEventsRequest
+	(*WatchEventsResponse)(nil),       // 44: heddle.v1.WatchEventsResponse
+	(*GetConfigRequest)(nil),          // 45: heddle.v1.GetConfigRequest
+	(*GetConfigResponse)(nil),         // 46: heddle.v1.GetConfigResponse
+	(*ApplyConfigRequest)(nil),        // 47: heddle.v1.ApplyConfigRequest
+	(*ApplyConfigResponse)(nil),       // 48: heddle.v1.ApplyConfigResponse
+	nil,                               // 49: heddle.v1.AllocateResponse.HeadroomEntry
+	nil,                               // 50: heddle.v1.ListNodesRequest.LabelsEntry
+	(*ApplicationSpec)(nil),           // 51: heddle.v1.ApplicationSpec
+	(*Application)(nil),               // 52: heddle.v1.Application
+	(*Forecast)(nil),                  // 53: heddle.v1.Forecast
+	(*Request)(nil),                   // 54: heddle.v1.Request
+	(*wrapperspb.Int32Value)(nil),     // 55: google.protobuf.Int32Value
+	(*durationpb.Duration)(nil),       // 56: google.protobuf.Duration
+	(*Container)(nil),                 // 57: heddle.v1.Container
+	(ApplicationState)(0),             // 58: heddle.v1.ApplicationState
+	(*Explanation)(nil),               // 59: heddle.v1.Explanation
+	(*Event)(nil),                     // 60: heddle.v1.Event
+	(*Log)(nil),                       // 61: heddle.v1.Log
+	(ContainerState)(0),               // 62: heddle.v1.ContainerState
+	(*Cluster)(nil),                   // 63: heddle.v1.Cluster
+	(*Queue)(nil),                     // 64: heddle.v1.Queue
+	(*Node)(nil),                      // 65: heddle.v1.Node
+	(NodeState)(0),                    // 66: heddle.v1.NodeState
+	(*EventFilter)(nil),               // 67: heddle.v1.EventFilter
 }
 var file_heddle_v1_scheduler_proto_depIdxs = []int32{
-	47, // 0: heddle.v1.SubmitApplicationRequest.application:type_name -> heddle.v1.ApplicationSpec
-	48, // 1: heddle.v1.SubmitApplicationResponse.application:type_name -> heddle.v1.Application
-	49, // 2: heddle.v1.SubmitApplicationResponse.forecast:type_name -> heddle.v1.Forecast
-	50, // 3: heddle.v1.Ask.request:type_name -> heddle.v1.Request
-	51, // 4: heddle.v1.Ask.seen_finished:type_name -> google.protobuf.Int32Value
+	51, // 0: heddle.v1.SubmitApplicationRequest.application:type_name -> heddle.v1.ApplicationSpec
+	52, // 1: heddle.v1.SubmitApplicationResponse.application:type_name -> heddle.v1.Application
+	53, // 2: heddle.v1.SubmitApplicationResponse.forecast:type_name -> heddle.v1.Forecast
+	54, // 3: heddle.v1.Ask.request:type_name -> heddle.v1.Request
+	55, // 4: heddle.v1.Ask.seen_finished:type_name -> google.protobuf.Int32Value
 	2,  // 5: heddle.v1.AllocateRequest.asks:type_name -> heddle.v1.Ask
-	52, // 6: heddle.v1.AllocateRequest.wait:type_name -> google.protobuf.Duration
-	53, // 7: heddle.v1.AllocateResponse.granted:type_name -> heddle.v1.Container
-	53, // 8: heddle.v1.AllocateResponse.warned:type_name -> heddle.v1.Container
-	53, // 9: heddle.v1.AllocateResponse.exited:type_name -> heddle.v1.Container
-	48, // 10: heddle.v1.AllocateResponse.application:type_name -> heddle.v1.Application
-	45, // 11: heddle.v1.AllocateResponse.headroom:type_name -> heddle.v1.AllocateResponse.HeadroomEntry
-	48, // 12: heddle.v1.FinishApplicationResponse.application:type_name -> heddle.v1.Application
-	48, // 13: heddle.v1.KillApplicationResponse.application:type_name -> heddle.v1.Application
-	48, // 14: heddle.v1.GetApplicationResponse.application:type_name -> heddle.v1.Application
-	47, // 15: heddle.v1.GetApplicationResponse.spec:type_name -> heddle.v1.ApplicationSpec
-	54, // 16: heddle.v1.ListApplicationsRequest.states:type_name -> heddle.v1.ApplicationState
-	48, // 17: heddle.v1.ListApplicationsResponse.applications:type_name -> heddle.v1.Application
-	55, // 18: heddle.v1.ExplainResponse.explanation:type_name -> heddle.v1.Explanation
-	48, // 19: heddle.v1.WatchApplicationResponse.application:type_name -> heddle.v1.Application
-	56, // 20: heddle.v1.WatchApplicationResponse.events:type_name -> heddle.v1.Event
-	53, // 21: heddle.v1.GetContainerResponse.container:type_name -> heddle.v1.Container
-	57, // 22: heddle.v1.ListContainersRequest.states:type_name -> heddle.v1.ContainerState
-	53, // 23: heddle.v1.ListContainersResponse.containers:type_name -> heddle.v1.Container
-	53, // 24: heddle.v1.PreemptResponse.victims:type_name -> heddle.v1.Container
-	58, // 25: heddle.v1.GetClusterResponse.cluster:type_name -> heddle.v1.Cluster
-	59, // 26: heddle.v1.GetQueueResponse.queue:type_name -> heddle.v1.Queue
-	59, // 27: heddle.v1.ListQueuesResponse.queues:type_name -> heddle.v1.Queue
-	60, // 28: heddle.v1.GetNodeResponse.node:type_name -> heddle.v1.Node
-	46, // 29: heddle.v1.ListNodesRequest.labels:type_name -> heddle.v1.ListNodesRequest.LabelsEntry
-	61, // 30: heddle.v1.ListNodesRequest.states:type_name -> heddle.v1.NodeState
-	60, // 31: heddle.v1.ListNodesResponse.nodes:type_name -> heddle.v1.Node
-	60, // 32: heddle.v1.DrainNodeResponse.node:type_name -> heddle.v1.Node
-	53, // 33: heddle.v1.DrainNodeResponse.victims:type_name -> heddle.v1.Container
-	60, // 34: heddle.v1.UndrainNodeResponse.node:type_name -> heddle.v1.Node
-	62, // 35: heddle.v1.ListEventsRequest.filter:type_name -> heddle.v1.EventFilter
-	56, // 36: heddle.v1.ListEventsResponse.events:type_name -> heddle.v1.Event
-	62, // 37: heddle.v1.WatchEventsRequest.filter:type_name -> heddle.v1.EventFilter
-	56, // 38: heddle.v1.WatchEventsResponse.events:type_name -> heddle.v1.Event
-	49, // 39: heddle.v1.ApplyConfigResponse.forecast:type_name -> heddle.v1.Forecast
-	0,  // 40: heddle.v1.SchedulerService.SubmitApplication:input_type -> heddle.v1.SubmitApplicationRequest
-	3,  // 41: heddle.v1.SchedulerService.Allocate:input_type -> heddle.v1.AllocateRequest
-	5,  // 42: heddle.v1.SchedulerService.FinishApplication:input_type -> heddle.v1.FinishApplicationRequest
-	7,  // 43: heddle.v1.SchedulerService.KillApplication:input_type -> heddle.v1.KillApplicationRequest
-	9,  // 44: heddle.v1.SchedulerService.GetApplication:input_type -> heddle.v1.GetApplicationRequest
-	11, // 45: heddle.v1.SchedulerService.ListApplications:input_type -> heddle.v1.ListApplicationsRequest
-	13, // 46: heddle.v1.SchedulerService.Explain:input_type -> heddle.v1.ExplainRequest
-	15, // 47: heddle.v1.SchedulerService.WatchApplication:input_type -> heddle.v1.WatchApplicationRequest
-	17, // 48: heddle.v1.SchedulerService.GetContainer:input_type -> heddle.v1.GetContainerRequest
-	19, // 49: heddle.v1.SchedulerService.ListContainers:input_type -> heddle.v1.ListContainersRequest
-	21, // 50: heddle.v1.SchedulerService.Preempt:input_type -> heddle.v1.PreemptRequest
-	23, // 51: heddle.v1.SchedulerService.GetCluster:input_type -> heddle.v1.GetClusterRequest
-	25, // 52: heddle.v1.SchedulerService.GetQueue:input_type -> heddle.v1.GetQueueRequest
-	27, // 53: heddle.v1.SchedulerService.ListQueues:input_type -> heddle.v1.ListQueuesRequest
-	29, // 54: heddle.v1.SchedulerService.GetNode:input_type -> heddle.v1.GetNodeRequest
-	31, // 55: heddle.v1.SchedulerService.ListNodes:input_type -> heddle.v1.ListNodesRequest
-	33, // 56: heddle.v1.SchedulerService.DrainNode:input_type -> heddle.v1.DrainNodeRequest
-	35, // 57: heddle.v1.SchedulerService.UndrainNode:input_type -> heddle.v1.UndrainNodeRequest
-	37, // 58: heddle.v1.SchedulerService.ListEvents:input_type -> heddle.v1.ListEventsRequest
-	39, // 59: heddle.v1.SchedulerService.WatchEvents:input_type -> heddle.v1.WatchEventsRequest
-	41, // 60: heddle.v1.SchedulerService.GetConfig:input_type -> heddle.v1.GetConfigRequest
-	43, // 61: heddle.v1.SchedulerService.ApplyConfig:input_type -> heddle.v1.ApplyConfigRequest
-	1,  // 62: heddle.v1.SchedulerService.SubmitApplication:output_type -> heddle.v1.SubmitApplicationResponse
-	4,  // 63: heddle.v1.SchedulerService.Allocate:output_type -> heddle.v1.AllocateResponse
-	6,  // 64: heddle.v1.SchedulerService.FinishApplication:output_type -> heddle.v1.FinishApplicationResponse
-	8,  // 65: heddle.v1.SchedulerService.KillApplication:output_type -> heddle.v1.KillApplicationResponse
-	10, // 66: heddle.v1.SchedulerService.GetApplication:output_type -> heddle.v1.GetApplicationResponse
-	12, // 67: heddle.v1.SchedulerService.ListApplications:output_type -> heddle.v1.ListApplicationsResponse
-	14, // 68: heddle.v1.SchedulerService.Explain:output_type -> heddle.v1.ExplainResponse
-	16, // 69: heddle.v1.SchedulerService.WatchApplication:output_type -> heddle.v1.WatchApplicationResponse
-	18, // 70: heddle.v1.SchedulerService.GetContainer:output_type -> heddle.v1.GetContainerResponse
-	20, // 71: heddle.v1.SchedulerService.ListContainers:output_type -> heddle.v1.ListContainersResponse
-	22, // 72: heddle.v1.SchedulerService.Preempt:output_type -> heddle.v1.PreemptResponse
-	24, // 73: heddle.v1.SchedulerService.GetCluster:output_type -> heddle.v1.GetClusterResponse
-	26, // 74: heddle.v1.SchedulerService.GetQueue:output_type -> heddle.v1.GetQueueResponse
-	28, // 75: heddle.v1.SchedulerService.ListQueues:output_type -> heddle.v1.ListQueuesResponse
-	30, // 76: heddle.v1.SchedulerService.GetNode:output_type -> heddle.v1.GetNodeResponse
-	32, // 77: heddle.v1.SchedulerService.ListNodes:output_type -> heddle.v1.ListNodesResponse
-	34, // 78: heddle.v1.SchedulerService.DrainNode:output_type -> heddle.v1.DrainNodeResponse
-	36, // 79: heddle.v1.SchedulerService.UndrainNode:output_type -> heddle.v1.UndrainNodeResponse
-	38, // 80: heddle.v1.SchedulerService.ListEvents:output_type -> heddle.v1.ListEventsResponse
-	40, // 81: heddle.v1.SchedulerService.WatchEvents:output_type -> heddle.v1.WatchEventsResponse
-	42, // 82: heddle.v1.SchedulerService.GetConfig:output_type -> heddle.v1.GetConfigResponse
-	44, // 83: heddle.v1.SchedulerService.ApplyConfig:output_type -> heddle.v1.ApplyConfigResponse
-	62, // [62:84] is the sub-list for method output_type
-	40, // [40:62] is the sub-list for method input_type
-	40, // [40:40] is the sub-list for extension type_name
-	40, // [40:40] is the sub-list for extension extendee
-	0,  // [0:40] is the sub-list for field type_name
+	56, // 6: heddle.v1.AllocateRequest.wait:type_name -> google.protobuf.Duration
+	57, // 7: heddle.v1.AllocateResponse.granted:type_name -> heddle.v1.Container
+	57, // 8: heddle.v1.AllocateResponse.warned:type_name -> heddle.v1.Container
+	57, // 9: heddle.v1.AllocateResponse.exited:type_name -> heddle.v1.Container
+	52, // 10: heddle.v1.AllocateResponse.application:type_name -> heddle.v1.Application
+	49, // 11: heddle.v1.AllocateResponse.headroom:type_name -> heddle.v1.AllocateResponse.HeadroomEntry
+	52, // 12: heddle.v1.FinishApplicationResponse.application:type_name -> heddle.v1.Application
+	52, // 13: heddle.v1.KillApplicationResponse.application:type_name -> heddle.v1.Application
+	52, // 14: heddle.v1.GetApplicationResponse.application:type_name -> heddle.v1.Application
+	51, // 15: heddle.v1.GetApplicationResponse.spec:type_name -> heddle.v1.ApplicationSpec
+	58, // 16: heddle.v1.ListApplicationsRequest.states:type_name -> heddle.v1.ApplicationState
+	52, // 17: heddle.v1.ListApplicationsResponse.applications:type_name -> heddle.v1.Application
+	59, // 18: heddle.v1.ExplainResponse.explanation:type_name -> heddle.v1.Explanation
+	52, // 19: heddle.v1.WatchApplicationResponse.application:type_name -> heddle.v1.Application
+	60, // 20: heddle.v1.WatchApplicationResponse.events:type_name -> heddle.v1.Event
+	55, // 21: heddle.v1.ListLogsRequest.task:type_name -> google.protobuf.Int32Value
+	61, // 22: heddle.v1.ListLogsResponse.logs:type_name -> heddle.v1.Log
+	57, // 23: heddle.v1.GetContainerResponse.container:type_name -> heddle.v1.Container
+	62, // 24: heddle.v1.ListContainersRequest.states:type_name -> heddle.v1.ContainerState
+	57, // 25: heddle.v1.ListContainersResponse.containers:type_name -> heddle.v1.Container
+	57, // 26: heddle.v1.PreemptResponse.victims:type_name -> heddle.v1.Container
+	63, // 27: heddle.v1.GetClusterResponse.cluster:type_name -> heddle.v1.Cluster
+	64, // 28: heddle.v1.GetQueueResponse.queue:type_name -> heddle.v1.Queue
+	64, // 29: heddle.v1.ListQueuesResponse.queues:type_name -> heddle.v1.Queue
+	65, // 30: heddle.v1.GetNodeResponse.node:type_name -> heddle.v1.Node
+	50, // 31: heddle.v1.ListNodesRequest.labels:type_name -> heddle.v1.ListNodesRequest.LabelsEntry
+	66, // 32: heddle.v1.ListNodesRequest.states:type_name -> heddle.v1.NodeState
+	65, // 33: heddle.v1.ListNodesResponse.nodes:type_name -> heddle.v1.Node
+	65, // 34: heddle.v1.DrainNodeResponse.node:type_name -> heddle.v1.Node
+	57, // 35: heddle.v1.DrainNodeResponse.victims:type_name -> heddle.v1.Container
+	65, // 36: heddle.v1.UndrainNodeResponse.node:type_name -> heddle.v1.Node
+	67, // 37: heddle.v1.ListEventsRequest.filter:type_name -> heddle.v1.EventFilter
+	60, // 38: heddle.v1.ListEventsResponse.events:type_name -> heddle.v1.Event
+	67, // 39: heddle.v1.WatchEventsRequest.filter:type_name -> heddle.v1.EventFilter
+	60, // 40: heddle.v1.WatchEventsResponse.events:type_name -> heddle.v1.Event
+	53, // 41: heddle.v1.ApplyConfigResponse.forecast:type_name -> heddle.v1.Forecast
+	0,  // 42: heddle.v1.SchedulerService.SubmitApplication:input_type -> heddle.v1.SubmitApplicationRequest
+	3,  // 43: heddle.v1.SchedulerService.Allocate:input_type -> heddle.v1.AllocateRequest
+	5,  // 44: heddle.v1.SchedulerService.FinishApplication:input_type -> heddle.v1.FinishApplicationRequest
+	7,  // 45: heddle.v1.SchedulerService.KillApplication:input_type -> heddle.v1.KillApplicationRequest
+	9,  // 46: heddle.v1.SchedulerService.GetApplication:input_type -> heddle.v1.GetApplicationRequest
+	11, // 47: heddle.v1.SchedulerService.ListApplications:input_type -> heddle.v1.ListApplicationsRequest
+	13, // 48: heddle.v1.SchedulerService.Explain:input_type -> heddle.v1.ExplainRequest
+	15, // 49: heddle.v1.SchedulerService.WatchApplication:input_type -> heddle.v1.WatchApplicationRequest
+	17, // 50: heddle.v1.SchedulerService.ListLogs:input_type -> heddle.v1.ListLogsRequest
+	19, // 51: heddle.v1.SchedulerService.ReadLog:input_type -> heddle.v1.ReadLogRequest
+	21, // 52: heddle.v1.SchedulerService.GetContainer:input_type -> heddle.v1.GetContainerRequest
+	23, // 53: heddle.v1.SchedulerService.ListContainers:input_type -> heddle.v1.ListContainersRequest
+	25, // 54: heddle.v1.SchedulerService.Preempt:input_type -> heddle.v1.PreemptRequest
+	27, // 55: heddle.v1.SchedulerService.GetCluster:input_type -> heddle.v1.GetClusterRequest
+	29, // 56: heddle.v1.SchedulerService.GetQueue:input_type -> heddle.v1.GetQueueRequest
+	31, // 57: heddle.v1.SchedulerService.ListQueues:input_type -> heddle.v1.ListQueuesRequest
+	33, // 58: heddle.v1.SchedulerService.GetNode:input_type -> heddle.v1.GetNodeRequest
+	35, // 59: heddle.v1.SchedulerService.ListNodes:input_type -> heddle.v1.ListNodesRequest
+	37, // 60: heddle.v1.SchedulerService.DrainNode:input_type -> heddle.v1.DrainNodeRequest
+	39, // 61: heddle.v1.SchedulerService.UndrainNode:input_type -> heddle.v1.UndrainNodeRequest
+	41, // 62: heddle.v1.SchedulerService.ListEvents:input_type -> heddle.v1.ListEventsRequest
+	43, // 63: heddle.v1.SchedulerService.WatchEvents:input_type -> heddle.v1.WatchEventsRequest
+	45, // 64: heddle.v1.SchedulerService.GetConfig:input_type -> heddle.v1.GetConfigRequest
+	47, // 65: heddle.v1.SchedulerService.ApplyConfig:input_type -> heddle.v1.ApplyConfigRequest
+	1,  // 66: heddle.v1.SchedulerService.SubmitApplication:output_type -> heddle.v1.SubmitApplicationResponse
+	4,  // 67: heddle.v1.SchedulerService.Allocate:output_type -> heddle.v1.AllocateResponse
+	6,  // 68: heddle.v1.SchedulerService.FinishApplication:output_type -> heddle.v1.FinishApplicationResponse
+	8,  // 69: heddle.v1.SchedulerService.KillApplication:output_type -> heddle.v1.KillApplicationResponse
+	10, // 70: heddle.v1.SchedulerService.GetApplication:output_type -> heddle.v1.GetApplicationResponse
+	12, // 71: heddle.v1.SchedulerService.ListApplications:output_type -> heddle.v1.ListApplicationsResponse
+	14, // 72: heddle.v1.SchedulerService.Explain:output_type -> heddle.v1.ExplainResponse
+	16, // 73: heddle.v1.SchedulerService.WatchApplication:output_type -> heddle.v1.WatchApplicationResponse
+	18, // 74: heddle.v1.SchedulerService.ListLogs:output_type -> heddle.v1.ListLogsResponse
+	20, // 75: heddle.v1.SchedulerService.ReadLog:output_type -> heddle.v1.ReadLogResponse
+	22, // 76: heddle.v1.SchedulerService.GetContainer:output_type -> heddle.v1.GetContainerResponse
+	24, // 77: heddle.v1.SchedulerService.ListContainers:output_type -> heddle.v1.ListContainersResponse
+	26, // 78: heddle.v1.SchedulerService.Preempt:output_type -> heddle.v1.PreemptResponse
+	28, // 79: heddle.v1.SchedulerService.GetCluster:output_type -> heddle.v1.GetClusterResponse
+	30, // 80: heddle.v1.SchedulerService.GetQueue:output_type -> heddle.v1.GetQueueResponse
+	32, // 81: heddle.v1.SchedulerService.ListQueues:output_type -> heddle.v1.ListQueuesResponse
+	34, // 82: heddle.v1.SchedulerService.GetNode:output_type -> heddle.v1.GetNodeResponse
+	36, // 83: heddle.v1.SchedulerService.ListNodes:output_type -> heddle.v1.ListNodesResponse
+	38, // 84: heddle.v1.SchedulerService.DrainNode:output_type -> heddle.v1.DrainNodeResponse
+	40, // 85: heddle.v1.SchedulerService.UndrainNode:output_type -> heddle.v1.UndrainNodeResponse
+	42, // 86: heddle.v1.SchedulerService.ListEvents:output_type -> heddle.v1.ListEventsResponse
+	44, // 87: heddle.v1.SchedulerService.WatchEvents:output_type -> heddle.v1.WatchEventsResponse
+	46, // 88: heddle.v1.SchedulerService.GetConfig:output_type -> heddle.v1.GetConfigResponse
+	48, // 89: heddle.v1.SchedulerService.ApplyConfig:output_type -> heddle.v1.ApplyConfigResponse
+	66, // [66:90] is the sub-list for method output_type
+	42, // [42:66] is the sub-list for method input_type
+	42, // [42:42] is the sub-list for extension type_name
+	42, // [42:42] is the sub-list for extension extendee
+	0,  // [0:42] is the sub-list for field type_name
 }
 
 func init() { file_heddle_v1_scheduler_proto_init() }
@@ -3062,6 +3376,7 @@ func file_heddle_v1_scheduler_proto_init() {
 	file_heddle_v1_container_proto_init()
 	file_heddle_v1_event_proto_init()
 	file_heddle_v1_explanation_proto_init()
+	file_heddle_v1_log_proto_init()
 	file_heddle_v1_rules_proto_init()
 	type x struct{}
 	out := protoimpl.TypeBuilder{
@@ -3069,7 +3384,7 @@ func file_heddle_v1_scheduler_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_heddle_v1_scheduler_proto_rawDesc), len(file_heddle_v1_scheduler_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   47,
+			NumMessages:   51,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

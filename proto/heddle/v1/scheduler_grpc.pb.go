@@ -27,6 +27,8 @@ const (
 	SchedulerService_ListApplications_FullMethodName  = "/heddle.v1.SchedulerService/ListApplications"
 	SchedulerService_Explain_FullMethodName           = "/heddle.v1.SchedulerService/Explain"
 	SchedulerService_WatchApplication_FullMethodName  = "/heddle.v1.SchedulerService/WatchApplication"
+	SchedulerService_ListLogs_FullMethodName          = "/heddle.v1.SchedulerService/ListLogs"
+	SchedulerService_ReadLog_FullMethodName           = "/heddle.v1.SchedulerService/ReadLog"
 	SchedulerService_GetContainer_FullMethodName      = "/heddle.v1.SchedulerService/GetContainer"
 	SchedulerService_ListContainers_FullMethodName    = "/heddle.v1.SchedulerService/ListContainers"
 	SchedulerService_Preempt_FullMethodName           = "/heddle.v1.SchedulerService/Preempt"
@@ -78,6 +80,12 @@ type SchedulerServiceClient interface {
 	// WatchApplication follows one application. It sends a first message at once, and
 	// ends with OK when the application has ended and its last container has left.
 	WatchApplication(ctx context.Context, in *WatchApplicationRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[WatchApplicationResponse], error)
+	// ListLogs asks the nodes for a page of an application's logs, oldest first. An
+	// attempt that has written nothing has none.
+	ListLogs(ctx context.Context, in *ListLogsRequest, opts ...grpc.CallOption) (*ListLogsResponse, error)
+	// ReadLog fetches a piece of one log from its node. FAILED_PRECONDITION means
+	// that the node does not answer.
+	ReadLog(ctx context.Context, in *ReadLogRequest, opts ...grpc.CallOption) (*ReadLogResponse, error)
 	// GetContainer returns a container that has not ended.
 	GetContainer(ctx context.Context, in *GetContainerRequest, opts ...grpc.CallOption) (*GetContainerResponse, error)
 	// ListContainers returns a page of the containers that have not ended, oldest first.
@@ -204,6 +212,26 @@ func (c *schedulerServiceClient) WatchApplication(ctx context.Context, in *Watch
 
 // This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
 type SchedulerService_WatchApplicationClient = grpc.ServerStreamingClient[WatchApplicationResponse]
+
+func (c *schedulerServiceClient) ListLogs(ctx context.Context, in *ListLogsRequest, opts ...grpc.CallOption) (*ListLogsResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(ListLogsResponse)
+	err := c.cc.Invoke(ctx, SchedulerService_ListLogs_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *schedulerServiceClient) ReadLog(ctx context.Context, in *ReadLogRequest, opts ...grpc.CallOption) (*ReadLogResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(ReadLogResponse)
+	err := c.cc.Invoke(ctx, SchedulerService_ReadLog_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
 
 func (c *schedulerServiceClient) GetContainer(ctx context.Context, in *GetContainerRequest, opts ...grpc.CallOption) (*GetContainerResponse, error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
@@ -389,6 +417,12 @@ type SchedulerServiceServer interface {
 	// WatchApplication follows one application. It sends a first message at once, and
 	// ends with OK when the application has ended and its last container has left.
 	WatchApplication(*WatchApplicationRequest, grpc.ServerStreamingServer[WatchApplicationResponse]) error
+	// ListLogs asks the nodes for a page of an application's logs, oldest first. An
+	// attempt that has written nothing has none.
+	ListLogs(context.Context, *ListLogsRequest) (*ListLogsResponse, error)
+	// ReadLog fetches a piece of one log from its node. FAILED_PRECONDITION means
+	// that the node does not answer.
+	ReadLog(context.Context, *ReadLogRequest) (*ReadLogResponse, error)
 	// GetContainer returns a container that has not ended.
 	GetContainer(context.Context, *GetContainerRequest) (*GetContainerResponse, error)
 	// ListContainers returns a page of the containers that have not ended, oldest first.
@@ -450,6 +484,12 @@ func (UnimplementedSchedulerServiceServer) Explain(context.Context, *ExplainRequ
 }
 func (UnimplementedSchedulerServiceServer) WatchApplication(*WatchApplicationRequest, grpc.ServerStreamingServer[WatchApplicationResponse]) error {
 	return status.Error(codes.Unimplemented, "method WatchApplication not implemented")
+}
+func (UnimplementedSchedulerServiceServer) ListLogs(context.Context, *ListLogsRequest) (*ListLogsResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method ListLogs not implemented")
+}
+func (UnimplementedSchedulerServiceServer) ReadLog(context.Context, *ReadLogRequest) (*ReadLogResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method ReadLog not implemented")
 }
 func (UnimplementedSchedulerServiceServer) GetContainer(context.Context, *GetContainerRequest) (*GetContainerResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method GetContainer not implemented")
@@ -650,6 +690,42 @@ func _SchedulerService_WatchApplication_Handler(srv interface{}, stream grpc.Ser
 
 // This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
 type SchedulerService_WatchApplicationServer = grpc.ServerStreamingServer[WatchApplicationResponse]
+
+func _SchedulerService_ListLogs_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ListLogsRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(SchedulerServiceServer).ListLogs(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: SchedulerService_ListLogs_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(SchedulerServiceServer).ListLogs(ctx, req.(*ListLogsRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _SchedulerService_ReadLog_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ReadLogRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(SchedulerServiceServer).ReadLog(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: SchedulerService_ReadLog_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(SchedulerServiceServer).ReadLog(ctx, req.(*ReadLogRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
 
 func _SchedulerService_GetContainer_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
 	in := new(GetContainerRequest)
@@ -930,6 +1006,14 @@ var SchedulerService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "Explain",
 			Handler:    _SchedulerService_Explain_Handler,
+		},
+		{
+			MethodName: "ListLogs",
+			Handler:    _SchedulerService_ListLogs_Handler,
+		},
+		{
+			MethodName: "ReadLog",
+			Handler:    _SchedulerService_ReadLog_Handler,
 		},
 		{
 			MethodName: "GetContainer",

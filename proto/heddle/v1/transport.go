@@ -5,6 +5,8 @@ import "time"
 const (
 	// MaxRequestBytes bounds a message to the scheduler.
 	MaxRequestBytes = 8 << 20
+	// MaxProgramBytes bounds a request's command, environment, payload and inputs together.
+	MaxProgramBytes = 64 << 10
 	// MaxResponseBytes is the receive limit that a client needs, and all that protobuf allows. gRPC's
 	// default of 4 MiB is enough for pages, but not for Allocate's snapshot of a huge application.
 	MaxResponseBytes = 1<<31 - 1

@@ -103,6 +103,8 @@ type appRecord struct {
 	Preempted      int                 `cbor:"9,keyasint,omitzero"`
 	Losses         []lossRecord        `cbor:"10,keyasint,omitzero"`
 	Favoured       []model.ContainerID `cbor:"11,keyasint,omitzero"`
+	Attempts       []attemptRecord     `cbor:"20,keyasint,omitzero"`
+	MasterStarts   startsRecord        `cbor:"21,keyasint,omitzero"`
 }
 
 type progressRecord struct {
@@ -110,7 +112,8 @@ type progressRecord struct {
 	Failures map[int]int           `cbor:"2,keyasint,omitzero"`
 	Saved    map[int]time.Duration `cbor:"3,keyasint,omitzero"`
 	// Count is that of a request that has a record of its own.
-	Count int `cbor:"4,keyasint,omitzero"`
+	Count  int          `cbor:"4,keyasint,omitzero"`
+	Starts startsRecord `cbor:"5,keyasint,omitzero"`
 }
 
 type rangeRecord struct {

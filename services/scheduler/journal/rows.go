@@ -58,6 +58,7 @@ func recordApp(a *model.App) appRecord {
 		Submitted: int64(a.Submitted), Started: int64(a.Started), Ended: int64(a.Ended),
 		Progress: each(a.Progress, recordProgress), MasterRestarts: a.MasterRestarts,
 		Preempted: a.Preempted, Losses: each(a.Losses, recordLoss), Favoured: a.Favoured,
+		Attempts: each(a.Attempts, recordAttempt), MasterStarts: recordStarts(a.MasterStarts),
 	}
 }
 
@@ -67,15 +68,16 @@ func (r appRecord) row(id model.AppID, spec *model.AppSpec) *model.App {
 		Submitted: model.Time(r.Submitted), Started: model.Time(r.Started), Ended: model.Time(r.Ended),
 		Progress: each(r.Progress, progressRecord.row), MasterRestarts: r.MasterRestarts,
 		Preempted: r.Preempted, Losses: each(r.Losses, lossRecord.row), Favoured: r.Favoured,
+		Attempts: each(r.Attempts, attemptRecord.row), MasterStarts: r.MasterStarts.row(),
 	}
 }
 
 func recordProgress(p model.Progress) progressRecord {
-	return progressRecord{Finished: each(p.Finished, recordRange), Failures: p.Failures, Saved: p.Saved}
+	return progressRecord{Finished: each(p.Finished, recordRange), Failures: p.Failures, Saved: p.Saved, Starts: recordStarts(p.Starts)}
 }
 
 func (r progressRecord) row() model.Progress {
-	return model.Progress{Finished: each(r.Finished, rangeRecord.row), Failures: r.Failures, Saved: r.Saved}
+	return model.Progress{Finished: each(r.Finished, rangeRecord.row), Failures: r.Failures, Saved: r.Saved, Starts: r.Starts.row()}
 }
 
 func recordRange(r model.Range) rangeRecord { return rangeRecord{From: r.From, To: r.To} }

@@ -44,6 +44,8 @@ type Event struct {
 	Type      EventType
 	Container *Container
 	Outcome   Outcome
+	// Status is what the agent said of a released container, if anything.
+	Status *ExitStatus
 	// Waited is how long an allocated container's request had been waiting.
 	Waited time.Duration
 	App    *App

@@ -94,6 +94,10 @@ type App struct {
 	// Preempted counts the containers lost to preemption; Losses has the latest.
 	Preempted int
 	Losses    []Loss
+	// Attempts has the latest containers that have ended, oldest first.
+	Attempts []Attempt
+	// MasterStarts is as Progress.Starts.
+	MasterStarts Starts
 	// Favoured has the running containers for which an operator made room.
 	Favoured []ContainerID
 }
@@ -105,6 +109,8 @@ type Progress struct {
 	Failures map[int]int
 	// Saved is the work that each unfinished task has in a checkpoint, if it has any.
 	Saved map[int]time.Duration
+	// Starts is kept only for a request that runs a program.
+	Starts Starts
 }
 
 // Reason names the rule under which a container is preempted.
@@ -189,6 +195,8 @@ type Container struct {
 	Saved   time.Duration
 	Devices Devices
 	Task    int32
+	// Attempt counts the attempts at a task that runs a program, from 1. Otherwise it is zero.
+	Attempt int32
 	// Stopping is set once its agent has been told to stop it.
 	Stopping bool
 }

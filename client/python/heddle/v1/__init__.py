@@ -5,4 +5,5 @@ from .cluster_pb2 import *
 from .container_pb2 import *
 from .event_pb2 import *
 from .explanation_pb2 import *
+from .log_pb2 import *
 from .scheduler_pb2 import *

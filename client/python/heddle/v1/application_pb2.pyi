@@ -222,6 +222,19 @@ class Request(google.protobuf.message.Message):
         def HasField(self, field_name: typing_extensions.Literal["value",b"value"]) -> builtins.bool: ...
         def ClearField(self, field_name: typing_extensions.Literal["key",b"key","value",b"value"]) -> None: ...
 
+    class EnvEntry(google.protobuf.message.Message):
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
+        KEY_FIELD_NUMBER: builtins.int
+        VALUE_FIELD_NUMBER: builtins.int
+        key: typing.Text
+        value: typing.Text
+        def __init__(self,
+            *,
+            key: typing.Text = ...,
+            value: typing.Text = ...,
+            ) -> None: ...
+        def ClearField(self, field_name: typing_extensions.Literal["key",b"key","value",b"value"]) -> None: ...
+
     NAME_FIELD_NUMBER: builtins.int
     COUNT_FIELD_NUMBER: builtins.int
     RESOURCES_FIELD_NUMBER: builtins.int
@@ -235,6 +248,11 @@ class Request(google.protobuf.message.Message):
     TIME_LIMIT_FIELD_NUMBER: builtins.int
     CHECKPOINT_FIELD_NUMBER: builtins.int
     WITHIN_FIELD_NUMBER: builtins.int
+    COMMAND_FIELD_NUMBER: builtins.int
+    ENV_FIELD_NUMBER: builtins.int
+    PAYLOAD_FIELD_NUMBER: builtins.int
+    INPUTS_FIELD_NUMBER: builtins.int
+    WORKDIR_FIELD_NUMBER: builtins.int
     name: typing.Text
     """Unique in the application. Empty: "tasks"."""
 
@@ -267,7 +285,7 @@ class Request(google.protobuf.message.Message):
         pass
     @property
     def fake(self) -> heddle.v1.container_pb2.FakeContainer:
-        """What the containers do. Unset: they run until they are stopped."""
+        """What fake containers do. Unset: they run until they are stopped."""
         pass
     @property
     def time_limit(self) -> google.protobuf.duration_pb2.Duration:
@@ -281,6 +299,26 @@ class Request(google.protobuf.message.Message):
         pass
     within: typing.Text
     """A node label, such as "rack", of which all members of a gang share one value."""
+
+    @property
+    def command(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[typing.Text]:
+        """The program and its arguments, which pass through no shell. A request with a
+        command or a payload goes only to nodes that run programs for its user, and
+        `fake` then counts only in the simulator. The fields from here to `workdir`
+        may have 64 KiB together. Only the user and operators can read them back.
+        """
+        pass
+    @property
+    def env(self) -> google.protobuf.internal.containers.ScalarMap[typing.Text, typing.Text]: ...
+    payload: builtins.bytes
+    """Opaque, for the agent's runtime. A process gets it as its standard input."""
+
+    @property
+    def inputs(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[typing.Text]:
+        """Absolute paths on the node. Each is linked into the task's folder under its last name."""
+        pass
+    workdir: typing.Text
+    """An absolute path on the node at which to start. Empty: the task's own folder."""
 
     def __init__(self,
         *,
@@ -297,9 +335,14 @@ class Request(google.protobuf.message.Message):
         time_limit: typing.Optional[google.protobuf.duration_pb2.Duration] = ...,
         checkpoint: typing.Optional[google.protobuf.duration_pb2.Duration] = ...,
         within: typing.Text = ...,
+        command: typing.Optional[typing.Iterable[typing.Text]] = ...,
+        env: typing.Optional[typing.Mapping[typing.Text, typing.Text]] = ...,
+        payload: builtins.bytes = ...,
+        inputs: typing.Optional[typing.Iterable[typing.Text]] = ...,
+        workdir: typing.Text = ...,
         ) -> None: ...
     def HasField(self, field_name: typing_extensions.Literal["after",b"after","checkpoint",b"checkpoint","fake",b"fake","time_limit",b"time_limit"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing_extensions.Literal["after",b"after","checkpoint",b"checkpoint","count",b"count","fake",b"fake","gang",b"gang","name",b"name","node_selector",b"node_selector","pool",b"pool","prefer_nodes",b"prefer_nodes","prefer_racks",b"prefer_racks","resources",b"resources","time_limit",b"time_limit","within",b"within"]) -> None: ...
+    def ClearField(self, field_name: typing_extensions.Literal["after",b"after","checkpoint",b"checkpoint","command",b"command","count",b"count","env",b"env","fake",b"fake","gang",b"gang","inputs",b"inputs","name",b"name","node_selector",b"node_selector","payload",b"payload","pool",b"pool","prefer_nodes",b"prefer_nodes","prefer_racks",b"prefer_racks","resources",b"resources","time_limit",b"time_limit","within",b"within","workdir",b"workdir"]) -> None: ...
 global___Request = Request
 
 class LabelValues(google.protobuf.message.Message):

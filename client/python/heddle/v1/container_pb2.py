@@ -13,10 +13,11 @@ _sym_db = _symbol_database.Default()
 
 from google.protobuf import duration_pb2 as google_dot_protobuf_dot_duration__pb2
 from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__pb2
+from google.protobuf import wrappers_pb2 as google_dot_protobuf_dot_wrappers__pb2
 from heddle.v1 import rules_pb2 as heddle_dot_v1_dot_rules__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19heddle/v1/container.proto\x12\theddle.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x15heddle/v1/rules.proto\"\xaf\x01\n\rFakeContainer\x12+\n\x08\x64uration\x18\x01 \x01(\x0b\x32\x19.google.protobuf.Duration\x12.\n\x0bstart_delay\x18\x02 \x01(\x0b\x32\x19.google.protobuf.Duration\x12#\n\x0c\x66\x61ilure_rate\x18\x03 \x01(\x01\x42\r\xfa\xa5$\t1\x00\x00\x00\x00\x00\x00\xf0?\x12\x0c\n\x04seed\x18\x04 \x01(\x04\x12\x0e\n\x06yields\x18\x05 \x01(\x08\"\xfb\x04\n\tContainer\x12\n\n\x02id\x18\x01 \x01(\t\x12\x13\n\x0b\x61pplication\x18\x02 \x01(\t\x12\x16\n\x0e\x61pplication_id\x18\x03 \x01(\t\x12\r\n\x05queue\x18\x04 \x01(\t\x12\x0c\n\x04user\x18\x05 \x01(\t\x12\x0f\n\x07request\x18\x06 \x01(\t\x12\x0c\n\x04task\x18\x07 \x01(\x05\x12\x0c\n\x04node\x18\x08 \x01(\t\x12\x36\n\tresources\x18\t \x03(\x0b\x32#.heddle.v1.Container.ResourcesEntry\x12(\n\x05state\x18\n \x01(\x0e\x32\x19.heddle.v1.ContainerState\x12.\n\nstart_time\x18\x0b \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x0c\n\x04plan\x18\x0c \x01(\t\x12#\n\x07warning\x18\r \x01(\x0b\x32\x12.heddle.v1.Warning\x12#\n\x07outcome\x18\x0e \x01(\x0e\x32\x12.heddle.v1.Outcome\x12\x32\n\x07\x64\x65vices\x18\x0f \x03(\x0b\x32!.heddle.v1.Container.DevicesEntry\x12-\n\ntime_limit\x18\x10 \x01(\x0b\x32\x19.google.protobuf.Duration\x12(\n\x05saved\x18\x11 \x01(\x0b\x32\x19.google.protobuf.Duration\x1a\x30\n\x0eResourcesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\x1a\x42\n\x0c\x44\x65vicesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12!\n\x05value\x18\x02 \x01(\x0b\x32\x12.heddle.v1.Devices:\x02\x38\x01\"\x1a\n\x07\x44\x65vices\x12\x0f\n\x07indexes\x18\x01 \x03(\x05\"\x9e\x01\n\x07Warning\x12\x0c\n\x04plan\x18\x01 \x01(\t\x12+\n\x06reason\x18\x02 \x01(\x0e\x32\x1b.heddle.v1.PreemptionReason\x12\x17\n\x0f\x66or_application\x18\x03 \x01(\t\x12\x11\n\tfor_queue\x18\x04 \x01(\t\x12,\n\x08\x64\x65\x61\x64line\x18\x05 \x01(\x0b\x32\x1a.google.protobuf.Timestamp*\xa3\x01\n\x0e\x43ontainerState\x12\x1f\n\x1b\x43ONTAINER_STATE_UNSPECIFIED\x10\x00\x12\x1b\n\x17\x43ONTAINER_STATE_RUNNING\x10\x01\x12\x1a\n\x16\x43ONTAINER_STATE_WARNED\x10\x02\x12\x1c\n\x18\x43ONTAINER_STATE_STOPPING\x10\x03\x12\x19\n\x15\x43ONTAINER_STATE_ENDED\x10\x04*\xba\x01\n\x07Outcome\x12\x17\n\x13OUTCOME_UNSPECIFIED\x10\x00\x12\x14\n\x10OUTCOME_FINISHED\x10\x01\x12\x12\n\x0eOUTCOME_FAILED\x10\x02\x12\x15\n\x11OUTCOME_PREEMPTED\x10\x03\x12\x12\n\x0eOUTCOME_KILLED\x10\x04\x12\x15\n\x11OUTCOME_NODE_LOST\x10\x05\x12\x13\n\x0fOUTCOME_REFUSED\x10\x06\x12\x15\n\x11OUTCOME_TIMED_OUT\x10\x07*\x81\x02\n\x10PreemptionReason\x12!\n\x1dPREEMPTION_REASON_UNSPECIFIED\x10\x00\x12\x1f\n\x1bPREEMPTION_REASON_GUARANTEE\x10\x01\x12 \n\x1cPREEMPTION_REASON_FAIR_SHARE\x10\x02\x12 \n\x1cPREEMPTION_REASON_USER_LIMIT\x10\x03\x12\x1e\n\x1aPREEMPTION_REASON_PRIORITY\x10\x04\x12%\n!PREEMPTION_REASON_MASTER_DEADLOCK\x10\x05\x12\x1e\n\x1aPREEMPTION_REASON_OPERATOR\x10\x06\x42\x39Z7github.com/heddle-sched/heddle/proto/heddle/v1;heddlev1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19heddle/v1/container.proto\x12\theddle.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1egoogle/protobuf/wrappers.proto\x1a\x15heddle/v1/rules.proto\"\xaf\x01\n\rFakeContainer\x12+\n\x08\x64uration\x18\x01 \x01(\x0b\x32\x19.google.protobuf.Duration\x12.\n\x0bstart_delay\x18\x02 \x01(\x0b\x32\x19.google.protobuf.Duration\x12#\n\x0c\x66\x61ilure_rate\x18\x03 \x01(\x01\x42\r\xfa\xa5$\t1\x00\x00\x00\x00\x00\x00\xf0?\x12\x0c\n\x04seed\x18\x04 \x01(\x04\x12\x0e\n\x06yields\x18\x05 \x01(\x08\"\x80\x06\n\tContainer\x12\n\n\x02id\x18\x01 \x01(\t\x12\x13\n\x0b\x61pplication\x18\x02 \x01(\t\x12\x16\n\x0e\x61pplication_id\x18\x03 \x01(\t\x12\r\n\x05queue\x18\x04 \x01(\t\x12\x0c\n\x04user\x18\x05 \x01(\t\x12\x0f\n\x07request\x18\x06 \x01(\t\x12\x0c\n\x04task\x18\x07 \x01(\x05\x12\x0c\n\x04node\x18\x08 \x01(\t\x12\x36\n\tresources\x18\t \x03(\x0b\x32#.heddle.v1.Container.ResourcesEntry\x12(\n\x05state\x18\n \x01(\x0e\x32\x19.heddle.v1.ContainerState\x12.\n\nstart_time\x18\x0b \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x0c\n\x04plan\x18\x0c \x01(\t\x12#\n\x07warning\x18\r \x01(\x0b\x32\x12.heddle.v1.Warning\x12#\n\x07outcome\x18\x0e \x01(\x0e\x32\x12.heddle.v1.Outcome\x12\x32\n\x07\x64\x65vices\x18\x0f \x03(\x0b\x32!.heddle.v1.Container.DevicesEntry\x12-\n\ntime_limit\x18\x10 \x01(\x0b\x32\x19.google.protobuf.Duration\x12(\n\x05saved\x18\x11 \x01(\x0b\x32\x19.google.protobuf.Duration\x12\x0f\n\x07\x61ttempt\x18\x12 \x01(\x05\x12,\n\x08\x65nd_time\x18\x13 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12.\n\texit_code\x18\x14 \x01(\x0b\x32\x1b.google.protobuf.Int32Value\x12\x14\n\x0c\x65xit_message\x18\x15 \x01(\t\x1a\x30\n\x0eResourcesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\x1a\x42\n\x0c\x44\x65vicesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12!\n\x05value\x18\x02 \x01(\x0b\x32\x12.heddle.v1.Devices:\x02\x38\x01\"\x1a\n\x07\x44\x65vices\x12\x0f\n\x07indexes\x18\x01 \x03(\x05\"\x9e\x01\n\x07Warning\x12\x0c\n\x04plan\x18\x01 \x01(\t\x12+\n\x06reason\x18\x02 \x01(\x0e\x32\x1b.heddle.v1.PreemptionReason\x12\x17\n\x0f\x66or_application\x18\x03 \x01(\t\x12\x11\n\tfor_queue\x18\x04 \x01(\t\x12,\n\x08\x64\x65\x61\x64line\x18\x05 \x01(\x0b\x32\x1a.google.protobuf.Timestamp*\xa3\x01\n\x0e\x43ontainerState\x12\x1f\n\x1b\x43ONTAINER_STATE_UNSPECIFIED\x10\x00\x12\x1b\n\x17\x43ONTAINER_STATE_RUNNING\x10\x01\x12\x1a\n\x16\x43ONTAINER_STATE_WARNED\x10\x02\x12\x1c\n\x18\x43ONTAINER_STATE_STOPPING\x10\x03\x12\x19\n\x15\x43ONTAINER_STATE_ENDED\x10\x04*\xba\x01\n\x07Outcome\x12\x17\n\x13OUTCOME_UNSPECIFIED\x10\x00\x12\x14\n\x10OUTCOME_FINISHED\x10\x01\x12\x12\n\x0eOUTCOME_FAILED\x10\x02\x12\x15\n\x11OUTCOME_PREEMPTED\x10\x03\x12\x12\n\x0eOUTCOME_KILLED\x10\x04\x12\x15\n\x11OUTCOME_NODE_LOST\x10\x05\x12\x13\n\x0fOUTCOME_REFUSED\x10\x06\x12\x15\n\x11OUTCOME_TIMED_OUT\x10\x07*\x81\x02\n\x10PreemptionReason\x12!\n\x1dPREEMPTION_REASON_UNSPECIFIED\x10\x00\x12\x1f\n\x1bPREEMPTION_REASON_GUARANTEE\x10\x01\x12 \n\x1cPREEMPTION_REASON_FAIR_SHARE\x10\x02\x12 \n\x1cPREEMPTION_REASON_USER_LIMIT\x10\x03\x12\x1e\n\x1aPREEMPTION_REASON_PRIORITY\x10\x04\x12%\n!PREEMPTION_REASON_MASTER_DEADLOCK\x10\x05\x12\x1e\n\x1aPREEMPTION_REASON_OPERATOR\x10\x06\x42\x39Z7github.com/heddle-sched/heddle/proto/heddle/v1;heddlev1b\x06proto3')
 
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, globals())
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'heddle.v1.container_pb2', globals())
@@ -30,22 +31,22 @@ if _descriptor._USE_C_DESCRIPTORS == False:
   _CONTAINER_RESOURCESENTRY._serialized_options = b'8\001'
   _CONTAINER_DEVICESENTRY._options = None
   _CONTAINER_DEVICESENTRY._serialized_options = b'8\001'
-  _CONTAINERSTATE._serialized_start=1134
-  _CONTAINERSTATE._serialized_end=1297
-  _OUTCOME._serialized_start=1300
-  _OUTCOME._serialized_end=1486
-  _PREEMPTIONREASON._serialized_start=1489
-  _PREEMPTIONREASON._serialized_end=1746
-  _FAKECONTAINER._serialized_start=129
-  _FAKECONTAINER._serialized_end=304
-  _CONTAINER._serialized_start=307
-  _CONTAINER._serialized_end=942
-  _CONTAINER_RESOURCESENTRY._serialized_start=826
-  _CONTAINER_RESOURCESENTRY._serialized_end=874
-  _CONTAINER_DEVICESENTRY._serialized_start=876
-  _CONTAINER_DEVICESENTRY._serialized_end=942
-  _DEVICES._serialized_start=944
-  _DEVICES._serialized_end=970
-  _WARNING._serialized_start=973
-  _WARNING._serialized_end=1131
+  _CONTAINERSTATE._serialized_start=1299
+  _CONTAINERSTATE._serialized_end=1462
+  _OUTCOME._serialized_start=1465
+  _OUTCOME._serialized_end=1651
+  _PREEMPTIONREASON._serialized_start=1654
+  _PREEMPTIONREASON._serialized_end=1911
+  _FAKECONTAINER._serialized_start=161
+  _FAKECONTAINER._serialized_end=336
+  _CONTAINER._serialized_start=339
+  _CONTAINER._serialized_end=1107
+  _CONTAINER_RESOURCESENTRY._serialized_start=991
+  _CONTAINER_RESOURCESENTRY._serialized_end=1039
+  _CONTAINER_DEVICESENTRY._serialized_start=1041
+  _CONTAINER_DEVICESENTRY._serialized_end=1107
+  _DEVICES._serialized_start=1109
+  _DEVICES._serialized_end=1135
+  _WARNING._serialized_start=1138
+  _WARNING._serialized_end=1296
 # @@protoc_insertion_point(module_scope)

@@ -9,6 +9,7 @@ import google.protobuf.internal.containers
 import google.protobuf.internal.enum_type_wrapper
 import google.protobuf.message
 import google.protobuf.timestamp_pb2
+import google.protobuf.wrappers_pb2
 import typing
 import typing_extensions
 
@@ -195,6 +196,10 @@ class Container(google.protobuf.message.Message):
     DEVICES_FIELD_NUMBER: builtins.int
     TIME_LIMIT_FIELD_NUMBER: builtins.int
     SAVED_FIELD_NUMBER: builtins.int
+    ATTEMPT_FIELD_NUMBER: builtins.int
+    END_TIME_FIELD_NUMBER: builtins.int
+    EXIT_CODE_FIELD_NUMBER: builtins.int
+    EXIT_MESSAGE_FIELD_NUMBER: builtins.int
     id: typing.Text
     """Never used again in this cluster, such as "c3-7"."""
 
@@ -240,6 +245,20 @@ class Container(google.protobuf.message.Message):
     def saved(self) -> google.protobuf.duration_pb2.Duration:
         """The work that its task had in a checkpoint when it started."""
         pass
+    attempt: builtins.int
+    """Counts its task's attempts, from 1. Zero for a fake container."""
+
+    @property
+    def end_time(self) -> google.protobuf.timestamp_pb2.Timestamp: ...
+    @property
+    def exit_code(self) -> google.protobuf.wrappers_pb2.Int32Value:
+        """Set once its program has exited. For a signal it is 128 and the signal's number."""
+        pass
+    exit_message: typing.Text
+    """What its agent said of its end. Only its user and operators get it, from
+    Allocate and Explain.
+    """
+
     def __init__(self,
         *,
         id: typing.Text = ...,
@@ -259,9 +278,13 @@ class Container(google.protobuf.message.Message):
         devices: typing.Optional[typing.Mapping[typing.Text, global___Devices]] = ...,
         time_limit: typing.Optional[google.protobuf.duration_pb2.Duration] = ...,
         saved: typing.Optional[google.protobuf.duration_pb2.Duration] = ...,
+        attempt: builtins.int = ...,
+        end_time: typing.Optional[google.protobuf.timestamp_pb2.Timestamp] = ...,
+        exit_code: typing.Optional[google.protobuf.wrappers_pb2.Int32Value] = ...,
+        exit_message: typing.Text = ...,
         ) -> None: ...
-    def HasField(self, field_name: typing_extensions.Literal["saved",b"saved","start_time",b"start_time","time_limit",b"time_limit","warning",b"warning"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing_extensions.Literal["application",b"application","application_id",b"application_id","devices",b"devices","id",b"id","node",b"node","outcome",b"outcome","plan",b"plan","queue",b"queue","request",b"request","resources",b"resources","saved",b"saved","start_time",b"start_time","state",b"state","task",b"task","time_limit",b"time_limit","user",b"user","warning",b"warning"]) -> None: ...
+    def HasField(self, field_name: typing_extensions.Literal["end_time",b"end_time","exit_code",b"exit_code","saved",b"saved","start_time",b"start_time","time_limit",b"time_limit","warning",b"warning"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing_extensions.Literal["application",b"application","application_id",b"application_id","attempt",b"attempt","devices",b"devices","end_time",b"end_time","exit_code",b"exit_code","exit_message",b"exit_message","id",b"id","node",b"node","outcome",b"outcome","plan",b"plan","queue",b"queue","request",b"request","resources",b"resources","saved",b"saved","start_time",b"start_time","state",b"state","task",b"task","time_limit",b"time_limit","user",b"user","warning",b"warning"]) -> None: ...
 global___Container = Container
 
 class Devices(google.protobuf.message.Message):

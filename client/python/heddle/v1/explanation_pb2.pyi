@@ -22,6 +22,8 @@ class Explanation(google.protobuf.message.Message):
     WAITS_FIELD_NUMBER: builtins.int
     LOSSES_FIELD_NUMBER: builtins.int
     LINES_FIELD_NUMBER: builtins.int
+    ATTEMPTS_FIELD_NUMBER: builtins.int
+    LAST_OUTPUT_FIELD_NUMBER: builtins.int
     @property
     def application(self) -> heddle.v1.application_pb2.Application: ...
     @property
@@ -34,15 +36,28 @@ class Explanation(google.protobuf.message.Message):
     def lines(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[typing.Text]:
         """The whole explanation as sentences: one line for each wait and loss."""
         pass
+    @property
+    def attempts(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[heddle.v1.container_pb2.Container]:
+        """The latest containers that have ended, oldest first: ten that failed or timed
+        out, and ten others. Of fake containers, only the former are kept.
+        """
+        pass
+    last_output: typing.Text
+    """The last lines written by the latest of `attempts` that failed or timed out,
+    if its node still has them. Only the user and operators get it.
+    """
+
     def __init__(self,
         *,
         application: typing.Optional[heddle.v1.application_pb2.Application] = ...,
         waits: typing.Optional[typing.Iterable[global___Wait]] = ...,
         losses: typing.Optional[typing.Iterable[global___Loss]] = ...,
         lines: typing.Optional[typing.Iterable[typing.Text]] = ...,
+        attempts: typing.Optional[typing.Iterable[heddle.v1.container_pb2.Container]] = ...,
+        last_output: typing.Text = ...,
         ) -> None: ...
     def HasField(self, field_name: typing_extensions.Literal["application",b"application"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing_extensions.Literal["application",b"application","lines",b"lines","losses",b"losses","waits",b"waits"]) -> None: ...
+    def ClearField(self, field_name: typing_extensions.Literal["application",b"application","attempts",b"attempts","last_output",b"last_output","lines",b"lines","losses",b"losses","waits",b"waits"]) -> None: ...
 global___Explanation = Explanation
 
 class Wait(google.protobuf.message.Message):

@@ -13,6 +13,7 @@ import heddle.v1.cluster_pb2
 import heddle.v1.container_pb2
 import heddle.v1.event_pb2
 import heddle.v1.explanation_pb2
+import heddle.v1.log_pb2
 import typing
 import typing_extensions
 
@@ -443,6 +444,106 @@ class WatchApplicationResponse(google.protobuf.message.Message):
     def HasField(self, field_name: typing_extensions.Literal["application",b"application"]) -> builtins.bool: ...
     def ClearField(self, field_name: typing_extensions.Literal["application",b"application","cursor",b"cursor","events",b"events","snapshot",b"snapshot"]) -> None: ...
 global___WatchApplicationResponse = WatchApplicationResponse
+
+class ListLogsRequest(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+    NAME_FIELD_NUMBER: builtins.int
+    ID_FIELD_NUMBER: builtins.int
+    PAGE_SIZE_FIELD_NUMBER: builtins.int
+    PAGE_TOKEN_FIELD_NUMBER: builtins.int
+    REQUEST_FIELD_NUMBER: builtins.int
+    TASK_FIELD_NUMBER: builtins.int
+    name: typing.Text
+    id: typing.Text
+    page_size: builtins.int
+    """Zero, and at most: 1,000."""
+
+    page_token: typing.Text
+    request: typing.Text
+    """A request's name. Empty: all."""
+
+    @property
+    def task(self) -> google.protobuf.wrappers_pb2.Int32Value:
+        """Unset: all."""
+        pass
+    def __init__(self,
+        *,
+        name: typing.Text = ...,
+        id: typing.Text = ...,
+        page_size: builtins.int = ...,
+        page_token: typing.Text = ...,
+        request: typing.Text = ...,
+        task: typing.Optional[google.protobuf.wrappers_pb2.Int32Value] = ...,
+        ) -> None: ...
+    def HasField(self, field_name: typing_extensions.Literal["task",b"task"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing_extensions.Literal["id",b"id","name",b"name","page_size",b"page_size","page_token",b"page_token","request",b"request","task",b"task"]) -> None: ...
+global___ListLogsRequest = ListLogsRequest
+
+class ListLogsResponse(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+    LOGS_FIELD_NUMBER: builtins.int
+    NEXT_PAGE_TOKEN_FIELD_NUMBER: builtins.int
+    SILENT_NODES_FIELD_NUMBER: builtins.int
+    @property
+    def logs(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[heddle.v1.log_pb2.Log]: ...
+    next_page_token: typing.Text
+    @property
+    def silent_nodes(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[typing.Text]:
+        """Nodes that may have more, and did not answer."""
+        pass
+    def __init__(self,
+        *,
+        logs: typing.Optional[typing.Iterable[heddle.v1.log_pb2.Log]] = ...,
+        next_page_token: typing.Text = ...,
+        silent_nodes: typing.Optional[typing.Iterable[typing.Text]] = ...,
+        ) -> None: ...
+    def ClearField(self, field_name: typing_extensions.Literal["logs",b"logs","next_page_token",b"next_page_token","silent_nodes",b"silent_nodes"]) -> None: ...
+global___ListLogsResponse = ListLogsResponse
+
+class ReadLogRequest(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+    NAME_FIELD_NUMBER: builtins.int
+    ID_FIELD_NUMBER: builtins.int
+    CONTAINER_FIELD_NUMBER: builtins.int
+    NODE_FIELD_NUMBER: builtins.int
+    OFFSET_FIELD_NUMBER: builtins.int
+    name: typing.Text
+    id: typing.Text
+    container: typing.Text
+    """As in the Log."""
+
+    node: typing.Text
+    offset: builtins.int
+    """Where to start, in bytes. A negative one counts back from the end."""
+
+    def __init__(self,
+        *,
+        name: typing.Text = ...,
+        id: typing.Text = ...,
+        container: typing.Text = ...,
+        node: typing.Text = ...,
+        offset: builtins.int = ...,
+        ) -> None: ...
+    def ClearField(self, field_name: typing_extensions.Literal["container",b"container","id",b"id","name",b"name","node",b"node","offset",b"offset"]) -> None: ...
+global___ReadLogRequest = ReadLogRequest
+
+class ReadLogResponse(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+    DATA_FIELD_NUMBER: builtins.int
+    OFFSET_FIELD_NUMBER: builtins.int
+    data: builtins.bytes
+    """At most 256 KiB, and empty at the end."""
+
+    offset: builtins.int
+    """Where `data` starts. It is later than asked if that part has been dropped."""
+
+    def __init__(self,
+        *,
+        data: builtins.bytes = ...,
+        offset: builtins.int = ...,
+        ) -> None: ...
+    def ClearField(self, field_name: typing_extensions.Literal["data",b"data","offset",b"offset"]) -> None: ...
+global___ReadLogResponse = ReadLogResponse
 
 class GetContainerRequest(google.protobuf.message.Message):
     DESCRIPTOR: google.protobuf.descriptor.Descriptor

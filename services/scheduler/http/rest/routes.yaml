@@ -14,6 +14,10 @@ http:
       get: /v1/applications/{name}/explain
     - selector: heddle.v1.SchedulerService.WatchApplication
       get: /v1/applications/{name}/watch
+    - selector: heddle.v1.SchedulerService.ListLogs
+      get: /v1/applications/{name}/logs
+    - selector: heddle.v1.SchedulerService.ReadLog
+      get: /v1/applications/{name}/logs/{container}
     - selector: heddle.v1.SchedulerService.Allocate
       post: /v1/applications/{name}/allocate
       body: "*"

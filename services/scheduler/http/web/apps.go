@@ -58,6 +58,11 @@ func (p appPage) Latest() []*heddlev1.Loss {
 	return latest
 }
 
+// RunsPrograms reports whether any of the containers on the page may have written something.
+func (p appPage) RunsPrograms() bool {
+	return slices.ContainsFunc(slices.Concat(p.Attempts, p.Containers.GetContainers()), func(c *heddlev1.Container) bool { return c.Attempt > 0 })
+}
+
 func (s *site) app(r *http.Request) (any, error) {
 	response, err := s.api.Explain(r.Context(), &heddlev1.ExplainRequest{Id: r.FormValue("id"), Name: r.FormValue("name")})
 	if err != nil {

@@ -15,6 +15,7 @@ import (
 	"github.com/heddle-sched/heddle/internal/plural"
 	"github.com/heddle-sched/heddle/internal/report"
 	"github.com/heddle-sched/heddle/internal/resource"
+	"github.com/heddle-sched/heddle/internal/terminal"
 	heddlev1 "github.com/heddle-sched/heddle/proto/heddle/v1"
 	"github.com/heddle-sched/heddle/services/scheduler/http/local"
 )
@@ -34,6 +35,8 @@ var functions = template.FuncMap{
 	"stamp":     func(t *timestamppb.Timestamp) string { return t.AsTime().Format("2006-01-02 15:04:05Z") },
 	"span":      span,
 	"state":     heddlev1.Word[heddlev1.ApplicationState],
+	"outcome":   heddlev1.Word[heddlev1.Outcome],
+	"output":    terminal.Output,
 	"standing":  heddlev1.Word[heddlev1.ContainerState],
 	"condition": condition,
 	"cause":     func(c heddlev1.WaitCause) string { return cmp.Or(causes[heddlev1.Word(c)], heddlev1.Word(c)) },

@@ -49,6 +49,7 @@ func New(api heddlev1.SchedulerServiceClient, history *History) http.Handler {
 	mux.Handle("GET /queue", s.page("queues", "queue", s.queue))
 	mux.Handle("GET /apps", s.page("apps", "apps", s.apps))
 	mux.Handle("GET /app", s.page("apps", "app", s.app))
+	mux.Handle("GET /logs", s.page("apps", "logs", s.logs))
 	mux.Handle("GET /nodes", s.page("nodes", "nodes", s.nodes))
 	mux.Handle("GET /node", s.page("nodes", "node", s.node))
 	mux.Handle("GET /preemptions", s.page("preemptions", "preemptions", s.preemptions))

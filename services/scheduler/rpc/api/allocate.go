@@ -66,6 +66,9 @@ func (s *Service) Allocate(ctx context.Context, request *heddlev1.AllocateReques
 			if err != nil {
 				return err
 			}
+			if err := target.confineAsks(app.App, asks); err != nil {
+				return err
+			}
 			return c.Allocate(app.ID, asks, release)
 		}})
 	}
@@ -83,14 +86,14 @@ func (s *Service) Allocate(ctx context.Context, request *heddlev1.AllocateReques
 			return nil, rpcerror.From(err)
 		}
 	}
-	response := grants(found)
+	response := grants(found, target.isUser(found.app.App))
 	response.Cursor, response.Headroom = t.Feed.Cursor(found.next), headroom.Strings()
 	return response, nil
 }
 
 // grants sorts the news into the reply's lists. Since those have no order between
 // them, a container that was both warned and reprieved is in the one that came last.
-func grants(n news) *heddlev1.AllocateResponse {
+func grants(n news, private bool) *heddlev1.AllocateResponse {
 	response := &heddlev1.AllocateResponse{Snapshot: n.snapshot, More: n.more, Application: wire.AppStatus(n.app)}
 	events := n.all()
 	lastWord := map[model.ContainerID]int{}
@@ -99,7 +102,7 @@ func grants(n news) *heddlev1.AllocateResponse {
 			lastWord[e.Container.ID] = i
 		}
 	}
-	var convert wire.Converter
+	convert := wire.Converter{Private: private}
 	for i, e := range events {
 		switch {
 		case e.Type == model.EventAllocate || e.Type == model.EventAdopt:

@@ -32,6 +32,7 @@ func (s *Service) SubmitApplication(ctx context.Context, request *heddlev1.Submi
 	if err := t.Admit(); err != nil {
 		return nil, rpcerror.From(err)
 	}
+	confine(&spec, auth.Caller(ctx).Verified)
 	if request.GetDryRun() {
 		return s.drySubmit(ctx, t, spec, request.GetSkipForecast())
 	}
@@ -135,6 +136,9 @@ func (s *Service) GetApplication(ctx context.Context, request *heddlev1.GetAppli
 	response := &heddlev1.GetApplicationResponse{Application: wire.AppStatus(app)}
 	if showSpec {
 		response.Spec = wire.Spec(app.Spec)
+		if !target.isUser(app.App) {
+			wire.HidePrograms(response.Spec)
+		}
 	}
 	return response, nil
 }
@@ -155,5 +159,10 @@ func (s *Service) Explain(ctx context.Context, request *heddlev1.ExplainRequest)
 	if err != nil {
 		return nil, err
 	}
-	return &heddlev1.ExplainResponse{Explanation: wire.Explanation(explanation)}, nil
+	m, app := wire.Explanation(explanation), explanation.App.App
+	m.Attempts = wire.Attempts(app, target.isUser(app))
+	if target.isUser(app) {
+		m.LastOutput = s.lastOutput(ctx, app)
+	}
+	return &heddlev1.ExplainResponse{Explanation: m}, nil
 }

@@ -20,6 +20,8 @@ const (
 	MaxWatchers = 10_000
 	// maxDryRuns bounds one tenant's dry runs, those that wait included.
 	maxDryRuns = 1024
+	// maxLogReads likewise bounds its calls for logs.
+	maxLogReads, logReadsAtOnce = 1024, 8
 )
 
 // shares is what the handlers divide among tenants, apart from the writer. Work off the
@@ -29,6 +31,8 @@ type shares struct {
 	watchers *tenant.Quota
 	// A dry run takes a processor and a copy of the cluster. A list may read a whole table.
 	dryRuns, lists, conversions *tenant.Turns
+	// logReads keeps one tenant's calls from filling the line at an agent.
+	logReads *tenant.Turns
 }
 
 func newShares() shares {
@@ -38,6 +42,7 @@ func newShares() shares {
 		watchers:    tenant.NewQuota(MaxWatchers),
 		dryRuns:     &tenant.Turns{What: "dry runs", Each: 1, All: 2, Waiting: maxDryRuns},
 		lists:       &tenant.Turns{What: "lists", Each: listers, All: 2 * listers, Waiting: writer.MaxQueuedCalls},
+		logReads:    &tenant.Turns{What: "reads of logs", Each: logReadsAtOnce, Waiting: maxLogReads},
 		conversions: &tenant.Turns{What: "watches", Each: converters, All: converters, Waiting: MaxWatchers},
 	}
 }

@@ -75,5 +75,18 @@ func (a *target) own(c *core.Core) (model.AppStatus, error) {
 	return app, err
 }
 
+// isUser reports whether the caller is the application's user, or may submit as that user.
+// A queue's administrators are neither.
+func (a *target) isUser(app *model.App) bool {
+	return a.caller.IsOperator() || a.caller.User == app.Spec.User
+}
+
+func (a *target) actAsUser(app *model.App, deed string) error {
+	if a.isUser(app) {
+		return nil
+	}
+	return status.Errorf(codes.PermissionDenied, "application %q belongs to %q, so %q may not %s", app.Spec.Name, app.Spec.User, a.caller.User, deed)
+}
+
 // isOver reports whether an application will have no more events.
 func isOver(app model.AppStatus) bool { return app.State.Ended() && app.Running == 0 }

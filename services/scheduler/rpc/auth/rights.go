@@ -46,6 +46,10 @@ var methodRights = map[string]right{
 	heddlev1.SchedulerService_KillApplication_FullMethodName:   people,
 	heddlev1.SchedulerService_WatchApplication_FullMethodName:  people,
 
+	// A user must also be the application's.
+	heddlev1.SchedulerService_ListLogs_FullMethodName: people,
+	heddlev1.SchedulerService_ReadLog_FullMethodName:  people,
+
 	heddlev1.SchedulerService_GetApplication_FullMethodName:   people,
 	heddlev1.SchedulerService_ListApplications_FullMethodName: people,
 	heddlev1.SchedulerService_Explain_FullMethodName:          people,

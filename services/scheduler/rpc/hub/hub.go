@@ -56,16 +56,21 @@ type Hub struct {
 	// These belong to the writer's goroutine.
 	nodes   map[string]binding
 	touched []*session // by the present call of Deliver
+	// logged has, for each application, the first node of each agent that may have its logs.
+	logged map[model.AppID]map[string]bool
 }
 
 // binding names the stream that last spoke for a node. It may have ended.
 type binding struct {
 	session *session
 	index   uint32
+	host    string
 }
 
 // New returns a hub with no agents.
-func New(opts Options) *Hub { return &Hub{Options: opts, nodes: map[string]binding{}} }
+func New(opts Options) *Hub {
+	return &Hub{Options: opts, nodes: map[string]binding{}, logged: map[model.AppID]map[string]bool{}}
+}
 
 // ConfirmedStarts counts the starts that agents have confirmed.
 func (h *Hub) ConfirmedStarts() int64 { return h.starts.Load() }
@@ -76,7 +81,7 @@ func (h *Hub) Connect(stream heddlev1.AgentService_ConnectServer) error {
 	if h.streams.Add(1) > MaxStreams {
 		return status.Errorf(codes.ResourceExhausted, "the limit of %d agents has been reached", MaxStreams)
 	}
-	s := &session{hub: h, stream: stream, owner: auth.Caller(stream.Context()).Owner(), outbox: newOutbox(), hasJoined: make(chan struct{})}
+	s := &session{hub: h, stream: stream, owner: auth.Caller(stream.Context()).Owner(), outbox: newOutbox(), questions: newQuestions(), hasJoined: make(chan struct{})}
 	s.ctx, s.end = context.WithCancelCause(stream.Context())
 
 	// Only the handler's return breaks off a Recv or a Send, so neither happens here.
@@ -94,6 +99,7 @@ func (h *Hub) Connect(stream heddlev1.AgentService_ConnectServer) error {
 
 // Deliver queues orders for their nodes' agents. It belongs to the writer's goroutine.
 func (h *Hub) Deliver(orders []model.Order) {
+	roles := h.roles(orders)
 	for _, o := range orders {
 		b, bound := h.nodes[o.Container.Node]
 		if !bound {
@@ -102,7 +108,11 @@ func (h *Hub) Deliver(orders []model.Order) {
 		if len(b.session.batch) == 0 {
 			h.touched = append(h.touched, b.session)
 		}
-		b.session.batch = append(b.session.batch, order{o.Container, b.index, o.Type})
+		role := roles[o.Container]
+		if role != nil {
+			h.noteLogs(o.Container.App, b.session)
+		}
+		b.session.batch = append(b.session.batch, order{o.Container, role, b.index, o.Type})
 	}
 	for _, s := range h.touched {
 		if s.ctx.Err() == nil && !s.outbox.putOrders(s.batch) {

@@ -4,6 +4,9 @@ import (
 	"errors"
 	"fmt"
 	"iter"
+	"maps"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/heddle-sched/heddle/internal/resource"
@@ -20,10 +23,12 @@ type inventory struct {
 	named      map[string]bool
 	containers int
 	exited     []uint64
+	logged     []uint64
 }
 
 type nodeStock struct {
 	spec    model.NodeSpec
+	host    string
 	running []core.Reported
 	exits   []core.Exit
 }
@@ -53,7 +58,8 @@ func (v *inventory) add(chunk *heddlev1.Inventory, now model.Time) error {
 		v.nodes[e.node].exits = append(v.nodes[e.node].exits, e.Exit)
 		v.exited = append(v.exited, uint64(e.ID))
 	}
-	if v.containers += len(exits); v.containers > MaxContainers {
+	v.logged = append(v.logged, chunk.GetLoggedApplications()...)
+	if v.containers += len(exits) + len(chunk.GetLoggedApplications()); v.containers > MaxContainers {
 		return fmt.Errorf("an inventory may list at most %d containers", MaxContainers)
 	}
 	return nil
@@ -70,11 +76,32 @@ func (v *inventory) addNode(node *heddlev1.NodeSpec) error {
 	if err != nil {
 		return err
 	}
+	labels, err := labelsOf(node)
+	if err != nil {
+		return err
+	}
 	v.named[node.GetName()] = true
-	v.nodes = append(v.nodes, &nodeStock{spec: model.NodeSpec{
-		Name: node.GetName(), Resources: resources, Labels: node.GetLabels(), Pool: node.GetPool(), Owner: v.owner,
+	v.nodes = append(v.nodes, &nodeStock{host: node.GetHost(), spec: model.NodeSpec{
+		Name: node.GetName(), Resources: resources, Labels: labels, Pool: node.GetPool(), Owner: v.owner,
 	}})
 	return nil
+}
+
+// labelsOf adds the label by which programs find the node.
+func labelsOf(node *heddlev1.NodeSpec) (map[string]string, error) {
+	if _, claimed := node.GetLabels()[model.ProgramsLabel]; claimed {
+		return nil, fmt.Errorf("only the scheduler sets the label %s", model.ProgramsLabel)
+	}
+	users := node.GetRunsProgramsFor()
+	if len(users) == 0 {
+		return node.GetLabels(), nil
+	}
+	if slices.ContainsFunc(users, func(user string) bool { return strings.Contains(user, ",") }) {
+		return nil, errors.New("a user in runs_programs_for has a comma")
+	}
+	labels := map[string]string{model.ProgramsLabel: strings.Join(slices.Compact(slices.Sorted(slices.Values(users))), ",")}
+	maps.Copy(labels, node.GetLabels())
+	return labels, nil
 }
 
 func (v *inventory) addRunning(running *heddlev1.Running, now model.Time) error {

@@ -1,6 +1,7 @@
 package hub
 
 import (
+	"slices"
 	"testing"
 	"time"
 
@@ -32,4 +33,32 @@ func TestALaunchsDevicesComeBackInTheInventory(t *testing.T) {
 
 	running.Containers.Devices[0].Counts[0] = 9
 	require.ErrorContains(t, stock.addRunning(running, 0), `the counts of "gpu" pass the end`)
+}
+
+func TestAGangIsRankedByRequestAndThenTask(t *testing.T) {
+	h := New(Options{})
+	h.nodes["a"] = binding{host: "10.0.0.1"}
+	member := func(request string, task int32, node string) *model.Container {
+		return &model.Container{Origin: &model.Origin{Request: request}, Task: task, Node: node}
+	}
+	master, lead, first, second := member(model.MasterRequest, 0, "a"), member("lead", 0, "b"), member("workers", 0, "a"), member("workers", 1, "c")
+	spec := &model.AppSpec{Requests: []model.Request{{Name: "lead", Count: 1}, {Name: "workers", Count: 2, Gang: true}}}
+	assign := func() []role {
+		roles := map[*model.Container]*role{}
+		h.assignRoles(roles, spec, []*model.Container{second, master, first, lead})
+		return []role{*roles[master], *roles[lead], *roles[first], *roles[second]}
+	}
+	workers, all := []string{"10.0.0.1", "c"}, []string{"b", "10.0.0.1", "c"}
+	require.Equal(t, []role{{tasks: 1}, {tasks: 1}, {2, workers, 0}, {2, workers, 1}}, assign())
+	spec.Gang = true
+	require.Equal(t, []role{{tasks: 1}, {1, all, 0}, {2, all, 1}, {2, all, 2}}, assign())
+}
+
+func TestLargeProgramsAreSpreadOverMessages(t *testing.T) {
+	orders, payload := make([]order, 1000), make([]byte, heddlev1.MaxProgramBytes)
+	for i := range orders {
+		orders[i] = order{container: &model.Container{Origin: &model.Origin{Payload: payload}}, kind: model.OrderLaunch}
+	}
+	require.Equal(t, 17, fitting(orders))
+	require.Equal(t, 1000, fitting(slices.Repeat(orders[:1], 1000)))
 }

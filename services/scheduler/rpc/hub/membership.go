@@ -10,6 +10,7 @@ import (
 	"google.golang.org/grpc/status"
 
 	"github.com/heddle-sched/heddle/services/scheduler/core"
+	"github.com/heddle-sched/heddle/services/scheduler/model"
 	"github.com/heddle-sched/heddle/services/scheduler/term/writer"
 )
 
@@ -75,12 +76,17 @@ func (s *session) join(stock *inventory) {
 			return nil
 		}})
 	}
-	exited := stock.exited
-	report(writer.Command{Apply: func(*core.Core) error {
+	exited, logged := stock.exited, stock.logged
+	report(writer.Command{Cost: len(logged), Apply: func(c *core.Core) error {
 		if s.standing != joining {
 			return errDismissed
 		}
 		s.standing = joined
+		for _, app := range logged {
+			if _, known := c.AppStatus(model.AppID(app)); known {
+				s.hub.noteLogs(model.AppID(app), s)
+			}
+		}
 		s.log(slog.LevelInfo, "agent joined", "nodes", len(s.nodes))
 		if !s.enrolling {
 			s.startOrders()
@@ -145,7 +151,7 @@ func (s *session) take(c *core.Core, index int, node *nodeStock) error {
 	if holder != nil {
 		holder.dismiss(errReplaced)
 	}
-	s.hub.nodes[name] = binding{s, uint32(index)}
+	s.hub.nodes[name] = binding{s, uint32(index), node.host}
 	return nil
 }
 

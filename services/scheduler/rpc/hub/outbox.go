@@ -14,8 +14,10 @@ const (
 
 type order struct {
 	container *model.Container
-	node      uint32
-	kind      model.OrderType
+	// role is set for the launch of a program.
+	role *role
+	node uint32
+	kind model.OrderType
 }
 
 // outbox carries orders and acknowledgements from the writer, which never waits, to a stream's sender.

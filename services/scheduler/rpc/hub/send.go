@@ -12,6 +12,7 @@ import (
 )
 
 const (
+	launchBytesPerMessage      = 1 << 20
 	ordersPerMessage           = 4096
 	acknowledgementsPerMessage = 65536
 )
@@ -61,9 +62,9 @@ func (s *session) send() {
 				s.end(writer.ErrStopped)
 				return
 			}
-			n, m := min(len(orders), ordersPerMessage), min(len(acknowledged), acknowledgementsPerMessage)
+			n, m := fitting(orders), min(len(acknowledged), acknowledgementsPerMessage)
 			message := encode(orders[:n], s.hub.Writer.Now())
-			message.Acknowledged = acknowledged[:m]
+			message.Acknowledged, message.LogQuestions = acknowledged[:m], s.questions.take()
 			orders, acknowledged = orders[n:], acknowledged[m:]
 			if err := s.stream.Send(&heddlev1.ConnectResponse{Message: &heddlev1.ConnectResponse_Orders{Orders: message}}); err != nil {
 				s.end(err)
@@ -71,6 +72,21 @@ func (s *session) send() {
 			}
 		}
 	}
+}
+
+// fitting returns how many of the orders go into the next message.
+func fitting(orders []order) int {
+	var last *model.Origin
+	bytes := 0
+	for n, o := range orders {
+		if n == ordersPerMessage || bytes > launchBytesPerMessage {
+			return n
+		}
+		if o.kind == model.OrderLaunch && o.container.Origin != last {
+			bytes, last = bytes+launchBytes(o), o.container.Origin
+		}
+	}
+	return len(orders)
 }
 
 // encode groups the launches by origin, which moves them ahead of the signals. That
@@ -85,7 +101,7 @@ func encode(orders []order, now model.Time) *heddlev1.Orders {
 		if o.kind == model.OrderLaunch {
 			launch := launches[c.Origin]
 			if launch == nil {
-				launch = newLaunch(c.Origin)
+				launch = newLaunch(o)
 				launches[c.Origin] = launch
 				message.Launches = append(message.Launches, launch)
 			}

@@ -16,7 +16,7 @@ import (
 func TestLaunchesAreGroupedAndSignalsKeepTheirOrder(t *testing.T) {
 	a, b := &model.Origin{App: 1, Request: "a"}, &model.Origin{App: 2, Request: "b"}
 	launch := func(id model.ContainerID, origin *model.Origin) order {
-		return order{&model.Container{ID: id, Origin: origin, Task: int32(id) + 10}, uint32(id) + 20, model.OrderLaunch}
+		return order{&model.Container{ID: id, Origin: origin, Task: int32(id) + 10}, nil, uint32(id) + 20, model.OrderLaunch}
 	}
 	warn := func(id model.ContainerID, plan model.PlanID, deadline time.Duration) order {
 		warning := &model.Warning{Plan: plan, Reason: model.ReasonGuarantee, Deadline: model.Time(deadline)}

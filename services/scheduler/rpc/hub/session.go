@@ -36,8 +36,9 @@ type session struct {
 	stream heddlev1.AgentService_ConnectServer
 	ctx    context.Context
 	// end ends the stream. The first cause counts.
-	end    context.CancelCauseFunc
-	outbox *outbox
+	end       context.CancelCauseFunc
+	outbox    *outbox
+	questions *questions
 	// hasJoined is closed when the agent may be given orders.
 	hasJoined chan struct{}
 	// silence runs only while the session waits for the agent, so a busy writer expires nobody.
@@ -149,6 +150,8 @@ func (s *session) serve() error {
 			}
 		case *heddlev1.ConnectRequest_Heartbeat:
 			s.outbox.wake()
+		case *heddlev1.ConnectRequest_LogAnswer:
+			s.questions.answer(m.LogAnswer)
 		case *heddlev1.ConnectRequest_Leave:
 			s.leave()
 			return nil

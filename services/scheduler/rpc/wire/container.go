@@ -40,6 +40,9 @@ func ContainerState(c *model.Container) heddlev1.ContainerState {
 // Converter converts many containers or events, and formats what a run of them
 // has in common only once. The zero value is ready.
 type Converter struct {
+	// Private includes what only an application's user may read.
+	Private bool
+
 	origin    *model.Origin
 	appID     string
 	resources map[string]string
@@ -48,7 +51,7 @@ type Converter struct {
 // Container converts a container that has not ended.
 func (v *Converter) Container(c *model.Container) *heddlev1.Container {
 	if v.origin != c.Origin {
-		*v = Converter{c.Origin, c.App.String(), quantities(c.Resources)}
+		*v = Converter{v.Private, c.Origin, c.App.String(), quantities(c.Resources)}
 	}
 	return &heddlev1.Container{
 		Id:            c.ID.String(),
@@ -58,6 +61,7 @@ func (v *Converter) Container(c *model.Container) *heddlev1.Container {
 		User:          c.User,
 		Request:       c.Request,
 		Task:          c.Task,
+		Attempt:       c.Attempt,
 		Node:          c.Node,
 		Resources:     v.resources,
 		State:         ContainerState(c),
@@ -74,10 +78,7 @@ func (v *Converter) Container(c *model.Container) *heddlev1.Container {
 func (v *Converter) Subject(e model.Event) *heddlev1.Container {
 	m := v.Container(e.Container)
 	if e.Type == model.EventRelease {
-		m.State, m.Outcome = heddlev1.ContainerState_CONTAINER_STATE_ENDED, outcomes[e.Outcome]
-		if e.Outcome == model.OutcomeRefused {
-			m.Outcome = heddlev1.Outcome_OUTCOME_FAILED
-		}
+		setEnd(m, e.At, e.Outcome, e.Status, v.Private)
 	}
 	return m
 }

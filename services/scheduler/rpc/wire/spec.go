@@ -3,16 +3,11 @@ package wire
 import (
 	"fmt"
 
-	"google.golang.org/protobuf/proto"
-
 	"github.com/heddle-sched/heddle/internal/resource"
 	heddlev1 "github.com/heddle-sched/heddle/proto/heddle/v1"
 	"github.com/heddle-sched/heddle/services/scheduler/core"
 	"github.com/heddle-sched/heddle/services/scheduler/model"
 )
-
-// maxPayloadBytes leaves room for fields that a newer client set, for a newer agent to read.
-const maxPayloadBytes = 1024
 
 // ParseSpec reads a submission. An error starts with the path of the field at fault.
 func ParseSpec(m *heddlev1.ApplicationSpec) (model.AppSpec, error) {
@@ -108,24 +103,13 @@ func parseRequest(m *heddlev1.Request) (model.Request, error) {
 			request.Selector[label] = allowed.GetValues()
 		}
 	}
-	if m.GetFake() != nil {
-		if request.Payload, err = proto.Marshal(m.GetFake()); err != nil {
-			return model.Request{}, fmt.Errorf("fake: %w", err)
-		}
-		if len(request.Payload) > maxPayloadBytes {
-			return model.Request{}, fmt.Errorf("fake: has more than %d bytes", maxPayloadBytes)
-		}
+	if _, claimed := request.Selector[model.ProgramsLabel]; claimed {
+		return model.Request{}, fmt.Errorf("node_selector: only the scheduler selects by %s", model.ProgramsLabel)
+	}
+	if request.Payload, err = parsePayload(m); err != nil {
+		return model.Request{}, err
 	}
 	return request, nil
-}
-
-// Fake reads a request's payload.
-func Fake(payload []byte) (*heddlev1.FakeContainer, error) {
-	fake := &heddlev1.FakeContainer{}
-	if err := proto.Unmarshal(payload, fake); err != nil {
-		return nil, fmt.Errorf("read the payload: %w", err)
-	}
-	return fake, nil
 }
 
 // Spec converts what a user asked for.
@@ -168,10 +152,11 @@ func request(r model.Request) *heddlev1.Request {
 		for label, values := range r.Selector {
 			m.NodeSelector[label] = &heddlev1.LabelValues{Values: values}
 		}
+		delete(m.NodeSelector, model.ProgramsLabel)
 	}
 	// A driver may keep a payload of its own kind, which the API does not show.
-	if fake, err := Fake(r.Payload); err == nil && len(r.Payload) > 0 {
-		m.Fake = fake
+	if work, err := work(r.Payload); err == nil {
+		copyWork(m, work)
 	}
 	return m
 }

@@ -27,7 +27,7 @@ func TestEveryFieldOfASpecComesBack(t *testing.T) {
 		master {name: "master" count: 1 resources {key: "cpu" value: "0.5"}}
 		requests {name: "map" count: 3 resources {key: "memory" value: "4Gi"} after {seconds: 2} gang: true pool: "gpu"
 			node_selector {key: "zone" value {values: ["a", "b"]}} prefer_nodes: "n1" prefer_racks: "r1"
-			time_limit {seconds: 7200} checkpoint {seconds: 1800} within: "rack"
+			time_limit {seconds: 7200} checkpoint {seconds: 1800} within: "rack" command: "c" env {key: "K" value: "v"} payload: "p" inputs: "/i" workdir: "/w"
 			fake {duration {} start_delay {seconds: 1} failure_rate: 0.25 seed: 9 yields: true}}`)
 	for _, m := range []proto.Message{sent, sent.GetRequests()[0]} {
 		fields := m.ProtoReflect().Descriptor().Fields()
