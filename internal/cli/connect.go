@@ -42,6 +42,7 @@ func withClient(cmd *cobra.Command, run func(cmd *cobra.Command, c *client.Clien
 func dial(cmd *cobra.Command, timeout time.Duration) (*client.Client, error) {
 	options := client.Options{Timeout: timeout, Log: slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil))}
 	options.Addresses, options.Credentials = schedulerFlags(cmd)
+	findUp(&options)
 	return client.New(options)
 }
 
@@ -55,7 +56,7 @@ func advise(err error) error {
 	case errors.Is(err, client.ErrUnavailable) && errors.Is(err, context.DeadlineExceeded):
 		return fmt.Errorf("%w\nThe scheduler may be busy: allow it longer with --timeout. A change that you asked for may still take effect", err)
 	case errors.Is(err, client.ErrUnavailable) && len(status.Convert(err).Details()) == 0: // a scheduler's own answer has details
-		return fmt.Errorf("%w\nStart a scheduler with 'heddle serve', or name yours with --scheduler or HEDDLE_SCHEDULER. One that has credentials needs --credentials", err)
+		return fmt.Errorf("%w\nStart a scheduler with 'heddle serve' or 'heddle up', or name yours with --scheduler or HEDDLE_SCHEDULER. One that has credentials needs --credentials", err)
 	case errors.Is(err, client.ErrUnauthenticated):
 		return fmt.Errorf("%w\nName your credentials file with --credentials or HEDDLE_CREDENTIALS", err)
 	case errors.Is(err, client.ErrExists):

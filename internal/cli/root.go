@@ -59,8 +59,8 @@ Exit status: 0 done, 1 failed, 2 bad usage or input.`,
 		SilenceErrors:     true,
 		SilenceUsage:      true,
 	}
-	addGroup(root, "Run a cluster:", newDemoCommand(), newServeCommand(), newAgentCommand())
-	addGroup(root, "Run work:", newSubmitCommand(), newExplainCommand(), newKillCommand())
+	addGroup(root, "Run a cluster:", newDemoCommand(), newUpCommand(), newServeCommand(), newAgentCommand())
+	addGroup(root, "Run work:", newSubmitCommand(), newExplainCommand(), newLogsCommand(), newKillCommand())
 	addGroup(root, "Look at a cluster:",
 		newStatusCommand(), newQueuesCommand(), newAppsCommand(), newContainersCommand(), newNodesCommand(), newEventsCommand(),
 		newHealthCommand(),

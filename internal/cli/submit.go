@@ -28,19 +28,21 @@ type submission struct {
 
 func newSubmitCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "submit",
+		Use:   "submit [flags] [-- PROGRAM [ARG...]]",
 		Short: "Submit an application, or a file of them",
 		Long: `Submit one application described by flags, or the apps: of a file written like a
 scenario. The whole file is checked against the scheduler first, and then each
-application is submitted at its time.`,
+application is submitted at its time. Tasks run the program that follows --, and
+without one are fake.`,
 		Example: `  heddle submit --name etl --count 8 --resources cpu=2,memory=4Gi --duration 30s --wait
   heddle submit --name train --queue root.ml --count 4 --gang --resources gpu=1 --dry-run
+  heddle submit --resources gpu=1 --wait -- python train.py
   heddle submit -f workload.yaml`,
-		Args: cobra.NoArgs,
 	}
 	cmd.Flags().SortFlags = false
 	file := cmd.Flags().StringP("file", "f", "", "`file` that holds apps:")
 	flags := addSpecFlags(cmd, "file")
+	cmd.Args = flags.takeProgram
 	wait := cmd.Flags().Bool("wait", false, "show progress until all have ended, and fail unless all finished")
 	dryRun := cmd.Flags().Bool("dry-run", false, "say what would start and what would be preempted, for each on its own, and change nothing")
 	cmd.MarkFlagsMutuallyExclusive("wait", "dry-run")

@@ -29,7 +29,7 @@ func addSpecFlags(cmd *cobra.Command, instead string) *specFlags {
 	flags.StringVar(&s.app.Queue, "queue", "", "the queue's `path` (default: as the placement rules say, or root.default)")
 	flags.Int32Var(&s.tasks.Count, "count", 1, "number of tasks")
 	flags.Var(resourcesFlag(&s.resources), "resources", "what each task needs, such as cpu=2,memory=4Gi")
-	flags.Var(durationFlag(&s.fake.Duration), "duration", "how long each task runs (default: until it is stopped)")
+	flags.Var(durationFlag(&s.fake.Duration), "duration", "how long each fake task runs (default: until it is stopped)")
 	flags.StringVar(&s.app.User, "user", "", "the owner's `name`; with credentials, only an operator may name another (default: yours, or nobody)")
 	flags.StringSliceVar(&s.app.Groups, "group", nil, "the owner's `groups`; with credentials, only an operator may choose them")
 	flags.Var(parsed{"int", s.setPriority}, "priority", "higher goes first (default: the queue's)")
@@ -43,6 +43,7 @@ func addSpecFlags(cmd *cobra.Command, instead string) *specFlags {
 	flags.Var(durationFlag(&s.app.Lifetime), "lifetime", "end the application this long after submission")
 	flags.Float64Var(&s.fake.FailureRate, "failure-rate", 0, "the chance, from 0 to 1, that an attempt at a task fails")
 	flags.BoolVar(&s.fake.Yields, "yields", false, "tasks exit as soon as they are warned")
+	s.addProgramFlags(flags)
 	flags.VisitAll(func(flag *pflag.Flag) {
 		cmd.Flags().AddFlag(flag)
 		cmd.MarkFlagsMutuallyExclusive(instead, flag.Name)
@@ -70,6 +71,9 @@ func (s *specFlags) spec() (*heddlev1.ApplicationSpec, error) {
 	}
 	if s.tasks.Within != "" && !s.tasks.Gang {
 		return nil, errors.New("--within keeps a gang together: add --gang")
+	}
+	if err := s.completeProgram(); err != nil {
+		return nil, err
 	}
 	s.tasks.Resources, s.tasks.Fake = s.resources.Strings(), &s.fake
 	s.app.Requests = []*heddlev1.Request{&s.tasks}

@@ -21,6 +21,7 @@ import (
 const (
 	// maxWatches keeps a large file from using up the scheduler's watchers.
 	maxWatches       = 100
+	maxExplained     = 10
 	progressInterval = 500 * time.Millisecond
 	progressWidth    = 20
 	clearLine        = "\r\x1b[K"
@@ -50,7 +51,29 @@ func waitForAll(cmd *cobra.Command, c *client.Client, out output, apps []*heddle
 		return err
 	}
 	err := show(cmd.OutOrStdout(), out, "apps", report.All(apps, report.AppOf), report.AppTable)
+	explainEnds(cmd, c, apps)
 	return errors.Join(append(report.All(apps, client.Result), err)...)
+}
+
+// explainEnds shows why the first applications that failed did so, and where a lone one has left its files.
+func explainEnds(cmd *cobra.Command, c *client.Client, apps []*heddlev1.Application) {
+	asked := 0
+	for _, app := range apps {
+		failed := app.State == heddlev1.ApplicationState_APPLICATION_STATE_FAILED
+		if !failed && len(apps) > 1 || asked == maxExplained {
+			continue
+		}
+		asked++
+		reply, err := c.AppByID(app.Id).Explain(cmd.Context())
+		if err != nil {
+			continue // the result stands
+		}
+		if e := report.ExplanationOf(reply); failed {
+			report.LastFailure(cmd.ErrOrStderr(), e)
+		} else if last := len(e.Attempts) - 1; last >= 0 && e.Attempts[last].Outcome == "finished" && e.Attempts[last].Message != "" {
+			terminal.Say(cmd.ErrOrStderr(), "%s.", e.Attempts[last].String())
+		}
+	}
 }
 
 // progress is one line that sums up some applications. A terminal has it

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"fmt"
 	"io"
 	"time"
 
@@ -14,6 +15,9 @@ type Explanation struct {
 	Waits  []Wait   `json:"waits"`
 	Losses []Loss   `json:"losses"`
 	Lines  []string `json:"lines"`
+	// Attempts are the latest that have ended, and LastOutput the end of what the latest that failed wrote.
+	Attempts   []Attempt `json:"attempts"`
+	LastOutput string    `json:"lastOutput,omitempty"`
 }
 
 // Wait explains one request that has waiting containers.
@@ -53,7 +57,8 @@ func ExplanationOf(e *heddlev1.Explanation) Explanation {
 				l.Warning.GetForApplication(), heddlev1.Word(l.Warning.GetReason()),
 			}
 		}),
-		Lines: append([]string{}, e.Lines...),
+		Lines:    append([]string{}, e.Lines...),
+		Attempts: All(e.Attempts, AttemptOf), LastOutput: e.LastOutput,
 	}
 }
 
@@ -67,5 +72,10 @@ func Explain(w io.Writer, e Explanation) {
 	}
 	if len(e.Lines) == 0 {
 		terminal.Say(w, "Nothing is waiting, and nothing has been preempted.")
+	}
+	if len(e.Attempts) > 0 {
+		fmt.Fprintln(w, "\nThe latest attempts:")
+		AttemptTable(w, e.Attempts)
+		LastFailure(w, e)
 	}
 }

@@ -26,6 +26,7 @@ from ._errors import (
 )
 from ._framework import Framework
 from ._ledger import Update
+from ._logs import Output
 from ._messages import application, ended, request, word
 
 __all__ = [
@@ -44,6 +45,7 @@ __all__ = [
     "HeddleError",
     "InvalidError",
     "NotFoundError",
+    "Output",
     "UnauthenticatedError",
     "UnavailableError",
     "Update",

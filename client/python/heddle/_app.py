@@ -8,6 +8,7 @@ from . import v1
 from ._connection import Connection
 from ._errors import ApplicationFailedError, ApplicationKilledError, DeniedError, UnavailableError
 from ._framework import Framework
+from ._logs import LogReader, Output
 from ._messages import ended
 
 
@@ -78,6 +79,18 @@ class App:
         with closing(self._watch(True, timeout)) as messages:
             for message in messages:
                 yield message.application
+
+    def logs(
+        self, *, request: str = "", task: int | None = None, follow: bool = False
+    ) -> Generator[Output, None, None]:
+        """Yield what the tasks wrote, the oldest attempt first; with `follow`, until the end.
+
+        If some node does not answer, it yields the rest and then raises ConflictError.
+        """
+        listing = v1.ListLogsRequest(id=self._pin(), request=request)
+        if task is not None:
+            listing.task.value = task
+        return LogReader(self._connection, listing).run(follow)
 
     def framework(self) -> Framework:
         """Take charge of an application that was submitted as open."""

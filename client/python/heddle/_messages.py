@@ -38,6 +38,11 @@ def request(
     node_selector: Mapping[str, Texts] | None = None,
     prefer_nodes: Texts = (),
     prefer_racks: Texts = (),
+    command: Iterable[str] = (),
+    env: Mapping[str, str] | None = None,
+    payload: bytes = b"",
+    inputs: Texts = (),
+    workdir: str = "",
     duration: Span | None = None,
     start_delay: Span | None = None,
     failure_rate: float = 0,
@@ -46,9 +51,12 @@ def request(
 ) -> v1.Request:
     """Describe `count` equal containers, each with resources such as {"cpu": 2, "memory": "4Gi"}.
 
-    The arguments from `duration` on say how the simulated containers behave. With no
-    duration they run until they are stopped.
+    With a `command` or a `payload` they run on nodes that run programs. Otherwise they are
+    fake, and behave as the arguments from `duration` on say. With no duration they run until
+    they are stopped.
     """
+    if isinstance(command, str):
+        raise InvalidError('a command is a list of arguments, such as ["python", "train.py"]')
     fake = v1.FakeContainer(
         duration=to_duration(duration),
         start_delay=to_duration(start_delay),
@@ -72,6 +80,11 @@ def request(
         },
         prefer_nodes=texts(prefer_nodes),
         prefer_racks=texts(prefer_racks),
+        command=command,
+        env=env,
+        payload=payload,
+        inputs=texts(inputs),
+        workdir=workdir,
         fake=fake if fake.ListFields() else None,
     )
 
