@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/heddle-sched/heddle/internal/plural"
 	"github.com/heddle-sched/heddle/internal/report"
 	"github.com/heddle-sched/heddle/services/scheduler/config/configfile"
 	"github.com/heddle-sched/heddle/services/simulator/page"
@@ -44,15 +45,15 @@ own. The scenario's expectations are not checked.`,
 		if err != nil {
 			return err
 		}
-		if err := flags.checkOutputs(slices.Concat(*configs, *yarnSites), ""); err != nil {
+		if err := flags.checkOutputs(slices.Concat(*configs, *yarnSites), "", ""); err != nil {
 			return err
 		}
-		reports := make([]*results.Report, len(scenarios))
-		for i, s := range scenarios {
-			s.Expect = nil
-			if reports[i], err = flags.run(cmd, s, nil); err != nil {
-				return fmt.Errorf("under %s: %w", names[i], err)
-			}
+		progress := newRunProgress(cmd.ErrOrStderr())
+		watch := progress.watch("Under "+plural.Of(len(names), "configuration"), scenarios)
+		reports, err := results.RunAll(cmd.Context(), names, scenarios, results.Options{History: flags.report != ""}, watch)
+		progress.clear()
+		if err != nil {
+			return err
 		}
 		c := results.Compare(names, reports)
 		return flags.show(cmd, c, func(w io.Writer) error { return page.Comparison(w, flags.title(""), c) })
@@ -78,10 +79,14 @@ func variantsOf(workload *setup.Workload, scenarioPath string, configs, yarnSite
 		if slices.Contains(imported, path) && len(yarnSites) > 0 {
 			site, yarnSites = yarnSites[0], append(yarnSites[1:len(yarnSites):len(yarnSites)], yarnSites[0])
 		}
-		var err error
-		if scenarios[i], err = underConfig(workload, path, site); err != nil {
+		under, err := configFlags{path, site}.load()
+		if err != nil {
 			return nil, nil, err
 		}
+		if scenarios[i], err = under(workload); err != nil {
+			return nil, nil, err
+		}
+		scenarios[i].Expect = nil
 	}
 	return shortNames(report.All(configs, func(path string) string { return cmp.Or(path, scenarioPath) })), scenarios, nil
 }

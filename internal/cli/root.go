@@ -69,7 +69,7 @@ Exit status: 0 done, 1 failed, 2 bad usage or input.`,
 		newConfigCommand(), newPreemptCommand(), newDrainCommand(), newUndrainCommand(),
 		newCredentialsCommand(), newBackupCommand(), newRestoreCommand(),
 	)
-	addGroup(root, "Try a change first:", newSimulateCommand(), newCompareCommand())
+	addGroup(root, "Try a change first:", newSimulateCommand(), newCompareCommand(), newSizeCommand())
 	root.AddCommand(newVersionCommand())
 	return root
 }

@@ -32,42 +32,44 @@ The exit status is 1 if an expectation of the scenario is not met.`,
 		Args: takes(0, 1),
 	}
 	flags := addSimulationFlags(cmd)
-	configPath := cmd.Flags().String("config", "", "configuration `file` to use in place of the scenario's: YAML, or either YARN XML")
-	yarnSite := cmd.Flags().String("yarn-site", "", "yarn-site.xml `file` that goes with --config")
+	files := addConfigFlags(cmd)
 	events := cmd.Flags().String("events", "", "write every event to this `file`, as JSON Lines")
 	explain := cmd.Flags().StringSlice("explain", nil, "also say why this `application` waits at the end, and what it lost")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		defer collectLess()()
-		if *yarnSite != "" && *configPath == "" {
-			return errSiteWithoutConfig
+		under, err := files.load()
+		if err != nil {
+			return err
 		}
 		workload, err := flags.load(cmd, args)
 		if err != nil {
 			return err
 		}
-		s, err := underConfig(workload, *configPath, *yarnSite)
+		s, err := under(workload)
 		if err != nil {
 			return err
 		}
 		if err := checkExplained(s, *explain); err != nil {
 			return err
 		}
-		if err := flags.checkOutputs([]string{*configPath, *yarnSite}, *events); err != nil {
+		if err := flags.checkOutputs(files.paths(), "--events", *events); err != nil {
 			return err
 		}
 		var r *results.Report
 		err = writeResultFile(*events, func(log io.Writer) (err error) {
-			var observers []simulator.Observer
+			progress := newRunProgress(cmd.ErrOrStderr())
+			defer progress.clear()
+			observers := []simulator.Observer{progress.watch("", []*scenario.Scenario{s})}
 			if log != nil {
 				observers = append(observers, results.EventLog(log))
 			}
-			r, err = flags.run(cmd, s, *explain, observers...)
+			r, err = results.Run(cmd.Context(), s, results.Options{History: flags.report != "", Explain: *explain}, observers...)
 			return err
 		})
 		if err != nil {
 			return err
 		}
-		if err := flags.show(cmd, r, func(w io.Writer) error { return page.Simulation(w, flags.title(*configPath), r) }); err != nil {
+		if err := flags.show(cmd, r, func(w io.Writer) error { return page.Simulation(w, flags.title(files.config), r) }); err != nil {
 			return err
 		}
 		if len(r.Unmet) > 0 {

@@ -14,13 +14,11 @@ import (
 
 	"github.com/heddle-sched/heddle/internal/report"
 	"github.com/heddle-sched/heddle/services/scheduler/config/configfile"
-	"github.com/heddle-sched/heddle/services/simulator"
-	"github.com/heddle-sched/heddle/services/simulator/results"
 	"github.com/heddle-sched/heddle/services/simulator/scenario"
 	"github.com/heddle-sched/heddle/services/simulator/setup"
 )
 
-// simulationFlags are what simulate and compare have in common.
+// simulationFlags are what simulate, compare and size have in common.
 type simulationFlags struct {
 	setup.Options
 	queueBy *choice
@@ -56,31 +54,46 @@ func (f *simulationFlags) load(cmd *cobra.Command, args []string) (*setup.Worklo
 	return workload, badInput(err)
 }
 
-// underConfig returns the workload under a configuration file or, with no path, under its own.
-func underConfig(workload *setup.Workload, path, yarnSite string) (*scenario.Scenario, error) {
-	file := &configfile.File{}
-	if path != "" {
+// configFlags name one configuration to simulate under.
+type configFlags struct{ config, yarnSite string }
+
+func addConfigFlags(cmd *cobra.Command) *configFlags {
+	f := &configFlags{}
+	cmd.Flags().StringVar(&f.config, "config", "", "configuration `file` to use in place of the scenario's: YAML, or either YARN XML")
+	cmd.Flags().StringVar(&f.yarnSite, "yarn-site", "", "yarn-site.xml `file` that goes with --config")
+	return f
+}
+
+func (f configFlags) paths() []string { return []string{f.config, f.yarnSite} }
+
+// load returns a function that puts a workload under the configuration or, if none is named, under its own.
+func (f configFlags) load() (func(*setup.Workload) (*scenario.Scenario, error), error) {
+	file, summary := &configfile.File{}, ""
+	if f.config != "" {
 		var err error
-		if file, err = configfile.Load(path, yarnSite); err != nil {
+		if file, err = configfile.Load(f.config, f.yarnSite); err != nil {
 			return nil, badInput(err)
 		}
+		summary = file.Summary()
+	} else if f.yarnSite != "" {
+		return nil, errSiteWithoutConfig
 	}
-	s, err := workload.Under(file.Config)
-	if err != nil {
-		return nil, badInput(err)
-	}
-	if path != "" && file.Summary() != "" {
-		s.Notes = append(s.Notes, file.Summary())
-	}
-	return s, nil
+	return func(workload *setup.Workload) (*scenario.Scenario, error) {
+		s, err := workload.Under(file.Config)
+		if err == nil && summary != "" {
+			s.Notes = append(s.Notes, summary)
+		}
+		return s, badInput(err)
+	}, nil
 }
 
 // checkOutputs refuses to write over an input or another output, or where there is no directory.
-func (f *simulationFlags) checkOutputs(configs []string, events string) error {
-	if events != "" && filepath.Clean(events) == filepath.Clean(f.report) {
-		return badInputf("--events and --report name the same file")
+// The outputs are the report, and the file of one other flag.
+func (f *simulationFlags) checkOutputs(configs []string, flag, file string) error {
+	if file != "" && filepath.Clean(file) == filepath.Clean(f.report) {
+		return badInputf("%s and --report name the same file", flag)
 	}
-	for _, output := range []string{f.report, events} {
+	for _, output := range []string{f.report, file} {
 		if _, err := os.Stat(filepath.Dir(output)); err != nil {
 			return badInputf("cannot write %s: %w", output, err)
 		}
@@ -95,12 +108,6 @@ func (f *simulationFlags) checkOutputs(configs []string, events string) error {
 		}
 	}
 	return nil
-}
-
-func (f *simulationFlags) run(cmd *cobra.Command, s *scenario.Scenario, explain []string, observers ...simulator.Observer) (*results.Report, error) {
-	progress := newRunProgress(cmd.ErrOrStderr(), s.Len())
-	defer progress.clear()
-	return results.Run(cmd.Context(), s, results.Options{History: f.report != "", Explain: explain}, append(observers, progress.observe)...)
 }
 
 // show prints a result, and writes its page if one was asked for.

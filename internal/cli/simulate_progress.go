@@ -3,6 +3,7 @@ package cli
 import (
 	"fmt"
 	"io"
+	"sync"
 	"time"
 
 	"github.com/heddle-sched/heddle/internal/plural"
@@ -10,48 +11,66 @@ import (
 	"github.com/heddle-sched/heddle/services/scheduler/model"
 	"github.com/heddle-sched/heddle/services/simulator"
 	"github.com/heddle-sched/heddle/services/simulator/results"
+	"github.com/heddle-sched/heddle/services/simulator/scenario"
 )
 
-// A run shows its progress once it has taken this long, and then this often in a log.
+// A command shows its progress once it has taken this long, and then this often in a log.
 const (
 	quietRun       = 2 * time.Second
 	runLogInterval = 5 * time.Second
 )
 
-// runProgress is a line on how far a simulation has got, which a terminal has redrawn.
+// runProgress is a line on how far some simulations have got, which a terminal has redrawn.
 type runProgress struct {
-	w                   io.Writer
-	due                 time.Time
-	apps, ended, starts int
-	drawn               bool
+	mu    sync.Mutex
+	w     io.Writer
+	due   time.Time
+	drawn bool
 }
 
-func newRunProgress(w io.Writer, apps int) *runProgress {
-	return &runProgress{w: w, due: time.Now().Add(quietRun), apps: apps}
+func newRunProgress(w io.Writer) *runProgress {
+	return &runProgress{w: w, due: time.Now().Add(quietRun)}
 }
 
-func (p *runProgress) observe(step simulator.Step) error {
-	for _, e := range step.Events {
-		if e.Type == model.EventAllocate {
-			p.starts++
-		} else if e.Type == model.EventApp && e.App.State.Ended() {
-			p.ended++
-		}
+// watch returns an observer for runs that go side by side. The line begins with what, or else with the virtual time.
+func (p *runProgress) watch(what string, runs []*scenario.Scenario) simulator.Observer {
+	var apps, ended, starts int
+	for _, s := range runs {
+		apps += s.Len()
 	}
-	now := time.Now()
-	if now.Before(p.due) {
+	return func(step simulator.Step) error {
+		if len(step.Events) == 0 {
+			return nil
+		}
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		for _, e := range step.Events {
+			if e.Type == model.EventAllocate {
+				starts++
+			} else if e.Type == model.EventApp && e.App.State.Ended() {
+				ended++
+			}
+		}
+		if time.Until(p.due) > 0 {
+			return nil
+		}
+		lead := what
+		if lead == "" {
+			lead = "At " + results.Duration(step.Now.Seconds()) + " of virtual time"
+		}
+		p.show(fmt.Sprintf("%s: %s started, %s of %s ended.", lead, plural.Of(starts, "container"), results.Number(float64(ended)), plural.Of(apps, "application")))
 		return nil
 	}
-	line := fmt.Sprintf("At %s of virtual time: %s started, %s of %s ended.", results.Duration(step.Now.Seconds()),
-		plural.Of(p.starts, "container"), results.Number(float64(p.ended)), plural.Of(p.apps, "application"))
+}
+
+func (p *runProgress) show(line string) {
 	if p.drawn = terminal.Is(p.w); p.drawn {
 		fmt.Fprint(p.w, clearLine, line)
-		p.due = now.Add(progressInterval)
+		p.due = time.Now().Add(progressInterval)
 	} else {
 		fmt.Fprintln(p.w, line)
-		p.due = now.Add(runLogInterval)
+		p.due = time.Now().Add(runLogInterval)
 	}
-	return nil
 }
 
 func (p *runProgress) clear() {

@@ -12,7 +12,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/heddle-sched/heddle/services/scheduler/model"
 	"github.com/heddle-sched/heddle/services/simulator"
+	"github.com/heddle-sched/heddle/services/simulator/scenario"
 )
 
 // amongScenarios moves to a scratch directory that has a copy of the example scenarios, and these files.
@@ -36,7 +38,7 @@ func TestSimulatorManual(t *testing.T) {
 	for _, command := range append(commands, "heddle simulate shown.yaml") {
 		status, stdout, stderr := runLine(t, strings.TrimPrefix(command, "heddle "))
 		assert.Equal(t, exitDone, status, "%s: %s", command, stderr)
-		assert.Contains(t, stdout, "of virtual time", command)
+		assert.Regexp(t, "of virtual time|the workload needs", stdout, command)
 		assert.NotContains(t, stdout, "rejected", command)
 	}
 	assert.FileExists(t, "week.html")
@@ -83,18 +85,23 @@ func TestBadSimulationsChangeNothing(t *testing.T) {
 	const good = "nodes: [{name: n, resources: {cpu: 1}}]\napps: [{name: train, requests: [{resources: {cpu: 1}}]}]\n"
 	amongScenarios(t, map[string]string{"s.yaml": good, "bare.yaml": "apps: []", "c.yaml": "queues: [{name: a}]", "log": "kept"})
 	for line, want := range map[string]string{
-		"simulate":                                     "name a scenario, or a trace",
-		"simulate missing.yaml --events log":           "missing.yaml",
-		"simulate bare.yaml --events log":              "has no nodes",
-		"simulate s.yaml --events s.yaml":              "is an input",
-		"simulate s.yaml --events log --report ./log":  "the same file",
-		"simulate s.yaml --events log --report no/r":   "cannot write no/r",
-		"simulate s.yaml --events log --report .":      "is a directory",
-		"simulate s.yaml --events log --explain trian": "did you mean train?",
-		"simulate s.yaml --scale-load NaN":             "above 0",
-		"simulate s.yaml --yarn-site site.xml":         "--config",
-		"simulate --trace s.yaml":                      "this is not a trace",
-		"compare s.yaml --config c.yaml":               "from 2 to 8 times",
+		"simulate":                                      "name a scenario, or a trace",
+		"simulate missing.yaml --events log":            "missing.yaml",
+		"simulate bare.yaml --events log":               "has no nodes",
+		"simulate s.yaml --events s.yaml":               "is an input",
+		"simulate s.yaml --events log --report ./log":   "the same file",
+		"simulate s.yaml --events log --report no/r":    "cannot write no/r",
+		"simulate s.yaml --events log --report .":       "is a directory",
+		"simulate s.yaml --events log --explain trian":  "did you mean train?",
+		"simulate s.yaml --scale-load NaN":              "above 0",
+		"simulate s.yaml --yarn-site site.xml":          "--config",
+		"simulate --trace s.yaml":                       "this is not a trace",
+		"simulate s.yaml --columns cpu=x":               "add --trace",
+		"size s.yaml":                                   "wait-p95",
+		"size s.yaml --wait-p95 1m --queue defualt":     "did you mean root.default?",
+		"size s.yaml --wait-p95 1m --config c.yaml":     "the first was rejected",
+		"size s.yaml --wait-p95 1m --guarantees s.yaml": "is an input",
+		"compare s.yaml --config c.yaml":                "from 2 to 8 times",
 
 		"compare s.yaml --config c.yaml --config c.yaml --yarn-site site.xml": "there are 0",
 		"compare s.yaml --config c.yaml --config c.yaml --report c.yaml":      "is an input",
@@ -113,10 +120,31 @@ func TestBadSimulationsChangeNothing(t *testing.T) {
 
 func TestALongRunShowsProgress(t *testing.T) {
 	var log strings.Builder
-	progress := &runProgress{w: &log, due: time.Now().Add(time.Hour), apps: 7}
-	require.NoError(t, progress.observe(simulator.Step{}))
+	progress := &runProgress{w: &log, due: time.Now().Add(time.Hour)}
+	runs := []*scenario.Scenario{{Apps: make([]scenario.App, 7)}}
+	step := simulator.Step{Now: time.Hour, Events: []model.Event{{Type: model.EventAllocate}}}
+	alone, together := progress.watch("", runs), progress.watch("With 2 nodes and 4 nodes", append(runs, runs...))
+	require.NoError(t, alone(step))
 	assert.Empty(t, log.String())
-	progress.due = time.Time{}
-	require.NoError(t, progress.observe(simulator.Step{Now: time.Hour}))
-	assert.Equal(t, "At 1h of virtual time: 0 containers started, 0 of 7 applications ended.\n", log.String())
+	for _, observe := range []simulator.Observer{alone, together} {
+		progress.due = time.Time{}
+		require.NoError(t, observe(step))
+	}
+	assert.Equal(t, "At 1h of virtual time: 2 containers started, 0 of 7 applications ended.\n"+
+		"With 2 nodes and 4 nodes: 1 container started, 0 of 14 applications ended.\n", log.String())
+}
+
+func TestSizeAsJSON(t *testing.T) {
+	const load = "nodes: [{name: n, resources: {cpu: 2}}]\napps: [{name: a, count: 9, requests: [{resources: {cpu: 1}, duration: 1h}]}]\n"
+	amongScenarios(t, map[string]string{"s.yaml": load, "capped.yaml": "queues: [{name: default, max: {cpu: 4}}]"})
+	for flags, want := range map[string][]any{
+		"--queue default":      {exitDone, 5.0, nil},
+		"--config capped.yaml": {exitFailed, nil, "queue-max"},
+	} {
+		status, stdout, stderr := runLine(t, "size s.yaml --wait-p95 1m -o json --report page "+flags)
+		var result map[string]any
+		require.NoError(t, json.Unmarshal([]byte(stdout), &result), stderr)
+		assert.Contains(t, result, "nodes")
+		assert.Equal(t, want, []any{status, result["nodes"], result["cause"]})
+	}
 }

@@ -75,8 +75,13 @@ func (p *plotter) lines(legend []legendEntry, series [][]float64, y axis) charts
 // draw adds a plot to a row.
 func (p *plotter) draw(row *plotRow, caption string, height int, paint func(*charts.Painter) error) {
 	painter := charts.NewPainter(charts.PainterOptions{OutputFormat: charts.ChartOutputSVG, Width: pageWidth / row.Columns, Height: height})
-	paintErr := paint(painter)
+	p.err = errors.Join(p.err, paint(painter))
+	p.keep(row, caption, painter)
+}
+
+// keep adds what has been painted to a row.
+func (p *plotter) keep(row *plotRow, caption string, painter *charts.Painter) {
 	svg, err := painter.Bytes()
-	p.err = errors.Join(p.err, paintErr, err)
+	p.err = errors.Join(p.err, err)
 	row.Plots = append(row.Plots, plot{caption, template.HTML(svg)}) // the library escapes the text that it draws
 }

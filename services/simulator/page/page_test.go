@@ -12,6 +12,7 @@ import (
 
 	"github.com/heddle-sched/heddle/services/simulator/results"
 	"github.com/heddle-sched/heddle/services/simulator/scenario"
+	"github.com/heddle-sched/heddle/services/simulator/sizing"
 )
 
 const markup = `<img src=x>&"`
@@ -97,6 +98,20 @@ until: 8m`)
 	assert.Equal(t, []float64{32 * gi, 48 * gi}, ends(of("root.capped", "memory").guarantee))
 	assert.Nil(t, of("root.free", "memory").max)
 	assert.Nil(t, of("root.capped", "cpu").guarantee)
+}
+
+func TestThePlotOfWaitAgainstSize(t *testing.T) {
+	r := &sizing.Result{Nodes: new(47), WaitP95: 60, Summary: run(t, contest).Summary, Queues: []string{markup}, Trials: []sizing.Trial{
+		{Nodes: 13, Problem: "too small for 1 job"},
+		{Nodes: 46, Figures: &sizing.Figures{WaitP95: 450}},
+		{Nodes: 47, Met: true, Figures: &sizing.Figures{WaitP95: 42}},
+	}}
+	var page strings.Builder
+	require.NoError(t, Size(&page, markup, r))
+	plots, drawn := inspect(t, page.String())
+	assert.Equal(t, 1, plots)
+	assert.Subset(t, strings.Fields(drawn), []string{"46", "47", "7.5m", "42s"})
+	assert.NotContains(t, strings.Fields(drawn), "13")
 }
 
 func TestRunsInWhichLittleHappens(t *testing.T) {

@@ -17,7 +17,7 @@ func (c *Comparison) Print(w io.Writer) {
 	for _, run := range c.Runs {
 		fmt.Fprintf(w, "%s: %s\n", terminal.Line(run.Config), run.Report.Headline())
 	}
-	printNotes(w, c.Notes())
+	PrintNotes(w, c.Notes())
 	fmt.Fprintln(w)
 	for _, finding := range c.Findings() {
 		fmt.Fprintln(w, terminal.Line(finding))
@@ -112,7 +112,7 @@ func Leaves(queues []Tenant) []Tenant {
 }
 
 // QueueTable has a row for each figure of a queue that differs, and a column for each configuration.
-func (c *Comparison) QueueTable(limit int) Table { return c.table("QUEUE", c.Queues()).cut(limit) }
+func (c *Comparison) QueueTable(limit int) Table { return c.table("QUEUE", c.Queues()).Cut(limit) }
 
 // UserTable is QueueTable for users, if there are several. Those whose mean wait moves furthest come first.
 func (c *Comparison) UserTable(limit int) Table {
@@ -127,7 +127,7 @@ func (c *Comparison) UserTable(limit int) Table {
 		return shift
 	}
 	slices.SortStableFunc(users, func(a, b Tenant) int { return cmp.Compare(furthest(b), furthest(a)) })
-	return c.table("USER", users).cut(limit)
+	return c.table("USER", users).Cut(limit)
 }
 
 func (c *Comparison) table(kind string, tenants []Tenant) Table {

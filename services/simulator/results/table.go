@@ -34,8 +34,8 @@ func (t Table) Print(w io.Writer, title string) {
 	}
 }
 
-// cut keeps the first rows.
-func (t Table) cut(limit int) Table {
+// Cut keeps the first rows.
+func (t Table) Cut(limit int) Table {
 	if len(t.Rows) > limit {
 		t.Footer = fmt.Sprintf("The JSON output has %s.", plural.Of(len(t.Rows)-limit, "more row"))
 		t.Rows = t.Rows[:limit]
@@ -45,7 +45,7 @@ func (t Table) cut(limit int) Table {
 
 // QueueTable has the figures of the queues that had applications.
 func (s Summary) QueueTable(limit int) Table {
-	return s.table("QUEUE", s.usedQueues()).cut(limit)
+	return s.table("QUEUE", s.usedQueues()).Cut(limit)
 }
 
 func (s Summary) usedQueues() []Figures {
@@ -61,7 +61,7 @@ func (s Summary) RecordedTable(limit int) Table {
 			t.Rows = append(t.Rows, append([]string{f.Name}, report.All(waits, Duration)...))
 		}
 	}
-	return t.cut(limit)
+	return t.Cut(limit)
 }
 
 // DemandTable has each queue's demand for each resource that was asked for.
@@ -80,12 +80,12 @@ func (s Summary) DemandTable(limit int) Table {
 			t.Rows = append(t.Rows, row)
 		}
 	}
-	return t.cut(limit)
+	return t.Cut(limit)
 }
 
 // UserTable has the users' figures, those who waited longest first.
 func (s Summary) UserTable(limit int) Table {
-	return s.table("USER", slices.SortedStableFunc(slices.Values(s.Users), longestWait)).cut(limit)
+	return s.table("USER", slices.SortedStableFunc(slices.Values(s.Users), longestWait)).Cut(limit)
 }
 
 // longestWait orders queues or users by how long they waited, the longest first.
@@ -114,7 +114,7 @@ func (s Summary) TransferTable(limit int) Table {
 		Rows: report.All(s.Transfers, func(t Transfer) []string {
 			return []string{t.From, cmp.Or(t.To, "-"), t.Reason, Number(float64(t.Containers))}
 		}),
-	}.cut(limit)
+	}.Cut(limit)
 }
 
 // MishapTable has a row for each reason why applications were rejected, failed or killed.
@@ -132,5 +132,5 @@ func (r *Report) MishapTable(limit int) Table {
 	t.Rows = report.All(firsts, func(app report.App) []string {
 		return []string{app.State, Number(float64(counts[[2]string{app.State, app.Message}])), app.Name, app.Message}
 	})
-	return t.cut(limit)
+	return t.Cut(limit)
 }

@@ -57,7 +57,7 @@ func (r *Report) Print(w io.Writer) {
 	if lead := r.Lead(); lead != "" {
 		fmt.Fprintln(w, terminal.Line(lead))
 	}
-	printNotes(w, r.Notes)
+	PrintNotes(w, r.Notes)
 	r.Summary.QueueTable(maxRows).Print(w, "Over the whole run, by queue (waits are of whole applications)")
 	r.Summary.RecordedTable(maxRows).Print(w, "Waits in the trace, and here")
 	r.Summary.DemandTable(maxRows).Print(w, "Demand: held plus waiting")
@@ -102,7 +102,8 @@ func (r *Report) Verdict() string {
 	return fmt.Sprintf("Met %d of %s.", r.Expectations-len(r.Unmet), plural.Of(r.Expectations, "expectation"))
 }
 
-func printNotes(w io.Writer, notes []string) {
+// PrintNotes writes a line for each note.
+func PrintNotes(w io.Writer, notes []string) {
 	for _, note := range notes {
 		fmt.Fprintln(w, "Note:", terminal.Line(note))
 	}

@@ -4,6 +4,7 @@
 package scenario
 
 import (
+	"cmp"
 	"fmt"
 	"iter"
 	"time"
@@ -122,6 +123,17 @@ type Event struct {
 	FinishApp   string
 	Ask         *Ask
 	Preempt     *core.Preemption
+}
+
+// Node returns the node that the event names, if any.
+func (e Event) Node() string {
+	switch {
+	case e.DrainNode != nil:
+		return e.DrainNode.Name
+	case e.Preempt != nil:
+		return e.Preempt.Node
+	}
+	return cmp.Or(e.RemoveNode, e.UndrainNode)
 }
 
 // Drain takes a node out of the cluster and, with Evict, warns its containers.

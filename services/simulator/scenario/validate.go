@@ -1,7 +1,6 @@
 package scenario
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -47,14 +46,12 @@ func (s *Scenario) Validate() error {
 }
 
 func (e Event) checkNames(nodes, apps map[string]time.Duration) error {
-	node, named := cmp.Or(e.RemoveNode, e.UndrainNode), []string{e.KillApp, e.FinishApp}
+	node, named := e.Node(), []string{e.KillApp, e.FinishApp}
 	switch {
-	case e.DrainNode != nil:
-		node = e.DrainNode.Name
 	case e.Ask != nil:
 		named = []string{e.Ask.App}
 	case e.Preempt != nil:
-		node, named = e.Preempt.Node, []string{e.Preempt.App, e.Preempt.For}
+		named = []string{e.Preempt.App, e.Preempt.For}
 	}
 	if at, err := arrival(nodes, "node", node); err != nil {
 		return err

@@ -41,6 +41,8 @@ type Workload struct {
 	base   scenario.Scenario
 	trace  *trace.Trace
 	mapper *mapper
+	// origin says where the nodes came from, if the user gave none.
+	origin string
 }
 
 // Load reads the files.
@@ -103,7 +105,6 @@ func (w *Workload) notef(format string, args ...any) {
 }
 
 func (w *Workload) chooseNodes() (err error) {
-	origin := ""
 	switch {
 	case w.opts.Nodes != "":
 		var notes []string
@@ -113,7 +114,7 @@ func (w *Workload) chooseNodes() (err error) {
 		w.base.Notes = append(w.base.Notes, notes...)
 	case len(w.base.Nodes) > 0:
 	case w.trace != nil:
-		w.base.Nodes, origin = w.trace.Nodes, ", chosen from the trace (--nodes gives others)"
+		w.base.Nodes, w.origin = w.trace.Nodes, ", chosen from the trace (--nodes gives others)"
 	default:
 		return fmt.Errorf("%s has no nodes: list some under nodes, or name a file with --nodes", w.opts.Scenario)
 	}
@@ -121,9 +122,6 @@ func (w *Workload) chooseNodes() (err error) {
 		if w.base.Nodes, err = scenario.ScaleCluster(w.base.Nodes, w.opts.ScaleCluster); err != nil {
 			return fmt.Errorf("--scale-cluster: %w", err)
 		}
-	}
-	if w.trace != nil || w.opts.ScaleCluster != 1 {
-		w.notef("The cluster is %s%s.", describe(w.base.Nodes), origin)
 	}
 	return nil
 }
@@ -139,6 +137,25 @@ func describe(nodes []scenario.Node) string {
 	}), " and ")
 }
 
+// Nodes returns the number of nodes.
+func (w *Workload) Nodes() int { return len(w.base.Nodes) }
+
+// On returns the workload on another number of nodes, in the same mix. It has
+// no expectations, and no events that name a node which is no longer there.
+func (w *Workload) On(nodes int) (_ *Workload, err error) {
+	resized := *w
+	s := &resized.base
+	if s.Nodes, err = scenario.ScaleCluster(s.Nodes, float64(nodes)/float64(len(s.Nodes))); err != nil {
+		return nil, err
+	}
+	names := map[string]bool{"": true}
+	for _, node := range s.Nodes {
+		names[node.Name] = true
+	}
+	s.Expect, s.Events = nil, slices.DeleteFunc(slices.Clone(s.Events), func(e scenario.Event) bool { return !names[e.Node()] })
+	return &resized, nil
+}
+
 // HasConfig reports whether the scenario states a configuration of its own.
 func (w *Workload) HasConfig() bool { return w.base.Config != nil }
 
@@ -148,6 +165,9 @@ func (w *Workload) HasConfig() bool { return w.base.Config != nil }
 func (w *Workload) Under(cfg *config.Config) (*scenario.Scenario, error) {
 	s := w.base
 	s.Apps, s.Notes = slices.Clone(s.Apps), slices.Clone(s.Notes)
+	if w.trace != nil || w.opts.ScaleCluster != 1 {
+		s.Notes = slices.Insert(s.Notes, 0, fmt.Sprintf("The cluster is %s%s.", describe(s.Nodes), w.origin))
+	}
 	if cfg != nil {
 		s.Config = cfg
 	}

@@ -63,6 +63,8 @@ type layout struct {
 	// separator is 0 for a table of blanks, which may have a ruler under its header.
 	separator rune
 	ruler     string
+	// quoted is set if the header is.
+	quoted bool
 }
 
 var ruler = regexp.MustCompile(`^ *-+( +-+)+ *$`)
@@ -78,7 +80,7 @@ func findLayout(opening string, columns Columns) (layout, bool) {
 	}
 	marks := slices.Concat(submitNames, durationNames, []string{"cpumilli", "jobid", "jobidraw"}, report.All(slices.Collect(maps.Values(columns.mapped)), plain))
 	for i, line := range lines[:min(len(lines), maxTitleRows)] {
-		l := layout{Columns: columns, headerLine: i + 1, separator: separatorOf(line)}
+		l := layout{Columns: columns, headerLine: i + 1, separator: separatorOf(line), quoted: strings.HasPrefix(line, `"`)}
 		switch {
 		case i+1 < len(lines) && ruler.MatchString(lines[i+1]):
 			l.separator, l.ruler, l.titles = 0, lines[i+1], strings.Fields(line)

@@ -74,6 +74,7 @@ func TestSacct(t *testing.T) {
 	}
 	for _, form := range []string{
 		strings.ReplaceAll(text, "\n", "|\n"), strings.Replace(text, "train", `a|"b`, 1), fixed.String(),
+		`"` + strings.NewReplacer("|", `"|"`, "\n", "\"\n\"").Replace(strings.TrimSpace(text)) + `"`, strings.Replace(text, "AllocTRES", "Alloc TRES", 1),
 		strings.Replace(fixed.String(), " train", " "+strings.Repeat("long", 20), 1),
 	} {
 		assert.Equal(t, jobs(read), jobs(fitted(t, form)), form)
@@ -155,6 +156,8 @@ func TestMalformedExportsAreRefusedWithTheCause(t *testing.T) {
 		{change(csv, "512Mi", "512"), "", "--columns memoryMi=memory"},
 		{change(csv, "true", "perhaps"), "", "f:2: gang is"},
 		{change(csv, "ben", "b\x1bn"), "", "f:3: user: has a control character"},
+		{"submit,duration,cpu\n45717.333333333,60,1", "", "f:2: the time of submission, 45717.333333333, looks like a spreadsheet's count of days"},
+		{"submit;duration;cpu\n0;5.400;1", "", "f:2: duration is 5.400, whose point may part the thousands"},
 		{csv, "cpu=cpus_used", "--columns: there is no column cpus_used"},
 		{csv, "durration=start", "did you mean duration?"},
 		{"1,2,3", "submit,duration,cpu,gpu", "f:1: --columns names 4 columns, and this row has 3"},

@@ -56,7 +56,7 @@ func (t *Trace) readJobList(src *source, l layout) error {
 		}
 		return t.add(r.at.Line, job, Owner{r.text(list.user), r.text(list.group), r.text(list.queue), r.text(list.qos)})
 	})
-	if err = cmp.Or(err, t.startAtZero()); err == nil {
+	if err = cmp.Or(err, t.refuseSerialDates(), t.startAtZero()); err == nil {
 		t.nodesForPeak(nil)
 	}
 	return err

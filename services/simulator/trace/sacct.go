@@ -16,12 +16,12 @@ const sacctCommand = "sacct -aXP -S now-30days -o JobID,User,Account,Partition,Q
 
 var (
 	// sacctTitles are those that no other table has.
-	sacctTitles = strings.Fields("jobidraw alloctres reqtres alloccpus reqcpus elapsedraw timelimitraw nnodes allocnodes reqnodes reqmem")
+	sacctTitles = strings.Fields("jobidraw alloccpus reqcpus elapsedraw timelimitraw nnodes allocnodes reqnodes reqmem")
 	unfinished  = []string{"PENDING", "RUNNING", "SUSPENDED"}
 )
 
 func (l layout) isSacct() bool {
-	return l.ruler != "" || slices.ContainsFunc(l.titles, func(title string) bool {
+	return l.ruler != "" || l.has("AllocTRES") || l.has("ReqTRES") || slices.ContainsFunc(l.titles, func(title string) bool {
 		return slices.Contains(sacctTitles, strings.ToLower(title)) || strings.EqualFold(title, "NCPUS") && (l.has("JobID") || l.has("Elapsed"))
 	})
 }
@@ -78,7 +78,7 @@ func (t *Trace) readSacct(src *source, l layout) error {
 		}
 		return t.add(r.at.Line, job, Owner{r.text(s.user), r.text(s.account), r.text(s.partition), r.text(s.qos)})
 	})
-	if err = cmp.Or(err, t.startAtZero()); err != nil {
+	if err = cmp.Or(err, t.refuseSerialDates(), t.startAtZero()); err != nil {
 		return err
 	}
 	t.notef("Each job is a gang with an equal task for each of its nodes, and may run on any node, whatever its partition.")

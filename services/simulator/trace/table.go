@@ -23,6 +23,8 @@ var (
 type row struct {
 	fields
 	cells []string
+	// european is set where a point may part the thousands.
+	european bool
 }
 
 // text returns a cell, or nothing if it only says that it has no value.
@@ -45,10 +47,10 @@ func (t *Trace) readRows(src *source, h *header, read func(*row) error) error {
 		_, _ = src.line() // they are in the opening, which has been read
 	}
 	next := t.quotedRows(src, h.layout)
-	if h.separator == 0 || h.separator == '|' && t.Format == Sacct {
+	if h.separator == 0 || h.separator == '|' && t.Format == Sacct && !h.quoted {
 		next = t.bareRows(src, h.layout)
 	}
-	for r := (row{}); ; {
+	for r := (row{european: h.separator == ';'}); ; {
 		cells, line, err := next()
 		if errors.Is(err, io.EOF) {
 			return nil

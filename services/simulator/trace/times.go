@@ -48,6 +48,19 @@ func (c times) require(h *header, advice string) {
 	}
 }
 
+// The days from 1900 to 2000 and to 2070.
+const firstSerial, lastSerial = 36526 * time.Second, 62094 * time.Second
+
+// refuseSerialDates notices a table whose dates a spreadsheet has saved as days since 1900, which would pass for seconds.
+func (t *Trace) refuseSerialDates() error {
+	fine := slices.IndexFunc(t.Jobs, func(j Job) bool { return j.At%time.Millisecond != 0 })
+	if fine < 0 || slices.ContainsFunc(t.Jobs, func(j Job) bool { return j.At < firstSerial || j.At > lastSerial }) {
+		return nil
+	}
+	return t.at(int(t.Jobs[fine].line)).Errorf("the time of submission, %v, looks like a spreadsheet's count of days; "+
+		"save the dates as text, such as 2025-04-13 16:35:12, or count seconds from the first job", t.Jobs[fine].At.Seconds())
+}
+
 // read sets a job's times, or returns why it must be skipped.
 func (c times) read(r *row, job *Job) (reason string) {
 	start, end := r.stamp(c.start), r.stamp(c.end)
@@ -75,11 +88,16 @@ func (c times) read(r *row, job *Job) (reason string) {
 	return ""
 }
 
+var thousands = regexp.MustCompile(`^[1-9][0-9]{0,2}\.[0-9]{3}$`)
+
 var absent = strings.Fields("unknown none null na n/a nat - -1 unlimited infinite invalid partition_limit partition+")
 
 // value returns a cell, or nothing if it is one of the words for a value that is not there.
 func (r *row) value(c column) string {
 	text := r.text(c)
+	if r.european && thousands.MatchString(text) {
+		r.failf("%s is %s, whose point may part the thousands or the decimals; write it without one, or with more or fewer than three decimals", c.title, text)
+	}
 	if text == "" || text[0] >= '0' && text[0] <= '9' || !slices.Contains(absent, strings.ToLower(text)) {
 		return text
 	}
