@@ -66,7 +66,8 @@ var mayImport = map[string]string{
 	"services/simulator/trace":    "proto/... ~/model ~/rpc/rules ~/rpc/wire internal/report internal/workload internal/yamlfile services/simulator/scenario",
 	"services/simulator/setup":    "~/config internal/report internal/workload services/simulator/scenario services/simulator/trace",
 	"services/simulator/results":  "proto/... ~/config ~/model ~/core ~/rpc/wire internal/report internal/terminal services/simulator services/simulator/scenario",
-	"services/simulator/page":     "~/config internal/report services/simulator/results",
+	"services/simulator/sizing":   "~/config ~/model ~/core internal/report internal/terminal internal/workload services/simulator services/simulator/results services/simulator/scenario",
+	"services/simulator/page":     "~/config internal/report services/simulator/results services/simulator/sizing",
 
 	"internal/duration":    "",
 	"internal/plural":      "",
