@@ -98,7 +98,7 @@ func TestBadSimulationsChangeNothing(t *testing.T) {
 		"simulate --trace s.yaml":                       "this is not a trace",
 		"simulate s.yaml --columns cpu=x":               "add --trace",
 		"size s.yaml":                                   "wait-p95",
-		"size s.yaml --wait-p95 1m --queue defualt":     "did you mean root.default?",
+		"size s.yaml --wait-p95 1m --queue defaut":      "did you mean root.default?",
 		"size s.yaml --wait-p95 1m --config c.yaml":     "the first was rejected",
 		"size s.yaml --wait-p95 1m --guarantees s.yaml": "is an input",
 		"compare s.yaml --config c.yaml":                "from 2 to 8 times",

@@ -64,7 +64,7 @@ func newMapper(t *trace.Trace, opts Options) (*mapper, error) {
 		m.by = byQueue
 		// A supercomputer's queues are often kinds of job, such as interactive and batch. Its tenants are its groups.
 		if t.Format == trace.SWF || t.Format == trace.Sacct {
-			if m.by = byGroup; len(distinct[byGroup]) < 2 {
+			if m.by = byGroup; len(distinct[byGroup]) < 2 && len(distinct[byUser]) > 0 {
 				m.by = byUser
 			}
 		}

@@ -148,12 +148,12 @@ func (f *searcher) try(ctx context.Context, sizes []int) error {
 	var runs []*scenario.Scenario
 	for _, nodes := range sizes {
 		// The largest size has been built, so only a lack of nodes can be at fault here.
-		s, err := f.On(nodes)
-		if err != nil {
+		switch s, err := f.On(nodes); {
+		case err != nil:
 			f.trials = append(f.trials, Trial{Nodes: nodes, Problem: "no job fits"})
-		} else if s.Len() < f.apps {
+		case s.Len() < f.apps:
 			f.trials = append(f.trials, Trial{Nodes: nodes, Problem: "too small for " + plural.Of(f.apps-s.Len(), "job")})
-		} else {
+		default:
 			names, runs = append(names, plural.Of(nodes, "node")), append(runs, s)
 		}
 	}

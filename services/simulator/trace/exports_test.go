@@ -161,7 +161,7 @@ func TestMalformedExportsAreRefusedWithTheCause(t *testing.T) {
 		{csv, "cpu=cpus_used", "--columns: there is no column cpus_used"},
 		{csv, "durration=start", "did you mean duration?"},
 		{"1,2,3", "submit,duration,cpu,gpu", "f:1: --columns names 4 columns, and this row has 3"},
-		{sacct[strings.Index(sacct, "\n"):], "", "give them with --columns"},
+		{sacct[strings.Index(sacct, "\n")+1:], "", "give them with --columns"},
 		{"JobID|JobName|AllocCPUS|State\n1|a|1|COMPLETED", "", "export with sacct -aXP"},
 		{change(sacct, "mem=500M", "mem=lots"), "", `f:4: AllocTRES is "lots"`},
 		{change(sacct, "cpu=16", "cpu=9P"), "", "f:2: the job is larger than any cluster"},

@@ -64,7 +64,7 @@ func formatOf(opening string, columns Columns) (Format, layout, error) {
 		return OpenB, l, nil
 	case found && l.isSacct():
 		return Sacct, l, nil
-	case found && !(columns.isZero() && l.isSWF() && swfStart.MatchString(opening)):
+	case found && (!columns.isZero() || !l.isSWF() || !swfStart.MatchString(opening)):
 		return JobList, l, nil
 	case columns.isZero() && swfStart.MatchString(opening):
 		return SWF, layout{}, nil

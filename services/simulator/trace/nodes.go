@@ -14,7 +14,7 @@ func LoadNodes(path string) (nodes []scenario.Node, notes []string, err error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	defer file.Close()
+	defer func() { _ = file.Close() }() // it was only read
 	return ReadNodes(path, file)
 }
 

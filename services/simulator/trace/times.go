@@ -43,7 +43,7 @@ func (c times) require(h *header, advice string) {
 	if !c.submit.exists() {
 		h.lacks("submit", advice)
 	}
-	if !c.duration.exists() && !(c.start.exists() && c.end.exists()) {
+	if !c.duration.exists() && (!c.start.exists() || !c.end.exists()) {
 		h.lacks("duration", advice)
 	}
 }

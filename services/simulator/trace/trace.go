@@ -62,7 +62,7 @@ func Load(path string, columns Columns) (*Trace, error) {
 	if err != nil {
 		return nil, err
 	}
-	defer file.Close()
+	defer func() { _ = file.Close() }() // it was only read
 	return Read(path, file, columns)
 }
 

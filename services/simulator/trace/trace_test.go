@@ -195,7 +195,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		case "jobs.csv":
 			forms = append(forms,
 				strings.ReplaceAll(clean, ",", ";"), strings.ReplaceAll(clean, ",", "\t"), "Jobs, March\n\n"+clean+",,,,\n",
-				strings.Replace(clean, "timeLimit", "Time Limit", 1), clean+clean[:strings.Index(clean, "\n")])
+				strings.Replace(clean, "timeLimit", "Time Limit", 1), clean+clean[:strings.Index(clean, "\n")+1])
 		case "jobs.swf":
 			titles := "Job Submit Wait Runtime Cpus" + strings.Repeat(" other", 13) + "\n"
 			bare := strings.Replace(clean, "16\n", "16\n"+titles, 1)
