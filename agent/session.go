@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"slices"
 	"time"
 
 	"github.com/oklog/run"
@@ -11,6 +12,7 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
+	"github.com/heddle-sched/heddle/agent/runtime"
 	heddlev1 "github.com/heddle-sched/heddle/proto/heddle/v1"
 )
 
@@ -21,6 +23,8 @@ const (
 	leaveLimit = 2 * time.Second
 	// backlog is how many messages of orders may wait while a report is being sent.
 	backlog = 16
+	// startsDelay lets a short program's start share a message with its exit.
+	startsDelay = 20 * time.Millisecond
 )
 
 var (
@@ -38,6 +42,8 @@ type session struct {
 	answers chan *heddlev1.LogAnswer
 	// wake fires when the host next has something to report.
 	wake *time.Timer
+	// started has the starts of programs that wait for the next report.
+	started []runtime.Event
 	// ended is closed when nothing more will be received.
 	ended chan struct{}
 }
@@ -198,14 +204,23 @@ func (s *session) carryOut(batch []*heddlev1.Orders) ([]*heddlev1.Report, error)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	news := s.newReport()
+	news.add(s.started)
 	news.add(s.advance())
 	for _, orders := range batch {
 		if err := s.obey(orders); err != nil {
 			return nil, err
 		}
 	}
-	news.add(s.advance())
-	if at, ok := s.host.NextWake(); ok {
+	events := s.advance()
+	at, ok := s.host.NextWake()
+	if s.started = s.started[:0]; len(events) > 0 && !slices.ContainsFunc(events, func(e runtime.Event) bool { return e.Exit || e.Program == nil }) {
+		s.started, events = append(s.started, events...), nil
+		if soon := s.now + startsDelay; !ok || soon < at {
+			at, ok = soon, true
+		}
+	}
+	news.add(events)
+	if ok {
 		s.wake.Reset(at - time.Since(s.born))
 	}
 	return news.messages, nil

@@ -2,6 +2,7 @@ package hub
 
 import (
 	"sync"
+	"time"
 
 	"github.com/heddle-sched/heddle/services/scheduler/model"
 )
@@ -11,6 +12,9 @@ const (
 	outboxBase    = 2 * model.MaxGang
 	outboxPerNode = 100
 )
+
+// acknowledgementDelay lets acknowledgements, for which nothing waits, go with the next orders.
+const acknowledgementDelay = 10 * time.Millisecond
 
 type order struct {
 	container *model.Container
@@ -43,6 +47,7 @@ func (o *outbox) widen(nodes, containers int) {
 // putOrders takes over the slice, and reports whether there was room.
 func (o *outbox) putOrders(orders []order) bool {
 	return o.put(len(orders), func() {
+		o.wake()
 		if len(o.orders) == 0 {
 			o.orders = orders
 		} else {
@@ -53,7 +58,12 @@ func (o *outbox) putOrders(orders []order) bool {
 
 // putAcknowledgements reports whether there was room.
 func (o *outbox) putAcknowledgements(ids []uint64) bool {
-	return o.put(len(ids), func() { o.acknowledged = append(o.acknowledged, ids...) })
+	return o.put(len(ids), func() {
+		if len(o.acknowledged) == 0 {
+			time.AfterFunc(acknowledgementDelay, o.wakeToAcknowledge)
+		}
+		o.acknowledged = append(o.acknowledged, ids...)
+	})
 }
 
 func (o *outbox) put(count int, add func()) bool {
@@ -63,8 +73,15 @@ func (o *outbox) put(count int, add func()) bool {
 		return false
 	}
 	add()
-	o.wake()
 	return true
+}
+
+func (o *outbox) wakeToAcknowledge() {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if len(o.acknowledged) > 0 {
+		o.wake()
+	}
 }
 
 func (o *outbox) wake() {

@@ -84,7 +84,7 @@ func Start(lock *os.File) (*Keeper, error) {
 	}
 	defer closeAll(theirReports)
 	cmd := &exec.Cmd{
-		Path: self, Args: []string{name}, Env: []string{"GOMAXPROCS=2"}, Dir: "/", Stderr: os.Stderr,
+		Path: self, Args: []string{name}, Env: []string{"GOMAXPROCS=1"}, Dir: "/", Stderr: os.Stderr,
 		ExtraFiles: []*os.File{theirOrders, theirReports, lock},
 		// Signals for the agent's terminal or process group reach neither it nor its program.
 		SysProcAttr: &syscall.SysProcAttr{Setsid: true},

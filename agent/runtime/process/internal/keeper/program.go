@@ -33,19 +33,11 @@ type program struct {
 }
 
 func start(job *Job) (*program, error) {
-	stdin, input, err := pipe(job.Account)
+	stdin, err := openInput(job)
 	if err != nil {
 		return nil, err
 	}
 	defer closeAll(stdin)
-	if len(job.Input) == 0 {
-		closeAll(input)
-	} else {
-		go func() {
-			defer closeAll(input)
-			_, _ = input.Write(job.Input) // the program need not read it
-		}()
-	}
 	output, stdout, err := pipe(job.Account)
 	if err != nil {
 		return nil, err
@@ -60,6 +52,20 @@ func start(job *Job) (*program, error) {
 		return nil, err
 	}
 	return &program{pid: pid, output: output, gone: make(chan struct{})}, nil
+}
+
+func openInput(job *Job) (*os.File, error) {
+	if len(job.Input) == 0 {
+		return os.Open(os.DevNull)
+	}
+	stdin, input, err := pipe(job.Account)
+	if err == nil {
+		go func() {
+			defer closeAll(input)
+			_, _ = input.Write(job.Input) // the program need not read it
+		}()
+	}
+	return stdin, err
 }
 
 // forkExec searches the path as a shell does. Only by trying can root tell what the account may run.

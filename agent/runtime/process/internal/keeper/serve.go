@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"sync"
 	"syscall"
+	"time"
 
 	"github.com/heddle-sched/heddle/agent/runtime/process/internal/procs"
 )
@@ -20,6 +21,8 @@ func init() {
 		select {}
 	}
 }
+
+const shortProgram = 20 * time.Millisecond
 
 // server is the keeper's own end.
 type server struct {
@@ -97,6 +100,11 @@ func (s *server) supervise(p *program) {
 		defer close(copied)
 		p.copyOutput(func(output []byte) { s.report(report{Output: output}) })
 	}()
+	// Waiting for a process takes a thread, and waking a second one costs as much as a short program does.
+	select {
+	case <-copied:
+	case <-time.After(shortProgram):
+	}
 	result := p.wait()
 	if !s.adoptsOrphans {
 		_ = syscall.Kill(-p.pid, syscall.SIGKILL) // its group is all that can still be found
