@@ -13,7 +13,11 @@ import (
 	"github.com/heddle-sched/heddle/services/scheduler/model"
 )
 
-const retryEvery = 250 * time.Millisecond
+const (
+	retryEvery = 250 * time.Millisecond
+	// rest follows a commit, unless somebody is in a hurry. A steady trickle of exits would otherwise cost a commit each.
+	rest = 5 * time.Millisecond
+)
 
 // Journal commits changes to a Backend in groups. One goroutine calls Run or
 // Commit; the other methods are safe for any.
@@ -23,7 +27,7 @@ type Journal struct {
 	// unwritten is what Commit has taken and not yet made durable.
 	unwritten *changes
 
-	appended, changed chan struct{}
+	appended, hurried, changed chan struct{}
 
 	mu            sync.Mutex
 	pending       *changes
@@ -53,7 +57,7 @@ func Open(ctx context.Context, backend Backend) (*Journal, State, error) {
 	}
 	j := &Journal{
 		backend: backend, specs: findSpecs(records, state.Apps), pending: newChanges(),
-		appended: make(chan struct{}, 1), changed: make(chan struct{}, 1),
+		appended: make(chan struct{}, 1), hurried: make(chan struct{}, 1), changed: make(chan struct{}, 1),
 	}
 	return j, state, nil
 }
@@ -86,6 +90,9 @@ func (j *Journal) AppendWithFile(d model.Durable, file *config.Config) uint64 {
 	signal(j.appended)
 	return j.last
 }
+
+// Hurry says that a caller waits for what has been appended.
+func (j *Journal) Hurry() { signal(j.hurried) }
 
 // Progress returns the sequence number up to which all is durable, and the
 // error of the latest commit if that failed.
@@ -142,6 +149,10 @@ func (j *Journal) Run(ctx context.Context, log *slog.Logger) error {
 			if err := j.commitWithRetries(ctx, log); err != nil {
 				return fmt.Errorf("write the journal: %w", err)
 			}
+		}
+		select {
+		case <-j.hurried:
+		case <-time.After(rest):
 		}
 	}
 }

@@ -27,6 +27,8 @@ type slowJournal struct {
 	changed       chan struct{}
 }
 
+func (j *slowJournal) Hurry() {}
+
 func (j *slowJournal) Append(d model.Durable) uint64 {
 	j.mu.Lock()
 	defer j.mu.Unlock()

@@ -112,6 +112,9 @@ func (w *Writer) flush() (held bool) {
 	seq := w.Journal.Append(out.Durable)
 	for _, t := range w.applied {
 		t.seq = seq
+		if t.done != nil {
+			w.Journal.Hurry()
+		}
 	}
 	w.waiting = append(w.waiting, w.applied...)
 	clear(w.applied)

@@ -32,6 +32,8 @@ type rig struct {
 	commits       []time.Duration
 }
 
+func (r *rig) Hurry() {}
+
 func (r *rig) Append(d model.Durable) uint64 {
 	if !d.Empty() {
 		r.last++
