@@ -3,6 +3,7 @@ package integration
 import (
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -54,7 +55,11 @@ func TestAKilledSchedulerComesBackAsItWas(t *testing.T) {
 	awaitLogged(t, agent, "container started", 3+6+2)
 	s.Must("config", "apply", harness.File(t, "lower.yaml", strings.Replace(queues, "cpu: 6", "cpu: 2", 1)))
 	s.Must("kill", "doomed")
-	containers, shown := heldBy(t, c, ""), s.Must("queues", "--output", "json")
+	// Remembered use and credit grow with time.
+	standings := func() string {
+		return regexp.MustCompile(`"(credit|rememberedUse)": *[-+.e0-9]+`).ReplaceAllString(s.Must("queues", "--output", "json"), `"$1": 0`)
+	}
+	containers, shown := heldBy(t, c, ""), standings()
 
 	s.Restart()
 	awaitNodes(t, c, 1)
@@ -62,7 +67,7 @@ func TestAKilledSchedulerComesBackAsItWas(t *testing.T) {
 	awaitCounts(t, c, "wide", counts{Running: 6, Pending: 2})
 	assert.Equal(t, "killed", stateOf(t, c, "doomed"))
 	assert.Equal(t, containers, heldBy(t, c, ""))
-	assert.JSONEq(t, shown, s.Must("queues", "--output", "json"))
+	assert.JSONEq(t, shown, standings())
 	for path, want := range map[string]string{"root.home.zoe": "3", "root.home.ann": ""} {
 		queue, err := c.Queue(t.Context(), path)
 		require.NoError(t, err)

@@ -67,11 +67,12 @@ func TestAStandbysViewsPointToTheLeader(t *testing.T) {
 	leader := harness.Serve(t, "--etcd", etcd)
 	awaitNodes(t, harness.Client(t, leader.Addr), 0)
 	standby := harness.Serve(t, "--etcd", etcd)
-	for _, path := range []string{"/", "/v1/cluster", "/v1/events/watch", "/ws/v1/cluster/apps"} {
+	for _, path := range []string{"/", "/v1/cluster", "/v1/events/watch"} {
 		harness.Eventually(t, func(check *assert.CollectT) {
 			assert.Contains(check, string(httpGet(t, standby.URL+path, "", http.StatusServiceUnavailable)), "the leader is "+leader.Addr, path)
 		})
 	}
+	assert.Contains(t, string(httpGet(t, standby.URL+"/ws/v1/cluster/apps", "", http.StatusOK)), `"apps"`, "YARN's clients are redirected")
 	assert.Contains(t, string(httpGet(t, standby.URL+"/metrics", "", http.StatusOK)), "\nheddle_leader 0\n")
 	assert.Contains(t, string(httpGet(t, standby.URL+"/ws/v1/cluster/info", "", http.StatusOK)), `"haState":"STANDBY"`)
 }
@@ -204,7 +205,7 @@ type yarnQueue struct {
 func (q yarnQueue) holdings(into map[string]holding) map[string]holding {
 	own := holding{Running: q.NumContainers, Cores: q.ResourcesUsed.VCores, Bytes: q.ResourcesUsed.Memory * (1 << 20)}
 	for _, r := range q.ResourcesUsed.ResourceInformations.ResourceInformation {
-		if r.Name == "gpu" {
+		if r.Name == "yarn.io/gpu" {
 			own.GPUs = r.Value
 		}
 	}

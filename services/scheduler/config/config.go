@@ -14,6 +14,8 @@ type Config struct {
 	// CountedResources limits shares and guarantees to these resources. Empty means
 	// all. A node is never overfilled in any resource, and a max binds in any that it names.
 	CountedResources []string `yaml:"countedResources"`
+	// Devices names the resources that are counted in devices.
+	Devices []string `yaml:"devices"`
 	// Placement chooses each application's queue. Empty means the queue that
 	// it asked for, or root.default.
 	Placement []Rule `yaml:"placement"`
@@ -54,6 +56,8 @@ type Preemption struct {
 	ObserveOnly          bool          `yaml:"observeOnly"`
 	// WithinQueues allows plans between the users and applications of a leaf.
 	WithinQueues bool `yaml:"withinQueues"`
+	// Thrift allows a kill that serves only fairness only where it is cheap.
+	Thrift bool `yaml:"thrift"`
 }
 
 // Order says which of a leaf's applications is served first.
@@ -107,6 +111,12 @@ type Queue struct {
 	// caps all. Both run from submission; zero is unlimited. Inherited.
 	DefaultLifetime *time.Duration `yaml:"defaultLifetime"`
 	MaxLifetime     *time.Duration `yaml:"maxLifetime"`
+	// DefaultTimeLimit applies to requests that state none, and a longer one than
+	// MaxTimeLimit is refused. Zero is unlimited. Inherited.
+	DefaultTimeLimit *time.Duration `yaml:"defaultTimeLimit"`
+	MaxTimeLimit     *time.Duration `yaml:"maxTimeLimit"`
+	// MaxPriority is the highest priority that an application may state. Inherited.
+	MaxPriority *int32 `yaml:"maxPriority"`
 	// UserWeights scales users' limits; a user left out has 1. Inherited by user.
 	UserWeights map[string]float64 `yaml:"userWeights"`
 	// Submit and Admin grant rights here and below. On root, a nil Submit

@@ -67,7 +67,7 @@ func TestDefaults(t *testing.T) {
 	}
 	c := Default()
 	require.NoError(t, c.Validate())
-	assert.Equal(t, Preemption{Scope: ScopeFairShare, Delay: 15 * time.Second, Grace: 15 * time.Second, WithinQueues: true}, c.Preemption)
+	assert.Equal(t, Preemption{Scope: ScopeFairShare, Delay: 15 * time.Second, Grace: 15 * time.Second, WithinQueues: true, Thrift: true}, c.Preemption)
 	assert.Equal(t, []*Queue{{
 		Name: "default", Weight: 1, Order: OrderFIFO, MaxMasterPercent: 50, PreemptionOrder: UserLimitFirst,
 		MaxDynamicQueues: 10_000, IdleTimeout: 5 * time.Minute,

@@ -34,13 +34,13 @@ func NewRule(queue string) Rule {
 
 // SetDefaults resets the configuration to its defaults, with no queue under root.
 func (c *Config) SetDefaults() {
-	*c = Config{Root: *NewQueue(RootName)}
+	*c = Config{Root: *NewQueue(RootName), Devices: []string{"gpu", "nvidia.com/gpu", "amd.com/gpu", "yarn.io/gpu"}}
 	c.Preemption.SetDefaults()
 }
 
 // SetDefaults resets the settings to their defaults.
 func (p *Preemption) SetDefaults() {
-	*p = Preemption{Scope: ScopeFairShare, Delay: 15 * time.Second, Grace: 15 * time.Second, WithinQueues: true}
+	*p = Preemption{Scope: ScopeFairShare, Delay: 15 * time.Second, Grace: 15 * time.Second, WithinQueues: true, Thrift: true}
 }
 
 // SetDefaults resets the queue to its defaults.

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/heddle-sched/heddle/internal/resource"
 	"github.com/heddle-sched/heddle/internal/suggest"
 	"github.com/heddle-sched/heddle/internal/yamlfile"
 )
@@ -58,6 +59,13 @@ func (c *Config) validate(node yamlfile.Node) error {
 	top.at("preemption").preemption(c.Preemption)
 	for i, name := range c.CountedResources {
 		top.at("countedResources").item(i).resource(name)
+	}
+	for i, name := range c.Devices {
+		if at := top.at("devices").item(i); resource.InBytes(name) {
+			at.fail("%s is counted in bytes, and cannot be a device", name)
+		} else {
+			at.check(checkResourceName(name))
+		}
 	}
 	top.at("maxRunningAppsPerUser").count(c.MaxRunningAppsPerUser)
 	for name, user := range entries(top.at("users"), c.Users) {

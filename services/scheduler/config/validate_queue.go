@@ -1,6 +1,10 @@
 package config
 
-import "github.com/heddle-sched/heddle/internal/resource"
+import (
+	"time"
+
+	"github.com/heddle-sched/heddle/internal/resource"
+)
 
 func (s setting) root(q *Queue) {
 	s.queue = RootName
@@ -153,10 +157,10 @@ func (s setting) limits(q *Queue) {
 	if q.Pool != "" {
 		s.at("pool").pool(q.Pool)
 	}
-	s.at("defaultLifetime").duration(q.DefaultLifetime)
-	s.at("maxLifetime").duration(q.MaxLifetime)
-	if q.DefaultLifetime != nil && q.MaxLifetime != nil && *q.MaxLifetime > 0 && *q.DefaultLifetime > *q.MaxLifetime {
-		s.at("defaultLifetime").fail("is longer than maxLifetime")
+	s.usualAndLongest("defaultLifetime", q.DefaultLifetime, "maxLifetime", q.MaxLifetime)
+	s.usualAndLongest("defaultTimeLimit", q.DefaultTimeLimit, "maxTimeLimit", q.MaxTimeLimit)
+	if q.MaxPriority != nil && q.DefaultPriority > *q.MaxPriority && q.DefaultPriority != 0 {
+		s.at("defaultPriority").fail("is higher than maxPriority")
 	}
 	for user, weight := range entries(s.at("userWeights"), q.UserWeights) {
 		weight.check(checkName(user))
@@ -201,4 +205,12 @@ func (s setting) leafSettings(q *Queue) {
 	s.at("maxMasterPercent").between(q.MaxMasterPercent, 0, 100)
 	s.at("preemptionOrder").oneOf(q.PreemptionOrder)
 	s.at("maxRunningAppsPerUser").count(q.MaxRunningAppsPerUser)
+}
+
+func (s setting) usualAndLongest(usualKey string, usual *time.Duration, longestKey string, longest *time.Duration) {
+	s.at(usualKey).duration(usual)
+	s.at(longestKey).duration(longest)
+	if usual != nil && longest != nil && *longest > 0 && *usual > *longest {
+		s.at(usualKey).fail("is longer than %s", longestKey)
+	}
 }

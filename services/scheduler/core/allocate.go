@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/heddle-sched/heddle/services/scheduler/core/internal/state"
 	"github.com/heddle-sched/heddle/services/scheduler/model"
 )
 
@@ -32,29 +33,28 @@ func (c *Core) Allocate(id model.AppID, asks []Ask, release []model.ContainerID)
 	case len(asks)+len(release) == 0:
 		return nil
 	case a == nil:
-		return refuse(ErrConflict, "the application has ended")
+		return model.Refuse(model.ErrConflict, "the application has ended")
 	case !a.Spec.Open:
-		return refuse(ErrConflict, "%s is a batch application, whose requests are fixed; submit an open one to change them", a.Spec.Name)
+		return model.Refuse(model.ErrConflict, "%s is a batch application, whose requests are fixed; submit an open one to change them", a.Spec.Name)
 	}
 	spec, err := c.amend(a, asks)
 	if err != nil {
 		return err
 	}
 	if spec != a.Spec {
-		c.respecify(a, spec)
+		a.Respecify(spec)
 	}
 	for _, containerID := range release {
-		if v := c.containers[containerID]; v != nil && v.ask != nil && v.ask.app == a && !v.ask.isMaster {
-			c.stop(v)
-			c.sync(v.ask)
-			c.inputs++
+		if v := c.state.Containers[containerID]; v != nil && v.Request != nil && v.Request.Unit.App == a && !v.Request.Unit.Master {
+			state.Stop(v)
+			c.state.Inputs++
 		}
 	}
 	return nil
 }
 
 // amend returns the application's spec with the asks applied: the same one if they change nothing.
-func (c *Core) amend(a *app, asks []Ask) (*model.AppSpec, error) {
+func (c *Core) amend(a *state.App, asks []Ask) (*model.AppSpec, error) {
 	spec := a.Spec
 	edit := func() {
 		if spec == a.Spec {
@@ -64,51 +64,38 @@ func (c *Core) amend(a *app, asks []Ask) (*model.AppSpec, error) {
 	}
 	for _, change := range asks {
 		request := change.Request
-		k := a.ask(cmp.Or(request.Name, DefaultRequest))
-		if request.Count < 0 || request.Count > MaxTasks {
-			return nil, refuse(ErrInvalid, "request %s: an application has from 0 to %d tasks", request.Name, MaxTasks)
+		r := a.Request(cmp.Or(request.Name, DefaultRequest))
+		if request.Count < 0 || request.Count > model.MaxTasks {
+			return nil, invalid("request %s: an application has from 0 to %d tasks", request.Name, model.MaxTasks)
 		}
-		if k == nil || k.isMaster {
-			completeRequest(&request, a.queue)
+		if r == nil || r.Unit.Master {
+			completeRequest(&request, a.Queue)
 			edit()
 			spec.Requests = append(spec.Requests, request)
 			continue
 		}
-		if len(request.Resources) > 0 && !sameContainers(&request, k.request) {
-			return nil, refuse(ErrInvalid, "request %s cannot change its containers; ask for the new kind under another name", k.request.Name)
+		if len(request.Resources) > 0 && !c.sameContainers(&request, r.Spec) {
+			return nil, invalid("request %s cannot change its containers; ask for the new kind under another name", r.Spec.Name)
 		}
-		if count := request.Count + min(max(valueOr(change.SeenFinished, k.finishedCount), 0), k.finishedCount); count != spec.Requests[k.index].Count {
+		if count := request.Count + min(max(state.ValueOr(change.SeenFinished, r.Finished), 0), r.Finished); count != spec.Requests[r.Index].Count {
 			edit()
-			spec.Requests[k.index].Count = count
+			spec.Requests[r.Index].Count = count
 		}
 	}
 	if spec == a.Spec {
 		return spec, nil
 	}
-	return spec, c.checkRequests(spec, a.queue, a)
-}
-
-func sameContainers(asked, known *model.Request) bool {
-	return slices.Equal(asked.Resources, known.Resources) && asked.Gang == known.Gang &&
-		cmp.Or(asked.Pool, known.Pool) == known.Pool && slices.Equal(asked.Payload, known.Payload) &&
-		maps.EqualFunc(asked.Selector, known.Selector, slices.Equal)
-}
-
-func (c *Core) respecify(a *app, spec *model.AppSpec) {
-	c.promise(a, -1)
-	a.Spec = spec
-	for i, k := range a.tasks {
-		more := spec.Requests[i].Count - k.request.Count
-		if k.request = &spec.Requests[i]; more != 0 {
-			a.total += more
-			c.sync(k)
+	if len(spec.Requests) > len(a.Requests) {
+		if err := cmp.Or(spec.CheckSize(), c.checkBytes(spec.Bytes()-a.Spec.Bytes(), spec.User, a.Queue)); err != nil {
+			return nil, err
 		}
 	}
-	for len(a.tasks) < len(spec.Requests) {
-		c.addTasks(a, model.Progress{})
-		c.sync(a.tasks[len(a.tasks)-1])
-	}
-	c.promise(a, 1)
-	c.touch(a)
-	c.inputs++
+	return spec, c.checkRequests(spec, a.Queue, a)
+}
+
+func (c *Core) sameContainers(asked, known *model.Request) bool {
+	return slices.Equal(state.RoundToDevices(asked.Resources, c.state.Config.Devices), known.Resources) && asked.Gang == known.Gang &&
+		asked.Within == known.Within && asked.Checkpoint == known.Checkpoint && cmp.Or(asked.TimeLimit, known.TimeLimit) == known.TimeLimit &&
+		cmp.Or(asked.Pool, known.Pool) == known.Pool && slices.Equal(asked.Payload, known.Payload) &&
+		maps.EqualFunc(asked.Selector, known.Selector, slices.Equal)
 }

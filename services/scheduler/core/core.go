@@ -1,16 +1,19 @@
 package core
 
 import (
+	"fmt"
 	"time"
 
 	"github.com/heddle-sched/heddle/services/scheduler/config"
+	"github.com/heddle-sched/heddle/services/scheduler/core/internal/cycle"
+	"github.com/heddle-sched/heddle/services/scheduler/core/internal/state"
 	"github.com/heddle-sched/heddle/services/scheduler/model"
 	"github.com/heddle-sched/heddle/services/scheduler/store"
 )
 
 // Options are the driver's settings.
 type Options struct {
-	// Epoch goes into every id. The simulator uses 0; each leader has a higher one than the last.
+	// Epoch goes into every id. The simulator uses 0, and journals nothing; each leader has a higher one than the last.
 	Epoch uint64
 	// KeepEnded bounds the ended applications that are kept. Zero keeps all.
 	KeepEnded int
@@ -20,141 +23,105 @@ type Options struct {
 
 // Core is the state machine.
 type Core struct {
-	opts  Options
-	now   model.Time
-	store *store.Store
-	cfg   *config.Config
-
-	lastApp       model.AppID
-	lastContainer model.ContainerID
-	lastPlan      model.PlanID
-	lastSerial    uint64 // of queues and nodes
-
-	// inputs counts changes to demand, nodes and configuration. See container.shielded.
-	inputs uint64
-	// recoverBy is when recovery ends without the awaited nodes; zero outside recovery.
+	opts   Options
+	state  *state.State
+	cycles map[*state.Pool]*cycle.Cycle
+	ended  archive
+	// recoverBy is when recovery ends without the awaited nodes.
 	recoverBy model.Time
 	submitted int
 	endings   map[model.AppState]int
-	// tracking is set once a driver has asked for ChangedStandings.
-	tracking bool
-
-	out      Output
-	unsaved  unsaved
-	changed  []*app // whose rows are out of date
-	rescues  uint64 // counts the rounds of rescuePlans
-	budget   int
-	forecast bool // no delay applies
-
-	derived
-}
-
-// derived is everything that load builds from the rows.
-type derived struct {
-	kinds      kinds
-	root       *queue
-	queues     map[string]*queue
-	queueNames map[string][]*queue
-	users      map[string]*user
-	pools      []*pool // by name
-	nodes      map[string]*node
-	nodeCounts
-	apps       map[model.AppID]*app // live, or ended with containers still to exit
-	requestIDs map[requestKey]model.AppID
-	ended      []model.AppID // oldest first
-	containers map[model.ContainerID]*container
-	plans      map[model.PlanID]*plan
-	promised   map[string]int64 // all that live applications ask for, by resource
-	// Applications that have yet to be admitted are in one of these, or on the list of a limit.
-	arrivals, unplaceable waitingList
-	timers                timers
-	recovery              timer
-	moved                 []*account // queues whose standing has changed
-	limitScratch          []appLimit
 }
 
 // New starts an empty cluster from a validated configuration. It journals nothing.
 func New(cfg *config.Config, opts Options, now model.Time) *Core {
 	rows := store.New()
 	rows.Put(cfg)
-	return open(rows, opts, now)
+	return open(state.NewLog(rows, opts.Epoch, now), opts)
 }
 
-func open(rows *store.Store, opts Options, now model.Time) *Core {
-	base := model.EpochBase(opts.Epoch)
-	c := &Core{
-		opts: opts, now: now, store: rows, inputs: 1, endings: map[model.AppState]int{},
-		lastApp: model.AppID(base), lastContainer: model.ContainerID(base), lastPlan: model.PlanID(base),
-	}
-	c.load(nil)
+func open(log *state.Log, opts Options) *Core {
+	log.Journaled = opts.Epoch > 0
+	c := &Core{opts: opts, endings: map[model.AppState]int{}}
+	c.adopt(state.Load(log, nil, ""))
+	c.loadEnded()
 	return c
 }
 
+func (c *Core) adopt(s *state.State) { c.state, c.cycles = s, map[*state.Pool]*cycle.Cycle{} }
+
+func (c *Core) cycle(p *state.Pool) *cycle.Cycle {
+	if c.cycles[p] == nil {
+		c.cycles[p] = cycle.New(p)
+	}
+	return c.cycles[p]
+}
+
 // Advance sets the time of the commands that follow. It never moves backwards.
-func (c *Core) Advance(now model.Time) { c.now = max(c.now, now) }
+func (c *Core) Advance(now model.Time) { c.state.Now = max(c.state.Now, now) }
 
 // Schedule fires the timers that are due, then places and preempts until nothing
 // more can be done or each pool has made about budget decisions. It reports
 // whether more remains.
 func (c *Core) Schedule(budget int) (more bool) {
 	c.fireTimers()
-	if c.recovering() {
+	if c.state.Recovering && c.state.Now >= c.recoverBy {
+		c.endRecovery()
+	}
+	if c.state.Recovering {
+		c.state.Settle()
 		return false
 	}
-	c.admit()
-	for _, p := range c.pools {
-		p.review.noteInputs(p, c.inputs)
-	}
 	// A master that starts in one pool can set tasks going in another.
-	for stirred := true; stirred && !more; {
-		stirred = false
-		for _, p := range c.pools {
-			if p.stirred {
-				c.budget, stirred = budget, true
-				c.schedulePool(p)
-				more = more || p.stirred
+	for pending := true; pending && !more; {
+		pending = false
+		for _, p := range c.state.Pools {
+			if cycle := c.cycle(p); cycle.Pending() {
+				pending, more = true, cycle.Run(budget) || more
 			}
 		}
 	}
-	c.dropUnusedPools()
 	return more
 }
 
-// schedulePool serves the promises in order: room that was made or kept for
-// somebody goes to them, the rest goes by the line, and only then is anything
-// taken away.
-func (c *Core) schedulePool(p *pool) {
-	for p.stirred && c.budget > 0 {
-		p.stirred = false
-		c.settle(p)
-		c.recheckPlans(p)
-		c.startRipePlans(p)
-		c.place(p)
-		if !p.stirred && c.budget > 0 {
-			c.preempt(p, false)
+func (c *Core) fireTimers() {
+	for {
+		switch due := c.state.Due().(type) {
+		case state.Expired:
+			c.end(due.App, model.AppKilled, fmt.Sprintf("it reached its lifetime of %s", due.Lifetime()))
+		case state.Overran:
+			if v := due.Overrunning(); v != nil {
+				c.timeOut(due.Request, v.Row.Task)
+			}
+		default:
+			return
 		}
-	}
-	p.stirred = p.stirred || c.budget <= 0
-	if len(p.unranked) > maxUnranked {
-		c.rankHolders(p)
 	}
 }
 
 // NextWake is when Schedule must run even if no command arrives. If ok is
 // false, nothing more can happen without one.
 func (c *Core) NextWake() (at model.Time, ok bool) {
-	if len(c.timers) == 0 {
-		return 0, false
+	at, ok = c.state.NextWake()
+	if c.state.Recovering && (!ok || c.recoverBy < at) {
+		return c.recoverBy, true
 	}
-	return c.timers[0].at, true
+	return at, ok
 }
+
+// Flush returns what has happened since the last call.
+func (c *Core) Flush() model.Output { return c.state.Flush() }
 
 // Snapshot returns the rows, for any goroutine to read. It ends the store's
 // transaction, so drivers call it when a reader asks and not at every step.
-func (c *Core) Snapshot() *store.Snapshot {
-	c.writeChanged()
-	return c.store.Snapshot()
-}
+func (c *Core) Snapshot() *store.Snapshot { return c.state.Snapshot() }
+
+// WholeSnapshot is Snapshot with all the rows that a decision depends on, for a dry run.
+func (c *Core) WholeSnapshot() *store.Snapshot { return c.state.WholeSnapshot() }
 
 // Config returns the configuration in force.
-func (c *Core) Config() *config.Config { return c.cfg }
+func (c *Core) Config() *config.Config { return c.state.Config }
+
+// Check recomputes every total and index from the rows, and reports the
+// differences. It takes time in proportion to the whole state, and is for tests.
+func (c *Core) Check() error { return c.state.Check() }

@@ -22,11 +22,17 @@
 //
 // A command that returns an error has changed nothing.
 //
-// The rows in the store are the truth. Everything else here is derived from
-// them to make decisions cheap: load rebuilds it, and Check compares it with them.
+// The rows in the store are the truth. Everything else is derived from them to
+// make decisions cheap: state.Load rebuilds it, and Check compares it with them.
+// Reads and dry runs change nothing that a decision sees.
 //
-// To read the policy, start with account.go and ledger.go, which keep the books.
-// line.go orders waiting work, fit.go has the checks that a start must pass, and
-// place.go starts it. preempt.go decides when to look for a plan, rule.go who may
-// take from whom, search.go which victims, and plan.go and deliver.go see it through.
+// This package has the commands, and the life of an application. The policy is in
+// the packages below it, each of which imports only those before it:
+//
+//	state    the books, the order of service, and the checks that a start must pass
+//	entitle  what each queue and user is due
+//	outlook  when and where there will be room
+//	preempt  who may take from whom, and the search for victims
+//	cycle    one pool's pass: deliver, place, reserve, preempt
+//	explain  figures, and the reasons for a wait
 package core

@@ -3,7 +3,9 @@ package core
 import (
 	"fmt"
 	"slices"
+	"time"
 
+	"github.com/heddle-sched/heddle/services/scheduler/core/internal/state"
 	"github.com/heddle-sched/heddle/services/scheduler/model"
 )
 
@@ -13,236 +15,186 @@ type Exit struct {
 	App     model.AppID
 	Request string
 	Task    int32
-	// Outcome is finished, failed, preempted, killed or refused.
+	// Outcome is finished, failed, timed-out, preempted, killed or refused.
 	Outcome model.Outcome
+}
+
+// A failed task waits firstBackoff, and twice as long after each further failure.
+const (
+	firstBackoff = time.Second
+	maxBackoff   = time.Minute
+)
+
+func backoff(failures int) state.Fate {
+	return state.Fate{Backoff: min(firstBackoff<<min(failures-1, 16), maxBackoff)}
 }
 
 // Exited applies an exit that a node reports. Repeats are harmless, and one for
 // another node's container is ignored.
 func (c *Core) Exited(nodeName string, exit Exit) {
-	v := c.containers[exit.ID]
-	if v != nil {
-		if v.node.row.Name != nodeName {
-			return
-		}
-		if v.ask != nil {
-			c.release(v, exit.Outcome)
-			return
-		}
+	switch v := c.state.Containers[exit.ID]; {
+	case v != nil && v.Node.Row.Name != nodeName:
+	case v != nil && v.Request != nil:
+		c.release(v, exit.Outcome)
+	default:
+		c.exitedUnseen(nodeName, exit, v)
 	}
-	// The task may have finished unseen: before a restart, or on a node that was given up.
-	k := c.askOf(exit.App, exit.Request, exit.Task)
-	counts := exit.Outcome == model.OutcomeFinished && k != nil && !k.isMaster && !k.finished.Has(int(exit.Task))
-	if v != nil && counts {
-		c.release(v, model.OutcomeFinished)
-	} else if v != nil {
-		c.release(v, model.OutcomeKilled)
-	}
-	if !counts {
-		return
-	}
-	if k.app.State == model.AppWaiting {
-		c.resume(k.app)
-	}
-	if task := int(exit.Task); !c.endBackoff(k, task) && k.taken.Has(task) {
-		for v := range k.account.tasks() {
-			if v.ask == k && v.row.Task == exit.Task {
-				c.stop(v)
-				break
-			}
-		}
-	}
-	c.finishTask(k, int(exit.Task))
-	c.sync(k)
-	c.endIfDone(k.app)
-	c.retireIfEmpty(k.app)
-}
-
-// askOf returns the ask of a live application that has the task, or nil.
-func (c *Core) askOf(id model.AppID, request string, task int32) *ask {
-	owner := c.apps[id]
-	if owner == nil || owner.State.Ended() {
-		return nil
-	}
-	k := owner.ask(request)
-	if k == nil || task < 0 || (int(task) >= k.request.Count && (k.isMaster || !owner.Spec.Open)) {
-		return nil
-	}
-	return k
 }
 
 // release frees a container's room and settles its task.
-func (c *Core) release(v *container, outcome model.Outcome) {
-	k, row := v.ask, v.row
-	c.discharge(v)
-	c.store.Delete(row)
-	if row.Warning != nil {
-		c.victimLeft(v)
-	}
-	v.node.pool.reindex(v.node)
-	c.emit(Event{Type: EventRelease, Container: row, Outcome: shownOutcome(v, outcome)})
-	if k == nil {
+func (c *Core) release(v *state.Container, outcome model.Outcome) {
+	r := v.Request
+	if r == nil {
+		v.Release(outcome, state.Fate{})
 		return
 	}
-	owner := k.app
+	a := r.Unit.App
+	outcome = counted(v, outcome, c.state.Now)
 	if outcome == model.OutcomePreempted {
 		c.recordLoss(v)
-		c.endTurn(k)
 	}
-	if k.isMaster {
-		c.masterExited(k, outcome)
-	} else {
-		c.taskExited(k, int(row.Task), outcome)
+	var fate state.Fate
+	var ending ending
+	switch {
+	case a.State.Ended():
+		fate.Finished = outcome == model.OutcomeFinished && !r.Unit.Master
+	case r.Unit.Master:
+		state.Stop(slices.DeleteFunc(a.Containers(), func(other *state.Container) bool { return other == v || other.Leaving })...)
+		fate, ending = masterFate(a, outcome)
+	default:
+		if fate, ending = taskFate(r, v.Row.ID, v.Row.Task, outcome); r.Unit.Gang && !fate.Finished && ending.state == "" && r.WantsAll() {
+			breakGang(v, outcome)
+		}
 	}
-	c.syncAfterChange(k)
-	c.endIfDone(owner)
-	c.retireIfEmpty(owner)
+	v.Release(shown(outcome), fate)
+	if ending.state != "" {
+		c.end(a, ending.state, ending.message)
+	}
+	c.moveOn(a, outcome)
 }
 
-func shownOutcome(v *container, outcome model.Outcome) model.Outcome {
-	k := v.ask
+// counted returns what an exit counts as, where that is not what its agent says.
+func counted(v *state.Container, outcome model.Outcome, now model.Time) model.Outcome {
+	u := v.Request.Unit
 	switch {
-	case outcome == model.OutcomeRefused:
-		return model.OutcomeFailed
-	case k == nil:
-		return outcome
-	case k.isMaster && outcome == model.OutcomeKilled && k.app.State == model.AppFinished:
+	case outcome == model.OutcomeKilled && u.Master && u.App.State == model.AppFinished:
 		return model.OutcomeFinished
-	case outcome == model.OutcomeFinished && k.finished.Has(int(v.row.Task)):
-		return model.OutcomeKilled // another copy has counted
+	case outcome == model.OutcomeKilled && v.Row.TimeLimit > 0 && now >= v.OverrunsAt():
+		return model.OutcomeTimedOut
+	case outcome != model.OutcomeFinished:
+	case v.Request.HasFinished(int(v.Row.Task)): // another copy has counted
+		return model.OutcomeKilled
+	case u.Gang && !u.App.Spec.Open && u.Pending > 0: // the gang is to run again
+		return model.OutcomeKilled
 	}
 	return outcome
 }
 
-func (c *Core) recordLoss(v *container) {
-	owner := v.ask.app
-	loss := model.Loss{Container: v.row.ID, Request: v.row.Request, Node: v.row.Node, At: c.now, Ran: c.now.Sub(v.row.Started)}
-	if v.row.Warning != nil {
-		loss.Warning = *v.row.Warning
-	} else if v.plan != nil {
-		loss.Warning = v.plan.warning // its reprieve came too late
+func shown(outcome model.Outcome) model.Outcome {
+	if outcome == model.OutcomeRefused {
+		return model.OutcomeFailed
 	}
-	owner.Preempted++
-	owner.Losses = append(slices.Clip(owner.Losses[max(len(owner.Losses)+1-keptLosses, 0):]), loss)
-	c.touch(owner)
+	return outcome
 }
 
-func (c *Core) taskExited(k *ask, task int, outcome model.Outcome) {
-	switch {
-	case k.finished.Has(task):
+// ending is how an exit ends its application. The zero ending does not.
+type ending struct {
+	state   model.AppState
+	message string
+}
+
+func timedOut(r *state.Request, task int32) ending {
+	what := fmt.Sprintf("task %d of %s", task, r.Spec.Name)
+	if r.Unit.Master {
+		what = "its master"
+	}
+	return ending{model.AppFailed, fmt.Sprintf("%s reached its time limit of %s", what, r.Spec.TimeLimit)}
+}
+
+func (c *Core) timeOut(r *state.Request, task int32) {
+	ending := timedOut(r, task)
+	c.end(r.Unit.App, ending.state, ending.message)
+}
+
+// taskFate uses up a retry for a failure. A framework hears of each failure and decides for itself.
+func taskFate(r *state.Request, id model.ContainerID, task int32, outcome model.Outcome) (state.Fate, ending) {
+	switch spec := r.Unit.App.Spec; {
+	case r.HasFinished(int(task)):
 	case outcome == model.OutcomeFinished:
-		c.finishTask(k, task)
-	case k.app.State.Ended():
-		k.untake(task)
-	case outcome == model.OutcomeFailed:
-		c.failTask(k, task)
+		return state.Fate{Finished: true}, ending{}
+	case outcome == model.OutcomeTimedOut:
+		return state.Fate{}, timedOut(r, task)
 	case outcome == model.OutcomeRefused:
-		c.backOff(k, task, 1)
-	default:
-		k.untake(task)
+		return backoff(1), ending{}
+	case outcome == model.OutcomeFailed:
+		noteCounted(r.Unit.App, id)
+		failures := r.CountFailure(int(task))
+		if (spec.MaxRetries != nil || !spec.Open) && failures > state.ValueOr(spec.MaxRetries, model.DefaultRetries) {
+			return state.Fate{}, ending{model.AppFailed, fmt.Sprintf("task %d of %s failed %s", task, r.Spec.Name, times(failures))}
+		}
+		return backoff(failures), ending{}
 	}
+	return state.Fate{}, ending{}
 }
 
-func (c *Core) finishTask(k *ask, task int) {
-	if k.taken.Add(task) {
-		k.takenCount++
+// masterFate uses up a restart for any loss but a preemption.
+func masterFate(a *state.App, outcome model.Outcome) (fate state.Fate, _ ending) {
+	switch {
+	case outcome == model.OutcomePreempted:
+		return fate, ending{}
+	case outcome == model.OutcomeRefused:
+		return backoff(1), ending{}
+	case outcome == model.OutcomeTimedOut:
+		return fate, timedOut(a.Master.Requests[0], 0)
+	case outcome == model.OutcomeFinished && a.Spec.Open:
+		return fate, ending{state: model.AppFinished}
+	case a.MasterRestarts >= state.ValueOr(a.Spec.MaxMasterRestarts, model.DefaultMasterRestarts):
+		return fate, ending{model.AppFailed, fmt.Sprintf("its master was lost %s, the last as %s", times(a.MasterRestarts+1), outcome)}
 	}
-	k.finished.Add(task)
-	k.finishedCount++
-	k.app.finished++
-	delete(k.failures, task)
-	k.progressed = true
-	c.touch(k.app)
-	c.inputs++
+	a.MasterRestarts++
+	if a.Touch(); outcome == model.OutcomeFailed {
+		fate = backoff(a.MasterRestarts)
+	}
+	return fate, ending{}
 }
 
-// failTask uses up a retry. A framework hears of each failure and decides for itself.
-func (c *Core) failTask(k *ask, task int) {
-	if k.failures == nil {
-		k.failures = map[int]int{}
-	}
-	k.failures[task]++
-	k.progressed = true
-	c.touch(k.app)
-	spec, failures := k.app.Spec, k.failures[task]
-	if (spec.MaxRetries != nil || !spec.Open) && failures > valueOr(spec.MaxRetries, DefaultRetries) {
-		k.untake(task)
-		c.end(k.app, model.AppFailed, fmt.Sprintf("task %d of %s failed %s", task, k.request.Name, times(failures)))
-		return
-	}
-	c.backOff(k, task, failures)
-}
-
-// masterExited stops the master's tasks, which start over with the next one.
-func (c *Core) masterExited(k *ask, outcome model.Outcome) {
-	owner := k.app
-	if owner.State.Ended() {
-		k.untake(0)
-		return
-	}
-	for _, v := range owner.containers() {
-		if !v.leaving() {
-			c.stop(v)
+// breakGang stops the rest of a gang whose member has ended unfinished, so that
+// it starts again whole. Unless it was preempted, it has first call on the room that it had.
+func breakGang(v *state.Container, outcome model.Outcome) {
+	u := v.Request.Unit
+	if slices.ContainsFunc(u.Requests, func(r *state.Request) bool { return r.Running > r.Leaving }) {
+		members := u.Containers()
+		rest := slices.DeleteFunc(slices.Clone(members), func(other *state.Container) bool { return other == v || other.Leaving })
+		if state.Stop(rest...); len(rest) > 0 && outcome != model.OutcomePreempted && outcome != model.OutcomeKilled {
+			u.KeepForRestart(members)
 		}
 	}
-	switch outcome {
-	case model.OutcomePreempted:
-		k.untake(0)
-		return
-	case model.OutcomeRefused:
-		c.backOff(k, 0, 1)
-		return
-	case model.OutcomeFailed:
-		c.backOff(k, 0, owner.MasterRestarts+1)
-	default:
-		k.untake(0)
-	}
-	switch {
-	case outcome == model.OutcomeFinished && owner.Spec.Open:
-		c.end(owner, model.AppFinished, "")
-	case owner.MasterRestarts >= valueOr(owner.Spec.MaxMasterRestarts, DefaultMasterRestarts):
-		c.end(owner, model.AppFailed, fmt.Sprintf("its master was lost %s, the last as %s", times(owner.MasterRestarts+1), outcome))
-	default:
-		owner.MasterRestarts++
-		c.touch(owner)
+	if !u.App.Spec.Open {
+		u.Unfinish()
 	}
 }
 
-func (k *ask) untake(task int) {
-	if k.taken.Remove(task) {
-		k.takenCount--
+// keptLosses bounds App.Losses.
+const keptLosses = 32
+
+func (c *Core) recordLoss(v *state.Container) {
+	r, now := v.Request, c.state.Now
+	loss := model.Loss{Container: v.Row.ID, Request: v.Row.Request, Node: v.Row.Node, At: now, Ran: v.LostWork(now)}
+	if v.Row.Warning != nil {
+		loss.Warning = *v.Row.Warning
+	} else if v.Plan != nil {
+		loss.Warning = v.Plan.Warning // its reprieve came too late
 	}
+	if reason := loss.Warning.Reason; r.Running == 1 && (reason == model.ReasonFairShare || reason == model.ReasonUserLimit) {
+		r.NoteLoss(loss.Ran)
+	}
+	addLoss(r.Unit.App, loss)
 }
 
-// backOff keeps a task out of the line for a time that doubles with each failure.
-func (c *Core) backOff(k *ask, task, failures int) {
-	if k.backoffs == nil {
-		k.backoffs = map[int]*timer{}
-	}
-	k.backoffs[task] = &timer{fire: func() {
-		c.endBackoff(k, task)
-		c.sync(k)
-	}}
-	c.timers.set(k.backoffs[task], c.now.Add(min(firstBackoff<<min(failures-1, 16), maxBackoff)))
-}
-
-// endBackoff makes a task that is backing off pending, and reports whether it was.
-func (c *Core) endBackoff(k *ask, task int) bool {
-	t := k.backoffs[task]
-	if t == nil {
-		return false
-	}
-	c.timers.cancel(t)
-	delete(k.backoffs, task)
-	k.untake(task)
-	return true
-}
-
-func valueOr[T any](value *T, fallback T) T {
-	if value == nil {
-		return fallback
-	}
-	return *value
+func addLoss(a *state.App, loss model.Loss) {
+	a.Preempted++
+	a.Losses = append(slices.Clip(a.Losses[max(len(a.Losses)+1-keptLosses, 0):]), loss)
+	noteCounted(a, loss.Container)
 }
 
 func times(n int) string {

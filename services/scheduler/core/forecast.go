@@ -1,13 +1,11 @@
 package core
 
 import (
-	"cmp"
 	"fmt"
-	"math"
-	"slices"
 
-	"github.com/heddle-sched/heddle/internal/plural"
 	"github.com/heddle-sched/heddle/services/scheduler/config"
+	"github.com/heddle-sched/heddle/services/scheduler/core/internal/explain"
+	"github.com/heddle-sched/heddle/services/scheduler/core/internal/state"
 	"github.com/heddle-sched/heddle/services/scheduler/model"
 	"github.com/heddle-sched/heddle/services/scheduler/store"
 )
@@ -25,16 +23,28 @@ type Forecast struct {
 	Notes []string
 }
 
-// DrySubmit forecasts a submission. It works on a private copy, on any goroutine.
-func DrySubmit(s *store.Snapshot, now model.Time, spec model.AppSpec) (Forecast, error) {
-	c := privateCopy(s, now)
+// Rehearsal is what a dry run starts from. It works on a private copy, on any goroutine.
+type Rehearsal struct {
+	// Snapshot is from WholeSnapshot.
+	Snapshot *store.Snapshot
+	Now      model.Time
+	// Stopped, if set, is asked now and then. An error ends the dry run.
+	Stopped func() error
+}
+
+// Submit forecasts a submission.
+func (r Rehearsal) Submit(spec model.AppSpec) (Forecast, error) {
+	c := r.open()
 	spec.RequestID = ""
 	row, err := c.Submit(spec)
 	if err != nil {
 		return Forecast{}, err
 	}
 	c.Activate(row.ID)
-	forecast := c.runForecast(func(id model.AppID) bool { return id == row.ID })
+	forecast, err := r.run(c, func(id model.AppID) bool { return id == row.ID })
+	if err != nil {
+		return Forecast{}, err
+	}
 	forecast.App = row
 	explanation, err := c.Explain(row.ID)
 	for _, wait := range explanation.Waits {
@@ -43,110 +53,77 @@ func DrySubmit(s *store.Snapshot, now model.Time, spec model.AppSpec) (Forecast,
 	return forecast, err
 }
 
-// DryConfigure forecasts a change of configuration. It works on a private copy, on any goroutine.
-func DryConfigure(s *store.Snapshot, now model.Time, cfg *config.Config) (Forecast, error) {
-	c := privateCopy(s, now)
+// Configure forecasts a change of configuration.
+func (r Rehearsal) Configure(cfg *config.Config) (Forecast, error) {
+	c := r.open()
 	before := c.Queues()
 	if err := c.Configure(cfg); err != nil {
 		return Forecast{}, err
 	}
-	notes := describeChanges(before, c.Queues())
-	for _, a := range c.appsByAge() {
-		if a.expiry.isSet() && a.expiry.at <= now {
-			notes = append(notes, fmt.Sprintf("%s would be killed: it is past the lifetime of %s.", a.Spec.Name, a.lifetime()))
+	notes := explain.Changes(before, c.Queues())
+	for _, a := range c.state.AppsByAge() {
+		if lifetime := a.Lifetime(); lifetime > 0 && !a.State.Ended() && a.Submitted.Add(lifetime) <= r.Now {
+			notes = append(notes, fmt.Sprintf("%s would be killed: it is past the lifetime of %s.", a.Spec.Name, lifetime))
 		}
 	}
-	forecast := c.runForecast(func(model.AppID) bool { return true })
-	forecast.Notes = notes
-	return forecast, nil
+	forecast, err := r.run(c, func(model.AppID) bool { return true })
+	forecast.Notes = append(notes, forecast.Notes...)
+	return forecast, err
 }
 
-func privateCopy(s *store.Snapshot, now model.Time) *Core {
-	c := open(s.Fork(), Options{}, now)
-	c.forecast = true
-	for _, p := range c.pools {
-		p.unsettle()
-		p.reconfigured = true
-	}
-	return c
+func (r Rehearsal) open() *Core {
+	log := state.NewLog(r.Snapshot.Fork(), 0, r.Now)
+	log.Rehearsing = true
+	return open(log, Options{})
 }
 
-// forecastRounds bounds the waves of preemption that a forecast follows.
-const forecastRounds = 8
+// A forecast follows so many waves of preemption, and so many events.
+const (
+	forecastWaves  = 8
+	forecastEvents = 200_000
+	forecastStride = 1024
+)
 
-// runForecast schedules, lets the victims leave, and so on, recording what concerns the applications of interest.
-func (c *Core) runForecast(ofInterest func(model.AppID) bool) (forecast Forecast) {
+// run schedules, lets the victims leave, and so on, recording what concerns the applications of interest.
+func (r Rehearsal) run(c *Core, ofInterest func(model.AppID) bool) (forecast Forecast, err error) {
 	starts := &forecast.Starts
-	for range forecastRounds {
-		c.Schedule(math.MaxInt)
+	for wave, events := 0, 0; wave < forecastWaves; {
+		more := c.Schedule(forecastStride)
 		for _, event := range c.Flush().Events {
 			switch row := event.Container; {
-			case event.Type == EventAllocate && ofInterest(row.App):
+			case event.Type == model.EventAllocate && ofInterest(row.App):
 				*starts = append(*starts, row)
-			case event.Type == EventPreempt && ofInterest(row.Warning.For):
+			case event.Type == model.EventPreempt && ofInterest(row.Warning.For):
 				forecast.Victims = append(forecast.Victims, row)
 			}
+			events++
 		}
-		var leaving []*container
-		for _, v := range c.containers {
-			if v.leaving() {
-				leaving = append(leaving, v)
-			}
+		if r.Stopped != nil {
+			err = r.Stopped()
 		}
-		if len(leaving) == 0 {
+		if events > forecastEvents {
+			forecast.Notes = append(forecast.Notes, fmt.Sprintf("The forecast ends after %d changes; more would follow.", forecastEvents))
+		}
+		if err != nil || events > forecastEvents || (!more && !c.releaseLeaving()) {
 			break
 		}
-		for _, v := range sortedByID(leaving) {
-			c.release(v, model.OutcomePreempted)
+		if !more {
+			wave, starts = wave+1, &forecast.Later
 		}
-		starts = &forecast.Later
 	}
-	return forecast
+	return forecast, err
 }
 
-func describeChanges(before, after []QueueStatus) (notes []string) {
-	old := make(map[string]QueueStatus, len(before))
-	for _, q := range before {
-		old[q.Path] = q
-	}
-	for _, q := range after {
-		was, existed := old[q.Path]
-		delete(old, q.Path)
-		if !existed {
-			notes = append(notes, q.Path+" would be added.")
-			continue
-		}
-		if q.Stopped && !was.Stopped {
-			notes = append(notes, fmt.Sprintf("%s would be stopped; its %s would drain.", q.Path, plural.Of(q.RunningApps+q.WaitingApps, "application")))
-		}
-		for i, pool := range q.Pools {
-			notes = append(notes, describePoolChange(q.Path, was.Pools[i], pool)...)
+// releaseLeaving lets all that is leaving exit, and reports whether there was any.
+func (c *Core) releaseLeaving() bool {
+	var leaving []*state.Container
+	for _, v := range c.state.Containers {
+		if v.Leaving {
+			leaving = append(leaving, v)
 		}
 	}
-	for _, q := range before {
-		if _, removed := old[q.Path]; removed {
-			notes = append(notes, q.Path+" would be removed.")
-		}
+	for _, v := range state.SortedByID(leaving) {
+		c.release(v, model.OutcomePreempted)
 	}
-	return notes
-}
-
-func describePoolChange(where string, was, now QueuePool) (notes []string) {
-	if now.Pool != config.DefaultPool {
-		where += " in pool " + now.Pool
-	}
-	orNone := func(text string) string { return cmp.Or(text, "none") }
-	if !slices.Equal(was.Guarantee, now.Guarantee) {
-		notes = append(notes, fmt.Sprintf("The guarantee of %s would go from %s to %s.", where, orNone(was.Guarantee.Brief()), orNone(now.Guarantee.Brief())))
-	}
-	if !slices.Equal(was.Max, now.Max) {
-		notes = append(notes, fmt.Sprintf("The max of %s would go from %s to %s.", where, orNone(was.Max.Brief()), orNone(now.Max.Brief())))
-	}
-	for _, used := range now.Used {
-		if most := now.Max.Get(used.Name); used.Value > most {
-			notes = append(notes, fmt.Sprintf("%s would hold %s, above its max of %s. That kills nothing, and stops new starts.",
-				where, quantity(used.Name, used.Value), quantity(used.Name, most)))
-		}
-	}
-	return notes
+	return len(leaving) > 0
 }

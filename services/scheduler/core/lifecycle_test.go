@@ -28,28 +28,28 @@ queues:
 		kind error
 		text string
 	}{
-		{model.AppSpec{Name: "taken", Queue: "ml.train"}, ErrExists, "taken already exists"},
-		{model.AppSpec{Queue: "root.ml.trian"}, ErrInvalid, "did you mean root.ml.train?"},
-		{model.AppSpec{Queue: "root.ml"}, ErrInvalid, "parent"},
-		{model.AppSpec{Queue: "train"}, ErrDenied, "user nobody may not submit to root.ml.train"},
-		{model.AppSpec{Queue: "closed"}, ErrConflict, "root.closed is stopped"},
-		{model.AppSpec{Queue: "short"}, ErrFull, "limit of 1 waiting application"},
-		{model.AppSpec{Queue: "home.two"}, ErrFull, "limit of 1 dynamic queue"},
-		{model.AppSpec{Queue: "home.one", Requests: tasks(1, "cpu=3")}, ErrInvalid, "the max of root.home.one in pool default is 2"},
-		{model.AppSpec{Queue: "train", Groups: staff}, ErrInvalid, "asks for no tasks"},
-		{model.AppSpec{Queue: "train", Groups: staff, Requests: []model.Request{{Count: 1}}}, ErrInvalid, "must ask for 1 to 64 resources"},
-		{model.AppSpec{Queue: "train", Groups: staff, Requests: tasks(1, "cpu=33")}, ErrInvalid, "may have at most 32"},
-		{model.AppSpec{Queue: "train", Groups: staff, Requests: tasks(1, "gpu=5")}, ErrInvalid, "needs 5 gpu at once, and the max of root.ml.train in pool default is 4"},
-		{model.AppSpec{Queue: "train", Groups: staff, Requests: []model.Request{{Count: 5, Gang: true, Resources: size("gpu=1")}}}, ErrInvalid, "needs 5 gpu at once"},
-		{model.AppSpec{Queue: "train", Groups: staff, Master: &model.Request{Resources: size("gpu=1")}, Requests: tasks(1, "gpu=4")}, ErrInvalid, "with its master"},
-		{model.AppSpec{Queue: "train", Groups: staff, Requests: tasks(1_000_000, "memory=4Pi")}, ErrInvalid, "could overflow"},
-		{model.AppSpec{Queue: "train", Groups: staff, Requests: tasks(MaxTasks+1, "cpu=1")}, ErrInvalid, "from 0 to 10000000 tasks"},
-		{model.AppSpec{Queue: "train", Groups: staff, Requests: append(tasks(1, "cpu=1"), tasks(1, "cpu=2")...)}, ErrInvalid, `two requests are named "tasks"`},
+		{model.AppSpec{Name: "taken", Queue: "ml.train"}, model.ErrExists, "taken already exists"},
+		{model.AppSpec{Queue: "root.ml.trian"}, model.ErrInvalid, "did you mean root.ml.train?"},
+		{model.AppSpec{Queue: "root.ml"}, model.ErrInvalid, "parent"},
+		{model.AppSpec{Queue: "train"}, model.ErrDenied, "user nobody may not submit to root.ml.train"},
+		{model.AppSpec{Queue: "closed"}, model.ErrConflict, "root.closed is stopped"},
+		{model.AppSpec{Queue: "short"}, model.ErrFull, "limit of 1 waiting application"},
+		{model.AppSpec{Queue: "home.two"}, model.ErrFull, "limit of 1 dynamic queue"},
+		{model.AppSpec{Queue: "home.one", Requests: tasks(1, "cpu=3")}, model.ErrInvalid, "the max of root.home.one in pool default is 2"},
+		{model.AppSpec{Queue: "train", Groups: staff}, model.ErrInvalid, "asks for no tasks"},
+		{model.AppSpec{Queue: "train", Groups: staff, Requests: []model.Request{{Count: 1}}}, model.ErrInvalid, "must ask for 1 to 64 resources"},
+		{model.AppSpec{Queue: "train", Groups: staff, Requests: tasks(1, "cpu=33")}, model.ErrInvalid, "may have at most 32"},
+		{model.AppSpec{Queue: "train", Groups: staff, Requests: tasks(1, "gpu=5")}, model.ErrInvalid, "needs 5 gpu at once, and the max of root.ml.train in pool default is 4"},
+		{model.AppSpec{Queue: "train", Groups: staff, Requests: []model.Request{{Count: 5, Gang: true, Resources: size("gpu=1")}}}, model.ErrInvalid, "needs 5 gpu at once"},
+		{model.AppSpec{Queue: "train", Groups: staff, Master: &model.Request{Resources: size("gpu=1")}, Requests: tasks(1, "gpu=4")}, model.ErrInvalid, "with its master"},
+		{model.AppSpec{Queue: "train", Groups: staff, Requests: tasks(1_000_000, "memory=4Pi")}, model.ErrInvalid, "could overflow"},
+		{model.AppSpec{Queue: "train", Groups: staff, Requests: tasks(model.MaxTasks+1, "cpu=1")}, model.ErrInvalid, "from 0 to 10000000 tasks"},
+		{model.AppSpec{Queue: "train", Groups: staff, Requests: append(tasks(1, "cpu=1"), tasks(1, "cpu=2")...)}, model.ErrInvalid, `two requests are named "tasks"`},
 	} {
 		_, err := r.Submit(c.spec)
 		require.ErrorIs(t, err, c.kind, c.text)
 		require.ErrorContains(t, err, c.text)
-		assert.Equal(t, Output{}, r.Flush())
+		assert.Equal(t, model.Output{}, r.Flush())
 	}
 }
 
@@ -93,7 +93,7 @@ func TestFailuresBackOffAndRunOut(t *testing.T) {
 	for _, backoff := range []time.Duration{time.Second, 2 * time.Second, 4 * time.Second} {
 		r.exit(r.containersByID()[0], model.OutcomeFailed)
 		r.wait(backoff - 1)
-		require.Equal(t, CauseBackoff, r.status(job).WaitingFor)
+		require.Equal(t, model.CauseBackoff, r.status(job).WaitingFor)
 		r.wait(1)
 	}
 	r.exit(r.containersByID()[0], model.OutcomeFailed)
@@ -103,7 +103,7 @@ func TestFailuresBackOffAndRunOut(t *testing.T) {
 func TestALostMasterRestartsABoundedNumberOfTimes(t *testing.T) {
 	r := newRig(t, "{}")
 	job := r.submit(model.AppSpec{Name: "job", Master: &model.Request{Resources: size("cpu=1")}, Requests: tasks(1, "cpu=1")})
-	for range DefaultMasterRestarts + 1 {
+	for range model.DefaultMasterRestarts + 1 {
 		r.addNodes("n", 1, "cpu=2")
 		r.step()
 		require.Equal(t, 2, r.status(job).Running)
@@ -112,7 +112,7 @@ func TestALostMasterRestartsABoundedNumberOfTimes(t *testing.T) {
 	assert.Equal(t, "job is failed: its master was lost 3 times, the last as node-lost.", r.explain(job))
 }
 
-func TestApplicationLimitsAdmitByPriorityAndAge(t *testing.T) {
+func TestApplicationLimitsAdmitInTheOrderOfService(t *testing.T) {
 	r := newRig(t, "{maxRunningAppsPerUser: 1, queues: [{name: p, maxRunningApps: 2, queues: [{name: x}, {name: y}]}]}")
 	r.addNodes("n", 1, "cpu=8")
 	submit := func(queue, user string, priority int32) model.AppID {
@@ -129,7 +129,8 @@ func TestApplicationLimitsAdmitByPriorityAndAge(t *testing.T) {
 	assert.Equal(t, model.AppRunning, r.status(urgent).State)
 	require.NoError(t, r.Kill(urgent, ""))
 	r.step()
-	assert.Equal(t, []model.AppState{model.AppRunning, model.AppWaiting}, []model.AppState{r.status(again).State, r.status(patient).State})
+	assert.Equal(t, []model.AppState{model.AppWaiting, model.AppRunning}, []model.AppState{r.status(again).State, r.status(patient).State},
+		"the place goes to the leaf that holds less, not to the older application")
 }
 
 func TestLifetimes(t *testing.T) {
@@ -145,21 +146,21 @@ func TestAllocateIsSafeToRepeat(t *testing.T) {
 	r := newRig(t, "{}")
 	r.addNodes("n", 1, "cpu=8")
 	id := r.submit(model.AppSpec{Name: "framework", Open: true})
-	want := func(count int, release ...model.ContainerID) Counts {
+	want := func(count int, release ...model.ContainerID) model.Counts {
 		ask := Ask{Request: model.Request{Name: "workers", Count: count, Resources: size("cpu=1")}, SeenFinished: new(0)}
 		require.NoError(t, r.Allocate(id, []Ask{ask}, release))
 		r.step()
 		return r.status(id).Counts
 	}
-	assert.Equal(t, Counts{Running: 3}, want(3))
+	assert.Equal(t, model.Counts{Running: 3}, want(3))
 	r.exit(r.containersByID()[0], model.OutcomeFinished)
-	assert.Equal(t, Counts{Running: 2, Finished: 1}, want(3), "a finish that the caller has not seen counts against the total")
-	assert.Equal(t, Counts{Running: 2, Finished: 1}, want(2), "a lower total stops nothing")
-	assert.Equal(t, Counts{Running: 1, Finished: 1}, want(2, r.containersByID()[0].ID))
+	assert.Equal(t, model.Counts{Running: 2, Finished: 1}, want(3), "a finish that the caller has not seen counts against the total")
+	assert.Equal(t, model.Counts{Running: 2, Finished: 1}, want(2), "a lower total stops nothing")
+	assert.Equal(t, model.Counts{Running: 1, Finished: 1}, want(2, r.containersByID()[0].ID))
 	assert.Equal(t, size("cpu=7"), r.Headroom(id))
 
 	err := r.Allocate(id, []Ask{{Request: model.Request{Name: "workers", Count: 1, Resources: size("cpu=2")}}}, nil)
-	require.ErrorIs(t, err, ErrInvalid)
+	require.ErrorIs(t, err, model.ErrInvalid)
 	require.NoError(t, r.Finish(id, ""))
 	r.step()
 	assert.Equal(t, model.AppFinished, r.status(id).State)
@@ -217,7 +218,7 @@ func TestARefusedConfigurationChangesNothing(t *testing.T) {
 	} {
 		require.ErrorContains(t, r.Configure(parse(t, config)), why)
 		assert.Equal(t, before, r.Queues())
-		assert.Equal(t, Output{}, r.Flush())
+		assert.Equal(t, model.Output{}, r.Flush())
 	}
 
 	require.NoError(t, r.Configure(parse(t, "{preemption: {scope: off}, queues: [{name: a, max: 25%, stopped: true}, {name: b}]}")))

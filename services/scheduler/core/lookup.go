@@ -8,89 +8,92 @@ import (
 
 	"github.com/heddle-sched/heddle/internal/suggest"
 	"github.com/heddle-sched/heddle/services/scheduler/config"
+	"github.com/heddle-sched/heddle/services/scheduler/core/internal/state"
 	"github.com/heddle-sched/heddle/services/scheduler/model"
+	"github.com/heddle-sched/heddle/services/scheduler/store"
 )
 
 // Finding what a command names.
 
+func (c *Core) rows() store.Reader { return c.state.Rows.Read() }
+
 // App returns the latest application with the name.
 func (c *Core) App(name string) (*model.App, error) {
-	row := c.store.Read().AppByName(name)
+	row := c.rows().AppByName(name)
 	if row == nil {
-		return nil, refuse(ErrNotFound, "no such application: %s%s", name, c.appHint(name))
+		return nil, model.Refuse(model.ErrNotFound, "no such application: %s%s", name, c.appHint(name))
 	}
-	if a := c.apps[row.ID]; a != nil {
-		return c.writeApp(a), nil
-	}
-	return row, nil
+	return c.current(row), nil
 }
 
-// Container returns a container that has not ended, or nil.
-func (c *Core) Container(id model.ContainerID) *model.Container { return c.store.Read().Container(id) }
+// current returns the latest version of an application's row.
+func (c *Core) current(row *model.App) *model.App {
+	if a := c.state.Apps[row.ID]; a != nil {
+		return a.Row()
+	}
+	return row
+}
 
 // hintLimit bounds the names that are searched for a likely misspelling.
 const hintLimit = 2000
 
 func (c *Core) appHint(name string) string {
 	var names []string
-	if len(c.apps) <= hintLimit {
-		for _, a := range c.appsByAge() {
+	if len(c.state.Apps) <= hintLimit {
+		for _, a := range c.state.AppsByAge() {
 			names = append(names, a.Spec.Name)
 		}
 	}
 	return suggest.Hint(name, names)
 }
 
-func (c *Core) liveApp(name string) (*app, error) {
+func hint[T any](name string, known map[string]T) string {
+	if len(known) > hintLimit {
+		return ""
+	}
+	return suggest.Hint(name, slices.Sorted(maps.Keys(known)))
+}
+
+func (c *Core) liveApp(name string) (*state.App, error) {
 	row, err := c.App(name)
 	if err != nil {
 		return nil, err
 	}
 	if row.State.Ended() {
-		return nil, refuse(ErrConflict, "application %s has ended: it is %s", name, row.State)
+		return nil, model.Refuse(model.ErrConflict, "application %s has ended: it is %s", name, row.State)
 	}
-	return c.apps[row.ID], nil
-}
-
-func (c *Core) appsByAge() []*app {
-	return slices.SortedFunc(maps.Values(c.apps), func(a, b *app) int { return cmp.Compare(a.ID, b.ID) })
+	return c.state.Apps[row.ID], nil
 }
 
 // appByID returns a live application, or nil with no error for one that has ended.
-func (c *Core) appByID(id model.AppID) (*app, error) {
-	if a := c.apps[id]; a != nil && !a.State.Ended() {
+func (c *Core) appByID(id model.AppID) (*state.App, error) {
+	if a := c.state.Apps[id]; a != nil && !a.State.Ended() {
 		return a, nil
 	}
-	if c.store.Read().App(id) == nil {
-		return nil, refuse(ErrNotFound, "no such application: %s", id)
+	if c.rows().App(id) == nil {
+		return nil, model.Refuse(model.ErrNotFound, "no such application: %s", id)
 	}
 	return nil, nil
 }
 
-func (c *Core) node(name string) (*node, error) {
-	if n := c.nodes[name]; n != nil {
+func (c *Core) node(name string) (*state.Node, error) {
+	if n := c.state.Nodes[name]; n != nil {
 		return n, nil
 	}
-	hint := ""
-	if len(c.nodes) <= hintLimit {
-		hint = suggest.Hint(name, slices.Sorted(maps.Keys(c.nodes)))
-	}
-	return nil, refuse(ErrNotFound, "no such node: %s%s", name, hint)
+	return nil, model.Refuse(model.ErrNotFound, "no such node: %s%s", name, hint(name, c.state.Nodes))
 }
 
 // queue finds a queue by its path, or by a path without "root.".
-func (c *Core) queue(path string) (*queue, error) {
-	for _, full := range []string{path, config.RootName + "." + path} {
-		if q := c.queues[full]; q != nil {
-			return q, nil
-		}
+func (c *Core) queue(path string) (*state.Queue, error) {
+	if q := cmp.Or(c.state.Queues[path], c.state.Queues[config.RootName+"."+path]); q != nil {
+		return q, nil
 	}
-	return nil, refuse(ErrNotFound, "no such queue: %s%s", path, c.queueHint(path))
+	return nil, model.Refuse(model.ErrNotFound, "no such queue: %s%s", path, c.queueHint(path))
 }
 
 func (c *Core) queueHint(path string) string {
 	if !strings.HasPrefix(path, config.RootName) {
 		path = config.RootName + "." + path
 	}
-	return suggest.Hint(path, slices.Sorted(maps.Keys(c.queues)))
+	return hint(path, c.state.Queues)
 }

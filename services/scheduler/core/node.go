@@ -1,130 +1,114 @@
 package core
 
 import (
-	"maps"
 	"slices"
 
-	"github.com/heddle-sched/heddle/services/scheduler/core/internal/rank"
-	"github.com/heddle-sched/heddle/services/scheduler/core/internal/vec"
+	"github.com/heddle-sched/heddle/internal/resource"
+	"github.com/heddle-sched/heddle/services/scheduler/config"
+	"github.com/heddle-sched/heddle/services/scheduler/core/internal/explain"
+	"github.com/heddle-sched/heddle/services/scheduler/core/internal/preempt"
+	"github.com/heddle-sched/heddle/services/scheduler/core/internal/state"
 	"github.com/heddle-sched/heddle/services/scheduler/model"
 )
 
-// node links a node's row to its pool and its containers. Its ledger's limit is its capacity.
-type node struct {
-	// free is its room at present, as the index knows it; none if it is not usable.
-	free vec.Vec
-	ledger
-	row        *model.Node
-	pool       *pool
-	class      *class
-	containers []*container
-	serial     uint64
-	index      int // in pool.nodes
-
-	selectors rank.Mask
-	entry     rank.Entry[*node]
-	shelf     *shelf
-	occupied  int // by the claim of the search in progress
-	visited   uint64
-	// openingPlace is its place in the pool's opening, from 1, or 0.
-	openingPlace int
-	// freed is set while the pool's list of that name has it.
-	freed, removed bool
-}
-
-// usable reports whether containers may start on the node.
-func (n *node) usable() bool { return n.row.State == model.NodeReady && !n.row.Draining && !n.removed }
-
-func (c *Core) openNode(row *model.Node) *node {
-	c.lastSerial++
-	p := c.pool(row.Pool)
-	n := &node{row: row, pool: p, serial: c.lastSerial, index: len(p.nodes)}
-	n.entry.Value, n.lastRelease = n, c.now
-	vec.Carve(c.kinds.width(), &n.free, &n.used, &n.leaving, &n.reserved, &n.claimed, &n.trial)
-	c.nodes[row.Name], p.nodes = n, append(p.nodes, n)
-	c.countNode(n, 1)
-	p.reindex(n)
-	return n
-}
-
-// countNode adds the node, as its row describes it, to its pool (delta 1) or takes it out (-1).
-func (c *Core) countNode(n *node, delta int) {
-	p := n.pool
-	if delta > 0 {
-		capacity, _ := c.kinds.vector(n.row.Resources)
-		n.class = p.retainClass(capacity)
-		n.limit = n.class.capacity
+// ReportNode adds a node, or reconciles it with its agent's whole inventory:
+// the containers that run, and the exits that have not been acknowledged.
+//
+// The inventory must be newer than every launch that can still reach the node.
+// So the driver binds the agent's new stream in the same step, and the agent
+// drops older streams before it takes stock.
+func (c *Core) ReportNode(spec model.NodeSpec, running []Reported, exits []Exit) error {
+	spec.Pool = state.PoolName(spec.Pool)
+	names, err := c.checkNode(&spec, running)
+	if err != nil {
+		return err
+	}
+	// Requests that named the new resource or pool now fit, and pools that have lost their nodes go.
+	newPool := c.state.Pool(spec.Pool) == nil
+	if !slices.Equal(names, c.state.Kinds.Names) || (newPool && (c.state.AwaitsPool(spec.Pool) || len(c.state.Pools) >= model.MaxPools)) {
+		c.adopt(c.state.Reload(names, spec.Pool))
+	}
+	for _, exit := range exits {
+		c.Exited(spec.Name, exit)
+	}
+	n, row := c.state.Nodes[spec.Name], model.Node{NodeSpec: spec, State: model.NodeReady}
+	if n != nil {
+		row.Draining = n.Row.Draining
+	}
+	if n != nil && n.Row.Pool != spec.Pool {
+		c.removeNode(n)
+		n = nil
+	}
+	if n == nil {
+		n = c.state.AddNode(row)
 	} else {
-		p.releaseClass(n.class)
+		n.Update(row)
 	}
-	p.enrol(n, delta)
-	if !n.row.Draining {
-		p.capacity.Add(n.limit, delta)
-	}
-	c.countNodeState(n.row, delta)
-	p.unsettle()
+	c.reconcile(n, running)
+	c.endRecoveryIfComplete()
+	return nil
 }
 
-// nodeCounts counts the nodes that are not simply ready.
-type nodeCounts struct{ draining, disconnected, awaited int }
-
-func (counts *nodeCounts) countNodeState(row *model.Node, delta int) {
-	switch row.State {
-	case model.NodeDisconnected:
-		counts.disconnected += delta
-	case model.NodeAwaited:
-		counts.awaited += delta
+// checkNode returns the resource names that there would be with the node.
+func (c *Core) checkNode(spec *model.NodeSpec, running []Reported) ([]string, error) {
+	if n := c.state.Nodes[spec.Name]; n != nil && n.Row.Owner != spec.Owner && n.Row.Owner != "" && spec.Owner != "" {
+		return nil, model.Refuse(model.ErrExists, "node %s belongs to another agent", spec.Name)
 	}
-	if row.Draining {
-		counts.draining += delta
+	if len(spec.Resources) == 0 {
+		return nil, invalid("node %s has no resources", spec.Name)
 	}
+	own, held := state.WithNames(nil, spec.Resources), map[string]int64{}
+	names := state.WithNames(c.state.Kinds.Names, spec.Resources)
+	for _, r := range running {
+		own, names = state.WithNames(own, r.Resources), state.WithNames(names, r.Resources)
+		for _, amount := range r.Resources {
+			if held[amount.Name] += amount.Value; held[amount.Name] > resource.MaxValue || len(own) > model.MaxResourceKinds {
+				return nil, invalid("node %s reports containers that hold more than any node can have", spec.Name)
+			}
+		}
+	}
+	if len(names) > model.MaxResourceKinds { // some may have left with their nodes
+		names = state.NamesInUse(c.Snapshot().Read(), own)
+	}
+	if len(names) > model.MaxResourceKinds {
+		return nil, model.Refuse(model.ErrFull, "node %s would bring the cluster past its limit of %d kinds of resource", spec.Name, model.MaxResourceKinds)
+	}
+	return names, c.checkCapacity(spec)
 }
 
-// updateNode writes a node's new row, whose pool is the same.
-func (c *Core) updateNode(n *node, row model.Node) {
-	same := sameNode(&row.NodeSpec, &n.row.NodeSpec) && row.Draining == n.row.Draining
-	if same && row.State == n.row.State {
-		return
+func (c *Core) checkCapacity(spec *model.NodeSpec) error {
+	otherPools := 0
+	for _, p := range c.state.Pools {
+		if p.Name != spec.Pool && (len(p.NodeList) > 0 || p.Name == config.DefaultPool) {
+			otherPools++
+		}
 	}
-	c.abandonRoom(n)
-	if same {
-		c.countNodeState(n.row, -1)
-		n.row = &row
-		c.countNodeState(n.row, 1)
-	} else {
-		c.countNode(n, -1)
-		n.row = &row
-		c.countNode(n, 1)
-		c.unsaved.nodes.note(row.Name, n.row)
-		clear(n.free) // so that all its room counts as new, whatever selector it now matches
+	if otherPools >= model.MaxPools {
+		return model.Refuse(model.ErrFull, "pool %q would be one more than the limit of %d pools", spec.Pool, model.MaxPools)
 	}
-	c.store.Put(n.row)
-	n.pool.reindex(n)
-	n.pool.stirred, n.pool.review.wanted = true, true
-	c.inputs++
-	c.emit(Event{Type: EventNode, Node: n.row})
-}
-
-func sameNode(a, b *model.NodeSpec) bool {
-	return slices.Equal(a.Resources, b.Resources) && maps.Equal(a.Labels, b.Labels) && a.Pool == b.Pool && a.Owner == b.Owner
-}
-
-// abandonRoom gives up the plans and the hold that would start containers on a node.
-func (c *Core) abandonRoom(n *node) {
-	if n.hold != nil {
-		c.dropHold(n.hold)
+	for _, amount := range spec.Resources {
+		if amount.Value > model.MaxDevices*state.Device && slices.Contains(c.state.Config.Devices, amount.Name) {
+			return invalid("node %s has %s, and a node has at most %d devices of a kind; split it, or take %s out of the setting devices",
+				spec.Name, explain.Quantity(amount.Name, amount.Value), model.MaxDevices, amount.Name)
+		}
+		r, known := slices.BinarySearch(c.state.Kinds.Names, amount.Name)
+		total := amount.Value
+		for i := 0; known && i < len(c.state.Pools); i++ {
+			total += c.state.Pools[i].Capacity[r]
+		}
+		if total > model.MaxClusterTotal {
+			return model.Refuse(model.ErrFull, "node %s would bring the cluster past %s, which could overflow a sum", spec.Name, explain.Quantity(amount.Name, model.MaxClusterTotal))
+		}
 	}
-	for pl := n.plans.newest(); pl != nil; pl = n.plans.newest() {
-		c.cancel(pl)
-	}
+	return nil
 }
 
 // Disconnect stops placing on a node until it reports again.
 func (c *Core) Disconnect(name string) {
-	if n := c.nodes[name]; n != nil && n.row.State == model.NodeReady {
-		row := *n.row
+	if n := c.state.Nodes[name]; n != nil && n.Row.State == model.NodeReady {
+		row := *n.Row
 		row.State = model.NodeDisconnected
-		c.updateNode(n, row)
+		n.Update(row)
 	}
 }
 
@@ -139,46 +123,37 @@ func (c *Core) RemoveNode(name string) error {
 	return nil
 }
 
-func (c *Core) removeNode(n *node) {
-	p := n.pool
-	n.removed = true
-	c.abandonRoom(n)
-	// Newest first, so that tasks go before their master, which would stop them.
-	for _, v := range slices.Backward(sortedByID(slices.Clone(n.containers))) {
-		c.release(v, model.OutcomeNodeLost)
-	}
-	c.countNode(n, -1)
-	p.reindex(n)
-	p.nodes = cut(p.nodes, n.index, func(moved *node) *int { return &moved.index })
-	delete(c.nodes, n.row.Name)
-	c.store.Delete(n.row)
-	c.unsaved.nodes.note(n.row.Name, nil)
-	c.inputs++
-	c.emit(Event{Type: EventNodeRemoved, Node: n.row})
+func (c *Core) removeNode(n *state.Node) {
+	n.Remove(func(v *state.Container) { c.release(v, model.OutcomeNodeLost) })
 }
 
 // Drain takes a node out of the cluster. With evict its containers are warned,
 // and returned; otherwise they run to their end.
 func (c *Core) Drain(name string, evict bool) (warned []*model.Container, err error) {
-	n, err := c.setDraining(name, true)
-	if err != nil || !evict {
+	n, err := c.node(name)
+	switch {
+	case err != nil:
 		return nil, err
+	case evict && c.state.Recovering: // what runs there, and what must go with that, is not yet known
+		return nil, errRecovering
 	}
-	return c.evict(operator{node: n}, 0, false), nil
+	if setDraining(n, true); !evict {
+		return nil, nil
+	}
+	return c.carryOut(false, (&preempt.Operator{Node: n}).Evict(c.state, 0)), nil
 }
 
 // Undrain returns a node to the cluster.
 func (c *Core) Undrain(name string) error {
-	_, err := c.setDraining(name, false)
+	n, err := c.node(name)
+	if err == nil {
+		setDraining(n, false)
+	}
 	return err
 }
 
-func (c *Core) setDraining(name string, draining bool) (*node, error) {
-	n, err := c.node(name)
-	if err == nil {
-		row := *n.row
-		row.Draining = draining
-		c.updateNode(n, row)
-	}
-	return n, err
+func setDraining(n *state.Node, draining bool) {
+	row := *n.Row
+	row.Draining = draining
+	n.Update(row)
 }

@@ -1,6 +1,7 @@
 package core
 
 import (
+	"errors"
 	"testing"
 	"time"
 
@@ -97,26 +98,44 @@ func TestAResourceThatArrivesLater(t *testing.T) {
 	assert.Equal(t, []int{3, 2}, []int{r.status(plain).Running, r.status(fpga).Running})
 }
 
-func TestAHoldLapsesAndTheNextHasTwiceThePatience(t *testing.T) {
+func limited(count int, resources string, limit time.Duration) model.AppSpec {
+	return model.AppSpec{Requests: []model.Request{{Count: count, Resources: size(resources), TimeLimit: limit}}}
+}
+
+func TestOnlyWorkThatWillHaveLeftUsesReservedRoom(t *testing.T) {
 	r := newRig(t, "{}")
 	r.addNodes("n", 1, "cpu=8")
-	r.run("daemon", "", 1, "cpu=1")
+	first := r.submit(limited(1, "cpu=1", time.Hour))
 	large := r.run("large", "", 1, "cpu=8")
 	r.wait(15 * time.Second)
 
-	small := r.run("small", "", 1, "cpu=1")
-	assert.Contains(t, r.explain(large), "Room is being held for it, for 5m0s more")
-	assert.Contains(t, r.explain(small), "1 node kept for other requests")
-	r.wait(5*time.Minute - time.Second)
-	assert.Equal(t, 0, r.status(small).Running)
-	r.wait(time.Second)
-	assert.Equal(t, 1, r.status(small).Running)
+	long, short := r.submit(limited(1, "cpu=1", time.Hour)), r.submit(limited(1, "cpu=1", 30*time.Minute))
+	assert.Equal(t, []int{0, 1}, []int{r.status(long).Running, r.status(short).Running})
+	assert.Contains(t, r.explain(large), "Room is reserved for it, and it should start in 59m45s.")
+	assert.Contains(t, r.explain(long), "n-0 is reserved for large, which should start in 59m45s")
+	explanation, err := r.Explain(large)
+	require.NoError(t, err)
+	assert.Equal(t, model.Time(time.Hour), explanation.Waits[0].ExpectedStart)
 
-	second := r.run("second", "", 1, "cpu=1")
-	r.wait(10*time.Minute - time.Second)
-	assert.Equal(t, 0, r.status(second).Running)
-	r.wait(time.Second)
-	assert.Equal(t, 1, r.status(second).Running)
+	require.NoError(t, errors.Join(r.Kill(first, ""), r.Kill(short, "")))
+	r.step()
+	assert.Equal(t, 1, r.status(large).Running)
+}
+
+func TestRoomThatIsFarOffIsReservedOnlyAfterTheLongestWait(t *testing.T) {
+	r := newRig(t, "{}")
+	r.addNodes("n", 1, "cpu=8")
+	r.submit(limited(1, "cpu=1", 100*time.Hour))
+	r.run("large", "", 1, "cpu=8")
+	starts := func() int {
+		id := r.submit(limited(1, "cpu=1", 200*time.Hour))
+		defer r.Kill(id, "") //nolint:errcheck // it exists
+		return r.status(id).Running
+	}
+	r.wait(54 * time.Hour)
+	assert.Equal(t, 1, starts())
+	r.wait(time.Hour)
+	assert.Equal(t, 0, starts())
 }
 
 func TestRoomIsHeldUnderAMaxAndForAGang(t *testing.T) {
@@ -130,9 +149,10 @@ func TestRoomIsHeldUnderAMaxAndForAGang(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			r := newRig(t, c.config)
 			r.addNodes("n", 4, "cpu=4")
-			r.run("early", "", int(r.Queues()[1].Pools[0].Max.Get("cpu")/1000), "cpu=1")
+			r.step()
+			r.submit(limited(int(r.Queues()[1].Pools[0].Max.Get("cpu")/1000), "cpu=1", 6*time.Minute))
 			large := r.submit(model.AppSpec{Requests: []model.Request{c.large}})
-			r.run("stream", "", 1000, "cpu=1")
+			r.submit(limited(1000, "cpu=1", 6*time.Minute))
 			for range 16 {
 				r.wait(20 * time.Second)
 				r.exit(r.containersByID()[0], model.OutcomeFinished)
@@ -154,7 +174,19 @@ func TestAMasterDoesNotSitWhereItsTaskMustGo(t *testing.T) {
 	r.wait(time.Minute)
 
 	assert.Equal(t, map[string]int{"small-0": 1, "large-0": 1}, r.nodesOf(job))
-	assert.Equal(t, map[string]int{"job:master-deadlock": 1}, r.victims())
+	assert.Empty(t, r.victims(), "it waited for the other node")
+}
+
+func TestAMasterThatComesToBeInItsTasksWayIsMovedByAPlan(t *testing.T) {
+	r := newRig(t, "queues: [{name: a}, {name: b, guarantee: 100%}]")
+	r.addNodes("large", 1, "cpu=8")
+	job := r.submit(model.AppSpec{Name: "job", Queue: "b", Master: &model.Request{Resources: size("cpu=2")}, Requests: tasks(1, "cpu=8")})
+	r.run("borrower", "a", 4, "cpu=2")
+	r.addNodes("small", 1, "cpu=2") // which the borrower fills; it also gets the room that the master leaves, until the task claims that
+	r.wait(time.Hour)
+
+	assert.Equal(t, map[string]int{"small-0": 1, "large-0": 1}, r.nodesOf(job))
+	assert.Equal(t, map[string]int{"job:master-deadlock": 1, "borrower:guarantee": 5}, r.victims())
 }
 
 func TestNoRoomIsHeldForWhatWouldBePreemptedAtOnce(t *testing.T) {
@@ -165,7 +197,9 @@ func TestNoRoomIsHeldForWhatWouldBePreemptedAtOnce(t *testing.T) {
 	} {
 		r := newRig(t, config)
 		r.addNodes("n", 8, "cpu=1")
-		stream := r.run("stream", "a", 100, "cpu=1")
+		spec := limited(100, "cpu=1", 9*time.Minute)
+		spec.Queue = "a"
+		stream := r.submit(spec)
 		whole := r.submit(model.AppSpec{Name: "whole", Queue: "b", Requests: []model.Request{{Count: 8, Gang: true, Resources: size("cpu=1")}}})
 		for range 8 {
 			r.wait(time.Minute)
@@ -203,7 +237,9 @@ queues:
 func TestRoomIsHeldWhileAProtectedQueueHasItAll(t *testing.T) {
 	r := newRig(t, "queues: [{name: a, preemptible: false}, {name: b}]")
 	r.addNodes("n", 2, "cpu=4")
-	r.run("stream", "a", 100, "cpu=1")
+	stream := limited(100, "cpu=1", 5*time.Minute)
+	stream.Queue = "a"
+	r.submit(stream)
 	large := r.run("large", "b", 1, "cpu=4")
 	for range 4 {
 		r.wait(time.Minute)
@@ -221,7 +257,7 @@ func TestNobodyIsKilledToPutAMasterWhereItsTaskMustGo(t *testing.T) {
 	crowded := r.submit(model.AppSpec{Name: "crowded", Queue: "b", Master: master, Requests: tasks(1, "cpu=4")})
 	r.wait(time.Hour)
 	assert.Empty(t, r.victims())
-	assert.Contains(t, r.explain(crowded), "a node that its own tasks need")
+	assert.Contains(t, r.explain(crowded), "a master whose tasks fit no node")
 
 	roomy := r.submit(model.AppSpec{Name: "roomy", Queue: "b", Master: master, Requests: tasks(1, "cpu=1")})
 	r.wait(30 * time.Second)

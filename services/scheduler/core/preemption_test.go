@@ -62,7 +62,7 @@ func TestObserveOnlyReportsEachPlanOnce(t *testing.T) {
 	r.wait(time.Minute)
 	r.run("another", "a", 1, "cpu=1")
 	r.wait(time.Hour)
-	assert.Equal(t, 4, r.count(EventObserve))
+	assert.Equal(t, 4, r.count(model.EventObserve))
 }
 
 func TestOneLargeVictimServesManyClaims(t *testing.T) {
@@ -146,7 +146,7 @@ func TestVictimsAreReprieved(t *testing.T) {
 		r.wait(20 * time.Second)
 		change(r)
 		r.wait(time.Hour)
-		assert.Equal(t, []int{4, 0}, []int{r.count(EventReprieve), r.status(a).Counts.Preempted}, name)
+		assert.Equal(t, []int{4, 0}, []int{r.count(model.EventReprieve), r.status(a).Counts.Preempted}, name)
 	}
 }
 
@@ -182,9 +182,9 @@ func TestOperatorPreempts(t *testing.T) {
 	assert.Equal(t, 5, r.status(a).Counts.Preempted)
 
 	_, err = r.Preempt(Preemption{})
-	require.ErrorIs(t, err, ErrInvalid)
+	require.ErrorIs(t, err, model.ErrInvalid)
 	_, err = r.Preempt(Preemption{Node: "n-9"})
-	require.ErrorIs(t, err, ErrNotFound)
+	require.ErrorIs(t, err, model.ErrNotFound)
 }
 
 func TestDrain(t *testing.T) {
@@ -208,13 +208,13 @@ func TestForecastsChangeNothing(t *testing.T) {
 	r.run("a", "a", 7, "cpu=1")
 	events := len(r.events)
 
-	forecast, err := DrySubmit(r.Snapshot(), r.now, model.AppSpec{Name: "b", Queue: "b", Requests: tasks(6, "cpu=1")})
+	forecast, err := r.rehearsal().Submit(model.AppSpec{Name: "b", Queue: "b", Requests: tasks(6, "cpu=1")})
 	require.NoError(t, err)
 	assert.Equal(t, "root.b", forecast.App.Queue)
 	assert.Equal(t, []int{1, 3, 3}, []int{len(forecast.Starts), len(forecast.Later), len(forecast.Victims)})
 	assert.Contains(t, forecast.Notes[0], "tasks: 2 waiting.")
 
-	forecast, err = DryConfigure(r.Snapshot(), r.now, parse(t, "queues: [{name: a, guarantee: 50%, max: 50%}, {name: c}]"))
+	forecast, err = r.rehearsal().Configure(parse(t, "queues: [{name: a, guarantee: 50%, max: 50%}, {name: c}]"))
 	require.NoError(t, err)
 	assert.Equal(t, []string{
 		"The max of root.a would go from cpu=8 to cpu=4.",
@@ -225,25 +225,7 @@ func TestForecastsChangeNothing(t *testing.T) {
 	r.wait(time.Hour)
 	assert.Len(t, r.events, events)
 	_, err = r.App("b")
-	require.ErrorIs(t, err, ErrNotFound)
-}
-
-func TestAGangThatKeepsLosingItsWorkGetsLongerTurns(t *testing.T) {
-	r := newRig(t, "queues: [{name: a}, {name: b}]")
-	r.addNodes("n", 1, "cpu=16")
-	gang := r.submit(model.AppSpec{Name: "gang", Queue: "a", Requests: []model.Request{{Count: 10, Gang: true, Resources: size("cpu=1")}}})
-	var lasted []time.Duration
-	for range 3 {
-		started := r.now
-		neighbour := r.run("neighbour", "b", 8, "cpu=1")
-		for r.status(gang).Running > 0 {
-			r.wait(15 * time.Second)
-		}
-		lasted = append(lasted, r.now.Sub(started))
-		require.NoError(t, r.Kill(neighbour, ""))
-		r.step()
-	}
-	assert.Equal(t, []time.Duration{30 * time.Second, 5*time.Minute + 15*time.Second, 10*time.Minute + 15*time.Second}, lasted)
+	require.ErrorIs(t, err, model.ErrNotFound)
 }
 
 func TestOnlyAGuaranteeTakesBackWhatAnOperatorGave(t *testing.T) {

@@ -4,80 +4,80 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/heddle-sched/heddle/services/scheduler/core/internal/state"
 	"github.com/heddle-sched/heddle/services/scheduler/model"
 	"github.com/heddle-sched/heddle/services/scheduler/store"
 )
 
+var errRecovering = model.Refuse(model.ErrConflict, "the scheduler is waiting for its nodes to report after a restart; try again shortly")
+
 // Restore starts from a journal's whole state. It places and preempts nothing
 // until the roster has reported, or until RecoveryTimeout has passed, when the
 // nodes still awaited are removed.
-func Restore(state model.Durable, opts Options, now model.Time) (*Core, error) {
-	if state.Config == nil {
-		return nil, refuse(ErrInvalid, "the stored state has no configuration")
+func Restore(stored model.Durable, opts Options, now model.Time) (*Core, error) {
+	if stored.Config == nil {
+		return nil, invalid("the stored state has no configuration")
 	}
 	rows := store.New()
-	rows.Put(state.Config)
-	for _, row := range state.Queues {
+	rows.Put(stored.Config)
+	for _, row := range stored.Queues {
+		rows.Put(row)
+	}
+	for _, row := range stored.Histories {
 		rows.Put(row)
 	}
 	var names []string
-	for _, row := range state.Nodes {
+	for i, row := range slices.SortedFunc(slices.Values(stored.Nodes), func(a, b *model.Node) int {
+		return cmp.Or(cmp.Compare(a.Serial, b.Serial), cmp.Compare(a.Name, b.Name)) // format 1 has no serials
+	}) {
 		awaited := *row
-		awaited.State, awaited.Pool = model.NodeAwaited, poolName(row.Pool)
-		if names = withNames(names, row.Resources); len(row.Resources) == 0 || len(names) > MaxResourceKinds {
-			return nil, refuse(ErrInvalid, "the stored node %s has no resources, or too many kinds", row.Name)
+		awaited.State, awaited.Pool, awaited.Serial = model.NodeAwaited, state.PoolName(row.Pool), max(row.Serial, uint64(i+1))
+		if names = state.WithNames(names, row.Resources); len(row.Resources) == 0 || len(names) > model.MaxResourceKinds {
+			return nil, invalid("the stored node %s has no resources, or too many kinds", row.Name)
 		}
 		rows.Put(&awaited)
 	}
 	// Oldest first, so that a name goes to the latest application that had it.
-	for _, row := range slices.SortedFunc(slices.Values(state.Apps), func(a, b *model.App) int { return cmp.Compare(a.ID, b.ID) }) {
+	for _, row := range slices.SortedFunc(slices.Values(stored.Apps), func(a, b *model.App) int { return cmp.Compare(a.ID, b.ID) }) {
 		if row.Spec == nil || row.Spec.Priority == nil || len(row.Progress) != len(row.Spec.Requests) {
-			return nil, refuse(ErrInvalid, "the stored application %s is incomplete", row.ID)
+			return nil, invalid("the stored application %s is incomplete", row.ID)
 		}
 		rows.AddApp(row)
 	}
-	c := open(rows, opts, now)
-	c.trimEnded()
-	if c.awaited > 0 {
-		c.recoverBy = now.Add(max(opts.RecoveryTimeout, 1))
-		c.watchRecovery()
-	}
+	log := state.NewLog(rows, opts.Epoch, now)
+	log.Recovering = len(stored.Nodes) > 0
+	c := open(log, opts)
+	c.recoverBy = now.Add(max(opts.RecoveryTimeout, 1))
 	return c, nil
 }
 
-func (c *Core) recovering() bool { return c.recoverBy != 0 }
-
-func (c *Core) watchRecovery() {
-	if c.recovering() {
-		c.recovery.fire = c.endRecovery
-		c.timers.set(&c.recovery, c.recoverBy)
-	}
-}
-
 func (c *Core) endRecoveryIfComplete() {
-	if c.recovering() && c.awaited == 0 {
+	if c.state.Recovering && c.state.Awaited == 0 {
 		c.endRecovery()
 	}
 }
 
+// endRecovery gives up the nodes that have not reported, and stops what cannot go on without what they ran.
 func (c *Core) endRecovery() {
-	c.recoverBy = 0
-	c.timers.cancel(&c.recovery)
-	for _, p := range c.pools {
-		for _, n := range slices.Clone(p.nodes) {
-			if n.row.State == model.NodeAwaited {
+	c.state.Recovering = false
+	for _, p := range c.state.Pools {
+		for _, n := range slices.Clone(p.NodeList) {
+			if n.Row.State == model.NodeAwaited {
 				c.removeNode(n)
 			}
 		}
-		p.stirred = true
+		p.Changed(state.DemandChanged)
 	}
-	for _, a := range c.appsByAge() {
-		if a.master == nil || a.runningMaster != nil || a.running == 0 {
-			continue
+	for _, a := range c.state.AppsByAge() {
+		if a.Master != nil && a.RunningMaster == nil {
+			state.Stop(a.Containers()...)
 		}
-		for _, v := range sortedByID(a.containers()) { // whose master did not come back
-			c.stop(v)
+		for _, u := range a.Units {
+			if u.Gang && u.Pending > 0 && !a.Spec.Open {
+				state.Stop(slices.DeleteFunc(u.Containers(), func(v *state.Container) bool { return v.Leaving })...)
+				u.Unfinish()
+			}
 		}
-		c.syncApp(a)
+		c.moveOn(a, model.OutcomeNodeLost)
 	}
 }

@@ -25,7 +25,7 @@ func TestNothingIsPlacedUntilTheRosterHasReported(t *testing.T) {
 
 	r.report(r.roster("n-0"))
 	r.step()
-	assert.Equal(t, []int{6, 1, 7}, []int{r.status(job).Running, r.status(late).Running, r.count(EventAllocate)})
+	assert.Equal(t, []int{6, 1, 7}, []int{r.status(job).Running, r.status(late).Running, r.count(model.EventAllocate)})
 }
 
 func TestALateNodeHasItsCopiesStoppedAndItsResultsCounted(t *testing.T) {
@@ -45,7 +45,7 @@ func TestALateNodeHasItsCopiesStoppedAndItsResultsCounted(t *testing.T) {
 	assert.Equal(t, size("cpu=1"), status.Used, "a stray is charged until it exits")
 	r.step()
 	r.Exited("n-0", finished)
-	assert.Equal(t, Counts{Running: 1, Finished: 1}, r.status(job).Counts)
+	assert.Equal(t, model.Counts{Running: 1, Finished: 1}, r.status(job).Counts)
 	assert.Len(t, r.running, 1)
 }
 
@@ -57,7 +57,7 @@ func TestANewLeaderKillsNoSecondSet(t *testing.T) {
 	r.wait(10 * time.Second)
 	assert.Equal(t, 4, r.status(b).Running)
 	r.wait(time.Hour)
-	assert.Equal(t, []int{4, 4}, []int{r.count(EventPreempt), r.status(a).Counts.Preempted})
+	assert.Equal(t, []int{4, 4}, []int{r.count(model.EventPreempt), r.status(a).Counts.Preempted})
 }
 
 func TestAReportLevelsBothSides(t *testing.T) {
@@ -79,17 +79,17 @@ func TestANodeBelongsToItsAgent(t *testing.T) {
 	spec := model.NodeSpec{Name: "n", Resources: size("cpu=1"), Owner: "one"}
 	r.report(spec)
 	spec.Owner = "two"
-	require.ErrorIs(t, r.ReportNode(spec, nil, nil), ErrExists)
+	require.ErrorIs(t, r.ReportNode(spec, nil, nil), model.ErrExists)
 }
 
 func TestResourceKindsLeaveWithTheirNodes(t *testing.T) {
 	r := newRig(t, "{}")
-	for i := range MaxResourceKinds {
+	for i := range model.MaxResourceKinds {
 		r.addNodes(fmt.Sprint("n", i), 1, fmt.Sprintf("kind%d=1", i))
 	}
 	job := r.run("job", "", 1, "kind7=1")
 	extra := model.NodeSpec{Name: "extra", Resources: size("cpu=1")}
-	require.ErrorIs(t, r.ReportNode(extra, nil, nil), ErrFull)
+	require.ErrorIs(t, r.ReportNode(extra, nil, nil), model.ErrFull)
 	require.NoError(t, r.RemoveNode("n0-0"))
 	r.report(extra)
 	assert.Equal(t, 1, r.status(r.run("plain", "", 2, "cpu=1")).Running)

@@ -4,171 +4,199 @@ import (
 	"cmp"
 	"math"
 	"slices"
+	"time"
 
 	"github.com/heddle-sched/heddle/internal/resource"
 	"github.com/heddle-sched/heddle/services/scheduler/config"
+	"github.com/heddle-sched/heddle/services/scheduler/core/internal/explain"
+	"github.com/heddle-sched/heddle/services/scheduler/core/internal/state"
+	"github.com/heddle-sched/heddle/services/scheduler/core/internal/vec"
 	"github.com/heddle-sched/heddle/services/scheduler/model"
 )
 
 // What an application may ask for.
 
 // complete fills in what the submission leaves to its queue, in copies of the caller's requests.
-func complete(spec *model.AppSpec, leaf *queue) {
-	spec.Priority = new(valueOr(spec.Priority, leaf.settings.DefaultPriority))
+func complete(spec *model.AppSpec, leaf *state.Queue) {
+	if spec.Priority == nil {
+		spec.Priority = new(min(leaf.Settings.DefaultPriority, maxPriority(leaf)))
+	}
 	spec.Requests = slices.Clone(spec.Requests)
 	for i := range spec.Requests {
 		completeRequest(&spec.Requests[i], leaf)
 	}
-	if spec.Master != nil {
+	if spec.Master != nil { // it runs for as long as its tasks do, so no default limits its time
 		master := *spec.Master
-		master.Name, master.Count, master.Gang, master.After = model.MasterRequest, 1, false, 0
-		completeRequest(&master, leaf)
+		master.Name, master.Count, master.Gang, master.After, master.Pool = model.MasterRequest, 1, false, 0, cmp.Or(master.Pool, poolOf(leaf))
 		spec.Master = &master
 	}
 }
 
-func completeRequest(r *model.Request, leaf *queue) {
-	pool, _ := inherited(leaf, func(s *config.Queue) (string, bool) { return s.Pool, s.Pool != "" })
-	r.Name, r.Pool = cmp.Or(r.Name, DefaultRequest), poolName(cmp.Or(r.Pool, pool))
+func completeRequest(r *model.Request, leaf *state.Queue) {
+	r.Name, r.Pool = cmp.Or(r.Name, DefaultRequest), cmp.Or(r.Pool, poolOf(leaf))
+	if r.TimeLimit == 0 {
+		usual, longest := state.Inherited(leaf, func(s *config.Queue) *time.Duration { return s.DefaultTimeLimit }), maxTimeLimit(leaf)
+		if r.TimeLimit = state.ValueOr(usual, 0); r.TimeLimit == 0 || (longest > 0 && longest < r.TimeLimit) {
+			r.TimeLimit = longest
+		}
+	}
+}
+
+func poolOf(leaf *state.Queue) string {
+	return state.PoolName(state.Inherited(leaf, func(s *config.Queue) string { return s.Pool }))
+}
+
+func maxTimeLimit(leaf *state.Queue) time.Duration {
+	return state.ValueOr(state.Inherited(leaf, func(s *config.Queue) *time.Duration { return s.MaxTimeLimit }), 0)
+}
+
+func maxPriority(leaf *state.Queue) int32 {
+	return state.ValueOr(state.Inherited(leaf, func(s *config.Queue) *int32 { return s.MaxPriority }), math.MaxInt32)
+}
+
+func checkPriority(priority int32, leaf *state.Queue) error {
+	if most := maxPriority(leaf); priority > most {
+		return model.Refuse(model.ErrInvalid, "priority %d is above the maxPriority of %s, which is %d", priority, leaf.Path, most)
+	}
+	return nil
+}
+
+func invalid(format string, args ...any) error {
+	return model.Refuse(model.ErrInvalid, format, args...)
 }
 
 // checkRequests refuses what could never run or could overflow a sum. For a
 // change to a live application, existing is that application.
-func (c *Core) checkRequests(spec *model.AppSpec, leaf *queue, existing *app) error {
-	if len(spec.Requests) > MaxRequests {
-		return refuse(ErrInvalid, "%d requests are more than the limit of %d", len(spec.Requests), MaxRequests)
+func (c *Core) checkRequests(spec *model.AppSpec, leaf *state.Queue, existing *state.App) error {
+	if len(spec.Requests) > model.MaxRequests {
+		return invalid("%d requests are more than the limit of %d", len(spec.Requests), model.MaxRequests)
 	}
-	var pools []string
 	if spec.Master != nil && existing == nil {
 		if err := c.checkRequest(spec.Master, leaf, nil); err != nil {
 			return err
 		}
-		pools = append(pools, spec.Master.Pool)
 	}
 	tasks, names := 0, make(map[string]bool, min(len(spec.Requests), 8))
-	for i := range spec.Requests {
-		r := &spec.Requests[i]
+	for i, r := range spec.Requests {
+		finished := finishedOf(existing, i)
 		switch {
 		case r.Name == model.MasterRequest:
-			return refuse(ErrInvalid, "the request name %q is kept for the master", r.Name)
+			return invalid("the request name %q is kept for the master", r.Name)
 		case names[r.Name]:
-			return refuse(ErrInvalid, "two requests are named %q; give each its own name", r.Name)
-		case r.Count < 0 || r.Count > math.MaxInt32 || r.Count-existing.finishedOf(i) > MaxTasks-tasks:
-			return refuse(ErrInvalid, "request %s: an application has from 0 to %d tasks", r.Name, MaxTasks)
+			return invalid("two requests are named %q; give each its own name", r.Name)
+		case r.Count < 0 || r.Count > math.MaxInt32 || r.Count-finished > model.MaxTasks-tasks:
+			return invalid("request %s: an application has from 0 to %d tasks", r.Name, model.MaxTasks)
 		}
-		names[r.Name], tasks = true, tasks+max(r.Count-existing.finishedOf(i), 0)
-		if existing != nil && i < len(existing.tasks) && (!r.Gang || r.Count <= existing.tasks[i].request.Count) {
+		names[r.Name], tasks, r.Gang = true, tasks+max(r.Count-finished, 0), r.Gang || spec.Gang
+		if existing != nil && i < len(existing.Requests) && (!r.Gang || r.Count <= existing.Requests[i].Spec.Count) {
 			continue // accepted before, perhaps under other limits
 		}
-		unfinished := *r
-		unfinished.Count -= existing.finishedOf(i)
-		if err := c.checkRequest(&unfinished, leaf, spec.Master); err != nil {
+		r.Count -= finished
+		if err := c.checkRequest(&r, leaf, spec.Master); err != nil {
 			return err
 		}
-		pools = append(pools, r.Pool)
 	}
 	if tasks == 0 && !spec.Open {
-		return refuse(ErrInvalid, "the application asks for no tasks; give it a request with a count, or submit it as open")
+		return invalid("the application asks for no tasks; give it a request with a count, or submit it as open")
 	}
-	return cmp.Or(c.checkTotal(spec, existing), c.checkPools(pools...))
+	return cmp.Or(checkGang(spec, tasks), checkTotal(spec, existing))
 }
 
-func (c *Core) checkRequest(r *model.Request, leaf *queue, master *model.Request) error {
-	if len(r.Resources) == 0 || len(r.Resources) > MaxResourceKinds {
-		return refuse(ErrInvalid, "request %s must ask for 1 to %d resources, such as cpu=1", r.Name, MaxResourceKinds)
+func finishedOf(a *state.App, request int) int {
+	if a == nil || request >= len(a.Requests) {
+		return 0
 	}
-	members := 1
-	if r.Gang {
-		if members = r.Count; members > MaxGang {
-			return refuse(ErrInvalid, "request %s: a gang has at most %d members", r.Name, MaxGang)
+	return a.Requests[request].Finished
+}
+
+// checkGang refuses requests that cannot be one gang.
+func checkGang(spec *model.AppSpec, tasks int) error {
+	switch {
+	case !spec.Gang:
+		return nil
+	case spec.Open:
+		return invalid("an open application cannot be one gang, since its requests change; make each request a gang")
+	case tasks > model.MaxGang || len(spec.Requests) > model.MaxGangRequests:
+		return invalid("a gang has at most %d members, in at most %d requests", model.MaxGang, model.MaxGangRequests)
+	}
+	within := ""
+	for _, r := range spec.Requests {
+		if within = cmp.Or(within, r.Within); r.Pool != spec.Requests[0].Pool || cmp.Or(r.Within, within) != within {
+			return invalid("request %s: the requests of one gang must name the same pool, and the same label for within", r.Name)
 		}
 	}
-	for _, amount := range r.Resources {
+	return nil
+}
+
+func (c *Core) checkRequest(r *model.Request, leaf *state.Queue, master *model.Request) error {
+	members := 1
+	if r.Gang {
+		members = r.Count
+	}
+	switch longest := maxTimeLimit(leaf); {
+	case len(r.Resources) == 0 || len(r.Resources) > model.MaxResourceKinds:
+		return invalid("request %s must ask for 1 to %d resources, such as cpu=1", r.Name, model.MaxResourceKinds)
+	case members > model.MaxGang:
+		return invalid("request %s: a gang has at most %d members", r.Name, model.MaxGang)
+	case r.Within != "" && !r.Gang:
+		return invalid("request %s: within keeps a gang together, and this request is no gang", r.Name)
+	case longest > 0 && r.TimeLimit > longest:
+		return invalid("request %s has a time limit of %s, and the maxTimeLimit of %s is %s", r.Name, r.TimeLimit, leaf.Path, longest)
+	}
+	whole := state.RoundToDevices(r.Resources, c.state.Config.Devices)
+	for i, amount := range r.Resources {
 		name := amount.Name
-		largest, capped := inherited(leaf, func(s *config.Queue) (config.Term, bool) { return s.MaxContainer.Term(name) })
-		if capped && amount.Value > largest.Value {
-			return refuse(ErrInvalid, "request %s asks for %s, and a container in %s may have at most %s",
-				r.Name, quantity(name, amount.Value), leaf.path, resource.Format(name, largest.Value))
+		if whole[i] != amount {
+			return invalid("request %s asks for %s, which is counted in devices: ask for a fraction of one, or for whole ones such as %s",
+				r.Name, explain.Quantity(name, amount.Value), resource.Format(name, whole[i].Value))
+		}
+		if largest := maxContainer(leaf, name); amount.Value > largest {
+			return invalid("request %s asks for %s, and a container in %s may have at most %s", r.Name, explain.Quantity(name, amount.Value), leaf.Path, resource.Format(name, largest))
 		}
 		need, with := float64(amount.Value)*float64(members), ""
 		if master != nil && master.Pool == r.Pool && master.Resources.Get(name) > 0 {
 			need, with = need+float64(master.Resources.Get(name)), " with its master"
 		}
-		if most, by := c.absoluteMax(leaf, r.Pool, name); need > most*(1+tolerance) {
-			return refuse(ErrInvalid, "request %s can never start: it needs %s at once%s, and the max of %s in pool %s is %s",
-				r.Name, quantity(name, whole(need)), with, by.path, r.Pool, resource.Format(name, whole(most)))
+		if most, by := c.absoluteMax(leaf, r.Pool, name); vec.Whole(need) > vec.Whole(most) && !math.IsInf(most, 1) {
+			return invalid("request %s can never start: it needs %s at once%s, and the max of %s in pool %s is %s",
+				r.Name, explain.Quantity(name, vec.Whole(need)), with, by.Path, r.Pool, resource.Format(name, vec.Whole(most)))
 		}
 	}
 	return nil
 }
 
+func maxContainer(q *state.Queue, name string) int64 {
+	for ; q != nil; q = q.Parent {
+		if term, stated := q.Settings.MaxContainer.Term(name); stated {
+			return term.Value
+		}
+	}
+	return math.MaxInt64
+}
+
 // absoluteMax returns the queue's max of a resource however large the pool
 // grows, which may be infinite, and the queue that sets it.
-func (c *Core) absoluteMax(q *queue, pool, name string) (most float64, by *queue) {
+func (c *Core) absoluteMax(q *state.Queue, pool, name string) (most float64, by *state.Queue) {
 	most = math.Inf(1)
-	if q.parent != nil {
-		most, by = c.absoluteMax(q.parent, pool, name)
+	if q.Parent != nil {
+		most, by = c.absoluteMax(q.Parent, pool, name)
 	}
-	stated := q.shareIn(pool).Max
-	if own := applyMax(stated, name, most); own < most && c.binds(stated, name) {
+	stated, counted := q.ShareIn(pool).Max, c.state.Config.CountedResources
+	if own := state.ApplyMax(stated, name, most); own < most && (stated.All == nil || len(counted) == 0 || slices.Contains(counted, name)) {
 		return own, q
 	}
 	return most, by
 }
 
-func (c *Core) checkTotal(spec *model.AppSpec, existing *app) error {
-	total, tooMuch := totalOf(spec, existing.finishedOf)
-	if tooMuch != "" {
-		return refuse(ErrInvalid, "the application asks for more than %s in all, which could overflow a sum", quantity(tooMuch, maxAppTotal))
-	}
-	for _, amount := range total {
-		if c.promised[amount.Name] > maxClusterTotal-amount.Value {
-			return refuse(ErrFull, "applications already ask for %s in all; more could overflow a sum", quantity(amount.Name, c.promised[amount.Name]))
+// checkTotal refuses a spec whose master and unfinished tasks would together overflow a sum.
+func checkTotal(spec *model.AppSpec, existing *state.App) error {
+	totals := make(map[string]float64, 4)
+	for i, r := range spec.Requests {
+		for _, amount := range r.Resources {
+			if totals[amount.Name] += float64(amount.Value) * float64(max(r.Count-finishedOf(existing, i), 0)); totals[amount.Name] > model.MaxAppTotal {
+				return invalid("the application asks for more than %s in all, which could overflow a sum", explain.Quantity(amount.Name, model.MaxAppTotal))
+			}
 		}
 	}
 	return nil
-}
-
-// totalOf returns what the master and all unfinished tasks would hold at once,
-// or else the name of a resource of which that is more than maxAppTotal.
-func totalOf(spec *model.AppSpec, finished func(request int) int) (total resource.List, tooMuch string) {
-	add := func(r *model.Request, count int) {
-		for _, amount := range r.Resources {
-			i, found := slices.BinarySearchFunc(total, amount.Name, func(a resource.Amount, name string) int { return cmp.Compare(a.Name, name) })
-			if !found {
-				total = slices.Insert(total, i, resource.Amount{Name: amount.Name})
-			}
-			if count > 0 && amount.Value > (maxAppTotal-total[i].Value)/int64(count) {
-				tooMuch = amount.Name
-				return
-			}
-			total[i].Value += amount.Value * int64(max(count, 0))
-		}
-	}
-	if spec.Master != nil {
-		add(spec.Master, 1)
-	}
-	for i := range spec.Requests {
-		add(&spec.Requests[i], spec.Requests[i].Count-finished(i))
-	}
-	return total, tooMuch
-}
-
-// promise adds what the application may still ask for to the cluster's total (sign 1), or takes it out (-1).
-func (c *Core) promise(a *app, sign int64) {
-	if sign > 0 {
-		a.promised, _ = totalOf(a.Spec, a.finishedOf)
-	}
-	for _, amount := range a.promised {
-		if c.promised[amount.Name] += sign * amount.Value; c.promised[amount.Name] == 0 {
-			delete(c.promised, amount.Name)
-		}
-	}
-}
-
-func (a *app) finishedOf(request int) int {
-	if a == nil || request >= len(a.tasks) {
-		return 0
-	}
-	return a.tasks[request].finishedCount
 }

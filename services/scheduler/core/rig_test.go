@@ -21,25 +21,26 @@ type rig struct {
 	*Core
 	t       testing.TB
 	running map[model.ContainerID]*model.Container // as the agents know them
-	events  []Event
+	events  []model.Event
 	journal journal
 	// stride is the budget of each Schedule, and observe sees what each did.
 	stride  int
-	observe func(events []Event)
+	observe func(events []model.Event)
 }
 
 // journal is a Durable that changes are applied to.
 type journal struct {
-	config *config.Config
-	apps   map[model.AppID]*model.App
-	queues map[string]*model.Queue
-	nodes  map[string]*model.Node
+	config    *config.Config
+	apps      map[model.AppID]*model.App
+	queues    map[string]*model.Queue
+	nodes     map[string]*model.Node
+	histories map[model.HistoryKey]*model.History
 }
 
 func newRig(t testing.TB, yaml string) *rig {
 	cfg := parse(t, yaml)
 	r := &rig{Core: New(cfg, Options{}, 0), t: t, running: map[model.ContainerID]*model.Container{}, stride: math.MaxInt}
-	r.journal = journal{cfg, map[model.AppID]*model.App{}, map[string]*model.Queue{}, map[string]*model.Node{}}
+	r.journal = journal{cfg, map[model.AppID]*model.App{}, map[string]*model.Queue{}, map[string]*model.Node{}, map[model.HistoryKey]*model.History{}}
 	return r
 }
 
@@ -104,12 +105,12 @@ func (r *rig) step() {
 func (r *rig) collect() bool {
 	out := r.Flush()
 	for _, order := range out.Orders {
-		if id := order.Container.ID; order.Type == OrderLaunch || r.running[id] != nil {
+		if id := order.Container.ID; order.Type == model.OrderLaunch || r.running[id] != nil {
 			r.running[id] = order.Container
 		}
 	}
 	for _, event := range out.Events {
-		if event.Type == EventRelease && event.Outcome == model.OutcomeNodeLost {
+		if event.Type == model.EventRelease && event.Outcome == model.OutcomeNodeLost {
 			delete(r.running, event.Container.ID)
 		}
 	}
@@ -126,7 +127,7 @@ func (r *rig) obey() (exited bool) {
 		switch {
 		case row.Stopping:
 			r.exit(row, model.OutcomeKilled)
-		case row.Warning != nil && row.Warning.Deadline <= r.now:
+		case row.Warning != nil && row.Warning.Deadline <= r.state.Now:
 			r.exit(row, model.OutcomePreempted)
 		default:
 			continue
@@ -146,7 +147,7 @@ func (r *rig) containersByID() []*model.Container {
 }
 
 func exitOf(row *model.Container, outcome model.Outcome) Exit {
-	return Exit{row.ID, row.App, row.Request, row.Task, outcome}
+	return Exit{ID: row.ID, App: row.App, Request: row.Request, Task: row.Task, Outcome: outcome}
 }
 
 func (r *rig) exit(row *model.Container, outcome model.Outcome) {
@@ -158,7 +159,7 @@ func (r *rig) exit(row *model.Container, outcome model.Outcome) {
 func (r *rig) wait(d time.Duration) {
 	r.t.Helper()
 	r.step()
-	for until := r.now.Add(d); r.now < until; r.step() {
+	for until := r.state.Now.Add(d); r.state.Now < until; r.step() {
 		next := until
 		if at, ok := r.NextWake(); ok {
 			next = min(next, at)
@@ -172,7 +173,9 @@ func (r *rig) wait(d time.Duration) {
 	}
 }
 
-func (r *rig) status(id model.AppID) AppStatus {
+func (r *rig) rehearsal() Rehearsal { return Rehearsal{Snapshot: r.WholeSnapshot(), Now: r.state.Now} }
+
+func (r *rig) status(id model.AppID) model.AppStatus {
 	status, found := r.AppStatus(id)
 	require.True(r.t, found)
 	return status
@@ -185,7 +188,7 @@ func (r *rig) explain(id model.AppID) string {
 }
 
 // count returns how many events of a type there have been.
-func (r *rig) count(kind EventType) (n int) {
+func (r *rig) count(kind model.EventType) (n int) {
 	for _, event := range r.events {
 		if event.Type == kind {
 			n++
@@ -198,7 +201,7 @@ func (r *rig) count(kind EventType) (n int) {
 func (r *rig) victims() map[string]int {
 	victims := map[string]int{}
 	for _, event := range r.events {
-		if event.Type == EventPreempt {
+		if event.Type == model.EventPreempt {
 			victims[event.Container.AppName+":"+string(event.Container.Warning.Reason)]++
 		}
 	}
@@ -221,8 +224,9 @@ func (r *rig) restart() {
 	state := model.Durable{
 		Config: j.config, Apps: slices.Collect(maps.Values(j.apps)),
 		Queues: slices.Collect(maps.Values(j.queues)), Nodes: slices.Collect(maps.Values(j.nodes)),
+		Histories: slices.Collect(maps.Values(j.histories)),
 	}
-	restored, err := Restore(state, Options{Epoch: r.opts.Epoch + 1, RecoveryTimeout: 30 * time.Second}, r.now)
+	restored, err := Restore(state, Options{Epoch: r.opts.Epoch + 1, RecoveryTimeout: 30 * time.Second}, r.state.Now)
 	require.NoError(r.t, err)
 	r.Core = restored
 }
@@ -232,7 +236,7 @@ func (r *rig) report(spec model.NodeSpec, exits ...Exit) {
 	var inventory []Reported
 	for _, row := range r.containersByID() {
 		if row.Node == spec.Name {
-			inventory = append(inventory, Reported{ID: row.ID, App: row.App, Request: row.Request, Task: row.Task, Resources: row.Resources, Started: row.Started, Warning: row.Warning})
+			inventory = append(inventory, Reported{ID: row.ID, App: row.App, Request: row.Request, Task: row.Task, Resources: row.Resources, Started: row.Started, Devices: row.Devices, Warning: row.Warning})
 		}
 	}
 	require.NoError(r.t, r.ReportNode(spec, inventory, exits))
@@ -250,6 +254,7 @@ func (j *journal) apply(d model.Durable) {
 	}
 	applyRows(j.apps, d.RemovedApps, d.Apps, func(row *model.App) model.AppID { return row.ID })
 	applyRows(j.queues, d.RemovedQueues, d.Queues, func(row *model.Queue) string { return row.Path })
+	applyRows(j.histories, d.RemovedHistories, d.Histories, func(row *model.History) model.HistoryKey { return row.HistoryKey })
 	applyRows(j.nodes, d.RemovedNodes, d.Nodes, func(row *model.Node) string { return row.Name })
 }
 

@@ -87,11 +87,15 @@ func (w *world) addNode() {
 func (w *world) request(name string) model.Request {
 	resources := fmt.Sprintf("cpu=%s,memory=%s", pick(w, "500m", "1", "1", "2", "4", "8"), pick(w, "1Gi", "2Gi", "4Gi", "12Gi"))
 	if w.chance(0.2) {
-		resources += pick(w, ",gpu=1", ",gpu=2")
+		resources += pick(w, ",gpu=1", ",gpu=2", ",gpu=600m", ",gpu=250m")
 	}
 	r := model.Request{Name: name, Count: 1 + w.random.IntN(14), Resources: size(resources), Pool: pick(w, "", "", "", "", "fast")}
 	if w.chance(0.15) {
 		r.Gang, r.Count = true, 2+w.random.IntN(3)
+		r.Within = pick(w, "", "", "rack")
+	}
+	if w.chance(0.3) {
+		r.TimeLimit, r.Checkpoint = pick(w, 10*time.Minute, 3*time.Hour), pick(w, 0, time.Minute)
 	}
 	if w.chance(0.15) {
 		r.Selector = map[string][]string{"zone": pick(w, []string{"a"}, []string{"b", "c"})}
@@ -113,13 +117,16 @@ func (w *world) submitApp() {
 	}
 	if w.chance(0.25) {
 		spec.Requests = append(spec.Requests, w.request("more"))
+		if w.chance(0.3) && !spec.Open {
+			spec.Gang, spec.Requests[0].Count, spec.Requests[1].Count, spec.Requests[1].Pool = true, 2, 2, spec.Requests[0].Pool
+		}
 	}
 	if w.chance(0.35) {
 		spec.Master = &model.Request{Resources: size(pick(w, "cpu=1,memory=1Gi", "cpu=4,memory=8Gi"))}
 	}
 	row, err := w.Submit(spec)
 	if err != nil {
-		require.ErrorIs(w.t, err, ErrInvalid) // above an absolute max
+		require.ErrorIs(w.t, err, model.ErrInvalid) // above an absolute max
 		return
 	}
 	if w.chance(0.03) {
@@ -130,10 +137,10 @@ func (w *world) submitApp() {
 }
 
 func (w *world) anyNode() (model.NodeSpec, bool) {
-	if len(w.nodes) == 0 {
+	if len(w.state.Nodes) == 0 {
 		return model.NodeSpec{}, false
 	}
-	return w.nodes[pick(w, slices.Sorted(maps.Keys(w.nodes))...)].row.NodeSpec, true
+	return w.state.Nodes[pick(w, slices.Sorted(maps.Keys(w.state.Nodes))...)].Row.NodeSpec, true
 }
 
 // act applies one random input.
@@ -184,7 +191,7 @@ func (w *world) endContainers() {
 }
 
 func (w *world) disturbApp() {
-	apps := w.appsByAge()
+	apps := w.state.AppsByAge()
 	if len(apps) == 0 {
 		return
 	}
@@ -204,7 +211,7 @@ func (w *world) disturbApp() {
 	default:
 		_, err = w.Preempt(Preemption{App: a.Spec.Name, Count: 2, DryRun: w.chance(0.3)})
 	}
-	require.True(w.t, err == nil || errors.Is(err, ErrConflict) || errors.Is(err, ErrInvalid), "%v", err)
+	require.True(w.t, err == nil || errors.Is(err, model.ErrConflict) || errors.Is(err, model.ErrInvalid), "%v", err)
 }
 
 func (w *world) disturbNode() {

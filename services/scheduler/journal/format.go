@@ -103,6 +103,7 @@ type appRecord struct {
 	Preempted      int                 `cbor:"9,keyasint,omitzero"`
 	Losses         []lossRecord        `cbor:"10,keyasint,omitzero"`
 	Favoured       []model.ContainerID `cbor:"11,keyasint,omitzero"`
+	Counted        []rangeRecord       `cbor:"12,keyasint,omitzero"`
 	Attempts       []attemptRecord     `cbor:"20,keyasint,omitzero"`
 	MasterStarts   startsRecord        `cbor:"21,keyasint,omitzero"`
 }
@@ -112,8 +113,10 @@ type progressRecord struct {
 	Failures map[int]int           `cbor:"2,keyasint,omitzero"`
 	Saved    map[int]time.Duration `cbor:"3,keyasint,omitzero"`
 	// Count is that of a request that has a record of its own.
-	Count  int          `cbor:"4,keyasint,omitzero"`
-	Starts startsRecord `cbor:"5,keyasint,omitzero"`
+	Count          int          `cbor:"4,keyasint,omitzero"`
+	Starts         startsRecord `cbor:"5,keyasint,omitzero"`
+	Lost           int64        `cbor:"6,keyasint,omitzero"`
+	ProtectedUntil int64        `cbor:"7,keyasint,omitzero"`
 }
 
 type rangeRecord struct {
@@ -146,6 +149,7 @@ type nodeRecord struct {
 	Pool      string            `cbor:"3,keyasint,omitzero"`
 	Owner     string            `cbor:"4,keyasint,omitzero"`
 	Draining  bool              `cbor:"5,keyasint,omitzero"`
+	Serial    uint64            `cbor:"6,keyasint,omitzero"`
 }
 
 type historyRecord struct {
@@ -153,4 +157,6 @@ type historyRecord struct {
 	Use    float64 `cbor:"2,keyasint,omitzero"`
 	Credit float64 `cbor:"3,keyasint,omitzero"`
 	Lost   float64 `cbor:"4,keyasint,omitzero"`
+	Task   int64   `cbor:"5,keyasint,omitzero"`
+	Master int64   `cbor:"6,keyasint,omitzero"`
 }

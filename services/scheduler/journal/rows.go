@@ -57,7 +57,7 @@ func recordApp(a *model.App) appRecord {
 		Queue: a.Queue, State: string(a.State), Message: a.Message,
 		Submitted: int64(a.Submitted), Started: int64(a.Started), Ended: int64(a.Ended),
 		Progress: each(a.Progress, recordProgress), MasterRestarts: a.MasterRestarts,
-		Preempted: a.Preempted, Losses: each(a.Losses, recordLoss), Favoured: a.Favoured,
+		Preempted: a.Preempted, Losses: each(a.Losses, recordLoss), Favoured: a.Favoured, Counted: each(a.Counted, recordRange),
 		Attempts: each(a.Attempts, recordAttempt), MasterStarts: recordStarts(a.MasterStarts),
 	}
 }
@@ -67,17 +67,23 @@ func (r appRecord) row(id model.AppID, spec *model.AppSpec) *model.App {
 		ID: id, Spec: spec, Queue: r.Queue, State: model.AppState(r.State), Message: r.Message,
 		Submitted: model.Time(r.Submitted), Started: model.Time(r.Started), Ended: model.Time(r.Ended),
 		Progress: each(r.Progress, progressRecord.row), MasterRestarts: r.MasterRestarts,
-		Preempted: r.Preempted, Losses: each(r.Losses, lossRecord.row), Favoured: r.Favoured,
+		Preempted: r.Preempted, Losses: each(r.Losses, lossRecord.row), Favoured: r.Favoured, Counted: each(r.Counted, rangeRecord.row),
 		Attempts: each(r.Attempts, attemptRecord.row), MasterStarts: r.MasterStarts.row(),
 	}
 }
 
 func recordProgress(p model.Progress) progressRecord {
-	return progressRecord{Finished: each(p.Finished, recordRange), Failures: p.Failures, Saved: p.Saved, Starts: recordStarts(p.Starts)}
+	return progressRecord{
+		Finished: each(p.Finished, recordRange), Failures: p.Failures, Saved: p.Saved, Starts: recordStarts(p.Starts),
+		Lost: int64(p.Lost), ProtectedUntil: int64(p.ProtectedUntil),
+	}
 }
 
 func (r progressRecord) row() model.Progress {
-	return model.Progress{Finished: each(r.Finished, rangeRecord.row), Failures: r.Failures, Saved: r.Saved, Starts: r.Starts.row()}
+	return model.Progress{
+		Finished: each(r.Finished, rangeRecord.row), Failures: r.Failures, Saved: r.Saved, Starts: r.Starts.row(),
+		Lost: time.Duration(r.Lost), ProtectedUntil: model.Time(r.ProtectedUntil),
+	}
 }
 
 func recordRange(r model.Range) rangeRecord { return rangeRecord{From: r.From, To: r.To} }
@@ -109,22 +115,22 @@ func (r queueRecord) row(path string) *model.Queue {
 }
 
 func recordNode(n *model.Node) nodeRecord {
-	return nodeRecord{Resources: each(n.Resources, recordAmount), Labels: n.Labels, Pool: n.Pool, Owner: n.Owner, Draining: n.Draining}
+	return nodeRecord{Resources: each(n.Resources, recordAmount), Labels: n.Labels, Pool: n.Pool, Owner: n.Owner, Draining: n.Draining, Serial: n.Serial}
 }
 
 func (r nodeRecord) row(name string) *model.Node {
 	return &model.Node{
 		NodeSpec: model.NodeSpec{Name: name, Resources: each(r.Resources, amountRecord.row), Labels: r.Labels, Pool: r.Pool, Owner: r.Owner},
-		State:    model.NodeAwaited, Draining: r.Draining,
+		State:    model.NodeAwaited, Draining: r.Draining, Serial: r.Serial,
 	}
 }
 
 func recordHistory(h *model.History) historyRecord {
-	return historyRecord{At: int64(h.At), Use: h.Use, Credit: h.Credit, Lost: h.Lost}
+	return historyRecord{At: int64(h.At), Use: h.Use, Credit: h.Credit, Lost: h.Lost, Task: int64(h.Task), Master: int64(h.Master)}
 }
 
 func (r historyRecord) row(key model.HistoryKey) *model.History {
-	return &model.History{HistoryKey: key, At: model.Time(r.At), Use: r.Use, Credit: r.Credit, Lost: r.Lost}
+	return &model.History{HistoryKey: key, At: model.Time(r.At), Use: r.Use, Credit: r.Credit, Lost: r.Lost, Task: time.Duration(r.Task), Master: time.Duration(r.Master)}
 }
 
 func each[From, To any](list []From, convert func(From) To) []To {

@@ -1,5 +1,7 @@
 package model
 
+import "time"
+
 // HistoryKey names a queue in a pool, or with User set, a user in a leaf.
 type HistoryKey struct{ Pool, Queue, User string }
 
@@ -15,4 +17,6 @@ type History struct {
 	Credit float64
 	// Lost is set for root: the work that kills for fairness have cost the pool.
 	Lost float64
+	// Task and Master are how long those have lately been seen to run, at the longest.
+	Task, Master time.Duration
 }

@@ -66,7 +66,8 @@ type AppSpec struct {
 // AppState is a stage in an application's life.
 type AppState string
 
-// An application is waiting until its first container starts.
+// An application is waiting until its first container starts, and again once
+// preemption or a lost node has taken its last.
 const (
 	AppWaiting  AppState = "waiting"
 	AppRunning  AppState = "running"
@@ -100,6 +101,9 @@ type App struct {
 	MasterStarts Starts
 	// Favoured has the running containers for which an operator made room.
 	Favoured []ContainerID
+	// Counted has the ids of the latest containers that failed or were preempted,
+	// so that a later leader does not count their exits again.
+	Counted IndexSet
 }
 
 // Progress records what has become of a request's tasks.
@@ -111,6 +115,10 @@ type Progress struct {
 	Saved map[int]time.Duration
 	// Starts is kept only for a request that runs a program.
 	Starts Starts
+	// Lost is the longest attempt that preemption has taken whole.
+	Lost time.Duration
+	// ProtectedUntil is when the protection of its latest long-awaited start ends.
+	ProtectedUntil Time
 }
 
 // Reason names the rule under which a container is preempted.
@@ -194,7 +202,9 @@ type Container struct {
 	// Saved is the work that its task had in a checkpoint when it started.
 	Saved   time.Duration
 	Devices Devices
-	Task    int32
+	// ProtectedUntil keeps it from kills for fairness, since its start was paid for.
+	ProtectedUntil Time
+	Task           int32
 	// Attempt counts the attempts at a task that runs a program, from 1. Otherwise it is zero.
 	Attempt int32
 	// Stopping is set once its agent has been told to stop it.
@@ -230,6 +240,8 @@ type Node struct {
 	State NodeState
 	// Draining takes the node out of the cluster's capacity.
 	Draining bool
+	// Serial orders nodes by arrival, which decides between equal ones.
+	Serial uint64
 }
 
 // Queue is a queue that was created from a template. The configuration has the others.
@@ -238,17 +250,4 @@ type Queue struct {
 	// Serial orders queues by creation, which decides who gets a guarantee.
 	Serial uint64
 	Parent bool
-}
-
-// Plan is a preemption in progress. Its victims are the containers whose
-// warning names it.
-type Plan struct {
-	ID     PlanID
-	Reason Reason
-	// App and Request name the beneficiary, if there is one.
-	App     AppID
-	Request string
-	// Nodes has an entry for each container that room is reserved for.
-	Nodes    []string
-	Deadline Time
 }

@@ -60,7 +60,22 @@ func (r Reader) Containers(from model.ContainerID) iter.Seq[*model.Container] {
 }
 
 // Plans lists the plans in progress, oldest first.
-func (r Reader) Plans() iter.Seq[*model.Plan] { return list[model.Plan](r.txn, tablePlans, uint64(0)) }
+func (r Reader) Plans() iter.Seq[*model.Reservation] {
+	return list[model.Reservation](r.txn, tablePlans, uint64(0))
+}
+
+// Histories lists what is remembered of queues and users.
+func (r Reader) Histories() iter.Seq[*model.History] {
+	return list[model.History](r.txn, tableHistories, "")
+}
+
+// Waits returns how the application with the id has waited.
+func (r Reader) Waits(id model.AppID) *model.Waits {
+	return first[model.Waits](r.txn, tableWaits, uint64(id))
+}
+
+// Pool returns what the pool with the name has arranged and learned.
+func (r Reader) Pool(name string) *model.Pool { return first[model.Pool](r.txn, tablePools, name) }
 
 // Queues lists the dynamic queues by path.
 func (r Reader) Queues() iter.Seq[*model.Queue] { return list[model.Queue](r.txn, tableQueues, "") }

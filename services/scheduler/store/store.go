@@ -1,8 +1,9 @@
 // Package store holds the scheduler's rows in go-memdb: the configuration,
-// dynamic queues, applications, nodes, containers and plans.
+// dynamic queues, applications, nodes, containers, plans and histories.
 //
 // A row is never modified once written; a change writes a copy. One goroutine
-// writes, and any number read snapshots. The store knows no policy.
+// writes, and any number read snapshots. A transaction ends only between
+// commands, so nobody sees half of one. The store knows no policy.
 package store
 
 import (
@@ -23,12 +24,14 @@ const (
 	tableNodes      = "nodes"
 	tableContainers = "containers"
 	tablePlans      = "plans"
+	tableHistories  = "histories"
+	tableWaits      = "waits"
+	tablePools      = "pools"
 
 	primary = "id"
 
 	// A transaction copies each tree node once, so long ones are cheap; but until
-	// it ends, the rows that it replaced stay in memory. Readers see no commit
-	// before Snapshot.
+	// it ends, the rows that it replaced stay in memory.
 	rowsPerTxn = 4096
 )
 
@@ -49,7 +52,7 @@ type Store struct {
 // New returns an empty store.
 func New() *Store {
 	schema := &memdb.DBSchema{Tables: map[string]*memdb.TableSchema{}}
-	for _, table := range []string{tableConfig, tableQueues, tableApps, tableAppNames, tableNodes, tableContainers, tablePlans} {
+	for _, table := range []string{tableConfig, tableQueues, tableApps, tableAppNames, tableNodes, tableContainers, tablePlans, tableHistories, tableWaits, tablePools} {
 		schema.Tables[table] = &memdb.TableSchema{
 			Name:    table,
 			Indexes: map[string]*memdb.IndexSchema{primary: {Name: primary, Unique: true, Indexer: keyIndexer{}}},
@@ -62,7 +65,7 @@ func New() *Store {
 	return &Store{db: db.Snapshot()}
 }
 
-// Put writes a row: a *config.Config, *Queue, *App, *Node, *Container or *Plan.
+// Put writes a row: a *config.Config, or a pointer to one of the model's.
 func (s *Store) Put(row any) { must(s.write().Insert(tableOf(row), row)) }
 
 // Delete removes the row that has the same key as row.
@@ -85,6 +88,13 @@ func (s *Store) RemoveApp(app *model.App) {
 // Read returns the writer's own view, which is valid until its next write.
 func (s *Store) Read() Reader { return Reader{s.write()} }
 
+// Rest tells the store that no command is under way, so that it may end a long transaction.
+func (s *Store) Rest() {
+	if s.rows >= rowsPerTxn {
+		s.commit()
+	}
+}
+
 // Snapshot commits what has been written and returns a view that never changes.
 func (s *Store) Snapshot() *Snapshot {
 	s.commit()
@@ -92,9 +102,6 @@ func (s *Store) Snapshot() *Snapshot {
 }
 
 func (s *Store) write() *memdb.Txn {
-	if s.rows >= rowsPerTxn {
-		s.commit()
-	}
 	if s.txn == nil {
 		s.txn = s.db.Txn(true)
 	}
@@ -127,8 +134,14 @@ func tableOf(row any) string {
 		return tableAppNames
 	case *model.Node:
 		return tableNodes
-	case *model.Plan:
+	case *model.Reservation:
 		return tablePlans
+	case *model.History:
+		return tableHistories
+	case *model.Waits:
+		return tableWaits
+	case *model.Pool:
+		return tablePools
 	case *model.Queue:
 		return tableQueues
 	case *config.Config:
@@ -147,8 +160,14 @@ func (keyIndexer) FromObject(row any) (bool, []byte, error) {
 		return true, numberKey(uint64(row.ID)), nil
 	case *model.App:
 		return true, numberKey(uint64(row.ID)), nil
-	case *model.Plan:
-		return true, numberKey(uint64(row.ID)), nil
+	case *model.Reservation:
+		return true, numberKey(uint64(row.Plan)), nil
+	case *model.Waits:
+		return true, numberKey(uint64(row.App)), nil
+	case *model.History:
+		return true, textKey(row.Pool + "\x00" + row.Queue + "\x00" + row.User), nil
+	case *model.Pool:
+		return true, textKey(row.Name), nil
 	case *appName:
 		return true, textKey(row.name), nil
 	case *model.Node:

@@ -22,7 +22,7 @@ func (c *capacityImporter) applyPreemption() {
 		c.props.dismiss(preemptionPrefix, NoEffectInYARN, "the monitor's policies do not include preemption")
 		return
 	}
-	p.Scope = config.ScopeGuarantee
+	p.Scope, p.Thrift = config.ScopeGuarantee, false // YARN kills whatever that costs
 	if get("preemption-to-balance-queue-after-satisfied.enabled").boolean(false) {
 		p.Scope = config.ScopeFairShare
 	} else if c.movingShares {

@@ -65,7 +65,8 @@ func TestCapacitySettings(t *testing.T) {
 		`+preemptionPrefix+`intra-queue-preemption.enabled=true
 		`+preemptionPrefix+`intra-queue-preemption.preemption-order-policy=priority_first`))
 	assertConfig(t, `
-preemption: {scope: guarantee, delay: 3s, grace: 30s, observeOnly: true}
+preemption: {scope: guarantee, delay: 3s, grace: 30s, observeOnly: true, thrift: false}
+maxPriority: 5
 maxRunningAppsPerUser: 4
 users: {j.doe: {maxRunningApps: 9}}
 maxWaitingApps: 10000

@@ -28,7 +28,7 @@ var withoutEffect = map[string]string{
 	"application.fail-fast":                              "recovery has no such choice",
 	"workflow-priority-mappings":                         "applications have no workflow tags",
 	"workflow-priority-mappings-override.":               "applications have no workflow tags",
-	"acl_application_max_priority":                       "any user may ask for any priority",
+	"acl_application_max_priority":                       "any user may ask for any priority up to maxPriority",
 	"priority":                                           queuePriorities,
 	"ordering-policy.":                                   "fair order goes by what applications hold, and has no options",
 	"intra-queue-preemption.disable_preemption":          "preemption within queues is on or off for the whole cluster; disable_preemption protects a queue from all of it",
@@ -83,7 +83,10 @@ func (c *capacityImporter) dismissUnused() {
 			c.dismissGlobalKey(s, key)
 		}
 	}
-	c.props.get(maxPriorityKey).note(Approximated, "it caps queues' default priorities; an application may ask for any priority")
+	if highest := c.props.get(maxPriorityKey); highest != nil {
+		c.Config.Root.MaxPriority = new(int32(c.from("", "maxPriority", highest).integer(0)))
+		highest.note(Approximated, "an application that states a higher priority is refused; YARN lowers it to this")
+	}
 	for _, key := range []string{"total_preemption_per_round", "natural_termination_factor", "max_ignored_over_capacity",
 		"intra-queue-preemption.minimum-threshold", "intra-queue-preemption.max-allowable-limit"} {
 		c.props.dismiss(preemptionPrefix+key, NoEffectHere, wholePlans)

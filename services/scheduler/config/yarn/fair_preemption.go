@@ -44,7 +44,7 @@ func (f *fairImporter) applyPreemption() {
 			"set defaultFairSharePreemptionTimeout or defaultMinSharePreemptionTimeout, in seconds, inside <allocations>")
 		return
 	}
-	p.Scope, p.Delay, p.WithinQueues = config.ScopeGuarantee, delay, len(toFairShare) > 0
+	p.Scope, p.Delay, p.WithinQueues, p.Thrift = config.ScopeGuarantee, delay, len(toFairShare) > 0, false
 	if len(toFairShare) > 0 {
 		p.Scope = config.ScopeFairShare
 	}

@@ -21,7 +21,7 @@ template: {order: fair, minUserPercent: 100, template: {order: fair, minUserPerc
 
 func TestFairSettings(t *testing.T) {
 	assertConfig(t, `
-preemption: {scope: fair-share, delay: 1m, grace: 5s, utilizationThreshold: 0.8}
+preemption: {scope: fair-share, delay: 1m, grace: 5s, utilizationThreshold: 0.8, thrift: false}
 placement: [{queue: root.$requested, create: none}, {queue: root.team.$user, create: leaf}, {reject: true}]
 maxRunningAppsPerUser: 3
 users: {u1: {maxRunningApps: 8}}

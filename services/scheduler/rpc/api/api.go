@@ -11,7 +11,6 @@ import (
 
 	heddlev1 "github.com/heddle-sched/heddle/proto/heddle/v1"
 	"github.com/heddle-sched/heddle/services/scheduler/core"
-	"github.com/heddle-sched/heddle/services/scheduler/model"
 	"github.com/heddle-sched/heddle/services/scheduler/rpc/hub"
 	"github.com/heddle-sched/heddle/services/scheduler/rpc/rpcerror"
 	"github.com/heddle-sched/heddle/services/scheduler/rpc/rules"
@@ -88,17 +87,22 @@ func (t *Term) snapshot(ctx context.Context) (*store.Snapshot, error) {
 	return read(ctx, t, costLookup, func(c *core.Core) (*store.Snapshot, error) { return c.Snapshot(), nil })
 }
 
+// longestDryRun keeps a few dry runs from holding every slot.
+const longestDryRun = 20 * time.Second
+
 // forecast runs a dry run on a copy of the cluster, away from the writer.
-func (s *Service) forecast(ctx context.Context, t *Term, dry func(*store.Snapshot, model.Time) (core.Forecast, error)) (core.Forecast, error) {
+func (s *Service) forecast(ctx context.Context, t *Term, dry func(core.Rehearsal) (core.Forecast, error)) (core.Forecast, error) {
 	done, err := s.dryRuns.Take(ctx)
 	if err != nil {
 		return core.Forecast{}, rpcerror.From(err)
 	}
 	defer done()
-	snapshot, err := t.snapshot(ctx)
+	snapshot, err := read(ctx, t, costLookup, func(c *core.Core) (*store.Snapshot, error) { return c.WholeSnapshot(), nil })
 	if err != nil {
 		return core.Forecast{}, err
 	}
-	forecast, err := dry(snapshot, t.Writer.Now())
+	ctx, cancel := context.WithTimeout(ctx, longestDryRun)
+	defer cancel()
+	forecast, err := dry(core.Rehearsal{Snapshot: snapshot, Now: t.Writer.Now(), Stopped: ctx.Err})
 	return forecast, rpcerror.From(err)
 }

@@ -45,11 +45,11 @@ func (s *Service) SubmitApplication(ctx context.Context, request *heddlev1.Submi
 }
 
 func (s *Service) drySubmit(ctx context.Context, t *Term, spec model.AppSpec, skipForecast bool) (*heddlev1.SubmitApplicationResponse, error) {
-	forecast, err := s.forecast(ctx, t, func(snapshot *store.Snapshot, now model.Time) (core.Forecast, error) {
+	forecast, err := s.forecast(ctx, t, func(rehearsal core.Rehearsal) (core.Forecast, error) {
 		if skipForecast {
-			snapshot = queuesOnly(snapshot, spec.Name)
+			rehearsal.Snapshot = queuesOnly(rehearsal.Snapshot, spec.Name)
 		}
-		return core.DrySubmit(snapshot, now, spec)
+		return rehearsal.Submit(spec)
 	})
 	if err != nil {
 		return nil, err

@@ -11,7 +11,6 @@ import (
 	"github.com/heddle-sched/heddle/services/scheduler/model"
 	"github.com/heddle-sched/heddle/services/scheduler/rpc/rpcerror"
 	"github.com/heddle-sched/heddle/services/scheduler/rpc/wire"
-	"github.com/heddle-sched/heddle/services/scheduler/store"
 )
 
 // versionOf names a configuration by what config.Marshal wrote, so a version needs no storage.
@@ -62,11 +61,11 @@ func (s *Service) ApplyConfig(ctx context.Context, request *heddlev1.ApplyConfig
 		return nil
 	}
 	if request.GetDryRun() {
-		forecast, err := s.forecast(ctx, t, func(snapshot *store.Snapshot, now model.Time) (core.Forecast, error) {
-			if err := mayReplace(snapshot.Read().Config()); err != nil {
+		forecast, err := s.forecast(ctx, t, func(rehearsal core.Rehearsal) (core.Forecast, error) {
+			if err := mayReplace(rehearsal.Snapshot.Read().Config()); err != nil {
 				return core.Forecast{}, err
 			}
-			return core.DryConfigure(snapshot, now, cfg)
+			return rehearsal.Configure(cfg)
 		})
 		if err != nil {
 			return nil, err

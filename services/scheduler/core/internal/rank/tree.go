@@ -151,15 +151,24 @@ func (t *Tree[T]) FirstMeeting(mask Mask) *Entry[T] {
 	return nil
 }
 
-// Search visits, in order, the entries that have bit in their mask and room for
-// size, until visit returns true. It reports whether one did.
-func (t *Tree[T]) Search(bit int, size vec.Vec, visit func(T) bool) bool {
-	return t.root.search(bit, size, visit)
+// Query chooses the entries that have room for Size and, unless Mask is nil, a mask that meets it.
+type Query struct {
+	Mask Mask
+	Size vec.Vec
+	// Skip passes over the entries that have its ranks. A visit may set it.
+	Skip *Key
 }
 
-func (e *Entry[T]) search(bit int, size vec.Vec, visit func(T) bool) bool {
-	for ; e != nil && e.most.Covers(size) && e.union.Has(bit); e = e.right {
-		if e.left.search(bit, size, visit) || (e.room.Covers(size) && e.mask.Has(bit) && visit(e.Value)) {
+// Search visits, in order, the entries that q chooses, until visit returns true. It reports whether one did.
+func (t *Tree[T]) Search(q *Query, visit func(T) bool) bool { return t.root.search(q, visit) }
+
+func (e *Entry[T]) search(q *Query, visit func(T) bool) bool {
+	skipped := func(e *Entry[T]) bool { return q.Skip != nil && q.Skip.Ranks == e.key.Ranks }
+	for ; e != nil && e.most.Covers(q.Size) && (q.Mask == nil || e.union.Meets(q.Mask)); e = e.right {
+		if !skipped(e) && e.left != nil && e.left.search(q, visit) {
+			return true
+		}
+		if !skipped(e) && e.room.Covers(q.Size) && (q.Mask == nil || e.mask.Meets(q.Mask)) && visit(e.Value) {
 			return true
 		}
 	}

@@ -42,14 +42,14 @@ func TestTreeAgreesWithASortedList(t *testing.T) {
 				}
 			}
 		}
-		tree.Search(bit, size, func(i int) bool {
+		var mask Mask
+		mask.Set(bit)
+		tree.Search(&Query{Mask: mask, Size: size}, func(i int) bool {
 			found = append(found, i)
 			return false
 		})
 		require.Equal(t, fitting, found)
 
-		var mask Mask
-		mask.Set(bit)
 		require.Equal(t, len(marked) > 0, tree.Union().Has(bit))
 		if first := tree.FirstMeeting(mask); first != nil || len(marked) > 0 {
 			require.Equal(t, marked[0], first.Value)

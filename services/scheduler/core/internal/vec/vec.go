@@ -1,5 +1,5 @@
 // Package vec is arithmetic on dense resource vectors. An index is a resource
-// kind; all vectors in one operation have the same length.
+// kind. An argument may be shorter than the vector that it is applied to.
 package vec
 
 import (
@@ -82,4 +82,15 @@ func Carve(width int, parts ...*Vec) {
 	for i, part := range parts {
 		*part = backing[i*width : (i+1)*width : (i+1)*width]
 	}
+}
+
+// tolerance is the relative error allowed to floating-point arithmetic.
+const tolerance = 1e-12
+
+// Whole rounds down, except that what misses a whole number only by rounding error is that number.
+func Whole(x float64) int64 {
+	if nearest := math.Round(x); math.Abs(x-nearest) <= x*tolerance {
+		x = nearest
+	}
+	return int64(min(x, Unlimited/2))
 }

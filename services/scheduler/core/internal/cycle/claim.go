@@ -1,0 +1,122 @@
+package cycle
+
+import (
+	"slices"
+
+	"github.com/heddle-sched/heddle/services/scheduler/config"
+	"github.com/heddle-sched/heddle/services/scheduler/core/internal/preempt"
+	"github.com/heddle-sched/heddle/services/scheduler/core/internal/state"
+	"github.com/heddle-sched/heddle/services/scheduler/model"
+)
+
+// claim makes plans for the units that have waited the delay, in the order of
+// the line, and reports whether it has been through all. It stops for placement
+// as soon as that may have something to do.
+func (c *Cycle) claim() (done bool) {
+	if c.Lined > 0 && !c.reckon(false) && c.DueUnits > 0 {
+		return false
+	}
+	var unobserved []*state.Unit
+	defer func() { c.observe(unobserved) }()
+	for ; c.budget > 0; c.budget-- {
+		var u *state.Unit
+		if c.DueUnits > 0 {
+			u = c.Next(state.Claiming, true)
+		}
+		if u == nil {
+			return true
+		}
+		if c.Config.Preemption.ObserveOnly && preempt.Barred(c.Pool) == "" && !u.Observed {
+			unobserved = append(unobserved, u)
+		}
+		if !c.plan(u) && !c.breakDeadlock(u) {
+			c.spend(4 * u.Account.Depth)
+			c.futileAt(u).Shut(u, state.Claiming)
+		}
+	}
+	return false
+}
+
+// futileAt returns the account below which no unit of u's shape gets a plan if u gets none.
+// That is usually its user's, since u is the first of them.
+func (c *Cycle) futileAt(u *state.Unit) *state.Account {
+	settings := u.Account.Queue.Settings
+	if u.App.Master != nil || u.App.Inherits() || c.Config.Preemption.ObserveOnly || (settings.Order == config.OrderFair && len(u.Account.Leaf().Priorities) > 1) {
+		return u.Account
+	}
+	return u.Account.Parent
+}
+
+func (c *Cycle) ordinaryPlans() bool {
+	return preempt.Barred(c.Pool) == "" && !c.Config.Preemption.ObserveOnly
+}
+
+// plan makes an ordinary plan for the unit's next start, and reports whether there was one.
+func (c *Cycle) plan(u *state.Unit) bool {
+	if c.Has(state.DemandChanged) && c.Now < c.reckonAt {
+		return false
+	}
+	if u.App.Inherits() { // an earlier leader has chosen its victims
+		if proposal, found := c.find(u, preempt.Nobody{}); found {
+			proposal.ByOperator = u.App.InheritsFromOperator()
+			c.Commit(proposal)
+			return true
+		}
+	}
+	if !c.ordinaryPlans() || behindNewcomer(u) || (u.Master && u.App.TasksFitNowhere()) {
+		return false
+	}
+	proposal, found := c.find(u, preempt.Fairness{})
+	// Room that others are vacating is reserved only for those entitled to it. The rest goes by the line.
+	if !found || (len(proposal.Victims) == 0 && u.Planned == 0 && !c.search.Entitled()) {
+		return false
+	}
+	c.Commit(proposal)
+	return true
+}
+
+// find runs a search, and if that fails, notes when it is worth another.
+func (c *Cycle) find(u *state.Unit, rule preempt.Rule) (state.Proposal, bool) {
+	proposal, found := c.search.Find(u, rule, state.Deciding)
+	if found {
+		c.budget -= c.search.Work / workPerDecision
+		return proposal, true
+	}
+	c.spend(c.search.Work)
+	if at := c.search.Blockers.Next(); at != 0 {
+		c.ReconsiderBy(at)
+	}
+	if c.search.Shielded {
+		c.shieldedAt = c.Inputs
+	}
+	return proposal, false
+}
+
+// behindNewcomer reports whether the front of the line in u's leaf has yet to
+// wait out its delay. It would take from u whatever u won meanwhile.
+func behindNewcomer(u *state.Unit) bool {
+	front := u.Account.Leaf().Front()
+	return front.App.ID > u.App.ID && !slices.ContainsFunc(front.Account.Units, func(other *state.Unit) bool { return other.EverDue })
+}
+
+// mostObserved bounds the plans that are reported for one unit.
+const mostObserved = 10_000
+
+// observe reports the plans that the units would get, once each time that they wait. Each plan counts on those before it.
+func (c *Cycle) observe(units []*state.Unit) {
+	var earlier state.Trial
+	defer earlier.Rollback(0)
+	for _, u := range units {
+		for range min(u.Lined, mostObserved) {
+			proposal, found := c.find(u, preempt.Fairness{})
+			if !found {
+				break
+			}
+			for _, row := range c.WarnedRows(proposal, c.NextPlanID()) {
+				c.Emit(model.Event{Type: model.EventObserve, Container: row})
+			}
+			earlier.Commit(proposal)
+			u.Observed = true
+		}
+	}
+}

@@ -1,0 +1,164 @@
+// Package cycle runs a pool: it delivers what plans have promised, starts what
+// fits in the order of the line, keeps room for what does not, and makes plans.
+//
+// A release or an arrival is dealt with at once, at a cost that does not depend
+// on how much waits. Everything that failed before is looked at again in a
+// review. In a small pool one follows every change. A review that took much work
+// delays the next in proportion, so a deep backlog costs a bounded part of the processor.
+package cycle
+
+import (
+	"time"
+
+	"github.com/heddle-sched/heddle/services/scheduler/core/internal/entitle"
+	"github.com/heddle-sched/heddle/services/scheduler/core/internal/preempt"
+	"github.com/heddle-sched/heddle/services/scheduler/core/internal/state"
+	"github.com/heddle-sched/heddle/services/scheduler/model"
+)
+
+// Cycle runs one pool.
+type Cycle struct {
+	*state.Pool
+	search preempt.Search
+	budget int
+
+	// No entitlement is worked out before reckonAt, and no review starts before reviewAt.
+	reckonAt, reviewAt model.Time
+	reckonedAt         model.Time
+	// changedAt is when demand last changed.
+	changedAt model.Time
+	review    review
+	// shieldedAt is the value of Inputs when a shield last stood in a search's way, or 0.
+	shieldedAt uint64
+}
+
+// review is what is known during one review, and until the next.
+type review struct {
+	underWay bool
+	work     int
+	// heads is how many more blocked units at the front of the line are looked at, and tries how many of them may get a reservation.
+	heads, tries int
+	// triedLimits has the limits under which a reservation has been considered.
+	triedLimits map[*state.Ledger]bool
+	// uselessMasters says whether there is a master whose tasks fit nowhere at or below an account.
+	uselessMasters map[*state.Account]bool
+}
+
+// A unit of work is one account or container looked at, about 50 ns.
+const (
+	workPerDecision = 50
+	// Working out entitlements, past freeReckoning, is not repeated for a moment.
+	freeReckoning = 1000
+	pausePerWork  = 200 * time.Microsecond
+	longestPause  = time.Second
+	// Reviews past freeReview soon come only every usualGap, and the largest every longestGap.
+	freeReview     = 2000
+	gapPerWork     = 2 * time.Millisecond
+	usualGap       = 15 * time.Second
+	hugeGapPerWork = time.Millisecond
+	longestGap     = time.Minute
+	// While nothing changes, time alone may: credit grows, and estimates are outlived. Reviews for that grow rarer.
+	shortestLull = 5 * time.Minute
+	longestLull  = 365 * 24 * time.Hour
+)
+
+// New returns the cycle of a pool.
+func New(p *state.Pool) *Cycle { return &Cycle{Pool: p} }
+
+// Hurry lets the next review come at once, as a new configuration deserves.
+func (c *Cycle) Hurry() { c.reckonAt, c.reviewAt = 0, 0 }
+
+// Pending reports whether Run has anything to do.
+func (c *Cycle) Pending() bool {
+	if c.shieldedAt != 0 && c.shieldedAt != c.Inputs { // an input, perhaps in another pool, has lifted a shield that mattered
+		c.shieldedAt = 0
+		c.Changed(state.Reconsider)
+	}
+	return c.Has(state.LookAgain)
+}
+
+// Run makes about budget decisions, and reports whether more remains. It serves
+// the promises in order: room that was made or kept for somebody goes to them,
+// the rest goes by the line, and only then is anything taken away.
+func (c *Cycle) Run(budget int) (more bool) {
+	for c.budget = budget; c.budget > 0 && c.Take(state.LookAgain); {
+		c.spend(c.Settle())
+		c.tendPlans()
+		c.startWaiting()
+		reviewDue := c.Has(state.Reconsider) && !c.review.underWay && c.Now >= c.reviewAt
+		if c.Lined > 1 || c.Contended {
+			c.reckon(reviewDue)
+		}
+		if reviewDue {
+			c.beginReview()
+		}
+		if c.place() && c.claim() && c.review.underWay {
+			c.endReview()
+		}
+	}
+	switch {
+	case c.budget <= 0:
+		c.Changed(state.LookAgain)
+	case c.Lined == 0 && !c.Contended:
+	case c.Has(state.DemandChanged):
+		c.ResumeBy(max(c.reckonAt, c.Now))
+	case c.Has(state.Reconsider) && c.Lined > 0:
+		c.ResumeBy(max(c.reviewAt, c.reckonAt, c.Now))
+	}
+	return c.budget <= 0
+}
+
+func (c *Cycle) spend(work int) {
+	c.budget -= work / workPerDecision
+	c.review.work += work
+}
+
+// reckon brings entitlements and the order up to date, if that is called for and allowed. It reports whether they are.
+func (c *Cycle) reckon(forReview bool) (current bool) {
+	if !c.Has(state.DemandChanged) && (!forReview || c.reckonedAt == c.Now) {
+		return true
+	}
+	if c.Now < c.reckonAt {
+		return false
+	}
+	if c.Take(state.DemandChanged) {
+		c.changedAt = c.Now
+	}
+	work := entitle.Reckon(c.Pool)
+	c.budget -= work / workPerDecision
+	if c.reckonedAt = c.Now; work > freeReckoning && !c.Rehearsing {
+		c.reckonAt = c.Now.Add(min(time.Duration(work)*pausePerWork, longestPause))
+	}
+	return true
+}
+
+// beginReview drops the reservations that only wait, to make them again for whoever is now first.
+func (c *Cycle) beginReview() {
+	c.DropWaiting()
+	clear(c.review.triedLimits)
+	clear(c.review.uselessMasters)
+	c.review.underWay, c.review.work, c.Thorough = true, c.ReopenAll(), true
+	c.review.heads, c.review.tries = 0, 0
+	if c.WaitingShapes() > 1 && c.DueUnits > 0 { // else nothing could pass anything else
+		c.review.heads, c.review.tries = headsLookedAt, Tries
+	}
+	c.ForgetTimes()
+	c.Take(state.Reconsider)
+}
+
+func (c *Cycle) endReview() {
+	c.review.underWay, c.Thorough = false, false
+	if excess := time.Duration(c.review.work - freeReview); excess > 0 && !c.Rehearsing {
+		c.reviewAt = c.Now.Add(max(min(excess*gapPerWork, usualGap), min(excess*hugeGapPerWork, longestGap)))
+	} else if c.Has(state.Reconsider) {
+		c.Changed(state.LookAgain)
+	}
+	if lull := c.Now.Sub(c.changedAt); c.DueUnits > 0 && lull < longestLull {
+		c.ReconsiderBy(c.Now.Add(max(lull/4, shortestLull)))
+		for _, r := range c.Waiting {
+			if r.Start > c.Now {
+				c.ReconsiderBy(r.Start)
+			}
+		}
+	}
+}

@@ -1,0 +1,109 @@
+// Package entitle works out what each queue and user is due: its demand, its
+// entitlement, and a user's limit. It writes those figures and nothing else,
+// apart from the rates at which credit is earned.
+package entitle
+
+import (
+	"math"
+
+	"github.com/heddle-sched/heddle/services/scheduler/core/internal/fairshare"
+	"github.com/heddle-sched/heddle/services/scheduler/core/internal/state"
+	"github.com/heddle-sched/heddle/services/scheduler/core/internal/vec"
+)
+
+// Reckon brings the figures for decisions up to date, sets the rates at which
+// credit is earned from now on, and reorders the line. It returns the work that took.
+func Reckon(p *state.Pool) (work int) {
+	work = Update(p, state.Deciding)
+	work += owe(p.Root)
+	p.Contended = p.Lined > 0 || p.Root.Reserved.Kinds() != 0
+	p.Reorder()
+	return work
+}
+
+func owe(a *state.Account) (work int) {
+	a.Owe(a.Pool.ShareOf(a.Shares(state.Deciding).Entitlement))
+	for _, child := range a.Active {
+		work += owe(child)
+	}
+	return work + 1
+}
+
+// Update brings a reader's entitlements up to date, and returns the work that took.
+func Update(p *state.Pool, of state.Reader) (work int) {
+	figures := &p.Figures[of]
+	d := division{Pool: p, of: of, afresh: p.NeedingPlaces > 0 && figures.Places != p.Places, room: make(vec.Vec, len(p.Capacity))}
+	if figures.Places = p.Places; !d.gather(p.Root) {
+		return 0
+	}
+	total, root := make([]float64, len(p.Capacity)), p.Root.Shares(of).Claim
+	for r, most := range p.Root.Max {
+		total[r], root.Share[r] = float64(most), min(float64(most), root.Ceiling[r])
+	}
+	d.divide(p.Root, total)
+	figures.Scarce = 0
+	for r := range p.Counted.All() {
+		given := 0.0
+		for _, child := range p.Root.Active {
+			given += child.Shares(of).Claim.Share[r]
+		}
+		if root.Demand[r] > total[r] && given >= total[r]*(1-roundingError) {
+			figures.Scarce |= 1 << r
+		}
+	}
+	return d.work
+}
+
+const roundingError = 1e-9
+
+// division is one pass over a pool for one reader.
+type division struct {
+	*state.Pool
+	of state.Reader
+	// afresh is set if demand must be gathered also where nothing has changed.
+	afresh bool
+	work   int
+	// Scratch space.
+	room   vec.Vec
+	claims []*fairshare.Claim
+}
+
+// divide records a queue's share as its entitlement, and divides total among its children.
+func (d *division) divide(a *state.Account, total []float64) {
+	shares := a.Shares(d.of)
+	d.round(shares.Entitlement, shares.Claim.Share)
+	if shares.Above = 0; a.IsLeaf() {
+		if a.Queue.Preemptible {
+			shares.Above = a.Exceeds(shares.Entitlement, d.Counted)
+		}
+		d.entitleUsers(a)
+		return
+	}
+	d.split(a, total)
+	for _, child := range a.Active {
+		d.divide(child, child.Shares(d.of).Claim.Share)
+		shares.Above |= child.Shares(d.of).Above
+	}
+}
+
+// split sets the Claim.Share of each of the account's children.
+func (d *division) split(a *state.Account, total []float64) {
+	d.claims = d.claims[:0]
+	for _, child := range a.Active {
+		d.claims = append(d.claims, child.Shares(d.of).Claim)
+	}
+	d.work += 1 + len(d.claims)
+	fairshare.Divide(total, d.Capacity, d.Counted, d.claims)
+}
+
+// round converts exact figures. What misses a whole number of containers only by rounding error is that number.
+func (d *division) round(to vec.Vec, exact []float64) {
+	for r, grain := range d.Grain() {
+		to[r] = vec.Whole(exact[r])
+		if grain > 0 {
+			if containers := math.Round(exact[r] / float64(grain)); math.Abs(exact[r]/float64(grain)-containers) <= containers*roundingError {
+				to[r] = int64(containers) * grain
+			}
+		}
+	}
+}

@@ -1,0 +1,53 @@
+// Package explain gives the live figures of applications, queues and nodes, and
+// says why a request waits, from the checks that placement runs. It changes
+// nothing that a decision reads.
+package explain
+
+import (
+	"github.com/heddle-sched/heddle/services/scheduler/core/internal/state"
+	"github.com/heddle-sched/heddle/services/scheduler/model"
+)
+
+// Cause runs placement's checks on a unit with pending containers, and returns
+// the first that fails, with the limit if it is one.
+func Cause(u *state.Unit) (model.Cause, state.Obstacle) {
+	var none state.Obstacle
+	if u.Account.Pool.Recovering {
+		return model.CauseRecovery, none
+	}
+	switch held, _ := u.Holdup(); {
+	case held == model.CauseQueueMax:
+		return held, aboveMax(u)
+	case held != "":
+		return held, none
+	case u.Lined+u.Planned == 0:
+		return model.CauseBackoff, none
+	case u.Lined == 0:
+		return model.CausePreemption, none
+	}
+	view := u.View()
+	switch o := u.Obstacle(view); {
+	case u.Planned > 0 && (o.At == nil || o.Cause == model.CauseQueueMax):
+		return model.CausePreemption, none
+	case o.At != nil:
+		return o.Cause, o
+	case u.KnownFull() || u.Fit(view, 1) == nil:
+		return model.CauseRoom, none
+	}
+	return model.CauseTurn, none
+}
+
+// aboveMax returns the max that the unit would exceed even if the queue held nothing.
+func aboveMax(u *state.Unit) state.Obstacle {
+	a := u.Account.Leaf()
+	for a.Parent != nil && a.Limit.Covers(u.Shape.Total) {
+		a = a.Parent
+	}
+	o := state.Obstacle{Cause: model.CauseQueueMax, At: a, Ledger: &a.Ledger}
+	for r, amount := range u.Shape.Total {
+		if amount > a.Max[r] {
+			o.Short |= 1 << r
+		}
+	}
+	return o
+}

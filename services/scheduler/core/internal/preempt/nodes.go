@@ -1,0 +1,264 @@
+package preempt
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/heddle-sched/heddle/services/scheduler/core/internal/state"
+)
+
+// How a search picks nodes, and the victims on them.
+
+// Where a node needs several victims, the search compares so many such nodes, and looks no further than so many victims after the first.
+const (
+	nodesCompared = 8
+	victimsTried  = 128
+)
+
+// placeParts finds spots for all members: in room that is free or on its way, and then, if it may clear nodes, by taking victims.
+func (s *Search) placeParts(clears bool) bool {
+	for i := range s.Unit.Shape.Parts {
+		s.part = &s.Unit.Shape.Parts[i]
+		s.missing = s.part.Count
+		if s.occupyOpenRoom(); s.missing > 0 && clears {
+			// A victim under the limit that blocks serves twice, so its node is tried first.
+			if s.blocking != nil && s.within == nil {
+				s.clearNodes(s.blocking)
+			}
+			s.clearNodes(s.Root)
+		}
+		if s.missing > 0 {
+			return false
+		}
+	}
+	return true
+}
+
+func (s *Search) suits(n *state.Node) bool {
+	return n.Pool == s.Pool && n.Usable() && (s.within == nil || s.within[n]) && n.Limit.Covers(s.part.Size) && s.Unit.Shape.Suits(s.part, n)
+}
+
+// occupyOpenRoom gives the part the room that needs no further victim.
+func (s *Search) occupyOpenRoom() {
+	if s.occupyVacated(s.groups); s.missing == 0 {
+		return
+	}
+	s.Work += len(s.Vacating) / 8
+	if !slices.ContainsFunc(s.Vacating, s.use) && (s.Unit.Lined == 0 || !s.Unit.KnownFull() || s.Unit.Shape.Members > 1) {
+		s.SearchNodes(s.part.Selector, s.part.Size, s.use)
+	}
+}
+
+// occupyVacated gives the part the room that the groups would free, on any node.
+func (s *Search) occupyVacated(groups []Group) {
+	for _, g := range groups {
+		for _, v := range g.Members {
+			if s.missing == 0 || s.use(v.Node) {
+				return
+			}
+		}
+	}
+}
+
+// use puts as much of the part on n as fits, and reports whether none is left over.
+func (s *Search) use(n *state.Node) bool {
+	if n.Pool == s.Pool && n.Short(s.part.Size, s.view) == 0 && s.suits(n) {
+		s.occupy(n, n.Holds(s.part.Size, s.view, s.missing))
+	}
+	return s.missing == 0
+}
+
+func (s *Search) occupy(n *state.Node, members int) {
+	s.spots, s.missing = s.trial.Occupy(s.spots, n, s.Unit.Requests[s.part.Request], members, s.view), s.missing-members
+}
+
+// clearNodes makes spots by taking victims, on the nodes of the containers at or below top.
+func (s *Search) clearNodes(top *state.Account) {
+	if s.within != nil {
+		s.offerDomain()
+		s.clearCheapest()
+		return
+	}
+	for all, partial := false, true; partial && s.missing > 0; all = true {
+		partial = s.offer(top, all)
+		s.clearCheapest()
+	}
+}
+
+// offerDomain fills the heap with all that may pay on the nodes of a domain.
+func (s *Search) offerDomain() {
+	s.heap = s.heap[:0]
+	for n := range s.within { // in any order, since the heap's is total
+		for _, v := range n.Containers {
+			if s.Work++; s.considers(v) {
+				if verdict := s.permits(v, s.Unit.Shape.Kinds, nil); verdict.Reason != "" {
+					s.push(v, 0, verdict, false)
+				}
+			}
+		}
+	}
+}
+
+// clearCheapest goes through the heap. A victim that is enough by itself is
+// taken at once, since nothing later costs less. A node that needs more is
+// priced, and taken when nothing that is left could cost less.
+func (s *Search) clearCheapest() {
+	s.NewVisit()
+	s.cleared = s.cleared[:0]
+	for tried := 0; s.missing > 0 && len(s.heap)+len(s.cleared) > 0; {
+		enough := !s.Exhaustive && (len(s.cleared) >= nodesCompared || tried >= victimsTried)
+		if len(s.cleared) > 0 && (len(s.heap) == 0 || enough || s.cleared[0].compare(s.heap[0].price) <= 0) {
+			o, start := s.cleared.pop(), s.mark()
+			if tried = 0; s.clearNode(o.victim.Node) {
+				s.occupyVacated(s.groups[start.groups:])
+				s.priceNode(o)
+			}
+			continue
+		}
+		o := s.next()
+		if len(s.cleared) > 0 {
+			tried++
+		}
+		v, start := o.victim, s.mark()
+		short := v.Node.Short(s.part.Size, s.view)
+		if v.Request.Size.Kinds()&short == 0 || !s.suits(v.Node) || !s.take(v, short|s.limitsShort) {
+			continue
+		}
+		if v.Node.Short(s.part.Size, s.view) == 0 && s.priceSince(start).compare(o.price) <= 0 {
+			s.occupyVacated(s.groups[start.groups:])
+		} else if s.rollback(start); v.Node.Visit() {
+			s.priceNode(o)
+		}
+	}
+}
+
+// priceNode notes what one more spot on the node of an option's victim would cost, if one can be made.
+func (s *Search) priceNode(o option) {
+	if start := s.mark(); s.missing > 0 && s.clearNode(o.victim.Node) {
+		o.price = s.priceSince(start)
+		s.cleared.push(o)
+		s.rollback(start)
+	}
+}
+
+// candidate is a container on the node that is being cleared.
+type candidate struct {
+	*state.Container
+	price price
+	// bulk is its share of the pool.
+	bulk float64
+	// Where devices are short, device is its first, and onDevice the price of all candidates there.
+	device   int
+	onDevice price
+}
+
+func byPrice(a, b candidate) int {
+	return cmp.Or(a.price.compare(b.price), cmp.Compare(b.Row.ID, a.Row.ID))
+}
+
+// A rule applies before each victim, so the order decides both the cost and whether there is a way at all:
+// a small victim may use up an excess that a large one alone would have been allowed to cross.
+var (
+	thriftyOrders = [...]func(a, b candidate) int{
+		func(a, b candidate) int { // the least loss, and where devices are short, one device at a time
+			if a.device != b.device {
+				return cmp.Or(a.onDevice.compare(b.onDevice), cmp.Compare(a.device, b.device))
+			}
+			return byPrice(a, b)
+		},
+		func(a, b candidate) int { // the least loss for the room
+			a.price.work, b.price.work = a.price.work/a.bulk, b.price.work/b.bulk
+			return byPrice(a, b)
+		},
+	}
+	lastOrders = [...]func(a, b candidate) int{
+		func(a, b candidate) int { return cmp.Or(cmp.Compare(b.bulk, a.bulk), byPrice(a, b)) },
+		func(a, b candidate) int { return cmp.Or(cmp.Compare(a.bulk, b.bulk), byPrice(a, b)) },
+	}
+)
+
+// clearNode makes a spot for one member on a node, as cheaply as it can, or changes nothing.
+func (s *Search) clearNode(n *state.Node) bool {
+	if !s.findCandidates(n) {
+		return false
+	}
+	start := s.mark()
+	var best func(a, b candidate) int
+	var least price
+	alike := !slices.ContainsFunc(s.candidates, func(c candidate) bool { return c.bulk != s.candidates[0].bulk })
+	for _, order := range thriftyOrders {
+		if s.clearInOrder(n, order) {
+			if alike {
+				return true
+			}
+			if cost := s.priceSince(start); best == nil || cost.compare(least) < 0 {
+				best, least = order, cost
+			}
+			s.rollback(start)
+		}
+	}
+	if best != nil {
+		return s.clearInOrder(n, best)
+	}
+	return !alike && slices.ContainsFunc(lastOrders[:], func(order func(a, b candidate) int) bool { return s.clearInOrder(n, order) })
+}
+
+func (s *Search) clearInOrder(n *state.Node, order func(a, b candidate) int) bool {
+	slices.SortFunc(s.candidates, order)
+	start, short := s.mark(), n.Short(s.part.Size, s.view)
+	sake := short | s.limitsShort
+	for _, c := range s.candidates {
+		if c.Request.Size.Kinds()&short != 0 && s.take(c.Container, sake) {
+			short = n.Short(s.part.Size, s.view)
+		}
+	}
+	if short != 0 {
+		s.rollback(start)
+		return false
+	}
+	s.occupy(n, 1)
+	s.spareNeedless(start)
+	return true
+}
+
+// findCandidates gathers the containers on n that might be taken, and reports whether they could be enough.
+func (s *Search) findCandidates(n *state.Node) bool {
+	short := n.Short(s.part.Size, s.view)
+	s.candidates = s.candidates[:0]
+	s.Work += len(n.Containers)
+	var last *state.Request
+	var verdict Verdict
+	for _, v := range n.Containers {
+		if !s.considers(v) {
+			continue
+		}
+		if v.Request != last {
+			last, verdict = v.Request, s.permits(v, short|s.limitsShort, nil)
+		}
+		if verdict.Reason != "" {
+			s.candidates = append(s.candidates, candidate{Container: v, price: s.priceOf(v, leastCost(v), verdict)})
+		}
+	}
+	for r := range short.All() {
+		room := n.Room(r, s.view)
+		for _, c := range s.candidates {
+			room += c.Request.Size[r]
+		}
+		if room < s.part.Size[r] && !s.masters {
+			return false
+		}
+	}
+	onDevice := map[int]price{}
+	for i := range s.candidates {
+		c := &s.candidates[i]
+		if c.bulk = max(s.ShareOf(c.Request.Size), math.SmallestNonzeroFloat32); short&s.Kinds.Devices != 0 {
+			c.device = c.FirstDevice()
+			onDevice[c.device] = onDevice[c.device].plus(c.price)
+		}
+	}
+	for i := 0; len(onDevice) > 0 && i < len(s.candidates); i++ {
+		s.candidates[i].onDevice = onDevice[s.candidates[i].device]
+	}
+	return true
+}

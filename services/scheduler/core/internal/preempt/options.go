@@ -1,0 +1,234 @@
+package preempt
+
+import (
+	"cmp"
+	"math"
+	"time"
+
+	"github.com/heddle-sched/heddle/services/scheduler/core/internal/state"
+)
+
+// The order of victims: tasks before masters, other queues before the claimant's
+// own leaf, a leaf's lower priorities first, and then the least work lost. Where
+// losses are alike, the branch with the highest share pays, and there the newest.
+
+// price says how unwelcome some victims are.
+type price struct {
+	tier     int
+	priority int64 // above the lowest that its leaf offers
+	work     float64
+}
+
+// A leaf that is above only its guarantee pays where that saves farLess of the
+// work, and at least worthwhile of the claim's own size.
+const (
+	farLess    = 10
+	worthwhile = 4 * time.Hour
+)
+
+func (p price) plus(other price) price {
+	return price{max(p.tier, other.tier), max(p.priority, other.priority), p.work + other.work}
+}
+
+// compare takes losses within about a quarter of each other for alike.
+func (p price) compare(other price) int {
+	const precision = 50 // keeps the exponent and two more bits
+	return cmp.Or(cmp.Compare(p.tier, other.tier), cmp.Compare(p.priority, other.priority),
+		cmp.Compare(math.Float64bits(p.work)>>precision, math.Float64bits(other.work)>>precision))
+}
+
+func (s *Search) priceOf(v *state.Container, cost float64, verdict Verdict) price {
+	u := v.Request.Unit
+	leaf := u.Account.Leaf()
+	p := price{work: cost}
+	if lowest, known := s.lowestPriority[leaf]; known {
+		p.priority = max(int64(u.App.Priority)-int64(lowest), 0)
+	}
+	for tier, applies := range [...]bool{
+		s.blocking != nil && !u.Account.Within(s.blocking), // it does not relieve the limit as well
+		leaf == s.leaf,
+		s.covered(v.Request),
+		u.Master,
+	} {
+		if applies {
+			p.tier |= 1 << tier
+		}
+	}
+	if verdict.Reluctant {
+		p.work = float64(farLess*cost) + float64(s.ShareOf(s.part.Size)*worthwhile.Seconds())
+	}
+	return p
+}
+
+// option is a victim to start from, at the least that it can cost.
+type option struct {
+	price
+	victim *state.Container
+	// place is that of its request in the walk of holders.
+	place   int
+	verdict Verdict
+	// leads is set if the request's older containers come after it.
+	leads bool
+}
+
+func (o *option) before(other *option) bool {
+	return cmp.Or(o.compare(other.price), cmp.Compare(o.place, other.place), cmp.Compare(other.victim.Row.ID, o.victim.Row.ID)) < 0
+}
+
+// options is a heap. The standard one would allocate for each entry.
+type options []option
+
+func (h *options) push(o option) {
+	*h = append(*h, o)
+	for list, i := *h, len(*h)-1; i > 0 && list[i].before(&list[(i-1)/2]); i = (i - 1) / 2 {
+		list[i], list[(i-1)/2] = list[(i-1)/2], list[i]
+	}
+}
+
+func (h *options) pop() option {
+	list, last := *h, len(*h)-1
+	first := list[0]
+	list[0], *h = list[last], list[:last]
+	for i, child := 0, 1; child < last; i, child = child, 2*child+1 {
+		if child+1 < last && list[child+1].before(&list[child]) {
+			child++
+		}
+		if !list[child].before(&list[i]) {
+			break
+		}
+		list[i], list[child] = list[child], list[i]
+	}
+	return first
+}
+
+// In a large pool the search first compares a sample of the requests that may
+// pay: those of the branches with the highest shares, and the newest of each user.
+const (
+	sampled        = 48
+	sampledPerUser = 12
+	// Of a request with checkpoints any container may be the cheapest.
+	sampledCheckpoints = 256
+)
+
+// source is a request that may pay.
+type source struct {
+	*state.Request
+	verdict Verdict
+}
+
+// offer fills the heap with the first victim of each request at or below top
+// that may pay. It reports whether it has left some out, which with all set it does not.
+func (s *Search) offer(top *state.Account, all bool) (partial bool) {
+	s.heap, s.sources, s.partial, s.sampling = s.heap[:0], s.sources[:0], false, !all && !s.Exhaustive
+	if s.explores(top) {
+		s.walk(top)
+	}
+	clear(s.lowestPriority)
+	for _, from := range s.sources {
+		if leaf, priority := from.Unit.Account.Leaf(), from.Unit.App.Priority; len(leaf.Priorities) > 1 {
+			if lowest, known := s.lowestPriority[leaf]; !known || priority < lowest {
+				s.lowestPriority[leaf] = priority
+			}
+		}
+	}
+	for place, from := range s.sources {
+		v := from.Newest()
+		for i := 0; from.Spec.Checkpoint > 0 && i < sampledCheckpoints && v.Older != nil; i, v = i+1, v.Older {
+			s.push(v, place, from.verdict, false)
+		}
+		s.push(v, place, from.verdict, true)
+	}
+	return s.partial
+}
+
+func (s *Search) push(v *state.Container, place int, verdict Verdict, leads bool) {
+	s.heap.push(option{s.priceOf(v, leastCost(v), verdict), v, place, verdict, leads})
+}
+
+// leastCost returns what taking v costs at least, without going through all that goes with it.
+func leastCost(v *state.Container) float64 {
+	if r := v.Request; r.Unit.Gang {
+		return v.Cost() * float64(r.Running-r.Leaving)
+	}
+	return v.Cost()
+}
+
+// next takes the first option off the heap.
+func (s *Search) next() option {
+	o := s.heap.pop()
+	s.Work++
+	if older := o.victim.Older; o.leads && older != nil && !s.spentOn(o) {
+		s.push(older, o.place, o.verdict, true)
+	}
+	return o
+}
+
+// spentOn reports whether none of the older containers of an option's request can be taken.
+func (s *Search) spentOn(o option) bool {
+	r := o.victim.Request
+	if s.Exhaustive || o.victim.Taken() {
+		return false
+	}
+	kinds := s.counted(s.Unit.Shape.Kinds & r.Size.Kinds())
+	verdict := s.rule.Permits(&s.Claim, r.Unit.Account, kinds, nil)
+	if verdict.Reason == "" || (verdict.Reluctant && !s.reluctantly) {
+		return true
+	}
+	if !verdict.ForFairness || r.Spec.Checkpoint > 0 {
+		return false
+	}
+	// Older containers cost more, and the oldest is the first to count as lasting.
+	newest := Group{Lead: o.victim, Cost: o.work, Verdict: verdict}
+	return !s.lasting(r.Oldest()) && !s.lasting(o.victim) && (verdict.OnlyTurn || s.tooCostly(&newest))
+}
+
+func (s *Search) explores(a *state.Account) bool {
+	p, prunes := s.rule.(pruner)
+	return (!s.masters || a.Masters > 0) && (!prunes || s.Exhaustive || p.explores(s, a))
+}
+
+// walk gathers the sources at or below an account. The claimant's own leaf comes last.
+func (s *Search) walk(a *state.Account) {
+	if s.Work++; a.Level == state.AppLevel {
+		s.addSources(a)
+		return
+	}
+	own, before := s.Unit.Account, len(s.sources)
+	for own != nil && own.Parent != a {
+		own = own.Parent
+	}
+	p, prunes := s.rule.(pruner)
+	for child := range a.Holders() {
+		if s.sampling && (len(s.sources) >= sampled || (a.Level == state.UserLevel && len(s.sources)-before >= sampledPerUser)) {
+			s.partial = true
+			break
+		}
+		if s.Work++; child == own && own.IsLeaf() {
+			continue
+		}
+		if child == own {
+			own = nil
+		} else if prunes && !s.Exhaustive && p.givesUp(s, child) {
+			break
+		}
+		if s.explores(child) {
+			s.walk(child)
+		}
+	}
+	if own != nil && own.Running > 0 && s.explores(own) {
+		s.walk(own)
+	}
+}
+
+func (s *Search) addSources(a *state.Account) {
+	for _, u := range a.Units {
+		for _, r := range u.Requests {
+			if v := r.Newest(); v != nil && u.App != s.Unit.App && (s.masters || !u.Master) {
+				kinds := s.counted(s.Unit.Shape.Kinds & r.Size.Kinds())
+				if verdict := s.rule.Permits(&s.Claim, a, kinds, nil); verdict.Reason != "" && (s.reluctantly || !verdict.Reluctant) {
+					s.sources = append(s.sources, source{r, verdict})
+				}
+			}
+		}
+	}
+}

@@ -1,0 +1,150 @@
+package preempt
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/heddle-sched/heddle/services/scheduler/core/internal/state"
+	"github.com/heddle-sched/heddle/services/scheduler/model"
+)
+
+// Which containers are safe, whatever the shares are.
+
+var (
+	// Allowance is the work, in time of the whole pool, that kills for fairness may lately have lost.
+	Allowance = 2 * time.Hour
+	// Patience is how long a claim waits before work that does not end yields to it at any cost.
+	Patience = 30 * time.Minute
+	// Work is young for Young, and ends soon if its time limit is within Soon.
+	Young = 15 * time.Minute
+	Soon  = 2 * time.Hour
+)
+
+// Protects implements Rule.
+func (Fairness) Protects(c *Claim, g *Group) bool {
+	switch {
+	case c.tooYoung(g) || c.favoured(g) || c.coveredByGuarantee(g) || c.onlyMaster(g):
+		return true
+	case g.ForFairness && c.turnIsOver(g):
+		return false
+	case g.OnlyTurn || c.shielded(g):
+		return true
+	}
+	return g.ForFairness && (c.keptForAnother(g) || c.paidFor(g) || c.tooCostly(g))
+}
+
+// tooYoung reports whether a member is within minRuntime.
+func (c *Claim) tooYoung(g *Group) bool {
+	least := c.Config.Preemption.MinRuntime
+	return least > 0 && !c.Rehearsing && slices.ContainsFunc(g.Members, func(v *state.Container) bool {
+		at := v.Row.Started.Add(least)
+		if at > c.Now {
+			noteEarliest(&c.Blockers.Young, at)
+		}
+		return at > c.Now
+	})
+}
+
+// favoured reports whether an operator made a member's room. Only a guarantee takes that back.
+func (c *Claim) favoured(g *Group) bool {
+	favoured := g.Reason != model.ReasonGuarantee && slices.ContainsFunc(g.Members, func(v *state.Container) bool { return v.Favoured })
+	c.Favoured = c.Favoured || favoured
+	return favoured
+}
+
+// coveredByGuarantee reports whether the group's leaf is within its guarantee of
+// what a member is mainly for, whatever it has borrowed of other kinds. That
+// yields only to a claimant that has borrowed nothing.
+func (c *Claim) coveredByGuarantee(g *Group) bool {
+	shape := c.Unit.Shape
+	borrows := c.leaf.Guarantee.Kinds()&shape.Kinds&^c.leaf.StaysWithin(c.leaf.Guarantee, shape) != 0
+	return (borrows || c.backing != whollyGuaranteed) && slices.ContainsFunc(g.Members, func(v *state.Container) bool { return c.covered(v.Request) })
+}
+
+func (c *Claim) covered(r *state.Request) bool {
+	leaf := r.Unit.Account.Leaf()
+	if leaf == c.leaf || leaf.Guarantee.Kinds() == 0 {
+		return false
+	}
+	main := c.MainKinds(r.Size)
+	return main&^leaf.Exceeds(leaf.Guarantee, main) != 0
+}
+
+// onlyMaster reports whether the user limit would take a user's only master.
+func (c *Claim) onlyMaster(g *Group) bool {
+	u := g.Lead.Request.Unit
+	return g.Reason == model.ReasonUserLimit && u.Master && u.Account.Parent.StayingMasters() == 1
+}
+
+// shielded is the backstop that brings preemption to rest.
+func (c *Claim) shielded(g *Group) bool {
+	shielded := slices.ContainsFunc(g.Members, (*state.Container).Shielded)
+	c.Shielded = c.Shielded || shielded
+	return shielded
+}
+
+// keptForAnother reports whether the room would go to a reservation rather than to the claim.
+func (c *Claim) keptForAnother(g *Group) bool {
+	kept := g.Lead.Node.KeptFrom(c.view) != nil
+	c.Kept = c.Kept || kept
+	return kept
+}
+
+// paidFor reports whether the group started on credit, or after the longest wait, and its time is not up.
+func (c *Claim) paidFor(g *Group) bool {
+	until := g.Lead.Row.ProtectedUntil
+	if until > c.Now {
+		noteEarliest(&c.Paid, until)
+	}
+	return until > c.Now
+}
+
+// lasting reports whether waiting is of no use: the container has outlived every estimate, or its limit is far off.
+func (c *Claim) lasting(v *state.Container) bool {
+	expected, _ := v.Request.Expected()
+	left := v.Row.Started.Add(expected).Sub(c.Now)
+	if v.Row.TimeLimit > 0 {
+		return left > state.LongestWait
+	}
+	return left <= 0 || left > state.LongestWait
+}
+
+// turnIsOver reports whether the group is lasting work of a tenant that is deep
+// in debt. Only an attempt that a wait has paid for is safe then.
+func (c *Claim) turnIsOver(g *Group) bool {
+	v := g.Lead
+	if !c.lasting(v) || !deepInDebt(g.Debtor) || (v.Request.Lost > 0 && c.paidFor(g)) {
+		return false
+	}
+	return c.outOfPatience() && !c.keptForAnother(g)
+}
+
+func (c *Claim) outOfPatience() bool {
+	at := c.Unit.Since.Add(Patience)
+	if at > c.Now && !c.Rehearsing {
+		noteEarliest(&c.Yields, at)
+		return false
+	}
+	return true
+}
+
+// tooCostly is thrift: a kill that serves only fairness must fit the pool's
+// allowance, and spares old work that its limit will soon end. Lasting work
+// yields all the same, where the pool has lost little lately.
+func (c *Claim) tooCostly(g *Group) bool {
+	if !c.Config.Preemption.Thrift {
+		return false
+	}
+	v := g.Lead
+	lost, lostBefore := c.Lost()
+	endsSoon := v.Row.TimeLimit > 0 && v.LostWork(c.Now) > Young && v.ExpectedEnd().Sub(c.Now) <= Soon
+	if !endsSoon && lost+c.spent+g.Cost <= Allowance.Seconds() {
+		return false
+	}
+	if lostBefore <= Allowance.Seconds() && c.lasting(v) && c.outOfPatience() {
+		return false
+	}
+	c.Costly = min(cmp.Or(c.Costly, g.Cost), g.Cost)
+	return true
+}

@@ -1,0 +1,64 @@
+package preempt
+
+import (
+	"github.com/heddle-sched/heddle/services/scheduler/config"
+	"github.com/heddle-sched/heddle/services/scheduler/core/internal/state"
+)
+
+// pruner is a Rule that can tell where it would permit nothing, so that a search
+// need not look there. It only saves time: a search finds the same without it.
+type pruner interface {
+	// explores reports whether anything at or below an account might be permitted.
+	explores(s *Search, a *state.Account) bool
+	// givesUp reports whether nothing is permitted from an account or from any
+	// later sibling, the claimant's own aside. Each has a lower share, or a higher priority, than the one before.
+	givesUp(s *Search, a *state.Account) bool
+}
+
+func (Fairness) explores(s *Search, a *state.Account) bool {
+	switch {
+	case a == s.leaf:
+		return s.Config.Preemption.WithinQueues && a.Queue.Preemptible
+	case a.Level != state.QueueLevel || s.leaf.Within(a):
+		return true
+	case s.backing == whollyGuaranteed && s.reluctantly:
+		_, theirs := state.Fork(s.leaf, a)
+		return aboveGuarantee(theirs, s.Unit.Shape.Kinds)
+	}
+	return s.mayTakeFromQueues() && a.Shares(s.of).Above&s.Unit.Shape.Kinds != 0
+}
+
+func (Fairness) givesUp(s *Search, a *state.Account) bool {
+	switch {
+	case a.Level == state.QueueLevel:
+		return !s.mayTakeFromQueues() || (a.Parent.Shares(s.of).Above&s.Unit.Shape.Kinds == 0 && !s.reluctantly)
+	case a.Queue != s.leaf.Queue:
+		return false
+	case a.Level == state.UserLevel:
+		return s.goesByUserLimit() && (!s.staysWithin(s.user, s.limit(s.user)) || s.user.Share(s.Unit.Shape.Total, 1) >= a.HeldShare())
+	case a.Parent == s.user && a.Queue.Settings.Order != config.OrderFair:
+		return !s.outranks(a)
+	}
+	return false
+}
+
+func (c *Claim) mayTakeFromQueues() bool {
+	return c.backing != unguaranteed || (c.Config.Preemption.Scope == config.ScopeFairShare && (c.entitled || c.paid))
+}
+
+// goesByUserLimit reports whether only the user limit can justify taking from another user.
+func (c *Claim) goesByUserLimit() bool {
+	for priority := range c.leaf.Priorities {
+		if priority < c.Unit.App.Priority {
+			return false
+		}
+	}
+	settings := c.leaf.Queue.Settings
+	return !c.paid && !c.atMasterLimit && (settings.Order != config.OrderFair || settings.MinUserPercent == 0)
+}
+
+func (Deadlock) explores(s *Search, _ *state.Account) bool { return s.masters }
+func (Deadlock) givesUp(*Search, *state.Account) bool      { return false }
+
+func (Nobody) explores(*Search, *state.Account) bool { return false }
+func (Nobody) givesUp(*Search, *state.Account) bool  { return true }

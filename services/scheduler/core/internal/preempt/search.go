@@ -1,0 +1,344 @@
+package preempt
+
+import (
+	"slices"
+
+	"github.com/heddle-sched/heddle/services/scheduler/core/internal/entitle"
+	"github.com/heddle-sched/heddle/services/scheduler/core/internal/state"
+	"github.com/heddle-sched/heddle/services/scheduler/core/internal/vec"
+	"github.com/heddle-sched/heddle/services/scheduler/model"
+)
+
+// Search looks for victims whose room would let one start of a unit pass every
+// check. It may be used again and again, and keeps its scratch space.
+type Search struct {
+	Claim
+	// Exhaustive switches off all that only saves time. Tests set it.
+	Exhaustive bool
+
+	rule  Rule
+	trial state.Trial
+	// masters is set once tasks alone have proved not to be enough.
+	masters bool
+	// reluctantly is set while leaves that are above only their guarantee are looked at too.
+	reluctantly bool
+	// blocking is the account whose limit is in the way, and limitsShort what is short there and above.
+	blocking    *state.Account
+	limitsShort vec.Kinds
+
+	groups []Group
+	spots  []state.Spot
+	// part is the one that is being placed, of which missing members have no spot yet. If within is set, it has the nodes to use.
+	part    *state.Part
+	missing int
+	within  map[*state.Node]bool
+
+	sources           []source
+	heap, cleared     options
+	sampling, partial bool
+	lowestPriority    map[*state.Account]int32
+	candidates        []candidate
+}
+
+// Find returns the plan that the rule allows for the unit's next start, if there is one.
+// The reader's entitlements must be up to date.
+func (s *Search) Find(u *state.Unit, rule Rule, of state.Reader) (proposal state.Proposal, found bool) {
+	s.judge(u, of)
+	s.rule = rule
+	if _, ordinary := rule.(Fairness); !ordinary {
+		s.view.Ends = 0
+	} else if len(s.leaf.Active) > 1 && s.Config.Preemption.WithinQueues {
+		s.Work += entitle.LimitUsers(s.leaf, of)
+	}
+	if s.lowestPriority == nil {
+		s.lowestPriority = map[*state.Account]int32{}
+	}
+	for _, s.masters = range [...]bool{false, true} {
+		if s.masters && s.Root.Masters == 0 {
+			break
+		}
+		if proposal, found = s.cheapest(); found {
+			break
+		}
+	}
+	return proposal, found
+}
+
+// cheapest makes room in the pool, or for a gang that must stay within one domain, in the one where that costs least.
+func (s *Search) cheapest() (best state.Proposal, found bool) {
+	var least price
+	for _, s.within = range s.domains() {
+		proposal, cost, ok := s.propose()
+		// Leaves that are above only their guarantee matter where that can save enough.
+		if s.backing == whollyGuaranteed && (!ok || cost.tier > 0 || cost.work > s.ShareOf(s.part.Size)*worthwhile.Seconds()) {
+			s.reluctantly = true
+			if other, otherCost, otherOK := s.propose(); otherOK && (!ok || otherCost.compare(cost) < 0) {
+				proposal, cost, ok = other, otherCost, true
+			}
+			s.reluctantly = false
+		}
+		if ok && (!found || cost.compare(least) < 0) {
+			best, least, found = proposal, cost, true
+		}
+	}
+	return best, found
+}
+
+var wholePool = []map[*state.Node]bool{nil}
+
+func (s *Search) domains() (domains []map[*state.Node]bool) {
+	label := s.Unit.Shape.Within
+	if label == "" {
+		return wholePool
+	}
+	for _, d := range s.Unit.Domains(s.NodeList, label, s.view) {
+		if _, labelled := d.Nodes[0].Row.Labels[label]; labelled {
+			nodes := make(map[*state.Node]bool, len(d.Nodes))
+			for _, n := range d.Nodes {
+				nodes[n] = true
+			}
+			domains = append(domains, nodes)
+		}
+	}
+	s.Work += len(s.NodeList)
+	return domains
+}
+
+func (s *Search) propose() (proposal state.Proposal, cost price, ok bool) {
+	defer s.rollback(mark{})
+	if s.part = &s.Unit.Shape.Parts[0]; !s.makeRoom() {
+		return proposal, cost, false
+	}
+	if s.spareNeedless(mark{}); !s.stillPermitted() {
+		return proposal, cost, false
+	}
+	proposal = state.Proposal{Unit: s.Unit, Spots: slices.Clone(s.spots)}
+	for _, g := range s.groups {
+		for _, v := range g.Members {
+			proposal.Victims = append(proposal.Victims, state.Victim{Container: v, Reason: g.Reason, Thrifty: g.ForFairness})
+		}
+	}
+	return proposal, s.priceSince(mark{}), true
+}
+
+// makeRoom chooses victims until the claim fits under its limits and on nodes.
+func (s *Search) makeRoom() bool {
+	s.blocking, s.limitsShort = s.Unit.Obstacle(s.view).At, s.shortUnderLimits()
+	if s.blocking != nil {
+		// The victims under the limit may leave room enough on their nodes.
+		if !s.relieveLimits() {
+			return false
+		}
+		if s.placeParts(false) {
+			return true
+		}
+		s.rollback(mark{})
+	}
+	return s.placeParts(true) && s.relieveLimits()
+}
+
+// relieveLimits takes victims under each limit that blocks, on any node.
+func (s *Search) relieveLimits() bool {
+	defer func() { s.atMasterLimit = false }()
+	for o := s.Unit.Obstacle(s.view); o.At != nil; o = s.Unit.Obstacle(s.view) {
+		if s.atMasterLimit = o.Cause == model.CauseMasterLimit; o.Ledger == nil || (s.atMasterLimit && !s.masters) || !s.relieve(o) {
+			return false
+		}
+	}
+	return true
+}
+
+func (s *Search) relieve(o state.Obstacle) bool {
+	for all := false; ; all = true {
+		partial := s.offer(o.At, all)
+		for len(s.heap) > 0 {
+			v := s.next().victim
+			helps := v.Request.Size.Kinds()&o.Short != 0
+			if master := v.Request.Unit.Master; s.atMasterLimit {
+				helps = master
+			} else if o.Cause == model.CauseUserLimit { // a cap always leaves one master and one task
+				helps = helps || master
+			}
+			if !helps || !s.take(v, s.shortUnderLimits()) {
+				continue
+			}
+			next := s.Unit.Obstacle(s.view)
+			if o.Short = next.Short; next.Ledger != o.Ledger {
+				return true
+			}
+		}
+		if !partial {
+			return false
+		}
+	}
+}
+
+// mark is a place to roll back to.
+type mark struct{ trial, groups, spots int }
+
+func (s *Search) mark() mark { return mark{s.trial.Mark(), len(s.groups), len(s.spots)} }
+
+func (s *Search) rollback(to mark) {
+	s.trial.Rollback(to.trial)
+	for _, spot := range s.spots[to.spots:] {
+		s.missing += spot.Count
+	}
+	s.groups, s.spots = s.groups[:to.groups], s.spots[:to.spots]
+	s.sumSpent(len(s.groups))
+}
+
+// sumSpent sets what the first so many groups cost the pool's allowance.
+func (s *Search) sumSpent(groups int) {
+	s.spent = 0
+	if groups > 0 {
+		s.spent = s.groups[groups-1].spentWith
+	}
+}
+
+func (s *Search) priceSince(from mark) (sum price) {
+	for _, g := range s.groups[from.groups:] {
+		sum = sum.plus(g.price)
+	}
+	return sum
+}
+
+// membersWith returns v with all that must go with it and is not going already.
+func membersWith(v *state.Container) []*state.Container {
+	var members []*state.Container
+	switch u := v.Request.Unit; {
+	case u.Master: // which goes last
+		members = u.App.Containers()
+		members = append(slices.DeleteFunc(members, func(other *state.Container) bool { return other == v }), v)
+	case u.Gang:
+		members = u.Containers()
+	default:
+		return []*state.Container{v}
+	}
+	return slices.DeleteFunc(members, func(other *state.Container) bool { return other.Taken() || other.Leaving })
+}
+
+// considers reports whether v is the kind of container that the search may take at all.
+func (s *Search) considers(v *state.Container) bool {
+	if v.Request == nil || v.Leaving || v.Taken() {
+		return false
+	}
+	u := v.Request.Unit
+	switch {
+	case u.App == s.Unit.App:
+		return false
+	case u.Master: // others may be being killed for containers that cannot start without it
+		return s.masters && !slices.ContainsFunc(u.App.Units, func(u *state.Unit) bool { return u.Planned > 0 })
+	}
+	return !u.Gang || u.Planned == 0
+}
+
+// take adds v's group to the victims, for the sake of the kinds that are short, if the rule allows.
+func (s *Search) take(v *state.Container, short vec.Kinds) bool {
+	if s.Work++; !s.considers(v) {
+		return false
+	}
+	u := v.Request.Unit
+	if (u.Gang || u.Master) && s.permits(v, short, nil).Reason == "" {
+		return false
+	}
+	g := Group{Lead: v, Members: membersWith(v), short: short, atMasterLimit: s.atMasterLimit}
+	for _, member := range g.Members {
+		if member.Node.Row.State != model.NodeReady {
+			return false // the warning could not reach it
+		}
+		g.Cost += member.Cost()
+	}
+	s.Work += len(g.Members)
+	s.groups = append(s.groups, g)
+	if !s.admit(&s.groups[len(s.groups)-1]) {
+		s.groups = s.groups[:len(s.groups)-1]
+		return false
+	}
+	return true
+}
+
+// admit judges a group, and if it may go, takes it in the trial.
+func (s *Search) admit(g *Group) bool {
+	v := g.Lead
+	size := v.Request.Size
+	if len(g.Members) > 1 {
+		size = make(vec.Vec, len(size))
+		for _, member := range g.Members {
+			if member.Request.Unit.Account == v.Request.Unit.Account {
+				size.Add(member.Request.Size, 1)
+			}
+		}
+	}
+	if g.Verdict = s.permits(v, g.short, size); g.Reason == "" || s.rule.Protects(&s.Claim, g) {
+		return false
+	}
+	g.price = s.priceOf(v, g.Cost, g.Verdict)
+	for _, member := range g.Members {
+		s.trial.Take(member)
+	}
+	if g.ForFairness {
+		s.spent += g.Cost
+	}
+	g.spentWith = s.spent
+	return true
+}
+
+func (s *Search) permits(v *state.Container, short vec.Kinds, size vec.Vec) Verdict {
+	verdict := s.rule.Permits(&s.Claim, v.Request.Unit.Account, s.counted(short)&v.Request.Size.Kinds(), size)
+	if verdict.Reluctant && !s.reluctantly {
+		return Verdict{}
+	}
+	return verdict
+}
+
+// spareNeedless puts back, last chosen first, every group since a mark without which the claim still fits.
+func (s *Search) spareNeedless(from mark) {
+	if len(s.groups)-from.groups < 2 && s.blocking == nil && len(s.spots)-from.spots == 1 {
+		return // it was taken since the one spot lacked it
+	}
+	spots := make(map[*state.Node][]state.Spot, len(s.spots)-from.spots)
+	for _, spot := range s.spots[from.spots:] {
+		spots[spot.Node] = append(spots[spot.Node], spot)
+	}
+	crowds := func(v *state.Container) bool {
+		return slices.ContainsFunc(spots[v.Node], func(spot state.Spot) bool {
+			for r, amount := range spot.Foot {
+				if amount > 0 && v.Node.Room(r, s.view) < 0 {
+					return true
+				}
+			}
+			return false
+		})
+	}
+	passed := s.Unit.Obstacle(s.view).At == nil
+	for i := len(s.groups) - 1; i >= from.groups; i-- {
+		g, before := s.groups[i], s.trial.Mark()
+		if master := g.Lead.Request.Unit.App.RunningMaster; master != nil && master != g.Lead && master.Taken() {
+			continue
+		}
+		for _, v := range g.Members {
+			s.trial.PutBack(v)
+		}
+		if slices.ContainsFunc(g.Members, crowds) || (passed && s.Unit.Obstacle(s.view).At != nil) {
+			s.trial.Rollback(before)
+		} else {
+			s.groups = slices.Delete(s.groups, i, i+1)
+		}
+	}
+}
+
+// stillPermitted judges the final victims afresh, each with only those before it gone.
+func (s *Search) stillPermitted() bool {
+	if len(s.groups) == 1 && s.trial.Mark() == len(s.groups[0].Members)+len(s.spots) {
+		return true // nothing was put back
+	}
+	defer func() { s.atMasterLimit = false }()
+	s.trial.Rollback(0)
+	s.spent = 0
+	for i := range s.groups {
+		if s.atMasterLimit = s.groups[i].atMasterLimit; !s.admit(&s.groups[i]) {
+			return false
+		}
+	}
+	return true
+}

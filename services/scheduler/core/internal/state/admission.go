@@ -1,0 +1,164 @@
+package state
+
+import (
+	"cmp"
+	"iter"
+	"math"
+
+	"github.com/heddle-sched/heddle/services/scheduler/model"
+)
+
+// Limits on running applications. An application takes a place when it starts,
+// or when room is reserved for it. So places go in the order of service, and
+// none is kept by an application that cannot start.
+
+// AppCounts counts the applications of a queue, of a user, or of a user in a leaf.
+type AppCounts struct {
+	// Apps includes ended ones whose containers have yet to exit.
+	Apps, WaitingApps, RunningApps int
+	// Admitted counts those that have a place.
+	Admitted int
+	// Bytes is the size of their specs.
+	Bytes int
+}
+
+// User is a user across all queues.
+type User struct {
+	AppCounts
+	members []*Member
+}
+
+// Member is a user in one leaf.
+type Member struct {
+	AppCounts
+	Name      string
+	User      *User
+	Accounts  []*Account
+	userIndex int
+}
+
+// AppLimit is one limit on running applications.
+type AppLimit struct {
+	*AppCounts
+	Most *int // nil for none
+	// Queue is nil for a user's limit across all queues, and User empty for a queue's.
+	Queue *Queue
+	User  string
+}
+
+// Free returns how many more applications may have a place.
+func (l AppLimit) Free() int { return max(ValueOr(l.Most, math.MaxInt32)-l.Admitted, 0) }
+
+// AppLimits lists every count that the user's applications in a leaf are part of, with its limit.
+func (s *State) AppLimits(leaf *Queue, m *Member) iter.Seq[AppLimit] {
+	return func(yield func(AppLimit) bool) {
+		everywhere := cmp.Or(s.Config.Users[m.Name].MaxRunningApps, s.Config.MaxRunningAppsPerUser)
+		if !yield(AppLimit{&m.User.AppCounts, everywhere, nil, m.Name}) || !yield(AppLimit{&m.AppCounts, leaf.Settings.MaxRunningAppsPerUser, leaf, m.Name}) {
+			return
+		}
+		for q := leaf; q != nil && yield(AppLimit{&q.AppCounts, q.Settings.MaxRunningApps, q, ""}); q = q.Parent {
+		}
+	}
+}
+
+// ReachedLimit returns the first limit that has no place for the application.
+func (a *App) ReachedLimit() (AppLimit, bool) {
+	if a.limited && !a.admitted {
+		for limit := range a.state.AppLimits(a.Queue, a.Member) {
+			if limit.Free() == 0 {
+				return limit, true
+			}
+		}
+	}
+	return AppLimit{}, false
+}
+
+func (a *App) noteLimits() {
+	a.limited = false
+	for limit := range a.state.AppLimits(a.Queue, a.Member) {
+		a.limited = a.limited || limit.Most != nil
+	}
+}
+
+// count adds the application, in its present state, to every count (sign 1) or takes it out (-1).
+func (a *App) count(sign int) {
+	for limit := range a.state.AppLimits(a.Queue, a.Member) {
+		limit.Apps += sign
+		limit.Bytes += sign * a.bytes
+		limit.WaitingApps += sign * count(a.State == model.AppWaiting)
+		limit.RunningApps += sign * count(a.State == model.AppRunning)
+	}
+}
+
+// updateAdmitted takes or frees the application's place. With wake set, a freed place is offered at once.
+func (a *App) updateAdmitted(wake bool) {
+	s := a.state
+	admitted := a.State == model.AppRunning || (a.reservations > 0 && !a.State.Ended())
+	if admitted == a.admitted {
+		return
+	}
+	a.admitted = admitted
+	for limit := range s.AppLimits(a.Queue, a.Member) {
+		wasFull := limit.Free() == 0
+		if limit.Admitted += 2*count(admitted) - 1; limit.Most != nil {
+			s.Places++
+		}
+		if !wasFull || admitted {
+			continue
+		}
+		for _, account := range a.accountsAt(limit) {
+			if account.ease(); wake {
+				account.Pool.Changed(DemandChanged)
+			}
+		}
+	}
+}
+
+// accountsAt returns the accounts, in all pools, at which a limit stops applications.
+func (a *App) accountsAt(limit AppLimit) (accounts []*Account) {
+	switch {
+	case limit.Queue == nil:
+		for _, m := range a.Member.User.members {
+			accounts = append(accounts, m.Accounts...)
+		}
+	case limit.User != "":
+		return a.Member.Accounts
+	default:
+		for _, p := range a.state.Pools {
+			accounts = append(accounts, p.Accounts[limit.Queue])
+		}
+	}
+	return accounts
+}
+
+func (s *State) member(leaf *Queue, name string) *Member {
+	m := leaf.Members[name]
+	if m == nil {
+		if s.Users[name] == nil {
+			s.Users[name] = &User{}
+		}
+		if leaf.Members == nil {
+			leaf.Members = map[string]*Member{}
+		}
+		user := s.Users[name]
+		m = &Member{Name: name, User: user, userIndex: len(user.members)}
+		leaf.Members[name], user.members = m, append(user.members, m)
+	}
+	return m
+}
+
+// dropMember removes a user from a leaf, which raises the others' master limits.
+func (s *State) dropMember(leaf *Queue, m *Member) {
+	delete(leaf.Members, m.Name)
+	if m.User.members = cut(m.User.members, m.userIndex, func(moved *Member) *int { return &moved.userIndex }); m.User.Apps == 0 {
+		delete(s.Users, m.Name)
+	}
+	for _, p := range s.Pools {
+		account := p.Accounts[leaf]
+		for _, user := range account.atMasterLimit {
+			user.ease()
+			p.Changed(DemandChanged)
+		}
+		account.atMasterLimit = nil
+	}
+}

@@ -1,0 +1,254 @@
+package state
+
+import (
+	"cmp"
+	"iter"
+	"slices"
+	"time"
+
+	"github.com/heddle-sched/heddle/services/scheduler/config"
+	"github.com/heddle-sched/heddle/services/scheduler/core/internal/timers"
+	"github.com/heddle-sched/heddle/services/scheduler/model"
+)
+
+// App is an application that is live, or has ended and still has containers.
+type App struct {
+	// App is the next version of its row, apart from Progress, which the requests have.
+	// After a change to Message, MasterRestarts, Preempted, Losses or Counted, the caller calls Touch.
+	model.App
+	row   *model.App
+	state *State
+
+	Priority int32
+	Queue    *Queue
+	Member   *Member
+	Accounts []*Account // one for each pool that it uses
+
+	// Units has the master's first, if there is one.
+	Units          []*Unit
+	Master         *Unit
+	Requests       []*Request
+	requestsByName map[string]*Request // only if there are many
+	RunningMaster  *Container
+	// Running counts containers; Finished counts tasks, out of Total.
+	Running, Finished, Total int
+	lastExit                 model.Time
+
+	// Dormant is set until its submission is durable.
+	Dormant bool
+	// limited is set if a limit on applications applies to it, and admitted while it has a place under those.
+	limited, admitted bool
+	reservations      int
+	// inherited are the plans that were made for it before a restart.
+	inherited []*Reservation
+
+	changed, unnoted, noted, closed bool
+	bytes                           int
+	expiry                          timers.Timer
+}
+
+// AddApp writes a new application, and derives it as dormant. Its queue may be a draft.
+func (s *State) AddApp(row *model.App, leaf *Queue) {
+	s.create(leaf, row.Spec.User)
+	s.Rows.AddApp(row)
+	s.apps.note(row.ID, row)
+	s.openApp(row).sync()
+}
+
+// ForgetApp removes the row of an application that has been closed.
+func (s *State) ForgetApp(row *model.App) {
+	s.Rows.RemoveApp(row)
+	s.apps.note(row.ID, nil)
+}
+
+func (s *State) openApp(row *model.App) *App {
+	a := &App{App: *row, row: row, state: s, Priority: *row.Spec.Priority, Queue: s.Queues[row.Queue], Dormant: true}
+	a.expiry.Value = Expired{a}
+	s.Apps[a.ID], a.Member = a, s.member(a.Queue, a.Spec.User)
+	s.timers.Cancel(&a.Queue.idle)
+	a.bytes = a.Spec.Bytes()
+	a.count(1)
+	if a.Spec.Master != nil {
+		a.Master = a.openRequest(a.Spec.Master, -1, model.Progress{}).Unit
+	}
+	for i := range a.Spec.Requests {
+		a.addRequest(row.Progress[i])
+	}
+	a.noteLimits()
+	return a
+}
+
+// addRequest derives the next of the application's requests.
+func (a *App) addRequest(progress model.Progress) {
+	const few = 8
+	r := a.openRequest(&a.Spec.Requests[len(a.Requests)], len(a.Requests), progress)
+	a.Requests, a.Finished, a.Total = append(a.Requests, r), a.Finished+r.Finished, a.Total+r.Spec.Count
+	if len(a.Requests) > few {
+		if a.requestsByName == nil {
+			a.requestsByName = map[string]*Request{}
+		}
+		for _, r := range a.Requests[len(a.requestsByName):] {
+			a.requestsByName[r.Spec.Name] = r
+		}
+	}
+}
+
+// Request returns the request with the name, or nil.
+func (a *App) Request(name string) *Request {
+	if name == model.MasterRequest && a.Master != nil {
+		return a.Master.Requests[0]
+	}
+	if a.requestsByName != nil {
+		return a.requestsByName[name]
+	}
+	for _, r := range a.Requests {
+		if r.Spec.Name == name {
+			return r
+		}
+	}
+	return nil
+}
+
+// AllRequests lists the master's request, if there is one, and then the tasks'.
+func (a *App) AllRequests() iter.Seq[*Request] {
+	return func(yield func(*Request) bool) {
+		for _, u := range a.Units {
+			for _, r := range u.Requests {
+				if !yield(r) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// Activate makes a dormant application schedulable.
+func (a *App) Activate() {
+	a.Dormant = false
+	a.state.Inputs++
+	a.state.Emit(model.Event{Type: model.EventApp, App: a.Row()})
+	a.watchLifetime()
+	a.sync()
+}
+
+// sync syncs the tasks first, since where the master may run depends on their shapes.
+func (a *App) sync() {
+	for _, u := range a.Units {
+		if !u.Master {
+			u.sync()
+		}
+	}
+	if a.Master != nil {
+		a.Master.sync()
+	}
+}
+
+// Lifetime returns how long after submission the application is killed, or zero.
+func (a *App) Lifetime() time.Duration {
+	usual := Inherited(a.Queue, func(s *config.Queue) *time.Duration { return s.DefaultLifetime })
+	most := ValueOr(Inherited(a.Queue, func(s *config.Queue) *time.Duration { return s.MaxLifetime }), 0)
+	if lifetime := cmp.Or(a.Spec.Lifetime, ValueOr(usual, 0)); most == 0 || (lifetime > 0 && lifetime < most) {
+		return lifetime
+	}
+	return most
+}
+
+func (a *App) watchLifetime() {
+	if lifetime := a.Lifetime(); lifetime > 0 && !a.Dormant && !a.State.Ended() {
+		a.state.timers.Set(&a.expiry, a.Submitted.Add(lifetime))
+	} else {
+		a.state.timers.Cancel(&a.expiry)
+	}
+}
+
+// SetState moves the application to another stage. One that has ended wants nothing more.
+func (a *App) SetState(to model.AppState) {
+	a.setState(to)
+	if to.Ended() {
+		a.watchLifetime()
+		for r := range a.AllRequests() {
+			for task := range r.backoffs { // in any order, since timers that are due together keep theirs
+				r.endBackoff(task)
+				r.untake(task)
+			}
+		}
+		for _, r := range a.inherited {
+			r.Cancel()
+		}
+		a.state.Inputs++
+	}
+	a.sync()
+}
+
+func (a *App) setState(to model.AppState) {
+	a.count(-1)
+	a.State = to
+	a.count(1)
+	if now := a.state.Now; to.Ended() {
+		a.Ended = now
+	} else if to == model.AppRunning && a.Started == 0 {
+		a.Started = now
+	}
+	a.updateAdmitted(true)
+	a.Touch()
+	a.state.Emit(model.Event{Type: model.EventApp, App: a.Row()})
+}
+
+// Respecify gives an open application a spec with other counts or further requests.
+func (a *App) Respecify(spec *model.AppSpec) {
+	a.count(-1)
+	a.Spec, a.bytes = spec, spec.Bytes()
+	a.count(1)
+	var changed []*Unit
+	for i, r := range a.Requests {
+		more := spec.Requests[i].Count - r.Spec.Count
+		if r.Spec = &spec.Requests[i]; more != 0 {
+			a.Total, changed = a.Total+more, append(changed, r.Unit)
+		}
+	}
+	for len(a.Requests) < len(spec.Requests) {
+		a.addRequest(model.Progress{})
+		changed = append(changed, a.Requests[len(a.Requests)-1].Unit)
+	}
+	for _, u := range changed {
+		u.sync()
+	}
+	if a.Master != nil {
+		a.Master.sync()
+	}
+	a.Touch()
+	a.state.Inputs++
+}
+
+// Close lets go of an application that has no containers, and has ended or is dormant. Its row stays.
+func (a *App) Close() {
+	s := a.state
+	a.Row()
+	a.count(-1)
+	if a.closed = true; !a.State.Ended() {
+		a.State = model.AppKilled // so that its units want nothing
+		a.sync()
+	}
+	for _, u := range a.Units {
+		u.close()
+	}
+	for _, account := range a.Accounts {
+		account.close()
+	}
+	if a.Member.Apps == 0 {
+		s.dropMember(a.Queue, a.Member)
+	}
+	if a.noted {
+		s.Rows.Delete(&model.Waits{App: a.ID})
+	}
+	delete(s.Apps, a.ID)
+	s.watchIdle(a.Queue)
+}
+
+// Inherits reports whether room is being made for the application by an earlier leader's plans.
+func (a *App) Inherits() bool { return len(a.inherited) > 0 }
+
+// InheritsFromOperator reports whether an operator asked for some of that room.
+func (a *App) InheritsFromOperator() bool {
+	return slices.ContainsFunc(a.inherited, func(r *Reservation) bool { return r.Warning.Reason == model.ReasonOperator })
+}

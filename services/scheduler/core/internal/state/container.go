@@ -1,0 +1,313 @@
+package state
+
+import (
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/heddle-sched/heddle/services/scheduler/core/internal/vec"
+	"github.com/heddle-sched/heddle/services/scheduler/model"
+)
+
+// Container links a container's row to its request and node.
+type Container struct {
+	Row *model.Container
+	// Request is nil for a stray: one that a node reported and no live task
+	// accounts for. A stray is charged to its node alone, and told to stop.
+	Request *Request
+	Node    *Node
+	// Plan is the last plan that warned it.
+	Plan *Reservation
+	// foot is set if it holds devices, or is a stray.
+	foot *vec.Vec
+	// newer and Older link the containers of one request.
+	newer, Older *Container
+	// shieldedAt is the value of Inputs when the plan that started it was made.
+	shieldedAt uint64
+	index      int32 // in Node.Containers
+	taken      int8  // by a trial
+	// Leaving is set once it has been warned or told to stop.
+	Leaving bool
+	// Favoured is set if an operator made its room.
+	Favoured bool
+	// thrifty is set while its warning counts against the pool's allowance, and gone once it has left.
+	thrifty, gone bool
+}
+
+// Foot returns what the container takes in its node's ledger.
+func (c *Container) Foot() vec.Vec {
+	if c.foot != nil {
+		return *c.foot
+	}
+	return c.Request.Size
+}
+
+// Shielded reports whether a plan killed for the container, and no input has come since.
+func (c *Container) Shielded() bool { return c.shieldedAt == c.Node.Pool.Inputs }
+
+// Cost returns the seconds of the whole pool that would be lost if the container were warned now.
+func (c *Container) Cost() float64 {
+	p := c.Node.Pool
+	return float64(p.ShareOf(c.Request.Size) * (c.LostWork(p.Now.Add(p.Config.Preemption.Grace)) + time.Second).Seconds())
+}
+
+// Start launches the unit's containers on the spots. The plan, if there is one, made the room.
+func (u *Unit) Start(spots []Spot, plan *Reservation) {
+	p, app, view := u.Account.Pool, u.App, u.View()
+	template := model.Container{Started: p.Now, ProtectedUntil: u.protect()}
+	p.starting = true
+	if plan != nil {
+		if plan.tookVictims || !plan.IsNew() {
+			template.Plan = plan.ID
+		}
+		spots = slices.Clone(spots)
+		plan.withdraw()
+	}
+	if u.Waiting != nil {
+		u.Waiting.Drop()
+	}
+	admits, waited := app.State == model.AppWaiting, u.Waited()
+	if admits {
+		app.setState(model.AppRunning)
+	}
+	for _, spot := range spots {
+		r, n := spot.Request, spot.Node
+		template.Origin, template.Node, template.Devices = r.Origin, n.Row.Name, n.devicesOf(spot.Foot)
+		for range spot.Count {
+			p.lastContainer++
+			row := template
+			row.ID, row.Task = p.lastContainer, int32(r.taken.LowestMissing())
+			row.Saved = r.progress.Saved[int(row.Task)]
+			p.Rows.Put(&row)
+			c := n.link(&row, r, spot.Foot)
+			if plan != nil {
+				plan.protect(c)
+			}
+			p.Emit(model.Event{Type: model.EventAllocate, Container: c.Row, Waited: waited})
+			p.Order(model.OrderLaunch, c.Row)
+		}
+		n.post(spot.Foot, posting{used: spot.Count})
+		r.post(posting{used: spot.Count})
+		if len(p.Waiting) > 0 {
+			n.noteStart(spot.Foot, spot.Count, view)
+			for o := range u.Limits() {
+				o.Ledger.noteStart(r.Size, spot.Count, view)
+			}
+		}
+		n.reindex()
+	}
+	if u.FirstCall = false; admits && app.limited {
+		app.sync()
+	} else {
+		u.changed()
+	}
+	p.starting = false
+	p.Changed(LookAgain)
+}
+
+// protect returns until when the unit's next start is safe from kills for fairness, and counts it as served.
+func (u *Unit) protect() model.Time {
+	now, merit := u.Account.Pool.Now, u.Merit()
+	if u.Requests[0].Lost == 0 || u.Running() > 0 {
+		u.served = now
+	}
+	if !merit.Paid {
+		return 0
+	}
+	expected := u.Expected()
+	if retry := u.Requests[0].retry(); retry > 0 {
+		expected = min(expected, retry)
+	}
+	until := now.Add(expected)
+	if (merit.Oversize || merit.Overdue) && u.Running() == 0 && !u.Master {
+		u.served = until
+		for _, r := range u.Requests {
+			r.progress.ProtectedUntil = until
+			r.noteProgress()
+		}
+	}
+	return until
+}
+
+// Adopt charges a container that an agent has reported. The request is nil for a stray.
+func (n *Node) Adopt(row *model.Container, r *Request) *Container {
+	p := n.Pool
+	if r != nil {
+		r.endBackoff(int(row.Task))
+		row.Origin, row.Saved, row.ProtectedUntil = r.Origin, r.progress.Saved[int(row.Task)], r.progress.ProtectedUntil
+	}
+	c := n.charge(row, r)
+	p.Rows.Put(c.Row)
+	p.Emit(model.Event{Type: model.EventAdopt, Container: c.Row})
+	p.Inputs++
+	p.Changed(DemandChanged)
+	c.touchLedgers()
+	if n.reindex(); r != nil {
+		r.Unit.changed()
+	}
+	return c
+}
+
+// charge enters in the books a container that runs already, and gives it devices if it names none.
+func (n *Node) charge(row *model.Container, r *Request) *Container {
+	size, _ := n.Pool.Kinds.Vector(row.Resources)
+	foot := n.footOf(size, row.Devices)
+	if devices := n.devicesOf(foot); !maps.EqualFunc(devices, row.Devices, slices.Equal) {
+		row = new(*row)
+		row.Devices = devices
+	}
+	c := n.link(row, r, foot)
+	change := posting{used: 1, leaving: count(c.Leaving)}
+	if n.post(foot, change); r != nil {
+		r.post(change)
+		r.Leaving += change.leaving
+		c.Favoured = slices.Contains(r.Unit.App.Favoured, row.ID)
+	}
+	return c
+}
+
+// link makes a container known to its node and its request. The caller posts it.
+func (n *Node) link(row *model.Container, r *Request, foot vec.Vec) *Container {
+	c := &Container{Row: row, Request: r, Node: n, index: int32(len(n.Containers)), Leaving: row.Warning != nil || row.Stopping}
+	n.Pool.Containers[row.ID], n.Containers = c, append(n.Containers, c)
+	if r == nil || len(foot) > len(r.Size) {
+		c.foot = new(foot)
+	}
+	if r == nil {
+		return c
+	}
+	r.take(int(row.Task))
+	r.Running++
+	r.Unit.App.Running++
+	if r.insert(c); r.Unit.Master {
+		r.Unit.App.RunningMaster = c
+	}
+	if row.TimeLimit > 0 {
+		n.Pool.timers.SetBy(&r.overrun, c.OverrunsAt())
+	}
+	return c
+}
+
+// overrunSlack is how long after its time limit a container is left to its agent, which keeps the timer.
+const overrunSlack = time.Minute
+
+// OverrunsAt returns when a container with a time limit is stopped, if its agent has not done that.
+func (c *Container) OverrunsAt() model.Time {
+	return c.Row.Started.Add(min(c.Row.TimeLimit, longestRun) + overrunSlack)
+}
+
+// Overrunning returns a container that has passed its time limit, or else watches for the next.
+func (r *Request) Overrunning() *Container {
+	oldest := r.Oldest()
+	if oldest == nil || oldest.OverrunsAt() <= oldest.Node.Pool.Now {
+		return oldest
+	}
+	oldest.Node.Pool.timers.Set(&r.overrun, oldest.OverrunsAt())
+	return nil
+}
+
+// Release frees a container's room, publishes that with an outcome, and gives its task a fate.
+func (c *Container) Release(outcome model.Outcome, fate Fate) {
+	n, r, row := c.Node, c.Request, c.Row
+	p, change := n.Pool, posting{used: -1, leaving: -count(c.Leaving)}
+	last := len(n.Containers) - 1
+	n.Containers[c.index], n.Containers[last].index = n.Containers[last], c.index
+	n.Containers[last], n.Containers = nil, n.Containers[:last]
+	delete(p.Containers, row.ID)
+	p.Rows.Delete(row)
+	n.post(c.Foot(), change)
+	c.eachLedger(func(l *Ledger, size vec.Vec) {
+		l.noteRelease(size)
+		p.touch(l)
+	})
+	if row.Warning != nil {
+		c.Plan.victimLeft(c)
+	}
+	c.gone = true
+	n.reindex()
+	p.Emit(model.Event{Type: model.EventRelease, Container: row, Outcome: outcome})
+	if r == nil {
+		return
+	}
+	app := r.Unit.App
+	r.remove(c)
+	r.post(change)
+	r.Running, r.Leaving, app.Running, app.lastExit = r.Running-1, r.Leaving+change.leaving, app.Running-1, p.Now
+	if r.Running == 0 {
+		p.timers.Cancel(&r.overrun)
+	}
+	if r.Unit.Master {
+		app.RunningMaster = nil
+	}
+	if outcome == model.OutcomeFinished {
+		r.noteRun(p.Now.Sub(row.Started) + row.Saved)
+	} else if !app.State.Ended() {
+		r.save(c, p.Now)
+	}
+	r.Settle(int(row.Task), fate)
+	for _, account := range app.Accounts { // it may have stalled, in any of its pools
+		account.Pool.Changed(Reconsider)
+	}
+}
+
+// eachLedger visits the ledgers with a limit that the container counts in, with what it takes there.
+func (c *Container) eachLedger(visit func(*Ledger, vec.Vec)) {
+	visit(&c.Node.Ledger, c.Foot())
+	if r := c.Request; r != nil {
+		for o := range r.Unit.Limits() {
+			visit(o.Ledger, r.Size)
+		}
+	}
+}
+
+func (c *Container) touchLedgers() { c.eachLedger(func(l *Ledger, _ vec.Vec) { c.Node.Pool.touch(l) }) }
+
+// rewrite changes a container's warning and its order to stop. The caller syncs its unit.
+func (c *Container) rewrite(warning *model.Warning, stopping bool) {
+	r, row := c.Request, *c.Row
+	row.Warning, row.Stopping = warning, stopping
+	c.Row = &row
+	c.Node.Pool.Rows.Put(c.Row)
+	leaving := warning != nil || stopping
+	change := posting{leaving: count(leaving) - count(c.Leaving)}
+	if change.leaving == 0 {
+		return
+	}
+	if r != nil {
+		r.remove(c)
+	}
+	c.Leaving = leaving
+	if c.Node.post(c.Foot(), change); r != nil {
+		r.insert(c)
+		r.post(change)
+		r.Leaving += change.leaving
+	}
+	c.touchLedgers()
+	c.Node.reindex()
+}
+
+// Stop tells the containers' agents to kill them now.
+func Stop(containers ...*Container) {
+	for _, c := range containers {
+		c.stop()
+	}
+	syncOwners(containers)
+}
+
+func (c *Container) stop() {
+	if !c.Row.Stopping {
+		c.rewrite(c.Row.Warning, true)
+		c.Node.Pool.Order(model.OrderStop, c.Row)
+	}
+}
+
+// syncOwners syncs the units of containers that have been warned, reprieved or stopped.
+func syncOwners(changed []*Container) {
+	var last *Unit
+	for _, c := range changed {
+		if r := c.Request; r != nil && r.Unit != last && !r.Unit.App.closed {
+			last = r.Unit
+			last.changed()
+		}
+	}
+}

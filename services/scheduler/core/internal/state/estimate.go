@@ -1,0 +1,105 @@
+package state
+
+import (
+	"cmp"
+	"time"
+
+	"github.com/heddle-sched/heddle/services/scheduler/model"
+)
+
+// How long work is expected to run. A time limit says so. Without one, it is
+// judged from what has been seen to run: in the request, else of its user, else in the pool.
+
+const (
+	// unknownRun is expected of work when nothing has been seen to run.
+	unknownRun = 3 * time.Hour
+	// An attempt that preemption took whole is expected to need this much more, and at least leastRetry.
+	retryFactor = 4
+	leastRetry  = 2 * time.Hour
+	longestRun  = 10 * 365 * 24 * time.Hour
+)
+
+// noteRun records how long a container of the request ran until it finished.
+func (r *Request) noteRun(ran time.Duration) {
+	// One long run is forgotten over the next dozen.
+	note := func(longest *time.Duration) { *longest = max(ran, *longest-*longest/8, 1) }
+	note(&r.longest)
+	note(r.Unit.seenBy(r.Unit.Account.Parent))
+	note(r.Unit.seenBy(r.Unit.Account.Pool.Root))
+}
+
+func (u *Unit) seenBy(a *Account) *time.Duration {
+	if u.Master {
+		return &a.History.Master
+	}
+	return &a.History.Task
+}
+
+// Expected returns how long a container of the request is expected to run, and whether anything says so.
+func (r *Request) Expected() (d time.Duration, known bool) {
+	if limit := r.Spec.TimeLimit; limit > 0 {
+		return min(limit, longestRun), true
+	}
+	u := r.Unit
+	seen := cmp.Or(r.longest, *u.seenBy(u.Account.Parent), *u.seenBy(u.Account.Pool.Root))
+	if seen == 0 {
+		return max(unknownRun, r.retry()), r.Lost > 0
+	}
+	return max(2*min(seen, longestRun), r.retry()), true
+}
+
+// retry returns how long the next attempt is given after one that was lost, or zero.
+func (r *Request) retry() time.Duration {
+	if r.Lost == 0 {
+		return 0
+	}
+	return max(retryFactor*min(r.Lost, longestRun), leastRetry)
+}
+
+// Expected returns how long the unit is expected to run once it starts.
+func (u *Unit) Expected() (longest time.Duration) {
+	for _, r := range u.Requests {
+		d, _ := r.Expected()
+		longest = max(longest, d)
+	}
+	return longest
+}
+
+// View returns the view for starting the unit now.
+func (u *Unit) View() View {
+	if len(u.Account.Pool.Waiting) == 0 {
+		return View{Unit: u}
+	}
+	return View{Unit: u, Ends: u.Account.Pool.Now.Add(u.Expected())}
+}
+
+// ExpectedEnd returns when the container is expected to have left.
+func (c *Container) ExpectedEnd() model.Time {
+	now := c.Node.Pool.Now
+	switch {
+	case c.Row.Warning != nil:
+		return max(c.Row.Warning.Deadline, now)
+	case c.Row.Stopping:
+		return now
+	}
+	d, known := c.Request.Expected()
+	end, age := c.Row.Started.Add(d), now.Sub(c.Row.Started)
+	switch {
+	case c.Row.TimeLimit > 0:
+		return max(end, now)
+	case !known:
+		return now.Add(max(d, age))
+	case end <= now: // it has outlived the estimate, and may well run as long again
+		return now.Add(age)
+	}
+	return end
+}
+
+// LostWork returns how much of its work the container would lose if it were stopped at a time.
+func (c *Container) LostWork(at model.Time) time.Duration {
+	ran := at.Sub(c.Row.Started)
+	if every := c.Row.Checkpoint; every > 0 {
+		return ran % every
+	}
+	return ran
+}

@@ -1,0 +1,188 @@
+package state
+
+import (
+	"cmp"
+	"hash/fnv"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/heddle-sched/heddle/services/scheduler/model"
+)
+
+// HalfLife is how fast use, credit and lost work are forgotten.
+const HalfLife = 7 * 24 * time.Hour
+
+// History is what is remembered of a queue or a user, present or absent.
+type History struct {
+	model.History
+	// owed is the share of the pool that it is entitled to, and idle the share that is kept idle for it.
+	owed, idle float64
+	account    *Account
+	unsaved    bool
+	// hash orders users that are otherwise alike.
+	hash uint64
+}
+
+// resting reports whether its tenant holds and wants nothing, so that it only fades.
+func (h *History) resting() bool { return h.account == nil || h.account.Running+h.account.Pending == 0 }
+
+// fade returns what is left of a memory after a time, and what a steady rate of one has added by then.
+func fade(d time.Duration) (left, added float64) {
+	const meanLife = float64(HalfLife/time.Second) / math.Ln2
+	// A series, since math.Exp differs between processors; the conversions keep them from fusing operations.
+	x := d.Seconds() / meanLife
+	grown := float64(x * (1 + float64(x*(1./2+float64(x*(1./6+x/24))))))
+	return 1 / (1 + grown), meanLife * grown / (1 + grown)
+}
+
+// Remembered returns the account's history as of now.
+func (a *Account) Remembered() model.History {
+	h, p := a.History, a.Pool
+	now := h.History
+	if h.At >= p.Now {
+		return now
+	}
+	left, added := fade(p.Now.Sub(h.At))
+	held, gain := p.ShareOf(a.Used)+h.idle, 0.0
+	if p.Contended {
+		gain = h.owed - held
+	}
+	now.At, now.Lost = p.Now, h.Lost*left
+	now.Use, now.Credit = float64(h.Use*left)+float64(held*added), float64(h.Credit*left)+float64(gain*added)
+	return now
+}
+
+// remember brings the history up to now. Whatever changes its rates calls it first.
+func (a *Account) remember() {
+	if h, s := a.History, a.Pool.State; h.At < s.Now {
+		h.History = a.Remembered()
+		s.noteUnsaved(h)
+	}
+}
+
+func (s *State) noteUnsaved(h *History) {
+	if !h.unsaved {
+		h.unsaved, s.unsavedHistories = true, append(s.unsavedHistories, h)
+	}
+}
+
+// Owe sets the share of the pool that the account is entitled to from now on.
+func (a *Account) Owe(share float64) {
+	a.remember()
+	a.History.owed = share
+}
+
+// chargeIdle adds to the share that is kept idle for an application's user and queues.
+func (a *Account) chargeIdle(share float64) {
+	for a = a.Parent; a != nil; a = a.Parent {
+		a.remember()
+		a.History.idle = max(a.History.idle+share, 0)
+	}
+}
+
+// Lost returns the seconds of the whole pool that kills for fairness have
+// lately cost, and what that was before the plans of this instant.
+func (p *Pool) Lost() (now, before float64) {
+	now = p.Root.Remembered().Lost
+	if p.lostAt == p.Now {
+		return now, p.lostBefore
+	}
+	return now, now
+}
+
+func (p *Pool) lose(seconds float64) {
+	_, p.lostBefore = p.Lost()
+	p.lostAt = p.Now
+	p.Root.remember()
+	p.Root.History.Lost = max(p.Root.History.Lost+seconds, 0)
+}
+
+func (a *Account) openHistory() {
+	s, key := a.Pool.State, model.HistoryKey{Pool: a.Pool.Name, Queue: a.Queue.Path}
+	if a.Level == UserLevel {
+		key.User = a.Member.Name
+	}
+	if s.histories[key] == nil {
+		s.forgetAbsent()
+		s.histories[key] = &History{History: model.History{HistoryKey: key, At: s.Now}}
+	}
+	a.History = s.histories[key]
+	a.History.account, a.History.owed, a.History.idle = a, 0, 0
+	hash := fnv.New64a()
+	hash.Write([]byte(key.User))
+	a.History.hash = hash.Sum64()
+}
+
+func (a *Account) closeHistory() {
+	a.History.account = nil
+	a.Pool.departures++
+}
+
+// mostAbsent bounds the histories of the queues and users that have left.
+const mostAbsent = 50_000
+
+// forgetAbsent makes room for histories by dropping the absent that have used least.
+func (s *State) forgetAbsent() {
+	if s.departures < mostAbsent {
+		return
+	}
+	s.departures = 0
+	var absent []*History
+	for _, h := range s.histories {
+		if h.account == nil {
+			absent = append(absent, h)
+		}
+	}
+	use := func(h *History) float64 {
+		left, _ := fade(s.Now.Sub(h.At))
+		return h.Use * left
+	}
+	slices.SortFunc(absent, func(a, b *History) int {
+		return cmp.Or(cmp.Compare(use(b), use(a)), cmp.Compare(a.User, b.User), cmp.Compare(a.Queue, b.Queue), cmp.Compare(a.Pool, b.Pool))
+	})
+	for _, h := range absent[min(len(absent), mostAbsent):] {
+		delete(s.histories, h.HistoryKey)
+		s.Rows.Put(&h.History) // it may never have had a row
+		s.Rows.Delete(&h.History)
+		s.out.Durable.RemovedHistories = append(s.out.Durable.RemovedHistories, h.HistoryKey)
+	}
+	s.unsavedHistories = slices.DeleteFunc(s.unsavedHistories, func(h *History) bool { return s.histories[h.HistoryKey] != h })
+}
+
+func (a *Account) writeHistories() {
+	a.Pool.Rows.Put(new(a.Remembered()))
+	for _, child := range a.Active {
+		child.writeHistories()
+	}
+}
+
+// SaveEvery is how often histories are journaled, and so how much of them a crash can lose.
+const SaveEvery = time.Minute
+
+func (s *State) saveHistories() {
+	if !s.Journaled || s.Now < s.savedAt.Add(SaveEvery) {
+		return
+	}
+	s.savedAt = s.Now
+	for _, h := range s.unsavedHistories {
+		if h.unsaved = false; h.resting() {
+			s.Rows.Put(new(h.History))
+			s.out.Durable.Histories = append(s.out.Durable.Histories, new(h.History))
+		}
+	}
+	s.unsavedHistories = nil
+	for _, p := range s.Pools {
+		p.Root.saveHistories()
+	}
+}
+
+func (a *Account) saveHistories() {
+	if a.Running+a.Pending > 0 {
+		out := &a.Pool.out.Durable
+		out.Histories = append(out.Histories, new(a.Remembered()))
+	}
+	for _, child := range a.Active {
+		child.saveHistories()
+	}
+}

@@ -1,0 +1,190 @@
+package state
+
+import (
+	"cmp"
+	"iter"
+	"slices"
+
+	"github.com/heddle-sched/heddle/services/scheduler/config"
+	"github.com/heddle-sched/heddle/services/scheduler/core/internal/rank"
+	"github.com/heddle-sched/heddle/services/scheduler/model"
+)
+
+// Who holds what, in the order in which a search looks for victims: the branch
+// with the highest weighted dominant share, then the lowest priority, then the
+// newest. It is brought up to date only when a search needs it.
+
+// mostUnranked bounds the backlog of that work in a pool where nothing is preempted.
+const mostUnranked = 1 << 14
+
+func (a *Account) markUnranked() {
+	if p := a.Pool; !a.unranked {
+		a.unranked, p.unranked = true, append(p.unranked, a)
+	}
+}
+
+func (p *Pool) rankHolders() {
+	for _, a := range p.unranked {
+		switch a.unranked = false; {
+		case a.Parent == nil:
+		case a.Running > 0:
+			if a.holding == nil {
+				a.holding = &rank.Entry[*Account]{Value: a}
+			}
+			a.Parent.holders.Put(a.holding, a.holderKey(), nil, nil)
+		case a.holding != nil:
+			a.holding.Remove()
+		}
+	}
+	clear(p.unranked)
+	p.unranked = p.unranked[:0]
+}
+
+func (a *Account) holderKey() (key rank.Key) {
+	share := -a.Share(a.trial, 1) // as without any trial
+	if a.Level != AppLevel {
+		key.Ranks[0], key.Serial = share, ^a.Queue.Serial
+		if a.Level == UserLevel {
+			key.Serial = a.History.hash
+		}
+		return key
+	}
+	if key.Ranks[0] = float64(a.App.Priority); a.Queue.Settings.Order == config.OrderFair {
+		key.Ranks[1] = share
+	}
+	var newest model.ContainerID
+	for _, u := range a.Units {
+		for _, r := range u.Requests {
+			if c := cmp.Or(r.Newest(), r.going); c != nil {
+				newest = max(newest, c.Row.ID)
+			}
+		}
+	}
+	key.Serial = ^uint64(newest)
+	return key
+}
+
+// Holders lists the children that hold something. The books must not change meanwhile.
+func (a *Account) Holders() iter.Seq[*Account] {
+	if len(a.Pool.unranked) > 0 {
+		a.Pool.rankHolders()
+	}
+	return a.holders.All()
+}
+
+// HeldShare returns a queue's or a user's share as Holders orders by it. No later sibling has more.
+func (a *Account) HeldShare() float64 { return -a.holding.Key().Ranks[0] }
+
+// Newest returns the request's newest container that is not leaving. Older leads on from there.
+func (r *Request) Newest() *Container {
+	if r.unsorted {
+		var staying []*Container
+		for c := r.newest; c != nil; c = c.Older {
+			staying = append(staying, c)
+		}
+		r.newest, r.oldest, r.unsorted = nil, nil, false
+		for _, c := range SortedByID(staying) {
+			c.newer = nil
+			r.insert(c)
+		}
+	}
+	return r.newest
+}
+
+// Oldest returns the request's oldest container that is not leaving.
+func (r *Request) Oldest() *Container {
+	r.Newest()
+	return r.oldest
+}
+
+// insert files a container. Those that stay are kept by id, which is by age.
+// One that is adopted or reprieved may belong far down, and is left for Newest to sort.
+func (r *Request) insert(c *Container) {
+	const longestWalk = 64
+	head := r.listOf(c)
+	c.Older = *head
+	for walked := 0; !c.Leaving && !r.unsorted && c.Older != nil && c.Older.Row.ID > c.Row.ID; walked++ {
+		c.newer, c.Older, r.unsorted = c.Older, c.Older.Older, walked == longestWalk
+	}
+	if c.newer != nil {
+		c.newer.Older = c
+	} else {
+		*head = c
+	}
+	if c.Older != nil {
+		c.Older.newer = c
+	} else if !c.Leaving {
+		r.oldest = c
+	}
+}
+
+func (r *Request) remove(c *Container) {
+	if c.newer != nil {
+		c.newer.Older = c.Older
+	} else {
+		*r.listOf(c) = c.Older
+	}
+	if c.Older != nil {
+		c.Older.newer = c.newer
+	} else if !c.Leaving {
+		r.oldest = c.newer
+	}
+	c.newer, c.Older = nil, nil
+}
+
+func (r *Request) listOf(c *Container) **Container {
+	if c.Leaving {
+		return &r.going
+	}
+	return &r.newest
+}
+
+// Containers lists the request's containers: those that stay, newest first, and then those that are leaving.
+func (r *Request) Containers() iter.Seq[*Container] {
+	return func(yield func(*Container) bool) {
+		for _, c := range [...]*Container{r.Newest(), r.going} {
+			for ; c != nil; c = c.Older {
+				if !yield(c) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// Going lists the request's containers that are leaving.
+func (r *Request) Going() iter.Seq[*Container] {
+	return func(yield func(*Container) bool) {
+		for c := r.going; c != nil && yield(c); c = c.Older {
+		}
+	}
+}
+
+// Containers returns the unit's containers, by id.
+func (u *Unit) Containers() []*Container { return containersOf(slices.Values(u.Requests)) }
+
+// Containers returns the application's containers, by id.
+func (a *App) Containers() []*Container { return containersOf(a.AllRequests()) }
+
+func containersOf(requests iter.Seq[*Request]) (all []*Container) {
+	for r := range requests {
+		all = slices.AppendSeq(all, r.Containers())
+	}
+	slices.Reverse(all) // which is most of the sorting
+	return SortedByID(all)
+}
+
+// SortedByID sorts containers in place, oldest first.
+func SortedByID(list []*Container) []*Container {
+	slices.SortFunc(list, func(a, b *Container) int { return cmp.Compare(a.Row.ID, b.Row.ID) })
+	return list
+}
+
+// RowsOf returns the containers' rows.
+func RowsOf(list []*Container) []*model.Container {
+	rows := make([]*model.Container, len(list))
+	for i, c := range list {
+		rows[i] = c.Row
+	}
+	return rows
+}

@@ -1,0 +1,252 @@
+package state
+
+import (
+	"cmp"
+	"iter"
+	"math/bits"
+
+	"github.com/heddle-sched/heddle/services/scheduler/core/internal/rank"
+	"github.com/heddle-sched/heddle/services/scheduler/model"
+)
+
+// The line finds the next unit to serve in one descent, however much is blocked.
+//
+// Each shape that waits has a slot, and each account's entry in its parent's
+// line carries the slots that wait below it. What stops one unit usually stops
+// all of its slot below the same account, so that account shuts the slot, and
+// searches no longer come down for it. Otherwise the unit alone is set aside.
+
+// Pass is one of the searches that share the line, each with its own bits.
+type Pass uint8
+
+const (
+	// Placing has the units that may fit.
+	Placing Pass = iota
+	// Claiming has those that have waited the delay and may get a plan.
+	Claiming
+	passes
+)
+
+func (pass Pass) bit(slot int) int { return (slot/64*int(passes)+int(pass))*64 + slot%64 }
+
+// gates are what a queue or a user has shut.
+type gates struct {
+	shutSlots rank.Mask
+	aside     [passes][]*Unit
+	anyShut   [passes]bool
+	// listed is set while the pool's list of shut accounts has it.
+	listed bool
+}
+
+// Next returns the first unit in line that the pass has not ruled out, or nil.
+// With blocked set, it includes those that are known to find no room.
+func (p *Pool) Next(pass Pass, blocked bool) *Unit {
+	open := p.openSlots[:0]
+	for i, word := range p.Root.line.Union() {
+		if i%int(passes) != int(pass) {
+			word = 0
+		}
+		open = append(open, word)
+	}
+	if p.openSlots = open; pass == Placing {
+		if p.followFreed(); !blocked {
+			open.Subtract(p.fullSlots)
+		}
+	}
+	a := p.Root
+	for a.Level != AppLevel {
+		open.Subtract(a.shutSlots)
+		next := a.line.FirstMeeting(open)
+		if next == nil {
+			p.freedUsedUp(pass)
+			return nil
+		}
+		a = next.Value
+	}
+	for _, u := range a.Units {
+		if u.on(pass) && open.Has(pass.bit(u.Shape.slot.index)) {
+			return u
+		}
+	}
+	panic("state: the line leads to an application with nothing to serve")
+}
+
+func (u *Unit) on(pass Pass) bool {
+	return u.Lined > 0 && !u.aside[pass] && (pass == Placing || u.Due)
+}
+
+// refresh moves an account and all above it to their places in line.
+func (a *Account) refresh() {
+	for ; a != nil; a = a.Parent {
+		a.requeue()
+	}
+}
+
+func (a *Account) requeue() {
+	mask := a.findFront()
+	if a.Parent == nil {
+		return
+	}
+	if a.Tenant != nil {
+		a.updateActive()
+	}
+	if a.front == nil {
+		a.place.Remove()
+		return
+	}
+	a.Parent.line.Put(&a.place, a.key(), mask, nil)
+}
+
+// findFront sets the account's front, and returns scratch space holding the slots that searches may find below it.
+func (a *Account) findFront() rank.Mask {
+	mask := a.Pool.mask[:0]
+	if a.front = nil; a.Level == AppLevel {
+		for _, u := range a.Units {
+			if u.Lined == 0 {
+				continue
+			}
+			a.front = cmp.Or(a.front, u)
+			for pass := range passes {
+				if u.on(pass) {
+					mask.Set(pass.bit(u.Shape.slot.index))
+				}
+			}
+		}
+	} else if first := a.line.First(); first != nil {
+		a.front, mask = first.Value.front, append(mask, a.line.Union()...)
+		mask.Subtract(a.shutSlots)
+	}
+	a.Pool.mask = mask
+	return mask
+}
+
+// Reorder moves every queue and user to the place that its present figures give it.
+func (p *Pool) Reorder() { p.Root.reorder() }
+
+func (a *Account) reorder() {
+	for _, child := range a.Active {
+		if child.front != nil {
+			child.reorder()
+		}
+	}
+	a.requeue()
+}
+
+// Front returns the first unit in line at or below the account, whatever is shut, or nil.
+func (a *Account) Front() *Unit { return a.front }
+
+// Line lists the children that have something in line, in the order of service.
+func (a *Account) Line() iter.Seq[*Account] { return a.line.All() }
+
+// Precedes reports whether an account is ahead of a sibling in line.
+func (a *Account) Precedes(sibling *Account) bool { return a.place.Key().Less(sibling.place.Key()) }
+
+func (a *Account) noteShut(pass Pass) {
+	if a.anyShut[pass] = true; !a.listed {
+		a.listed, a.Pool.shut = true, append(a.Pool.shut, a)
+	}
+}
+
+// Shut keeps the pass away from u, and below the account from all of its shape.
+// For Placing that lasts until a release below the account, and for both until the next review.
+func (a *Account) Shut(u *Unit, pass Pass) {
+	if slot := u.Shape.slot; a.Tenant != nil && slot.only != nil {
+		a.shutSlots.Set(pass.bit(slot.index))
+		a.noteShut(pass)
+		a.refresh()
+		return
+	}
+	if a.Tenant == nil {
+		a = a.Parent
+	}
+	a.noteShut(pass)
+	a.aside[pass] = append(a.aside[pass], u)
+	u.setAside(pass)
+}
+
+func (a *Account) shutWhere(pass Pass, blocked func(*slot) bool) {
+	waiting := a.line.Union()
+	for i := int(pass); i < len(waiting); i += int(passes) {
+		for word := waiting[i]; word != 0; word &= word - 1 {
+			if slot := a.Pool.slots[i/int(passes)*64+bits.TrailingZeros64(word)]; blocked(slot) {
+				a.shutSlots.Set(pass.bit(slot.index))
+			}
+		}
+	}
+	a.noteShut(pass)
+	a.refresh()
+}
+
+// ShutAtLimit keeps placement away from u, and from all else that the same limit stops.
+func (u *Unit) ShutAtLimit(o Obstacle) {
+	a, own := o.At, u.Shape.slot
+	if o.Cause == model.CauseMasterLimit && a.Level == UserLevel && !a.anyShut[Placing] {
+		a.Parent.atMasterLimit = append(a.Parent.atMasterLimit, a)
+	}
+	// A cap lets some units pass whatever their size.
+	bySize := o.Ledger == &a.Ledger && (a.Level == QueueLevel || a.Tasks > 0)
+	bySlot := o.Ledger == nil || (own.only != nil && len(o.Ledger.kept) == 0) || own.tiresOut()
+	a.shutWhere(Placing, func(s *slot) bool {
+		return (s == own && bySlot) || (bySize && a.Short(s.leastTotal, View{}) != 0)
+	})
+	if !a.shutSlots.Has(Placing.bit(own.index)) {
+		a.aside[Placing] = append(a.aside[Placing], u)
+		u.setAside(Placing)
+	}
+}
+
+func (u *Unit) setAside(pass Pass) {
+	u.aside[pass] = true
+	u.Account.refresh()
+}
+
+func bringBack(units []*Unit, pass Pass) {
+	for _, u := range units {
+		if u.aside[pass] {
+			u.aside[pass] = false
+			u.Account.refresh()
+		}
+	}
+}
+
+// reopen undoes what a queue or a user has shut. The caller refreshes the line from there upwards.
+func (a *Account) reopen(pass Pass) {
+	if !a.anyShut[pass] {
+		return
+	}
+	for i := int(pass); i < len(a.shutSlots); i += int(passes) {
+		a.shutSlots[i] = 0
+	}
+	aside := a.aside[pass]
+	a.anyShut[pass], a.aside[pass] = false, nil
+	bringBack(aside, pass)
+}
+
+// ease reopens placement below a limit that has eased.
+func (a *Account) ease() {
+	a.reopen(Placing)
+	a.refresh()
+	a.noteDemand()
+}
+
+// reopenAbove lets the pass reach u, whatever was shut for its slot before.
+func (u *Unit) reopenAbove(pass Pass) {
+	u.aside[pass] = false
+	for a := u.Account.Parent; a != nil; a = a.Parent {
+		a.shutSlots.Clear(pass.bit(u.Shape.slot.index))
+	}
+}
+
+// ReopenAll undoes all that was shut on the strength of anything but a lack of room, and returns the work that took.
+func (p *Pool) ReopenAll() (work int) {
+	for _, a := range p.shut {
+		work += 1 + len(a.aside[Placing]) + len(a.aside[Claiming])
+		a.listed, a.atMasterLimit = false, nil
+		a.reopen(Placing)
+		a.reopen(Claiming)
+		a.refresh()
+	}
+	clear(p.shut)
+	p.shut = p.shut[:0]
+	return work + p.reopenDoubtful()
+}

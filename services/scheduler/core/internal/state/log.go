@@ -1,0 +1,139 @@
+package state
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"github.com/heddle-sched/heddle/services/scheduler/model"
+	"github.com/heddle-sched/heddle/services/scheduler/store"
+)
+
+// Log is the rows, the ids and the output: what stays when all else is derived again.
+type Log struct {
+	Rows *store.Store
+	// Now is the time of the command under way. The caller sets it.
+	Now model.Time
+	// Inputs counts the changes to demand, nodes and configuration. See Container.Shielded.
+	Inputs uint64
+	// Recovering is set, by the caller, while nodes have yet to report after a restart.
+	Recovering bool
+	// Rehearsing is set, by the caller, in a dry run. No delay applies then.
+	Rehearsing bool
+	// Journaled is set, by the caller, if histories are to be saved.
+	Journaled bool
+
+	lastApp       model.AppID
+	lastContainer model.ContainerID
+	lastPlan      model.PlanID
+	lastSerial    uint64 // of queues and nodes
+
+	out     model.Output
+	apps    changes[model.AppID, model.App]
+	queues  changes[string, model.Queue]
+	nodes   changes[string, model.Node]
+	savedAt model.Time // of histories
+}
+
+// NewLog returns the log of a leader with the given epoch.
+func NewLog(rows *store.Store, epoch uint64, now model.Time) *Log {
+	base := model.EpochBase(epoch)
+	return &Log{
+		Rows: rows, Now: now, Inputs: 1, savedAt: now,
+		lastApp: model.AppID(base), lastContainer: model.ContainerID(base), lastPlan: model.PlanID(base),
+	}
+}
+
+// NextAppID uses up an application id.
+func (l *Log) NextAppID() model.AppID {
+	l.lastApp++
+	return l.lastApp
+}
+
+// NextPlanID uses up a plan id.
+func (l *Log) NextPlanID() model.PlanID {
+	l.lastPlan++
+	return l.lastPlan
+}
+
+func (l *Log) nextSerial() uint64 {
+	l.lastSerial++
+	return l.lastSerial
+}
+
+// Emit publishes an event.
+func (l *Log) Emit(event model.Event) {
+	event.At = l.Now
+	l.out.Events = append(l.out.Events, event)
+}
+
+// Order sends an order to a container's agent.
+func (l *Log) Order(kind model.OrderType, row *model.Container) {
+	l.out.Orders = append(l.out.Orders, model.Order{Type: kind, Container: row})
+}
+
+// changes holds the durable rows written since the last Flush; nil is a removal.
+type changes[Key cmp.Ordered, Row any] map[Key]*Row
+
+func (ch *changes[Key, Row]) note(key Key, row *Row) {
+	if *ch == nil {
+		*ch = changes[Key, Row]{}
+	}
+	(*ch)[key] = row
+}
+
+func (ch *changes[Key, Row]) take() (written []*Row, removed []Key) {
+	if len(*ch) == 0 {
+		return nil, nil
+	}
+	for _, key := range slices.Sorted(maps.Keys(*ch)) {
+		if row := (*ch)[key]; row != nil {
+			written = append(written, row)
+		} else {
+			removed = append(removed, key)
+		}
+	}
+	*ch = nil
+	return written, removed
+}
+
+// Flush returns what has happened since the last call.
+func (s *State) Flush() model.Output {
+	s.writeChangedApps()
+	s.saveHistories()
+	s.Rows.Rest()
+	out := s.out
+	s.out = model.Output{}
+	out.Durable.Apps, out.Durable.RemovedApps = s.apps.take()
+	out.Durable.Queues, out.Durable.RemovedQueues = s.queues.take()
+	out.Durable.Nodes, out.Durable.RemovedNodes = s.nodes.take()
+	return out
+}
+
+// Snapshot returns the rows that readers list.
+func (s *State) Snapshot() *store.Snapshot {
+	s.writeChangedApps()
+	return s.Rows.Snapshot()
+}
+
+// WholeSnapshot returns the rows from which Load derives this same state. Those
+// that change at every step, and that no reader lists, are written only now.
+func (s *State) WholeSnapshot() *store.Snapshot {
+	for _, a := range s.unnotedApps {
+		if a.unnoted = false; !a.closed {
+			s.Rows.Put(a.waits())
+			a.noted = true
+		}
+	}
+	s.unnotedApps = nil
+	for _, p := range s.Pools {
+		p.Root.writeHistories()
+		s.Rows.Put(p.row())
+	}
+	for _, h := range s.unsavedHistories {
+		if h.resting() {
+			s.Rows.Put(new(h.History))
+		}
+	}
+	return s.Snapshot()
+}

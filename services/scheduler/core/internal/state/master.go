@@ -1,0 +1,81 @@
+package state
+
+import "slices"
+
+// A master must not sit where its own tasks have to go. It waits for another
+// node instead, and claims one as any request would.
+
+// crowdsOutTasks reports whether the master, on a node of the type, would leave
+// too few places for one of its own requests, even in an empty pool.
+func (u *Unit) crowdsOutTasks(t *NodeType) bool {
+	for _, tasks := range u.Account.Units {
+		s := tasks.Shape
+		if !tasks.mayBeCrowdedOut() {
+			continue
+		}
+		rest := slices.Clone(t.Capacity)
+		rest.Add(u.Requests[0].Size, -1)
+		for i := range s.Parts {
+			part, places := &s.Parts[i], 0
+			for other, each := range s.pool.typesFor(part) {
+				if places += each * other.Nodes; other == t {
+					places -= each - t.holds(rest, part.Size)
+				}
+			}
+			if places < part.Count {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+func (u *Unit) mayBeCrowdedOut() bool {
+	return !u.Master && u.Pending > 0 && u.Shape != nil && u.Shape.Fits() && !u.Shape.roomy
+}
+
+// crowding reports whether the master would crowd out its tasks on some of the nodes that could hold it, and on all.
+func (u *Unit) crowding() (some, all bool) {
+	if !slices.ContainsFunc(u.Account.Units, (*Unit).mayBeCrowdedOut) {
+		return false, false
+	}
+	r := u.Requests[0]
+	all = true
+	for t := range u.Account.Pool.typesFor(&Part{Size: r.Size, Selector: r.Selector}) {
+		crowds := u.crowdsOutTasks(t)
+		some, all = some || crowds, all && crowds
+	}
+	return some, some && all
+}
+
+// Stalled reports whether the application holds only a master, and has tasks waiting with no plan.
+func (a *App) Stalled() bool {
+	if a.RunningMaster == nil || a.Running > 1 {
+		return false
+	}
+	waits := false
+	for _, u := range a.Units {
+		if u.Planned > 0 {
+			return false
+		}
+		waits = waits || u.Pending > 0
+	}
+	return waits
+}
+
+// Misplaced reports whether the application's master runs where its tasks must go, and some other node could hold it.
+func (a *App) Misplaced() bool {
+	c := a.RunningMaster
+	return c != nil && a.Master.Shape.avoids != nil && a.Master.crowdsOutTasks(c.Node.Type)
+}
+
+// TasksFitNowhere reports whether nothing that an application with a master
+// waits for could run, even with only that master in the pool.
+func (a *App) TasksFitNowhere() bool {
+	if _, all := a.Master.crowding(); all {
+		return true
+	}
+	return !a.Spec.Open && !slices.ContainsFunc(a.Units, func(u *Unit) bool {
+		return !u.Master && u.Pending > 0 && u.Shape.Fits() && u.Account.Leaf().Max.Covers(u.Shape.Total)
+	})
+}

@@ -1,0 +1,133 @@
+package state
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/heddle-sched/heddle/services/scheduler/core/internal/rank"
+	"github.com/heddle-sched/heddle/services/scheduler/core/internal/vec"
+)
+
+// nodeIndex finds a node with room without visiting those that have none.
+//
+// Nodes are in buckets by the kinds that they still have free. A search takes
+// the buckets with the fewest kinds first, so work goes where it strands least,
+// and empty nodes after those in use, so that they stay whole. Within a bucket
+// the fullest node comes first.
+type nodeIndex struct {
+	buckets []*bucket
+	// Vacating has the nodes on which a plan could find room that placement cannot, because containers are leaving.
+	Vacating []*Node
+	visit    uint64
+}
+
+type bucket struct {
+	rank.Tree[*Node]
+	kinds vec.Kinds
+	empty bool
+}
+
+// fullnessBands groups nodes coarsely, and within a band they are sorted by the
+// kind that is tightest. Neighbours then lack the same thing, which is what
+// lets a search skip them together.
+const fullnessBands = 4
+
+// reindex files a node under the room that it has now.
+func (n *Node) reindex() {
+	p, usable := n.Pool, n.Usable()
+	gained, vacating, tightest, least := false, false, 0, 2.0
+	spans := n.Type.devices
+	for r := range n.Free {
+		free := max(n.Limit[r]-n.Used[r]-n.Claimed[r], 0)
+		if len(spans) > 0 && spans[0].kind == r {
+			free, spans = min(free, spans[0].largest(func(d int) int64 { return n.Limit[d] - n.Used[d] - n.Claimed[d] })), spans[1:]
+		}
+		if !usable {
+			free = 0
+		}
+		gained, vacating = gained || free > n.Free[r], vacating || n.Leaving[r]+n.Claimed[r] > n.Reserved[r]
+		if n.Free[r] = free; free > 0 {
+			if part := float64(free) / float64(n.Limit[r]); part < least {
+				tightest, least = r, part
+			}
+		}
+	}
+	if gained {
+		p.noteFreed(n)
+	}
+	n.setVacating(vacating && usable)
+	kinds, empty := n.Free.Kinds(), len(n.Containers) == 0
+	if kinds == 0 {
+		n.entry.Remove()
+		return
+	}
+	if n.bucket == nil || n.bucket.kinds != kinds || n.bucket.empty != empty {
+		n.bucket = p.bucket(kinds, empty)
+	}
+	band := float64(int(least * fullnessBands))
+	key := rank.Key{Ranks: [4]float64{band, float64(tightest), float64(n.Free[tightest])}, Serial: n.Row.Serial}
+	if p.Kinds.Devices != 0 {
+		key.Ranks[3] = n.fingerprint()
+	}
+	n.bucket.Put(&n.entry, key, n.Type.mask, n.Free)
+}
+
+// fingerprint is the same for nodes of one type that have the same room.
+func (n *Node) fingerprint() float64 {
+	const odd = 0x9e3779b97f4a7c15
+	sum := uint64(n.Type.id)
+	for r, limit := range n.Limit {
+		sum = (sum ^ sum>>29 ^ uint64(limit-n.Used[r]-n.Claimed[r])) * odd
+	}
+	return float64(sum >> 11)
+}
+
+func (n *Node) setVacating(vacating bool) {
+	switch list := &n.Pool.Vacating; {
+	case vacating && n.vacatingIndex == 0:
+		*list = append(*list, n)
+		n.vacatingIndex = len(*list)
+	case !vacating && n.vacatingIndex != 0:
+		last := len(*list) - 1
+		(*list)[n.vacatingIndex-1], (*list)[last].vacatingIndex = (*list)[last], n.vacatingIndex
+		*list, n.vacatingIndex = (*list)[:last], 0
+	}
+}
+
+func (x *nodeIndex) bucket(kinds vec.Kinds, empty bool) *bucket {
+	order := func(kinds vec.Kinds, empty bool) int { return 2*kinds.Len() + count(empty) }
+	i, found := slices.BinarySearchFunc(x.buckets, kinds, func(b *bucket, kinds vec.Kinds) int {
+		return cmp.Or(order(b.kinds, b.empty)-order(kinds, empty), cmp.Compare(b.kinds, kinds))
+	})
+	if !found {
+		x.buckets = slices.Insert(x.buckets, i, &bucket{kinds: kinds, empty: empty})
+	}
+	return x.buckets[i]
+}
+
+// SearchNodes visits, best first, the matching nodes that have size free, kept
+// room included, until visit returns true. It reports whether one did.
+func (x *nodeIndex) SearchNodes(s *Selector, size vec.Vec, visit func(*Node) bool) bool {
+	return x.search(s, &rank.Query{Size: size}, visit)
+}
+
+func (x *nodeIndex) search(s *Selector, query *rank.Query, visit func(*Node) bool) bool {
+	kinds, matching := query.Size.Kinds(), func(n *Node) bool { return s.Matches(n) && visit(n) }
+	query.Mask = s.mask
+	for _, b := range x.buckets {
+		if query.Skip = nil; b.kinds&kinds == kinds && b.Search(query, matching) {
+			return true
+		}
+	}
+	return false
+}
+
+// MostFree returns the most that any one node has free of kind r.
+func (x *nodeIndex) MostFree(r int) (most int64) {
+	for _, b := range x.buckets {
+		if !b.Empty() {
+			most = max(most, b.Most()[r])
+		}
+	}
+	return most
+}

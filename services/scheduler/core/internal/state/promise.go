@@ -1,0 +1,242 @@
+package state
+
+import (
+	"iter"
+	"slices"
+
+	"github.com/heddle-sched/heddle/services/scheduler/core/internal/vec"
+	"github.com/heddle-sched/heddle/services/scheduler/model"
+)
+
+// Whether the ledgers can keep what plans were promised. Plans may count on
+// each other's victims, so each question is asked of a ledger as a whole.
+
+// planTable is a pool's plans.
+type planTable struct {
+	plans         planList
+	ready         []*Reservation // whose victims have all left
+	plannedShapes []*Shape       // that may have plans
+	// touched has the ledgers with plans whose books have changed, and vacated the nodes that have gained room.
+	touched []*Ledger
+	vacated []*Node
+}
+
+func (p *Pool) touch(l *Ledger) {
+	if !l.touched && l.plans.Newest() != nil {
+		l.touched, p.touched = true, append(p.touched, l)
+		p.Changed(LookAgain)
+	}
+}
+
+// NextTouched returns a ledger whose plans must be looked at again, or nil.
+func (p *Pool) NextTouched() *Ledger {
+	if len(p.touched) == 0 {
+		return nil
+	}
+	l := p.touched[0]
+	l.touched, p.touched = false, p.touched[1:]
+	return l
+}
+
+func (p *Pool) addReady(r *Reservation) {
+	p.ready = append(p.ready, r)
+	p.Changed(LookAgain)
+}
+
+// Ready returns the plans whose victims have all left, oldest first.
+func (p *Pool) Ready() []*Reservation {
+	p.plans.trim()
+	p.ready = slices.DeleteFunc(p.ready, (*Reservation).Over)
+	slices.SortFunc(p.ready, byAge)
+	return p.ready
+}
+
+// MayFitSooner returns the plans of each shape that fits on a node that has gained room since the last call.
+func (p *Pool) MayFitSooner() (lists []*planList) {
+	p.plannedShapes = slices.DeleteFunc(p.plannedShapes, func(s *Shape) bool {
+		s.planned = s.plans.Newest() != nil
+		if s.planned && slices.ContainsFunc(p.vacated, s.partFitsOn) {
+			lists = append(lists, &s.plans)
+		}
+		return !s.planned
+	})
+	for _, n := range p.vacated {
+		n.vacated = false
+	}
+	p.vacated = p.vacated[:0]
+	return lists
+}
+
+func (s *Shape) partFitsOn(n *Node) bool {
+	return slices.ContainsFunc(s.Parts, func(part Part) bool { return n.Free.Covers(part.Size) && part.Selector.Matches(n) })
+}
+
+// Plans lists the plans that have a stake in the ledger, newest first. Any may be given up meanwhile.
+func (l *Ledger) Plans() iter.Seq[*Reservation] {
+	return func(yield func(*Reservation) bool) {
+		l.plans.Newest()
+		for i := len(l.plans) - 1; i >= 0; i = min(i, len(l.plans)) - 1 {
+			if r := l.plans[i]; !r.over && r.stakeOn(l) != nil && !yield(r) {
+				return
+			}
+		}
+	}
+}
+
+// IsNode reports whether the ledger is a node's.
+func (l *Ledger) IsNode() bool { return l.node != nil }
+
+// overpromised reports whether the plans here could not all start once their victims had left.
+func (l *Ledger) overpromised(need vec.Vec) bool {
+	for r, amount := range need {
+		if amount > 0 && l.Reserved[r] > 0 && l.Room(r, View{Later: true}) < 0 {
+			return true
+		}
+	}
+	return false
+}
+
+// Impossible returns the newest plan that counts on room here which is not coming, or nil.
+func (l *Ledger) Impossible() *Reservation {
+	if l.overpromised(l.Reserved) {
+		for r := range l.Plans() {
+			if s := r.stakeOn(l); !s.lenient && l.overpromised(s.need) {
+				return r
+			}
+		}
+	}
+	return nil
+}
+
+// Needed reports whether any plan counts on the room that some victims of one
+// plan will free. With abandoned set, that plan itself does not count.
+func (r *Reservation) Needed(victims []*Container, abandoned bool) (needed bool) {
+	var trial Trial
+	defer trial.Rollback(0)
+	if abandoned {
+		trial.Abandon(r)
+	}
+	for _, c := range victims {
+		if !c.Row.Stopping {
+			trial.PutBack(c)
+		}
+	}
+	for _, c := range victims {
+		c.eachLedger(func(l *Ledger, size vec.Vec) {
+			needed = needed || (l.plans.Newest() != nil && (l.overpromised(size) || l.wouldBeLate(r, size, abandoned)))
+		})
+	}
+	return needed
+}
+
+// wouldBeLate reports whether, in the trial, some plan here would have to wait past its own deadline for a later victim.
+func (l *Ledger) wouldBeLate(spared *Reservation, size vec.Vec, abandoned bool) bool {
+	if l.node == nil { // its victims are on any node, so none that leaves later is counted on
+		later := spared.Unit.Account.Pool.plans.Newest().Start > spared.Start
+		return later && slices.ContainsFunc(l.plans, func(r *Reservation) bool {
+			return !r.over && r.Start <= spared.Start && (r != spared || !abandoned)
+		}) && l.lacksNow(size)
+	}
+	for r := range l.Plans() {
+		if r.Start < spared.Start || (r == spared && abandoned) {
+			continue
+		}
+		for k, amount := range size {
+			if amount > 0 && r.stakeOn(l).need[k] > 0 && l.roomAt(r.Start, k) < 0 {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// lacksNow reports whether the plans here need some victim besides their own and those put back.
+func (l *Ledger) lacksNow(size vec.Vec) bool {
+	for k, amount := range size {
+		if amount > 0 && l.Room(k, View{}) < 0 {
+			return true
+		}
+	}
+	return false
+}
+
+// roomAt returns what a node will have left of kind k once the plans that are due by a time have started.
+func (l *Ledger) roomAt(at model.Time, k int) int64 {
+	room := l.Room(k, View{Later: true})
+	for _, c := range l.node.Containers {
+		if foot := c.Foot(); c.Row.Warning != nil && c.taken == 0 && c.Row.Warning.Deadline > at && k < len(foot) {
+			room -= foot[k]
+		}
+	}
+	for r := range l.Plans() {
+		if r.Start > at {
+			room += r.stakeOn(l).need[k]
+		}
+	}
+	return room
+}
+
+// CanStart reports whether the plan's room is free now: under its limits, and with onSpots set on its nodes too.
+func (r *Reservation) CanStart(onSpots bool) bool {
+	for i := range r.stakes {
+		s := &r.stakes[i]
+		if (s.ledger.node == nil || onSpots) && !s.free() {
+			return false
+		}
+	}
+	return r.Moves == nil || r.Moves.gone
+}
+
+// free reports whether the stake's need is met, without the room that older plans have claimed.
+func (s *stake) free() bool {
+	l := s.ledger
+	for k, need := range s.need {
+		room := l.Limit[k] - l.Used[k] - need
+		if need == 0 || room >= l.Claimed[k]-max(s.lacks[k], 0) || (s.lenient && l.Leaving[k] == 0) {
+			continue
+		}
+		for _, older := range l.plans {
+			if older == s.owner || room < 0 {
+				break
+			}
+			if theirs := older.stakeOn(l); !older.over && theirs != nil {
+				room -= max(theirs.lacks[k], 0)
+			}
+		}
+		if room < 0 {
+			return false
+		}
+	}
+	return true
+}
+
+// planList holds plans, oldest first. Those that are over are dropped as they
+// are met, so that ending a plan need not search every list that has it.
+type planList []*Reservation
+
+func (l *planList) add(r *Reservation) {
+	if len(*l) == cap(*l) {
+		*l = slices.DeleteFunc(*l, (*Reservation).Over)
+		*l = slices.Grow(*l, len(*l)+1)
+	}
+	if i, found := slices.BinarySearchFunc(*l, r, byAge); !found {
+		*l = slices.Insert(*l, i, r)
+	}
+}
+
+func (l *planList) trim() {
+	for len(*l) > 0 && (*l)[0].over {
+		(*l)[0], *l = nil, (*l)[1:]
+	}
+}
+
+// Newest returns the newest plan, or nil.
+func (l *planList) Newest() *Reservation {
+	for last := len(*l) - 1; last >= 0; last-- {
+		if r := (*l)[last]; !r.over {
+			return r
+		}
+		(*l)[last], *l = nil, (*l)[:last]
+	}
+	return nil
+}

@@ -1,0 +1,222 @@
+package state
+
+import (
+	"cmp"
+	"encoding/binary"
+	"iter"
+	"slices"
+
+	"github.com/heddle-sched/heddle/services/scheduler/core/internal/vec"
+)
+
+// Shape is all that decides whether a unit fits. Units of one shape fit or fail
+// together, so one test serves for all.
+type Shape struct {
+	Parts   []Part
+	Total   vec.Vec // of all members
+	Kinds   vec.Kinds
+	Members int
+	// Within is the label of which all members share a value.
+	Within string
+	traits
+
+	pool        *Pool
+	key         string
+	refs, index int
+	// weight is about how many containers of it are live.
+	weight int
+	lined  int // units
+	slot   *slot
+	plans  planList
+	// planned is set while the pool's plannedShapes has it.
+	planned bool
+
+	// What the pool's nodes could hold when empty, as of its nodesVersion.
+	surveyedAt       uint64
+	fits, roomy      bool
+	places           int
+	placesAreAllSeen bool
+}
+
+// Part is the members of a shape that come from one request.
+type Part struct {
+	Size     vec.Vec
+	Selector *Selector
+	Count    int
+	// Request is its index in Unit.Requests.
+	Request int
+}
+
+// traits are what limits tell shapes apart by, beside their sizes.
+type traits struct {
+	Master bool
+	// NeedsPlace is set if a start would count against a limit on applications.
+	NeedsPlace bool
+	tiny       bool
+	// unknown is set if it names a resource or a pool that no node has.
+	unknown bool
+	// avoids is set for a master that keeps off the nodes that its own tasks need.
+	avoids *Unit
+}
+
+func (t traits) appendTo(key []byte) []byte {
+	return append(key, byte(1|count(t.Master)<<1|count(t.NeedsPlace)<<2|count(t.tiny)<<3|count(t.unknown)<<4))
+}
+
+// shapeTable is a pool's shapes.
+type shapeTable struct {
+	shapesByKey map[string]*Shape
+	shapes      []*Shape
+	grain       vec.Vec // nil when out of date
+	key         []byte  // scratch
+}
+
+// retainShape returns the shape of the members that the unit now lacks.
+func (u *Unit) retainShape(t traits) *Shape {
+	p, within := u.Account.Pool, u.within()
+	key := append(append(t.appendTo(p.key[:0]), within...), 0)
+	if t.avoids != nil {
+		key = binary.AppendUvarint(key, uint64(u.App.ID))
+	}
+	for _, r := range u.Requests {
+		key = binary.AppendUvarint(binary.AppendUvarint(appendVec(key, r.Size), r.Selector.id), uint64(r.members()))
+	}
+	p.key = key
+	s := p.shapesByKey[string(key)]
+	if s == nil {
+		s = &Shape{pool: p, key: string(key), traits: t, Within: within, index: len(p.shapes), Total: make(vec.Vec, p.Kinds.width())}
+		for i, r := range u.Requests {
+			if members := r.members(); members > 0 {
+				s.Parts, s.Members = append(s.Parts, Part{r.Size, r.Selector, members, i}), s.Members+members
+				s.Total.Add(r.Size, members)
+			}
+		}
+		// The hardest to place go first.
+		slices.SortStableFunc(s.Parts, func(a, b Part) int {
+			return cmp.Or(cmp.Compare(len(b.Selector.terms), len(a.Selector.terms)), cmp.Compare(p.ShareOf(b.Size), p.ShareOf(a.Size)))
+		})
+		s.Kinds = s.Total.Kinds()
+		p.shapesByKey[s.key], p.shapes = s, append(p.shapes, s)
+		p.wantLabel(within, 1)
+		p.noteGrain(s)
+	}
+	s.refs++
+	return s
+}
+
+func (s *Shape) release() {
+	if s.refs--; s.refs > 0 {
+		return
+	}
+	p := s.pool
+	delete(p.shapesByKey, s.key)
+	p.shapes = cut(p.shapes, s.index, func(moved *Shape) *int { return &moved.index })
+	p.wantLabel(s.Within, -1)
+	if len(p.shapes) <= fewShapes {
+		p.grain = nil
+	}
+}
+
+// Among more shapes than this, one that leaves hardly ever makes the grain coarser.
+const fewShapes = 64
+
+func (p *Pool) noteGrain(s *Shape) {
+	for _, part := range s.Parts {
+		for r := range p.grain {
+			for amount := part.Size[r]; amount != 0; {
+				p.grain[r], amount = amount, p.grain[r]%amount
+			}
+		}
+	}
+}
+
+// Grain returns, for each kind, an amount that every container is a multiple of.
+func (p *Pool) Grain() vec.Vec {
+	if p.grain == nil {
+		p.grain = make(vec.Vec, p.Kinds.width())
+		for _, s := range p.shapes {
+			p.noteGrain(s)
+		}
+	}
+	return p.grain
+}
+
+// Suits reports whether a member of the part may run on the node, were there room.
+func (s *Shape) Suits(part *Part, n *Node) bool {
+	return part.Selector.Matches(n) && !s.unknown && (s.avoids == nil || !s.avoids.crowdsOutTasks(n.Type))
+}
+
+// AvoidsNodes reports whether it is a master that keeps off the nodes that its own tasks need.
+func (s *Shape) AvoidsNodes() bool { return s.avoids != nil }
+
+// Fits reports whether the pool's nodes could hold the shape if they were empty.
+func (s *Shape) Fits() bool {
+	s.survey()
+	return s.fits
+}
+
+func (s *Shape) survey() {
+	p := s.pool
+	if s.surveyedAt == p.nodesVersion {
+		return
+	}
+	s.surveyedAt, s.places, s.placesAreAllSeen = p.nodesVersion, 0, false
+	s.fits, s.roomy = !s.unknown && p.Capacity.Covers(s.Total), s.Within == ""
+	for i := 0; i < len(s.Parts) && s.fits; i++ {
+		part, places, mostOnOne := &s.Parts[i], 0, 0
+		for t, each := range p.typesFor(part) {
+			if places, mostOnOne = places+each*t.Nodes, max(mostOnOne, each); places-mostOnOne >= part.Count {
+				break
+			}
+		}
+		s.fits, s.roomy = places >= part.Count, s.roomy && places-mostOnOne >= part.Count
+	}
+	s.fits = s.fits && (s.Within == "" || s.fitsOneDomain())
+}
+
+func (s *Shape) fitsOneDomain() bool {
+	partsThatFit := map[string]int{}
+	for i := range s.Parts {
+		places := map[string]int{}
+		for t, each := range s.pool.typesFor(&s.Parts[i]) {
+			value, labelled := t.labels[s.Within]
+			if count := s.Parts[i].Count; labelled && places[value] < count {
+				if places[value] += each * t.Nodes; places[value] >= count {
+					partsThatFit[value]++
+				}
+				if partsThatFit[value] == len(s.Parts) {
+					return true
+				}
+			}
+		}
+	}
+	return false
+}
+
+// typesFor lists the types of node that could hold a member of the part, with how many each node could.
+func (p *Pool) typesFor(part *Part) iter.Seq2[*NodeType, int] {
+	return func(yield func(*NodeType, int) bool) {
+		for _, t := range p.types {
+			if t.Nodes == 0 || !part.Selector.matchesType(t) {
+				continue
+			}
+			if each := t.holds(t.Capacity, part.Size); each > 0 && !yield(t, each) {
+				return
+			}
+		}
+	}
+}
+
+// Places returns how many members of the shape's first part the empty pool could hold, up to most.
+func (s *Shape) Places(most int) int {
+	if s.survey(); s.places < most && !s.placesAreAllSeen && !s.unknown {
+		s.places, s.placesAreAllSeen = 0, true
+		for t, each := range s.pool.typesFor(&s.Parts[0]) {
+			if s.places += each * t.Nodes; s.places >= most {
+				s.placesAreAllSeen = false
+				break
+			}
+		}
+	}
+	return min(s.places, most)
+}

@@ -1,0 +1,146 @@
+package state
+
+import (
+	"github.com/heddle-sched/heddle/services/scheduler/core/internal/fairshare"
+	"github.com/heddle-sched/heddle/services/scheduler/core/internal/vec"
+)
+
+// Reader says whose figures are meant. Decisions and readers each have their
+// own, so that a read never changes what a decision sees.
+type Reader uint8
+
+// The readers.
+const (
+	Deciding Reader = iota
+	Showing
+	views
+)
+
+var allStale = [views]bool{true, true}
+
+// Figures are what the package entitle works out for a pool, and it writes them.
+type Figures struct {
+	// Scarce are the counted kinds of which more is wanted than the pool has.
+	Scarce vec.Kinds
+	// Places is State.Places as of when demand was gathered.
+	Places uint64
+}
+
+// Shares are what the package entitle works out for a queue or a user, and it writes them.
+type Shares struct {
+	// Entitlement is its part of its parent's. Floor is a user's minUserPercent of that.
+	Entitlement, Floor vec.Vec
+	// Limit is a user's part of what the leaf holds, and LimitsAt what a leaf held when those were set.
+	Limit, LimitsAt vec.Vec
+	LimitsStale     bool
+	LimitsSkipped   int
+	// Above has the kinds in which some preemptible leaf here or below may hold more than its entitlement.
+	Above vec.Kinds
+	// Assured is the demand of the leaves here and below that is within their guarantees.
+	Assured []float64
+	Claim   *fairshare.Claim
+	Wanted  []Bundle
+}
+
+// Bundle is the waiting work that uses one set of kinds. Bundles are kept apart
+// so that a spent limit on one kind does not hide the demand that needs none of it.
+type Bundle struct {
+	Kinds  vec.Kinds
+	Amount []float64
+}
+
+// Shares returns a queue's or a user's figures as they were last worked out.
+func (a *Account) Shares(of Reader) *Shares {
+	if a.shares[of] == nil {
+		width := len(a.Used)
+		shares := &Shares{Assured: make([]float64, width), Claim: fairshare.NewClaim(width)}
+		vec.Carve(width, &shares.Entitlement, &shares.Floor, &shares.Limit, &shares.LimitsAt)
+		a.shares[of] = shares
+	}
+	return a.shares[of]
+}
+
+// TakeStale reports whether the demand here or below has changed since the reader last asked.
+func (a *Account) TakeStale(of Reader) (stale bool) {
+	stale, a.stale[of] = a.stale[of], false
+	return stale
+}
+
+func (a *Account) noteDemand() {
+	for ; a != nil; a = a.Parent {
+		a.stale = allStale
+	}
+}
+
+// noteGrowth keeps true what was worked out about a leaf that now holds more.
+func (a *Account) noteGrowth() {
+	if !a.Queue.Preemptible { // what it holds is set aside before anything is divided
+		a.Pool.Changed(DemandChanged)
+		return
+	}
+	shares := a.Shares(Deciding)
+	above := a.Exceeds(shares.Entitlement, a.Pool.Counted&^shares.Above)
+	for ; above != 0 && a != nil; a = a.Parent {
+		a.Shares(Deciding).Above |= above
+	}
+}
+
+// Exceeds returns those of the kinds in which the account stands above both a
+// bound and its guarantee. Room that is only reserved does not count against a
+// guarantee: that protects what runs.
+func (a *Account) Exceeds(bound vec.Vec, kinds vec.Kinds) (above vec.Kinds) {
+	for r := range kinds.All() {
+		if standing := a.Standing(r); standing > bound[r] && standing-a.Reserved[r] > a.Guarantee[r] {
+			above |= 1 << r
+		}
+	}
+	return above
+}
+
+// StaysWithin returns the counted kinds of a shape in which the account, with it, stays within a bound.
+func (a *Account) StaysWithin(bound vec.Vec, with *Shape) (within vec.Kinds) {
+	for r := range (with.Kinds & a.Pool.Counted).All() {
+		if a.Standing(r)+with.Total[r] <= bound[r] {
+			within |= 1 << r
+		}
+	}
+	return within
+}
+
+// leastWeight stands in for weight 0: holding anything at all is then more than any weighted share.
+const leastWeight = 0x1p-100
+
+// Share returns the dominant share of the pool that the account would stand at
+// with count times extra, divided by its weight.
+func (a *Account) Share(extra vec.Vec, count int) (dominant float64) {
+	for r := range a.Pool.measured.All() {
+		amount := a.Standing(r)
+		if count != 0 {
+			amount += extra[r] * int64(count)
+		}
+		// One division, so that shares that are equal compare equal.
+		dominant = max(dominant, float64(amount)/(float64(a.Pool.Capacity[r])*max(a.Weight, leastWeight)))
+	}
+	return dominant
+}
+
+// ShareOf returns the dominant share of the pool that an amount is.
+func (p *Pool) ShareOf(amount vec.Vec) (dominant float64) {
+	for r := range p.measured.All() {
+		if share := float64(amount[r]) * p.perUnit[r]; share > dominant {
+			dominant = share
+		}
+	}
+	return dominant
+}
+
+// MainKinds returns the counted kinds of which a size is the largest share of the pool.
+func (p *Pool) MainKinds(size vec.Vec) (main vec.Kinds) {
+	largest := p.ShareOf(size)
+	for r := range p.measured.All() {
+		if size[r] > 0 && float64(size[r])*p.perUnit[r] >= largest*(1-1e-9) {
+			main |= 1 << r
+		}
+	}
+	return main
+}

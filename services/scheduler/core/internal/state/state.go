@@ -1,0 +1,122 @@
+// Package state keeps the scheduler's books: queues, nodes, applications,
+// containers and reservations, the totals over them, and the indexes that make a
+// decision cheap. It also has the checks that a start must pass.
+//
+// It alone writes rows and totals. Every method that changes something leaves
+// every index current, and notes in the pool what may have become possible.
+// Exported fields are for reading, unless their comment says otherwise.
+// Nothing here is safe for concurrent use.
+//
+// Start with account.go and ledger.go for the books, unit.go for what waits,
+// order.go for who is served first, limit.go and fit.go for what may start
+// where, and reservation.go for room that is kept.
+package state
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"github.com/heddle-sched/heddle/services/scheduler/config"
+	"github.com/heddle-sched/heddle/services/scheduler/core/internal/timers"
+	"github.com/heddle-sched/heddle/services/scheduler/model"
+)
+
+// State is all that is derived from the rows.
+type State struct {
+	*Log
+	Config *config.Config
+	Kinds  Kinds
+
+	Root       *Queue
+	Queues     map[string]*Queue
+	Pools      []*Pool // by name
+	Nodes      map[string]*Node
+	Apps       map[model.AppID]*App // live, or ended with containers still to exit
+	Containers map[model.ContainerID]*Container
+	Plans      map[model.PlanID]*Reservation
+	Users      map[string]*User
+	// Creators counts the dynamic queues that each user's applications have created.
+	Creators map[string]int
+	NodeCounts
+
+	queueNames map[string][]*Queue
+	histories  map[model.HistoryKey]*History
+	// departures counts the queues and users that have left since histories were last thinned.
+	departures int
+	// homeless counts the requests for each pool that does not exist.
+	homeless map[string]int
+	timers   timers.Heap
+	// Places counts the changes to what limits on applications allow.
+	Places uint64
+
+	changedApps, unnotedApps []*App
+	unsavedHistories         []*History
+	// moved has the queues whose standing has changed, if tracking is set.
+	moved    []*Account
+	tracking bool
+}
+
+// The timers that Due hands to its caller.
+type (
+	// Expired is an application that has reached its lifetime.
+	Expired struct{ *App }
+	// Overran is a request with a container that may have passed its time limit.
+	Overran struct{ *Request }
+)
+
+// alarm is a timer that the books see to themselves.
+type alarm func()
+
+// Due fires the timers that are due, up to the next one that is not the books'
+// own, and returns that, or nil.
+func (s *State) Due() any {
+	for {
+		switch due := s.timers.Pop(s.Now).(type) {
+		case alarm:
+			due()
+		case *Unit:
+			due.sync()
+		default:
+			return due
+		}
+	}
+}
+
+// NextWake returns when the next timer is due, or histories are to be saved.
+func (s *State) NextWake() (model.Time, bool) {
+	at, ok := s.timers.Next()
+	if save := s.savedAt.Add(SaveEvery); s.Journaled && len(s.Containers)+len(s.unsavedHistories) > 0 && (!ok || save < at) {
+		return save, true
+	}
+	return at, ok
+}
+
+// AppsByAge returns the applications, oldest first.
+func (s *State) AppsByAge() []*App {
+	return slices.SortedFunc(maps.Values(s.Apps), func(a, b *App) int { return cmp.Compare(a.ID, b.ID) })
+}
+
+// cut removes list[i] in constant time, by moving the last item there and correcting its index.
+func cut[T any](list []*T, i int, index func(moved *T) *int) []*T {
+	last := len(list) - 1
+	list[i] = list[last]
+	*index(list[i]) = i
+	list[last] = nil
+	return list[:last]
+}
+
+// ValueOr returns what value points to, or the fallback for nil.
+func ValueOr[T any](value *T, fallback T) T {
+	if value == nil {
+		return fallback
+	}
+	return *value
+}
+
+func count(holds bool) int {
+	if holds {
+		return 1
+	}
+	return 0
+}

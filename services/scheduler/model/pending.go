@@ -1,0 +1,70 @@
+package model
+
+import (
+	"time"
+
+	"github.com/heddle-sched/heddle/internal/resource"
+)
+
+// These rows decide what happens next, and are not journaled: a new leader forms them again.
+
+// Reservation is room kept for one container or one whole gang.
+type Reservation struct {
+	// Plan is set if it has victims, or waits for those of other plans. They are
+	// the containers whose warning names it.
+	Plan   PlanID
+	Reason Reason
+	// App is the beneficiary. It is zero if an operator named none.
+	App   AppID
+	Spots []Spot
+	// Start is when the room is expected: for a plan, its victims' deadline.
+	Start Time
+	// ByOperator is set if an operator asked for the room.
+	ByOperator bool
+}
+
+// Spot is room on a node for some containers of a request.
+type Spot struct {
+	Node, Request string
+	Count         int
+	Devices       Devices
+}
+
+// Waits says how a live application has waited.
+type Waits struct {
+	App AppID
+	// Dormant is set until its submission is durable.
+	Dormant bool
+	// Requests has the master first, if there is one.
+	Requests []RequestWait
+}
+
+// RequestWait says how one request has waited.
+type RequestWait struct {
+	// Wanted is when its application became ready for it, Lined when it entered
+	// the line, and Served when it last made progress.
+	Wanted, Lined, Served Time
+	// FirstCall is set for a gang that is to start again.
+	FirstCall bool
+	// Longest is how long its tasks have lately been seen to run.
+	Longest time.Duration
+	// Backoffs has the time of the next try of each task that is backing off.
+	Backoffs map[int]Time
+}
+
+// Pool is what a pool has arranged and learned.
+type Pool struct {
+	Name string
+	// Waiting has its reservations that are not plans.
+	Waiting []Reservation
+	// Mix is the requests that placement leaves room for, and MixDue how many more may arrive before it is taken again.
+	Mix    []MixedRequest
+	MixDue int
+}
+
+// MixedRequest is a kind of container, and how often it is asked for.
+type MixedRequest struct {
+	Resources resource.List
+	Selector  map[string][]string
+	Count     int
+}
