@@ -48,7 +48,7 @@ func (s *specFlags) takeProgram(cmd *cobra.Command, args []string) error {
 	case len(args) == 0 && dash == 0:
 		return errors.New("no program follows --")
 	case len(args) > 0 && cmd.Flags().Changed("file"):
-		return errors.New("with -f, each request names its program under command:")
+		return errors.New("with -f, each request names its program in the file, as its command")
 	}
 	s.tasks.Command = args
 	return nil

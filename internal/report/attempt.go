@@ -49,14 +49,16 @@ func (a Attempt) String() string {
 func AttemptTable(w io.Writer, attempts []Attempt) {
 	header := []string{"CONTAINER", "REQUEST", "TASK", "ATTEMPT", "NODE", "RAN", "OUTCOME", "EXIT CODE", "MESSAGE"}
 	Table(w, header, All(attempts, func(a Attempt) []string {
-		attempt, code := "", ""
+		attempt, ran, code := "", "-", ""
 		if a.Attempt > 0 {
 			attempt = itoa(a.Attempt)
 		}
 		if a.ExitCode != nil {
 			code = itoa(*a.ExitCode)
 		}
-		ran := a.Ended.Sub(a.Started).Round(time.Millisecond).String()
+		if !a.Started.IsZero() {
+			ran = a.Ended.Sub(a.Started).Round(time.Millisecond).String()
+		}
 		return []string{a.Container, a.Request, itoa(a.Task), attempt, a.Node, ran, a.Outcome, code, a.Message}
 	}))
 }

@@ -17,6 +17,8 @@ type Exit struct {
 	Task    int32
 	// Outcome is finished, failed, timed-out, preempted, killed or refused.
 	Outcome model.Outcome
+	// Status is nil if the agent gave none.
+	Status *model.ExitStatus
 }
 
 // A failed task waits firstBackoff, and twice as long after each further failure.
@@ -35,17 +37,17 @@ func (c *Core) Exited(nodeName string, exit Exit) {
 	switch v := c.state.Containers[exit.ID]; {
 	case v != nil && v.Node.Row.Name != nodeName:
 	case v != nil && v.Request != nil:
-		c.release(v, exit.Outcome)
+		c.release(v, exit.Outcome, exit.Status)
 	default:
 		c.exitedUnseen(nodeName, exit, v)
 	}
 }
 
 // release frees a container's room and settles its task.
-func (c *Core) release(v *state.Container, outcome model.Outcome) {
+func (c *Core) release(v *state.Container, outcome model.Outcome, status *model.ExitStatus) {
 	r := v.Request
 	if r == nil {
-		v.Release(outcome, state.Fate{})
+		v.Release(outcome, status, state.Fate{})
 		return
 	}
 	a := r.Unit.App
@@ -66,7 +68,8 @@ func (c *Core) release(v *state.Container, outcome model.Outcome) {
 			breakGang(v, outcome)
 		}
 	}
-	v.Release(shown(outcome), fate)
+	keepAttempt(r, c.attemptOf(v.Row, shown(outcome), status))
+	v.Release(shown(outcome), status, fate)
 	if ending.state != "" {
 		c.end(a, ending.state, ending.message)
 	}

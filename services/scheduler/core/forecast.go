@@ -123,7 +123,7 @@ func (c *Core) releaseLeaving() bool {
 		}
 	}
 	for _, v := range state.SortedByID(leaving) {
-		c.release(v, model.OutcomePreempted)
+		c.release(v, model.OutcomePreempted, nil)
 	}
 	return len(leaving) > 0
 }

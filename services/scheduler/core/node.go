@@ -124,7 +124,7 @@ func (c *Core) RemoveNode(name string) error {
 }
 
 func (c *Core) removeNode(n *state.Node) {
-	n.Remove(func(v *state.Container) { c.release(v, model.OutcomeNodeLost) })
+	n.Remove(func(v *state.Container) { c.release(v, model.OutcomeNodeLost, nil) })
 }
 
 // Drain takes a node out of the cluster. With evict its containers are warned,

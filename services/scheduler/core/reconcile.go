@@ -30,9 +30,9 @@ func (c *Core) reconcile(n *state.Node, running []Reported) {
 	for _, v := range slices.Backward(state.SortedByID(slices.Clone(n.Containers))) {
 		_, found := slices.BinarySearchFunc(running, v.Row.ID, func(r Reported, id model.ContainerID) int { return cmp.Compare(r.ID, id) })
 		if !found && v.Row.Stopping {
-			c.release(v, model.OutcomeKilled)
+			c.release(v, model.OutcomeKilled, nil)
 		} else if !found {
-			c.release(v, model.OutcomeNodeLost)
+			c.release(v, model.OutcomeNodeLost, nil)
 		}
 	}
 	// Those that name their devices go first, and the rest get what is left.

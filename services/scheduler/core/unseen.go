@@ -16,14 +16,18 @@ func (c *Core) exitedUnseen(node string, exit Exit, stray *state.Container) {
 	// A member's finish says nothing of a gang that has started again since.
 	finishes := r != nil && exit.Outcome == model.OutcomeFinished && !r.Unit.Master && !r.HasFinished(task) && (!r.Unit.Gang || c.state.Recovering)
 	if stray != nil && finishes {
-		c.release(stray, model.OutcomeFinished)
+		c.release(stray, model.OutcomeFinished, exit.Status)
 	} else if stray != nil {
-		c.release(stray, model.OutcomeKilled)
+		c.release(stray, model.OutcomeKilled, exit.Status)
 	}
 	switch {
 	case finishes:
+		c.keepUnseen(r, node, exit)
 		c.finishUnseen(r, exit.Task)
 	case r != nil && stray == nil && uint64(exit.ID) < model.EpochBase(c.opts.Epoch) && !wasCounted(r.Unit.App, exit.ID):
+		if r.Awaits(task) {
+			c.keepUnseen(r, node, exit)
+		}
 		c.setbackUnseen(r, node, exit)
 	}
 }

@@ -26,8 +26,9 @@ type Attempt struct {
 	Request   string
 	Task      int32
 	// Number is as in Container.Attempt.
-	Number         int32
-	Node           string
+	Number int32
+	Node   string
+	// Started is zero if it ended while no scheduler led.
 	Started, Ended Time
 	Outcome        Outcome
 	// Status is nil if its agent gave none.

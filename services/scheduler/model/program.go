@@ -10,7 +10,8 @@ const (
 	// ProgramsLabel is on the nodes that run programs. Its value lists the users for whom
 	// they do, with commas between them, or is AnyUser. Only the scheduler sets it.
 	ProgramsLabel = "heddle/runs-programs-for"
-	AnyUser       = "*"
+	// AnyUser stands for all of them.
+	AnyUser = "*"
 )
 
 // RunsProgram reports whether the request is confined to nodes that run programs.

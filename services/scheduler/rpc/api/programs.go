@@ -22,7 +22,7 @@ func confine(spec *model.AppSpec, verified bool) {
 // confineAsks does the same for a framework's asks. Their programs run as the application's user, so only that user may name one.
 func (a *target) confineAsks(app *model.App, asks []core.Ask) error {
 	for i := range asks {
-		if wire.Confine(&asks[i].Request, app.Spec.User, a.caller.Verified); asks[i].Request.RunsProgram() {
+		if wire.Confine(&asks[i].Request, app.Spec.User, a.caller.Verified); asks[i].RunsProgram() {
 			if err := a.actAsUser(app, "add a program to it"); err != nil {
 				return err
 			}

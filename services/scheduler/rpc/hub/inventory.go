@@ -193,6 +193,7 @@ func parseExits(groups []*heddlev1.Exits, nodes int) ([]exit, error) {
 		if outcome == model.OutcomeNodeLost {
 			return nil, fmt.Errorf("exits[%d]: only the scheduler decides that a node is lost", g)
 		}
+		status := parseStatus(group)
 		for i, id := range list.GetIds() {
 			exits = append(exits, exit{node: list.GetNodes()[i], Exit: core.Exit{
 				ID:      model.ContainerID(id),
@@ -200,10 +201,24 @@ func parseExits(groups []*heddlev1.Exits, nodes int) ([]exit, error) {
 				Request: list.GetOrigin().GetRequest(),
 				Task:    list.GetTasks()[i],
 				Outcome: outcome,
+				Status:  status,
 			}})
 		}
 	}
 	return exits, nil
+}
+
+func parseStatus(group *heddlev1.Exits) *model.ExitStatus {
+	message := group.GetMessage()
+	if group.GetCode() == nil && message == "" {
+		return nil
+	}
+	// The copy frees the rest of a long message.
+	status := &model.ExitStatus{Message: strings.Clone(strings.ToValidUTF8(message[:min(len(message), model.MaxExitMessage)], ""))}
+	if group.GetCode() != nil {
+		status.Code = new(group.GetCode().GetValue())
+	}
+	return status
 }
 
 func checkColumns(list *heddlev1.Containers, nodes int) error {

@@ -12,7 +12,10 @@ func Attempts(app *model.App, private bool) []*heddlev1.Container {
 	return each(app.Attempts, func(a model.Attempt) *heddlev1.Container {
 		m := &heddlev1.Container{
 			Id: a.Container.String(), Application: app.Spec.Name, ApplicationId: app.ID.String(), Queue: app.Queue, User: app.Spec.User,
-			Request: a.Request, Task: a.Task, Attempt: a.Number, Node: a.Node, StartTime: timestamp(a.Started),
+			Request: a.Request, Task: a.Task, Attempt: a.Number, Node: a.Node,
+		}
+		if a.Started != 0 {
+			m.StartTime = timestamp(a.Started)
 		}
 		setEnd(m, a.Ended, a.Outcome, a.Status, private)
 		return m

@@ -3,6 +3,7 @@ package explain
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -127,6 +128,9 @@ func (w *waiter) describeNoMatch() string {
 	p, spec, shape := w.Pool, w.request.Spec, w.Unit.Shape
 	if spec.Pool != p.Name || len(p.NodeList) == 0 {
 		return fmt.Sprintf("Pool %s has no nodes%s.", spec.Pool, w.poolsWith(func(other *state.Pool) bool { return len(other.NodeList) > 0 }))
+	}
+	if w.request.RunsProgram && len(spec.Selector) == 1 && !slices.ContainsFunc(p.NodeList, w.request.Selector.Matches) {
+		return fmt.Sprintf("No node in pool %s runs programs for %s: that takes an agent with --runtime process.", p.Name, w.Unit.App.Spec.User)
 	}
 	for _, amount := range spec.Resources {
 		has := func(in *state.Pool) bool { return p.Kinds.List(in.Capacity).Get(amount.Name) > 0 }

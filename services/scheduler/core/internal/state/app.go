@@ -14,7 +14,7 @@ import (
 // App is an application that is live, or has ended and still has containers.
 type App struct {
 	// App is the next version of its row, apart from Progress, which the requests have.
-	// After a change to Message, MasterRestarts, Preempted, Losses or Counted, the caller calls Touch.
+	// After a change to Message, MasterRestarts, Preempted, Losses, Attempts or Counted, the caller calls Touch.
 	model.App
 	row   *model.App
 	state *State

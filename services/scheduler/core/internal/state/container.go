@@ -77,7 +77,7 @@ func (u *Unit) Start(spots []Spot, plan *Reservation) {
 			p.lastContainer++
 			row := template
 			row.ID, row.Task = p.lastContainer, int32(r.taken.LowestMissing())
-			row.Saved = r.progress.Saved[int(row.Task)]
+			row.Saved, row.Attempt = r.progress.Saved[int(row.Task)], r.nextAttempt(row.Task)
 			p.Rows.Put(&row)
 			c := n.link(&row, r, spot.Foot)
 			if plan != nil {
@@ -135,6 +135,7 @@ func (n *Node) Adopt(row *model.Container, r *Request) *Container {
 	if r != nil {
 		r.endBackoff(int(row.Task))
 		row.Origin, row.Saved, row.ProtectedUntil = r.Origin, r.progress.Saved[int(row.Task)], r.progress.ProtectedUntil
+		row.Attempt = r.LatestAttempt(row.Task)
 	}
 	c := n.charge(row, r)
 	p.Rows.Put(c.Row)
@@ -207,7 +208,7 @@ func (r *Request) Overrunning() *Container {
 }
 
 // Release frees a container's room, publishes that with an outcome, and gives its task a fate.
-func (c *Container) Release(outcome model.Outcome, fate Fate) {
+func (c *Container) Release(outcome model.Outcome, status *model.ExitStatus, fate Fate) {
 	n, r, row := c.Node, c.Request, c.Row
 	p, change := n.Pool, posting{used: -1, leaving: -count(c.Leaving)}
 	last := len(n.Containers) - 1
@@ -225,7 +226,7 @@ func (c *Container) Release(outcome model.Outcome, fate Fate) {
 	}
 	c.gone = true
 	n.reindex()
-	p.Emit(model.Event{Type: model.EventRelease, Container: row, Outcome: outcome})
+	p.Emit(model.Event{Type: model.EventRelease, Container: row, Outcome: outcome, Status: status})
 	if r == nil {
 		return
 	}

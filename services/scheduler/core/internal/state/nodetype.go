@@ -1,6 +1,7 @@
 package state
 
 import (
+	"iter"
 	"maps"
 	"slices"
 	"strconv"
@@ -79,9 +80,9 @@ func (p *Pool) newType(key string, capacity vec.Vec, labels map[string]string) *
 		span.to = len(t.limit)
 		t.devices = append(t.devices, span)
 	}
-	for name, value := range labels {
+	for key := range eachLabel(labels) {
 		t.mask.Set(t.id % indexBits)
-		p.typesByLabel[label{name, value}] = append(p.typesByLabel[label{name, value}], t)
+		p.typesByLabel[key] = append(p.typesByLabel[key], t)
 	}
 	for _, s := range p.selectors {
 		s.consider(t)
@@ -95,14 +96,26 @@ func (p *Pool) releaseType(t *NodeType, row *model.Node) {
 	if t.refs--; t.refs > 0 {
 		return
 	}
-	for name, value := range t.labels {
-		key := label{name, value}
+	for key := range eachLabel(t.labels) {
 		if p.typesByLabel[key] = slices.DeleteFunc(p.typesByLabel[key], func(other *NodeType) bool { return other == t }); len(p.typesByLabel[key]) == 0 {
 			delete(p.typesByLabel, key)
 		}
 	}
 	delete(p.typesByKey, t.key)
 	p.types, p.freeTypeIDs = cut(p.types, t.index, func(moved *NodeType) *int { return &moved.index }), append(p.freeTypeIDs, t.id)
+}
+
+// eachLabel yields the pairs by which selectors find a node.
+func eachLabel(labels map[string]string) iter.Seq[label] {
+	return func(yield func(label) bool) {
+		for name, whole := range labels {
+			for value := range model.LabelValues(name, whole) {
+				if !yield(label{name, value}) {
+					return
+				}
+			}
+		}
+	}
 }
 
 func addCount(counts map[string]int, name string, sign int) {

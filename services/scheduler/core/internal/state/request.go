@@ -24,6 +24,7 @@ type Request struct {
 	racks    *Selector // nil without preferred racks
 	// known is set if some node has its pool, and each of its resources.
 	known, tiny bool
+	RunsProgram bool
 
 	// taken has the tasks that are finished, running or backing off.
 	taken                model.IndexSet
@@ -72,6 +73,7 @@ func (a *App) openRequest(spec *model.Request, index int, progress model.Progres
 			Resources: spec.Resources, Payload: spec.Payload, TimeLimit: spec.TimeLimit, Checkpoint: spec.Checkpoint,
 		},
 		taken: slices.Clone(progress.Finished), takenCount: finished, Finished: finished, progress: cloneProgress(progress), Lost: progress.Lost,
+		RunsProgram: spec.RunsProgram(),
 	}
 	r.overrun.Value = Overran{r}
 	if len(spec.PreferRacks) > 0 {
@@ -95,6 +97,7 @@ func (a *App) openRequest(spec *model.Request, index int, progress model.Progres
 
 func cloneProgress(p model.Progress) model.Progress {
 	p.Finished, p.Failures, p.Saved = slices.Clone(p.Finished), maps.Clone(p.Failures), maps.Clone(p.Saved)
+	p.Starts = p.Starts.Clone()
 	return p
 }
 
@@ -185,6 +188,9 @@ func (r *Request) settle(task int, fate Fate) {
 		app.Finished++
 		delete(r.progress.Failures, task)
 		delete(r.progress.Saved, task)
+		if !r.Unit.Gang { // whose members may have to run again
+			r.progress.Starts.Finish(task)
+		}
 		r.Unit.served = app.state.Now
 		r.noteProgress()
 		app.state.Inputs++

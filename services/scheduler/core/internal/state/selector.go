@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/heddle-sched/heddle/services/scheduler/core/internal/rank"
+	"github.com/heddle-sched/heddle/services/scheduler/model"
 )
 
 // Selector is a node selector that requests share.
@@ -23,6 +24,15 @@ type term struct {
 	values []string // sorted
 }
 
+func (t term) allows(labelValue string) bool {
+	for value := range model.LabelValues(t.label, labelValue) {
+		if _, allowed := slices.BinarySearch(t.values, value); allowed {
+			return true
+		}
+	}
+	return false
+}
+
 // Matches reports whether the selector allows the node.
 func (s *Selector) Matches(n *Node) bool { return s.matchesType(n.Type) }
 
@@ -31,7 +41,7 @@ func (s *Selector) matchesType(t *NodeType) bool { return len(s.terms) == 0 || s
 func (s *Selector) matchesLabels(labels map[string]string) bool {
 	for _, t := range s.terms {
 		value, has := labels[t.label]
-		if _, allowed := slices.BinarySearch(t.values, value); !has || !allowed {
+		if !has || !t.allows(value) {
 			return false
 		}
 	}
