@@ -65,7 +65,7 @@ var mayImport = map[string]string{
 	"~/http/rest/...":         "proto/... ~/http/rest/...",
 	"~/http/metrics":          "proto/... ~/config ~/model ~/http/local",
 	"~/http/yarnapi":          "proto/... ~/config ~/model ~/http/local ~/rpc/api",
-	"~/http/web":              "proto/... ~/config ~/http/local ~/rpc/api internal/report",
+	"~/http/web":              "proto/... ~/config ~/http/local ~/rpc/api internal/report internal/terminal",
 	"~/http/views":            "proto/... ~ ~/model ~/rpc/auth ~/http/...",
 
 	"services/simulator":          "proto/... ~/config ~/model ~/core ~/rpc/wire agent/runtime agent/runtime/fake services/simulator/scenario",

@@ -14,8 +14,10 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/heddle-sched/heddle/agent/runtime/process"
 	"github.com/heddle-sched/heddle/internal/credentials"
 	"github.com/heddle-sched/heddle/internal/testkit/clustertest"
+	"github.com/heddle-sched/heddle/internal/testkit/proctest"
 	"github.com/heddle-sched/heddle/internal/testkit/schedulertest"
 	"github.com/heddle-sched/heddle/services/scheduler"
 	"github.com/heddle-sched/heddle/services/scheduler/rpc/auth"
@@ -32,6 +34,17 @@ func findPython(t testing.TB) string {
 	require.Empty(t, os.Getenv("HEDDLE_REQUIRE_PYTHON"), missing)
 	t.Skip(missing)
 	return ""
+}
+
+// joinMachine adds a node that runs the programs of "nobody".
+func joinMachine(t *testing.T, address, files string) {
+	programs, err := process.New(process.Options{Dir: proctest.OpenDir(t), Trust: []string{"nobody"}})
+	require.NoError(t, err)
+	t.Cleanup(func() { require.NoError(t, programs.Close()) })
+	options := clustertest.Agent(address)
+	options.Nodes, options.Runtime, options.Users = options.Nodes[:1], programs, programs.Users()
+	options.Credentials = credentials.ClientPath(files, "agent")
+	clustertest.Join(t, options)
 }
 
 func TestPythonSDK(t *testing.T) {
@@ -55,10 +68,11 @@ func TestPythonSDK(t *testing.T) {
 	t.Run("tests", func(t *testing.T) {
 		clustertest.Start(t)
 		files := filepath.Join(dir, "credentials")
-		require.NoError(t, credentials.Init(files, nil, "alice"))
+		require.NoError(t, credentials.Init(files, nil, "alice", "nobody"))
 		_, err := credentials.Add(files, credentials.Identity{Name: "bob", Role: credentials.RoleUser}, credentials.Certificate)
 		require.NoError(t, err)
 		secure := schedulertest.Start(t, scheduler.Options{Auth: auth.Options{Credentials: filepath.Join(files, "scheduler")}})
+		joinMachine(t, secure.Addr(), files)
 		t.Setenv("TEST_SECURE_SCHEDULER", secure.Addr())
 		t.Setenv("TEST_CREDENTIALS", files)
 		require.Regexp(t, `Ran [1-9]\d* tests`, run(t, "-m", "unittest", "discover", "-s", filepath.Join(source, "tests")))
