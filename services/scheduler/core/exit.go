@@ -87,7 +87,7 @@ func counted(v *state.Container, outcome model.Outcome, now model.Time) model.Ou
 	case outcome != model.OutcomeFinished:
 	case v.Request.HasFinished(int(v.Row.Task)): // another copy has counted
 		return model.OutcomeKilled
-	case u.Gang && !u.App.Spec.Open && u.Pending > 0: // the gang is to run again
+	case u.Whole() && (u.Pending > 0 || v.Request.LaunchOf(v.Row.ID, v.Row.Task) != u.Launch()): // the gang is to run again
 		return model.OutcomeKilled
 	}
 	return outcome
@@ -172,7 +172,7 @@ func breakGang(v *state.Container, outcome model.Outcome) {
 			u.KeepForRestart(members)
 		}
 	}
-	if !u.App.Spec.Open {
+	if u.Whole() {
 		u.Unfinish()
 	}
 }

@@ -79,12 +79,12 @@ func (c *Core) adoptContainer(n *state.Node, reported Reported) {
 // Once recovery is over, no task is adopted without its master, or a member without its gang.
 func (c *Core) adopter(n *state.Node, reported Reported) *state.Request {
 	r := c.requestOf(reported.App, reported.Request, reported.Task)
-	if r == nil || r.Spec.Pool != n.Pool.Name || !slices.Equal(r.Spec.Resources, reported.Resources) || !r.Awaits(int(reported.Task)) {
+	if r == nil || r.Spec.Pool != n.Pool.Name || !slices.Equal(r.Spec.Resources, reported.Resources) {
 		return nil
 	}
 	u := r.Unit
-	alone := (u.Gang && u.Pending+u.Running() > 1) || (!u.Master && u.App.Master != nil && u.App.RunningMaster == nil)
-	if u.App.Dormant || (alone && !c.state.Recovering) {
+	alone := (u.Gang && (len(u.Requests) > 1 || r.Spec.Count > 1)) || (!u.Master && u.App.Master != nil && u.App.RunningMaster == nil)
+	if u.App.Dormant || (alone && !c.state.Recovering) || !ofLatestLaunch(r, reported.ID, reported.Task) || !r.Awaits(int(reported.Task)) {
 		return nil
 	}
 	return r

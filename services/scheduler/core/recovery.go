@@ -57,6 +57,28 @@ func (c *Core) endRecoveryIfComplete() {
 	}
 }
 
+// ofLatestLaunch reports whether a container that a node has reported is of its gang's
+// latest launch, if it has a gang. One of a later launch than was known puts an end to the earlier.
+func ofLatestLaunch(r *state.Request, id model.ContainerID, task int32) bool {
+	u := r.Unit
+	if !u.Whole() {
+		return true
+	}
+	launch := r.LaunchOf(id, task)
+	if launch > u.Launch() && u.Pending+u.Running() > 0 {
+		if u.Launch() != 0 {
+			abandonLaunch(u)
+		}
+		u.SetLaunch(launch)
+	}
+	return launch == u.Launch()
+}
+
+func abandonLaunch(u *state.Unit) {
+	state.Stop(slices.DeleteFunc(u.Containers(), func(v *state.Container) bool { return v.Leaving })...)
+	u.Unfinish()
+}
+
 // endRecovery gives up the nodes that have not reported, and stops what cannot go on without what they ran.
 func (c *Core) endRecovery() {
 	c.state.Recovering = false
@@ -73,9 +95,8 @@ func (c *Core) endRecovery() {
 			state.Stop(a.Containers()...)
 		}
 		for _, u := range a.Units {
-			if u.Gang && u.Pending > 0 && !a.Spec.Open {
-				state.Stop(slices.DeleteFunc(u.Containers(), func(v *state.Container) bool { return v.Leaving })...)
-				u.Unfinish()
+			if u.Whole() && u.Pending > 0 {
+				abandonLaunch(u)
 			}
 		}
 		c.moveOn(a, model.OutcomeNodeLost)

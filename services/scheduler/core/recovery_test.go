@@ -114,3 +114,26 @@ func TestAdoptedTasksStillGoNewestFirst(t *testing.T) {
 	}
 	assert.Equal(t, []model.ContainerID{199, 200}, warned)
 }
+
+func TestAGangCountsOnlyTheMembersOfOneLaunch(t *testing.T) {
+	r := newRig(t, "{}")
+	r.addNodes("n", 2, "cpu=1")
+	gang := r.submit(model.AppSpec{Name: "gang", Requests: []model.Request{{Count: 2, Resources: size("cpu=1"), Gang: true}}})
+	first := r.containersByID()
+	r.exit(first[0], model.OutcomeFinished)
+	r.step()
+	journaled := r.journal.apps[gang]
+	r.exit(first[1], model.OutcomeFailed)
+	r.wait(time.Second)
+	second := r.containersByID()
+	require.Len(t, second, 2)
+
+	r.journal.apps[gang] = journaled // the failure and the second launch were never written
+	r.restart()
+	r.reportAll()
+	r.step()
+	assert.Equal(t, model.Counts{Running: 2}, r.status(gang).Counts)
+	r.exit(second[1], model.OutcomeFinished)
+	r.Exited(first[0].Node, exitOf(first[0], model.OutcomeFinished))
+	assert.Equal(t, model.Counts{Running: 1, Finished: 1}, r.status(gang).Counts)
+}

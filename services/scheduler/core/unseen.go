@@ -14,7 +14,8 @@ import (
 func (c *Core) exitedUnseen(node string, exit Exit, stray *state.Container) {
 	r, task := c.requestOf(exit.App, exit.Request, exit.Task), int(exit.Task)
 	// A member's finish says nothing of a gang that has started again since.
-	finishes := r != nil && exit.Outcome == model.OutcomeFinished && !r.Unit.Master && !r.HasFinished(task) && (!r.Unit.Gang || c.state.Recovering)
+	finishes := r != nil && exit.Outcome == model.OutcomeFinished && !r.Unit.Master &&
+		(!r.Unit.Gang || (c.state.Recovering && ofLatestLaunch(r, exit.ID, exit.Task))) && !r.HasFinished(task)
 	if stray != nil && finishes {
 		c.release(stray, model.OutcomeFinished, exit.Status)
 	} else if stray != nil {

@@ -113,10 +113,11 @@ type progressRecord struct {
 	Failures map[int]int           `cbor:"2,keyasint,omitzero"`
 	Saved    map[int]time.Duration `cbor:"3,keyasint,omitzero"`
 	// Count is that of a request that has a record of its own.
-	Count          int          `cbor:"4,keyasint,omitzero"`
-	Starts         startsRecord `cbor:"5,keyasint,omitzero"`
-	Lost           int64        `cbor:"6,keyasint,omitzero"`
-	ProtectedUntil int64        `cbor:"7,keyasint,omitzero"`
+	Count          int               `cbor:"4,keyasint,omitzero"`
+	Starts         startsRecord      `cbor:"5,keyasint,omitzero"`
+	Lost           int64             `cbor:"6,keyasint,omitzero"`
+	ProtectedUntil int64             `cbor:"7,keyasint,omitzero"`
+	Launch         model.ContainerID `cbor:"8,keyasint,omitzero"`
 }
 
 type rangeRecord struct {

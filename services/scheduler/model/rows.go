@@ -119,6 +119,8 @@ type Progress struct {
 	Lost time.Duration
 	// ProtectedUntil is when the protection of its latest long-awaited start ends.
 	ProtectedUntil Time
+	// Launch, in the first request of a batch application's gang, is the first container of its latest start.
+	Launch ContainerID
 }
 
 // Reason names the rule under which a container is preempted.

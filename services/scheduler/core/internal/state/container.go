@@ -66,6 +66,9 @@ func (u *Unit) Start(spots []Spot, plan *Reservation) {
 	if u.Waiting != nil {
 		u.Waiting.Drop()
 	}
+	if u.Whole() {
+		u.beginLaunch(spots)
+	}
 	admits, waited := app.State == model.AppWaiting, u.Waited()
 	if admits {
 		app.setState(model.AppRunning)
