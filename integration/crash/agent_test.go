@@ -52,20 +52,24 @@ type inventory struct {
 	exits   []core.Exit
 }
 
-func size(cpu, gpu int) resource.List {
-	return resource.Of(map[string]int64{"cpu": int64(cpu) * 1000, "gpu": int64(gpu) * 1000})
+func size(cpu, milliGPU int) resource.List {
+	return resource.Of(map[string]int64{"cpu": int64(cpu) * 1000, "gpu": int64(milliGPU)})
 }
 
 func newAgent(w *world, index int) *agent {
 	a := &agent{world: w, host: runtime.NewHost(fake.Runtime{})}
 	for i := range 1 + w.random.IntN(2) {
-		a.nodes = append(a.nodes, model.NodeSpec{Name: fmt.Sprintf("n%d-%d", index, i), Resources: size(4+2*w.random.IntN(2), 2)})
+		a.nodes = append(a.nodes, model.NodeSpec{
+			Name: fmt.Sprintf("n%d-%d", index, i), Resources: size(4+2*w.random.IntN(2), 2000), Labels: map[string]string{"rack": w.any("r1", "r2")},
+		})
 	}
 	a.boot()
 	return a
 }
 
 func (w *world) agentOf(node string) *agent { return w.agents[node[1]-'0'] }
+
+func (w *world) nodeOf(name string) model.NodeSpec { return w.agentOf(name).nodes[name[3]-'0'] }
 
 func (a *agent) boot() {
 	for _, node := range a.nodes {
@@ -196,6 +200,7 @@ func (a *agent) obey(order model.Order, sent model.Time) {
 	case model.OrderLaunch:
 		spec := &runtime.Spec{App: uint64(c.App), Request: c.Request, Resources: c.Resources, TimeLimit: c.TimeLimit, Fake: a.behaviors[c.Payload[0]]}
 		a.host.Launch(c.Node, runtime.Launch{ID: id, Spec: spec, Task: c.Task, Saved: c.Saved, Devices: c.Devices})
+		a.checkDevices(c)
 	case model.OrderPreempt:
 		warning := runtime.Warning{Plan: uint64(c.Warning.Plan), Reason: string(c.Warning.Reason), For: uint64(c.Warning.For)}
 		a.host.Warn(id, warning, max(0, c.Warning.Deadline.Sub(sent)))

@@ -25,7 +25,10 @@ type truth struct {
 	// those of them that an agent was told it could forget.
 	ranToItsEnd, acknowledgedTasks map[task]bool
 	launches                       map[task][]*model.Container
-	launched                       map[model.ContainerID]bool
+	launched, finished             map[model.ContainerID]bool
+	specs                          map[model.AppID]*model.AppSpec
+	// gangLaunches has the launches of each gang, under its first member.
+	gangLaunches map[task][][]*model.Container
 	// excused containers may run beside another copy: they were told to stop, or their node was given up.
 	excused map[model.ContainerID]bool
 }
@@ -33,7 +36,8 @@ type truth struct {
 func newTruth() truth {
 	return truth{
 		ranToItsEnd: map[task]bool{}, acknowledgedTasks: map[task]bool{}, launches: map[task][]*model.Container{},
-		launched: map[model.ContainerID]bool{}, excused: map[model.ContainerID]bool{},
+		launched: map[model.ContainerID]bool{}, excused: map[model.ContainerID]bool{}, finished: map[model.ContainerID]bool{},
+		specs: map[model.AppID]*model.AppSpec{}, gangLaunches: map[task][][]*model.Container{},
 	}
 }
 
@@ -54,6 +58,26 @@ func (w *world) checkExit(c *runtime.Container) {
 	w.require(c.Result.Outcome != runtime.Refused, "%s was overfilled by %s", c.Node(), model.ContainerID(c.ID))
 	if c.Result.Outcome == runtime.Finished {
 		w.ranToItsEnd[task{model.AppID(c.App), c.Request, c.Task}] = true
+		w.finished[model.ContainerID(c.ID)] = true
+	}
+	w.reached("timed out", c.Result.Outcome == runtime.TimedOut)
+}
+
+// checkDevices requires a launch to name its devices, and to overfill none of them on the node itself.
+func (a *agent) checkDevices(c *model.Container) {
+	const device = 1000
+	amount, devices := c.Resources.Get("gpu"), c.Devices["gpu"]
+	a.require(int64(len(devices)) == (amount+device-1)/device, "%s asks for %s, and has the devices %v", c.ID, c.Resources, devices)
+	running, _ := a.host.Inventory(c.Node)
+	for _, index := range devices {
+		held := int64(0)
+		for _, other := range running {
+			if slices.Contains(other.Devices["gpu"], index) {
+				held += min(other.Resources.Get("gpu"), device)
+			}
+		}
+		a.require(held <= device && int64(index)*device < a.nodeOf(c.Node).Resources.Get("gpu"), "device %d of %s was overfilled by %s", index, c.Node, c.ID)
+		a.reached("device shared", held > amount)
 	}
 }
 
@@ -72,6 +96,8 @@ func (l *leader) checkEvent(e model.Event) {
 	switch {
 	case e.Type == model.EventAllocate:
 		l.require(!l.launched[c.ID], "the id %s was used twice", c.ID)
+		l.checkGangMember(c)
+		l.reached("resumed from a checkpoint", c.Saved > 0)
 		l.require(!l.counted[t] && !l.acknowledgedTasks[t], "%v was acknowledged as finished, and is launched again as %s", t, c.ID)
 		for _, earlier := range l.launches[t] {
 			l.require(l.excused[earlier.ID] || l.isStopping(earlier.ID) || !l.runs(earlier), "%v is launched as %s while %s still runs", t, c.ID, earlier.ID)
@@ -79,6 +105,7 @@ func (l *leader) checkEvent(e model.Event) {
 		l.launched[c.ID], l.launches[t] = true, append(l.launches[t], c)
 	case e.Type == model.EventAdopt:
 		l.reached("adopted", true)
+		l.noteAdopted(c)
 		l.reached("second copy stopped", l.isStopping(c.ID) && len(l.launches[t]) > 1)
 		row := l.core.Snapshot().Read().Container(c.ID)
 		l.reached("warning adopted", row != nil && row.Warning != nil)
@@ -148,6 +175,9 @@ func (w *world) checkAcknowledged(cfg *config.Config, apps []*model.App) {
 	}
 	for t := range finished {
 		w.require(w.ranToItsEnd[t], "%v counts as finished, and never did", t)
+		if gang := w.gangOf(t); gang != nil && all(gang, finished) {
+			w.require(w.finishedTogether(gang), "the gang of %v counts as finished, and no launch of it did", gang[0])
+		}
 	}
 }
 

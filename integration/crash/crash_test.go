@@ -38,6 +38,7 @@ func TestCrashes(t *testing.T) {
 		"crash before persist", "crash before send", "crash before commit", "crash before acknowledge", "crash in a grace period",
 		"crash in recovery", "write lost", "write failed and landed", "message dropped", "message repeated", "node given up",
 		"adopted", "warning adopted", "second copy stopped", "submission repeated", "dynamic queue restored",
+		"finished member runs again", "gang within a rack", "device shared", "timed out", "resumed from a checkpoint",
 	} {
 		assert.Positive(t, seen[situation], "no run reached: %s", situation)
 	}

@@ -33,6 +33,8 @@ type leader struct {
 	attempts    map[*agent]int
 	// counted are the tasks that are finished as far as this leader knows.
 	counted map[task]bool
+	// launch has the members so far of a gang that is starting.
+	launch []*model.Container
 }
 
 // batch is the outcome of one Flush.
@@ -132,6 +134,7 @@ func (l *leader) flush() {
 	for _, event := range out.Events {
 		l.checkEvent(event)
 	}
+	l.require(l.launch == nil, "a gang launches in part")
 	l.unsent = append(l.unsent, out.Orders...)
 	l.unpersisted = append(l.unpersisted, batch{out.Durable, l.core.Snapshot(), l.applied})
 	l.applied = nil
@@ -228,9 +231,19 @@ func (l *leader) acknowledgeExit(a *agent, s *stream, exit core.Exit) {
 	// A request from an Allocate that was never acknowledged may be lost, and its tasks with it.
 	app, ok := l.core.AppStatus(exit.App)
 	asked := !ok || slices.ContainsFunc(app.Spec.Requests, func(r model.Request) bool { return r.Name == exit.Request })
+	t := task{exit.App, exit.Request, exit.Task}
+	final := l.gangOf(t)
+	switch {
+	case exit.Outcome != model.OutcomeFinished || !asked:
+		final = nil
+	case final == nil:
+		final = []task{t}
+	case !ok || !all(final, finishedTasks([]*model.App{app.App})):
+		final = nil
+	}
 	l.applied = append(l.applied, reply{toAgent: true, send: func() {
-		if exit.Outcome == model.OutcomeFinished && asked {
-			l.acknowledgedTasks[task{exit.App, exit.Request, exit.Task}] = true
+		for _, t := range final {
+			l.acknowledgedTasks[t] = true
 		}
 		s.sendDown(func() { a.host.Acknowledge(uint64(exit.ID)) })
 	}})

@@ -56,11 +56,18 @@ func (w *world) randomRequest(name string) model.Request {
 		FailureRate: pick(w, []float64{0, 0, 0.3}), Seed: w.random.Uint64(),
 	})
 	request := model.Request{
-		Name: name, Count: 1 + w.random.IntN(8), Resources: size(1+w.random.IntN(2), w.random.IntN(4)/3),
+		Name: name, Count: 1 + w.random.IntN(8), Resources: size(1+w.random.IntN(2), pick(w, []int{0, 0, 0, 0, 0, 300, 600, 1000, 2000})),
 		Payload: []byte{byte(len(w.behaviors) - 1)},
 	}
-	if request.Gang = w.oneIn(5); request.Gang {
-		request.Count = 2
+	if request.Gang = w.oneIn(4); request.Gang { // that one node can hold
+		request.Count, request.Within = 2, w.any("", "rack")
+		request.Resources = size(1+w.random.IntN(2), pick(w, []int{0, 0, 600, 1000}))
+	}
+	if w.oneIn(4) {
+		request.TimeLimit = pick(w, []time.Duration{20 * time.Second, 30 * time.Second, time.Hour})
+	}
+	if w.oneIn(4) {
+		request.Checkpoint = 2 * time.Second
 	}
 	if w.oneIn(8) {
 		request.After = 3 * time.Second
@@ -76,6 +83,12 @@ func (w *world) randomSpec() model.AppSpec {
 	}
 	if w.oneIn(3) {
 		spec.Requests = append(spec.Requests, w.randomRequest("second"))
+	}
+	if spec.Gang = !spec.Open && len(spec.Requests) > 1 && w.oneIn(3); spec.Gang { // that one node can hold
+		for i := range spec.Requests {
+			r := &spec.Requests[i]
+			r.Count, r.Resources = 1+i, size(1, 300*i)
+		}
 	}
 	if w.oneIn(3) {
 		w.behaviors = append(w.behaviors, &heddlev1.FakeContainer{})
@@ -128,6 +141,7 @@ func (w *world) submit(s *submission) {
 	app, err := w.leader.core.Submit(s.spec)
 	w.must(err)
 	w.note("submit %s as %s to %s: master %t, open %t, %v", s.spec.Name, app.ID, app.Queue, s.spec.Master != nil, s.spec.Open, s.spec.Requests)
+	w.specs[app.ID] = app.Spec
 	w.reached("submission repeated", s.id != 0)
 	w.leader.applied = append(w.leader.applied, reply{dormant: app.ID, send: func() {
 		w.require(s.id == 0 || s.id == app.ID, "%s was acknowledged as both %s and %s", s.spec.Name, s.id, app.ID)
