@@ -62,6 +62,19 @@ func (a App) Explain(ctx context.Context) (*heddlev1.Explanation, error) {
 	return reply.GetExplanation(), err
 }
 
+// Update changes the application's priority or queue, or holds or releases it: whatever
+// the change sets. Its name and id are ignored.
+func (a App) Update(ctx context.Context, change *heddlev1.UpdateApplicationRequest) (*heddlev1.Application, error) {
+	id, err := a.pin(ctx)
+	if err != nil {
+		return nil, err
+	}
+	reply, err := a.client.api.UpdateApplication(ctx, &heddlev1.UpdateApplicationRequest{
+		Id: id, Priority: change.GetPriority(), Queue: change.GetQueue(), Held: change.GetHeld(),
+	})
+	return reply.GetApplication(), err
+}
+
 // Kill ends the application, with a message that says why. It changes nothing in one that has ended.
 func (a App) Kill(ctx context.Context, message string) (*heddlev1.Application, error) {
 	id, err := a.pin(ctx)
@@ -82,7 +95,7 @@ func (a App) Finish(ctx context.Context, failure string) (*heddlev1.Application,
 	return reply.GetApplication(), err
 }
 
-// pin returns the id, so that a repeated call cannot end a later application with the same name.
+// pin returns the id, so that a repeated call cannot reach a later application with the same name.
 func (a App) pin(ctx context.Context) (string, error) {
 	if a.ID != "" {
 		return a.ID, nil

@@ -83,16 +83,35 @@ func (f *Framework) Ask(ctx context.Context, requests ...*heddlev1.Request) erro
 
 // Release stops containers. They are replaced unless Ask has lowered the total first.
 func (f *Framework) Release(ctx context.Context, containers ...*heddlev1.Container) error {
-	call := f.request()
-	for _, c := range containers {
-		call.Release = append(call.Release, c.GetId())
+	return f.release(ctx, plainly, containers)
+}
+
+// Succeed stops containers whose tasks are done. Each counts as finished, and so lowers the total.
+func (f *Framework) Succeed(ctx context.Context, containers ...*heddlev1.Container) error {
+	return f.release(ctx, asSucceeded, containers)
+}
+
+// Fail stops containers whose tasks have failed. Each uses up a retry, and is replaced after a pause.
+func (f *Framework) Fail(ctx context.Context, containers ...*heddlev1.Container) error {
+	return f.release(ctx, asFailed, containers)
+}
+
+// Renew renews the application's lease. Every other call does too, and so does
+// Updates while it waits, so only a loop whose body is slow needs it.
+func (f *Framework) Renew(ctx context.Context) error { return f.Ask(ctx) }
+
+func (f *Framework) release(ctx context.Context, how manner, containers []*heddlev1.Container) error {
+	call, ids := f.request(), make([]string, len(containers))
+	for i, c := range containers {
+		ids[i] = c.GetId()
 	}
+	releases{how: ids}.putIn(call)
 	if _, err := f.client.api.Allocate(ctx, call); err != nil {
 		return err
 	}
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	f.ledger.markReleased(call.Release)
+	f.ledger.markReleased(how, ids)
 	return nil
 }
 
@@ -115,7 +134,7 @@ func (f *Framework) Updates(ctx context.Context) iter.Seq2[*Update, error] {
 			if told != nil {
 				call.Wait = durationpb.New(pollWait)
 			}
-			call.Release = f.ledger.repeat
+			f.ledger.repeat.putIn(call)
 
 			reply, err := f.client.api.Allocate(ctx, call)
 			if outage(ctx, err) {

@@ -46,7 +46,7 @@ func TestFrameworkTurnsASnapshotIntoNews(t *testing.T) {
 	const warned2, warned3 = `{id: "c2" warning {plan: "p1"}}`, `{id: "c3" warning {plan: "p1"}}`
 	f, m := scriptedFramework(t, client.Options{},
 		reply(`cursor: "1" application {} snapshot: true granted [{id: "c1"}, `+warned2+`, {id: "c3"}, {id: "c4"}, {id: "c5"}] warned [`+warned2+`, `+warned3+`]`),
-		reply(``),
+		reply(``), reply(``),
 		reply(`cursor: "2" snapshot: true granted `+warned2+` warned `+warned2+` application {waiting_for: WAIT_CAUSE_RECOVERY}`),
 		reply(`cursor: "3" application {} more: true granted [{id: "c1"}, {id: "c3"}, {id: "c6"}]`),
 		reply(`cursor: "4" application {} granted {id: "c5"} reprieved: "c2"`),
@@ -55,9 +55,10 @@ func TestFrameworkTurnsASnapshotIntoNews(t *testing.T) {
 	next := news(t, f)
 	assert.Equal(t, "news: granted=c1 granted=c2 granted=c3 granted=c4 granted=c5 warned=c2 warned=c3", next())
 	require.NoError(t, f.Release(t.Context(), f.Containers()[0]))
+	require.NoError(t, f.Succeed(t.Context(), f.Containers()[2]))
 	assert.Equal(t, "news: granted=c6 reprieved=c3", next())
 	assert.Equal(t, "news: reprieved=c2 exited=c4", next())
-	m.requireRequest(t, 5, `id: "a" cursor: "3" release: "c1" wait {seconds: 10}`)
+	m.requireRequest(t, 6, `id: "a" cursor: "3" release: "c1" succeeded: "c3" wait {seconds: 10}`)
 	assert.Equal(t, "news:", next(), "a task has finished unseen")
 	assert.Equal(t, "news: exited=c1", next())
 	assert.Empty(t, next())

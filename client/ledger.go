@@ -18,12 +18,28 @@ type ledger struct {
 	unconfirmed map[string]*heddlev1.Container
 	// released are running containers that were released. A leader may die before
 	// their agents hear of it, so those that a snapshot mentions go into repeat.
-	released map[string]bool
-	repeat   []string
+	released map[string]manner
+	repeat   releases
+}
+
+// manner is what a framework says of a container in releasing it.
+type manner int
+
+const (
+	plainly manner = iota + 1
+	asSucceeded
+	asFailed
+)
+
+// releases has container ids.
+type releases map[manner][]string
+
+func (r releases) putIn(call *heddlev1.AllocateRequest) {
+	call.Release, call.Succeeded, call.Failed = r[plainly], r[asSucceeded], r[asFailed]
 }
 
 func newLedger(app *heddlev1.Application) ledger {
-	l := ledger{running: map[string]*heddlev1.Container{}, finished: map[string]int32{}, released: map[string]bool{}}
+	l := ledger{running: map[string]*heddlev1.Container{}, finished: map[string]int32{}, released: map[string]manner{}}
 	l.count(app)
 	return l
 }
@@ -34,17 +50,17 @@ func (l *ledger) count(app *heddlev1.Application) {
 	}
 }
 
-func (l *ledger) markReleased(ids []string) {
+func (l *ledger) markReleased(how manner, ids []string) {
 	for _, id := range ids {
-		if l.running[id] != nil {
-			l.released[id] = true
+		if l.running[id] != nil && l.released[id] <= plainly { // the first verdict stands
+			l.released[id] = how
 		}
 	}
 }
 
 func (l *ledger) apply(reply *heddlev1.AllocateResponse) *Update {
 	u := &Update{Application: reply.GetApplication(), Headroom: reply.GetHeadroom()}
-	l.repeat = nil
+	l.repeat = releases{}
 	if reply.GetSnapshot() {
 		l.unconfirmed = maps.Clone(l.running)
 	}
@@ -81,8 +97,8 @@ func (l *ledger) grant(u *Update, c *heddlev1.Container) {
 		u.Granted = append(u.Granted, c)
 	}
 	delete(l.unconfirmed, id)
-	if l.released[id] {
-		l.repeat = append(l.repeat, id)
+	if how, released := l.released[id]; released {
+		l.repeat[how] = append(l.repeat[how], id)
 	}
 	if c.GetWarning() != nil {
 		l.warn(u, c)

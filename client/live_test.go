@@ -3,10 +3,12 @@ package client_test
 import (
 	"path/filepath"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"google.golang.org/protobuf/types/known/durationpb"
+	"google.golang.org/protobuf/types/known/wrapperspb"
 
 	"github.com/heddle-sched/heddle/client"
 	"github.com/heddle-sched/heddle/internal/credentials"
@@ -187,4 +189,53 @@ func TestCredentials(t *testing.T) {
 	assert.ErrorIs(t, err, client.ErrDenied)
 	_, err = connect(t, client.Options{Addresses: agent.Schedulers, TLS: must(alice.TLS())(t)}).Cluster(t.Context())
 	assert.ErrorIs(t, err, client.ErrUnauthenticated)
+}
+
+func TestLabelsDependenciesAndUpdates(t *testing.T) {
+	clustertest.Start(t)
+	c, ctx := connect(t, client.Options{}), t.Context()
+	require.NoError(t, c.ApplyConfig(ctx, "queues: [{name: default}, {name: ml}]"))
+	labels := map[string]string{"team": "vision"}
+	first := must(c.Submit(ctx, &heddlev1.ApplicationSpec{Name: "first", Open: true, Labels: labels}))(t)
+	second := must(c.Submit(ctx, &heddlev1.ApplicationSpec{DependsOn: []string{"first"}, AtMostOnce: true, Requests: []*heddlev1.Request{workers(2)}}))(t)
+	listed := must(client.Collect(c.Applications(ctx, &heddlev1.ListApplicationsRequest{Labels: labels})))(t)
+	require.Len(t, listed, 1)
+	assert.Equal(t, labels, listed[0].GetLabels())
+	assert.Equal(t, "dependency", heddlev1.Word(must(second.Get(ctx))(t).GetWaitingFor()))
+
+	must(second.Update(ctx, &heddlev1.UpdateApplicationRequest{Held: wrapperspb.Bool(true)}))(t)
+	must(first.Finish(ctx, ""))(t)
+	assert.Equal(t, "held", heddlev1.Word(must(second.Get(ctx))(t).GetWaitingFor()))
+	must(second.Update(ctx, &heddlev1.UpdateApplicationRequest{Held: wrapperspb.Bool(false)}))(t)
+	for must(c.Cluster(ctx))(t).GetConfirmedStarts() < 2 {
+		continue
+	}
+	moved := must(second.Update(ctx, &heddlev1.UpdateApplicationRequest{Queue: "root.ml", Priority: wrapperspb.Int32(-2)}))(t)
+	assert.EqualValues(t, -2, moved.GetPriority())
+	assert.EqualValues(t, 2, must(c.Queue(ctx, "root.ml"))(t).GetRunning())
+}
+
+func TestAFrameworkJudgesItsTasks(t *testing.T) {
+	clustertest.Start(t)
+	c, ctx := connect(t, client.Options{}), t.Context()
+	app := must(c.Submit(ctx, &heddlev1.ApplicationSpec{Open: true, MaxRetries: wrapperspb.Int32(0), Requests: []*heddlev1.Request{workers(2)}}))(t)
+	awaitRunning(t, app, 2)
+	f := must(app.Framework(ctx))(t)
+	next := news(t, f)
+	next()
+	containers := f.Containers()
+	require.NoError(t, f.Succeed(ctx, containers[0]))
+	require.NoError(t, f.Renew(ctx))
+	require.NoError(t, f.Fail(ctx, containers[1]))
+	final, err := app.Wait(ctx)
+	assert.ErrorContains(t, err, "failed once")
+	assert.EqualValues(t, 1, final.GetFinished())
+}
+
+func TestADeadFrameworksLeaseRunsOut(t *testing.T) {
+	clustertest.Start(t)
+	c, ctx := connect(t, client.Options{}), t.Context()
+	app := must(c.Submit(ctx, &heddlev1.ApplicationSpec{Open: true, Lease: durationpb.New(time.Second), Requests: []*heddlev1.Request{workers(2)}}))(t)
+	_, err := app.Wait(ctx)
+	assert.ErrorContains(t, err, "did not renew its lease")
 }

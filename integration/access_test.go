@@ -135,7 +135,7 @@ func TestEveryRPCWithEveryCredential(t *testing.T) {
 			admitted = words("agent")
 		case name == "ListLogs" || name == "ReadLog":
 			admitted = words("operator ann")
-		case slices.Contains(words("Allocate FinishApplication KillApplication WatchApplication"), name):
+		case slices.Contains(words("Allocate UpdateApplication FinishApplication KillApplication WatchApplication"), name):
 			admitted = words("operator ann boss")
 		case slices.Contains(words("SubmitApplication Explain WatchEvents"), name), strings.HasPrefix(name, "Get"), strings.HasPrefix(name, "List"):
 			admitted = words("operator ann boss bob")

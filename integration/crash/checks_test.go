@@ -25,8 +25,10 @@ type truth struct {
 	// those of them that an agent was told it could forget.
 	ranToItsEnd, acknowledgedTasks map[task]bool
 	launches                       map[task][]*model.Container
-	launched, finished             map[model.ContainerID]bool
-	specs                          map[model.AppID]*model.AppSpec
+	// sentOnce has the tasks that run at most once, and whose launch has been sent.
+	sentOnce           map[task]bool
+	launched, finished map[model.ContainerID]bool
+	specs              map[model.AppID]*model.AppSpec
 	// gangLaunches has the launches of each gang, under its first member.
 	gangLaunches map[task][][]*model.Container
 	// excused containers may run beside another copy: they were told to stop, or their node was given up.
@@ -37,7 +39,7 @@ func newTruth() truth {
 	return truth{
 		ranToItsEnd: map[task]bool{}, acknowledgedTasks: map[task]bool{}, launches: map[task][]*model.Container{},
 		launched: map[model.ContainerID]bool{}, excused: map[model.ContainerID]bool{}, finished: map[model.ContainerID]bool{},
-		specs: map[model.AppID]*model.AppSpec{}, gangLaunches: map[task][][]*model.Container{},
+		sentOnce: map[task]bool{}, specs: map[model.AppID]*model.AppSpec{}, gangLaunches: map[task][][]*model.Container{},
 	}
 }
 
@@ -52,6 +54,14 @@ func (w *world) giveUp(node string) {
 func (w *world) runs(c *model.Container) bool {
 	running, _ := w.agentOf(c.Node).host.Inventory(c.Node)
 	return slices.ContainsFunc(running, func(r *runtime.Container) bool { return r.ID == uint64(c.ID) })
+}
+
+func (w *world) checkOnce(c *model.Container) {
+	if t := taskOf(c); w.specs[c.App].AtMostOnce {
+		w.require(!w.sentOnce[t], "%v runs at most once, and is launched again as %s", t, c.ID)
+		w.sentOnce[t] = true
+		w.reached("launched at most once", true)
+	}
 }
 
 func (w *world) checkExit(c *runtime.Container) {

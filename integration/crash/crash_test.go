@@ -39,6 +39,7 @@ func TestCrashes(t *testing.T) {
 		"crash in recovery", "write lost", "write failed and landed", "message dropped", "message repeated", "node given up",
 		"adopted", "warning adopted", "second copy stopped", "submission repeated", "dynamic queue restored",
 		"finished member runs again", "gang within a rack", "device shared", "timed out", "resumed from a checkpoint",
+		"moved", "launched at most once",
 	} {
 		assert.Positive(t, seen[situation], "no run reached: %s", situation)
 	}

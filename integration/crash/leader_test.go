@@ -136,6 +136,9 @@ func (l *leader) flush() {
 	}
 	l.require(l.launch == nil, "a gang launches in part")
 	l.unsent = append(l.unsent, out.Orders...)
+	if len(out.Withheld) > 0 {
+		l.applied = append(l.applied, reply{toAgent: true, send: func() { l.core.Launch(out.Withheld) }})
+	}
 	l.unpersisted = append(l.unpersisted, batch{out.Durable, l.core.Snapshot(), l.applied})
 	l.applied = nil
 }
@@ -159,6 +162,9 @@ func (l *leader) send() {
 	}
 	for _, order := range l.unsent[:count] {
 		a := l.agentOf(order.Container.Node)
+		if order.Type == model.OrderLaunch {
+			l.checkOnce(order.Container)
+		}
 		if order.Type == model.OrderStop {
 			l.excused[order.Container.ID] = true
 		}

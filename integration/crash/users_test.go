@@ -94,6 +94,12 @@ func (w *world) randomSpec() model.AppSpec {
 		w.behaviors = append(w.behaviors, &heddlev1.FakeContainer{})
 		spec.Master = &model.Request{Resources: size(1, 0), Payload: []byte{byte(len(w.behaviors) - 1)}}
 	}
+	spec.AtMostOnce = !spec.Open && w.oneIn(6)
+	if len(w.submissions) > 0 && w.oneIn(8) {
+		if earlier := pick(w, w.submissions); earlier.id != 0 {
+			spec.DependsOn = []string{earlier.spec.Name}
+		}
+	}
 	return spec
 }
 
@@ -102,7 +108,7 @@ func (w *world) newCall() {
 	if _, failure := l.journal.Progress(); failure != nil || len(w.behaviors) > 250 {
 		return
 	}
-	switch roll := w.random.IntN(20); {
+	switch roll := w.random.IntN(22); {
 	case roll < 10 || len(w.submissions) == 0:
 		w.submissions = append(w.submissions, &submission{spec: w.randomSpec()})
 		w.submit(w.submissions[len(w.submissions)-1])
@@ -117,6 +123,11 @@ func (w *world) newCall() {
 		w.call("drain "+node, err, func() {})
 	case roll < 17:
 		w.undrainAll()
+	case roll < 19:
+		if s := pick(w, w.submissions); s.id != 0 {
+			update := core.Update{Queue: w.any("root.a", "root.b", "root.home.x"), Priority: new(w.random.Int32N(2))}
+			w.call(fmt.Sprint("move ", s.spec.Name, " to ", update.Queue), l.core.Update(s.id, update), func() { w.reached("moved", true) })
+		}
 	default:
 		w.allocate(pick(w, w.submissions))
 	}

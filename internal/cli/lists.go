@@ -40,12 +40,13 @@ func newAppsCommand() *cobra.Command {
 		Short: "List applications",
 		Example: `  heddle apps
   heddle apps --queue root.ml --state waiting --watch
-  heddle apps --user ada --output json`,
+  heddle apps --user ada --label team=vision --output json`,
 		Args: cobra.NoArgs,
 	}
-	request := &heddlev1.ListApplicationsRequest{}
+	request := &heddlev1.ListApplicationsRequest{Labels: map[string]string{}}
 	addNameFlag(cmd, &request.Queue, "queue", queueFilterUsage, completeQueues)
 	cmd.Flags().StringVar(&request.User, "user", "", "only the user with this `name`")
+	cmd.Flags().Var(mapFlag(request.Labels), "label", "only those with this label; may be repeated")
 	cmd.Flags().StringVar(&request.Search, "search", "", "only those with this `text` in their name, id, user or queue")
 	addWordsFlag(cmd, &request.States, "state", "only these states")
 	return view[[]report.App]{
@@ -106,7 +107,7 @@ func newNodesCommand() *cobra.Command {
 	}
 	request := &heddlev1.ListNodesRequest{Labels: map[string]string{}}
 	cmd.Flags().StringVar(&request.Pool, "pool", "", "only the pool with this `name`")
-	cmd.Flags().Var(labelsFlag(func(key, value string) { request.Labels[key] = value }), "label", "only those with this label; may be repeated")
+	cmd.Flags().Var(mapFlag(request.Labels), "label", "only those with this label; may be repeated")
 	cmd.Flags().StringVar(&request.Search, "search", "", "only those with this `text` in their name")
 	addWordsFlag(cmd, &request.States, "state", "only these states")
 	return view[[]report.Node]{

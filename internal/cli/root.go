@@ -60,7 +60,7 @@ Exit status: 0 done, 1 failed, 2 bad usage or input.`,
 		SilenceUsage:      true,
 	}
 	addGroup(root, "Run a cluster:", newDemoCommand(), newUpCommand(), newServeCommand(), newAgentCommand())
-	addGroup(root, "Run work:", newSubmitCommand(), newExplainCommand(), newLogsCommand(), newKillCommand())
+	addGroup(root, "Run work:", newSubmitCommand(), newExplainCommand(), newLogsCommand(), newUpdateCommand(), newKillCommand())
 	addGroup(root, "Look at a cluster:",
 		newStatusCommand(), newQueuesCommand(), newAppsCommand(), newContainersCommand(), newNodesCommand(), newEventsCommand(),
 		newHealthCommand(),

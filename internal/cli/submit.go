@@ -53,10 +53,10 @@ without one are fake.`,
 			return badInput(err)
 		}
 		if *dryRun {
-			return forecastAll(cmd, c, out, submissions)
+			return forecastAll(cmd, c, out, eachAlone(submissions))
 		}
 		if len(submissions) > 1 {
-			if err := checkAll(cmd, c, submissions); err != nil {
+			if err := checkAll(cmd, c, eachAlone(submissions)); err != nil {
 				return fmt.Errorf("%w\nNothing was submitted", err)
 			}
 		}

@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"slices"
+
 	"github.com/spf13/cobra"
 	"google.golang.org/protobuf/proto"
 
@@ -34,6 +36,23 @@ func checkAll(cmd *cobra.Command, c *client.Client, submissions []submission) er
 		tried[kind] = true
 	}
 	return nil
+}
+
+// eachAlone returns the submissions without their dependencies on each other, which a dry run would not find.
+func eachAlone(submissions []submission) []submission {
+	listed := make(map[string]bool, len(submissions))
+	for _, s := range submissions {
+		listed[s.name] = s.name != ""
+	}
+	alone := slices.Clone(submissions)
+	for i, s := range submissions {
+		alone[i].spec = func() *heddlev1.ApplicationSpec {
+			spec := s.spec()
+			spec.DependsOn = slices.DeleteFunc(spec.DependsOn, func(name string) bool { return listed[name] })
+			return spec
+		}
+	}
+	return alone
 }
 
 // kind checks the fields, and is the same for submissions that differ only in name and in how their containers behave.

@@ -2,11 +2,9 @@ package cli
 
 import (
 	"errors"
-	"strconv"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
-	"google.golang.org/protobuf/types/known/wrapperspb"
 
 	"github.com/heddle-sched/heddle/internal/resource"
 	heddlev1 "github.com/heddle-sched/heddle/proto/heddle/v1"
@@ -23,6 +21,7 @@ type specFlags struct {
 // addSpecFlags adds the flags, none of which can be used with the flag named instead.
 func addSpecFlags(cmd *cobra.Command, instead string) *specFlags {
 	s := &specFlags{tasks: heddlev1.Request{NodeSelector: map[string]*heddlev1.LabelValues{}}}
+	s.app.Labels = map[string]string{}
 	flags := pflag.NewFlagSet("", pflag.ContinueOnError)
 	flags.SortFlags = false
 	flags.StringVar(&s.app.Name, "name", "", "the application's `name` (default: generated)")
@@ -32,7 +31,7 @@ func addSpecFlags(cmd *cobra.Command, instead string) *specFlags {
 	flags.Var(durationFlag(&s.fake.Duration), "duration", "how long each fake task runs (default: until it is stopped)")
 	flags.StringVar(&s.app.User, "user", "", "the owner's `name`; with credentials, only an operator may name another (default: yours, or nobody)")
 	flags.StringSliceVar(&s.app.Groups, "group", nil, "the owner's `groups`; with credentials, only an operator may choose them")
-	flags.Var(parsed{"int", s.setPriority}, "priority", "higher goes first (default: the queue's)")
+	flags.Var(priorityFlag(&s.app.Priority), "priority", "higher goes first (default: the queue's)")
 	flags.Var(resourcesFlag(&s.master), "master", "what the application's master needs (default: no master)")
 	flags.BoolVar(&s.tasks.Gang, "gang", false, "start the tasks together or not at all")
 	flags.StringVar(&s.tasks.Within, "within", "", "keep a gang on nodes that share one value of this `label`, such as rack")
@@ -41,6 +40,9 @@ func addSpecFlags(cmd *cobra.Command, instead string) *specFlags {
 	flags.StringVar(&s.tasks.Pool, "pool", "", "`name` of the pool to run in (default: the queue's)")
 	flags.Var(labelsFlag(s.addSelector), "selector", "run only on nodes with this label; repeat a key to allow several values")
 	flags.Var(durationFlag(&s.app.Lifetime), "lifetime", "end the application this long after submission")
+	flags.Var(mapFlag(s.app.Labels), "label", "a label to find the application by; may be repeated")
+	flags.StringSliceVar(&s.app.DependsOn, "depends-on", nil, "wait until the applications with these `names` have finished, and fail if one does not")
+	flags.BoolVar(&s.app.AtMostOnce, "at-most-once", false, "fail rather than start a task twice, even after preemption or a lost node")
 	flags.Float64Var(&s.fake.FailureRate, "failure-rate", 0, "the chance, from 0 to 1, that an attempt at a task fails")
 	flags.BoolVar(&s.fake.Yields, "yields", false, "tasks exit as soon as they are warned")
 	s.addProgramFlags(flags)
@@ -50,12 +52,6 @@ func addSpecFlags(cmd *cobra.Command, instead string) *specFlags {
 	})
 	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("queue", completeQueues))
 	return s
-}
-
-func (s *specFlags) setPriority(text string) error {
-	priority, err := strconv.ParseInt(text, 10, 32)
-	s.app.Priority = wrapperspb.Int32(int32(priority))
-	return err
 }
 
 func (s *specFlags) addSelector(key, value string) {

@@ -2,11 +2,13 @@ package cli
 
 import (
 	"errors"
+	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 	"google.golang.org/protobuf/types/known/durationpb"
+	"google.golang.org/protobuf/types/known/wrapperspb"
 
 	"github.com/heddle-sched/heddle/internal/duration"
 	"github.com/heddle-sched/heddle/internal/resource"
@@ -82,6 +84,20 @@ func labelsFlag(add func(key, value string)) parsed {
 			add(strings.TrimSpace(key), strings.TrimSpace(value))
 		}
 		return nil
+	}}
+}
+
+// mapFlag is labelsFlag for keys that have one value each.
+func mapFlag(target map[string]string) parsed {
+	return labelsFlag(func(key, value string) { target[key] = value })
+}
+
+// priorityFlag leaves its target nil unless it is given.
+func priorityFlag(target **wrapperspb.Int32Value) parsed {
+	return parsed{"int", func(text string) error {
+		priority, err := strconv.ParseInt(text, 10, 32)
+		*target = wrapperspb.Int32(int32(priority))
+		return err
 	}}
 }
 

@@ -10,22 +10,24 @@ import (
 // App is an application. Running, Pending and Preempted count containers, the
 // master included; Finished counts tasks.
 type App struct {
-	Name       string     `json:"name"`
-	Queue      string     `json:"queue"`
-	User       string     `json:"user"`
-	State      string     `json:"state"`
-	Running    int32      `json:"running"`
-	Pending    int32      `json:"pending"`
-	Finished   int32      `json:"finished"`
-	Preempted  int32      `json:"preempted"`
-	WaitingFor string     `json:"waitingFor"`
-	ID         string     `json:"id,omitempty"`
-	Priority   int32      `json:"priority"`
-	Used       Quantities `json:"used,omitempty"`
-	Message    string     `json:"message,omitempty"`
-	Submitted  time.Time  `json:"submitted,omitzero"`
-	Started    time.Time  `json:"started,omitzero"`
-	Ended      time.Time  `json:"ended,omitzero"`
+	Name       string            `json:"name"`
+	Queue      string            `json:"queue"`
+	User       string            `json:"user"`
+	State      string            `json:"state"`
+	Running    int32             `json:"running"`
+	Pending    int32             `json:"pending"`
+	Finished   int32             `json:"finished"`
+	Preempted  int32             `json:"preempted"`
+	WaitingFor string            `json:"waitingFor"`
+	ID         string            `json:"id,omitempty"`
+	Priority   int32             `json:"priority"`
+	Held       bool              `json:"held,omitempty"`
+	Labels     map[string]string `json:"labels,omitempty"`
+	Used       Quantities        `json:"used,omitempty"`
+	Message    string            `json:"message,omitempty"`
+	Submitted  time.Time         `json:"submitted,omitzero"`
+	Started    time.Time         `json:"started,omitzero"`
+	Ended      time.Time         `json:"ended,omitzero"`
 }
 
 // AppOf converts an application.
@@ -34,7 +36,7 @@ func AppOf(a *heddlev1.Application) App {
 		Name: a.Name, Queue: a.Queue, User: a.User, State: heddlev1.Word(a.State),
 		Running: a.Running, Pending: a.Pending, Finished: a.Finished, Preempted: a.Preempted,
 		WaitingFor: heddlev1.Word(a.WaitingFor),
-		ID:         a.Id, Priority: a.Priority, Used: a.Used, Message: a.Message,
+		ID:         a.Id, Priority: a.Priority, Held: a.Held, Labels: a.Labels, Used: a.Used, Message: a.Message,
 		Submitted: timeOf(a.SubmitTime), Started: timeOf(a.StartTime), Ended: timeOf(a.EndTime),
 	}
 }

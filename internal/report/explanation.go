@@ -66,6 +66,12 @@ func ExplanationOf(e *heddlev1.Explanation) Explanation {
 func Explain(w io.Writer, e Explanation) {
 	a := e.App
 	terminal.Say(w, "%s, of %s in %s: %s%s", a.Name, a.User, a.Queue, a.State, suffix(", ", a.Message))
+	if a.Held {
+		terminal.Say(w, "Held until 'heddle update %s --release'", a.Name)
+	}
+	if len(a.Labels) > 0 {
+		terminal.Say(w, "Labels: %s", joinPairs(a.Labels, func(name string) string { return a.Labels[name] }))
+	}
 	terminal.Say(w, "%d running, %d pending, %d finished, %d preempted\n", a.Running, a.Pending, a.Finished, a.Preempted)
 	for _, sentence := range e.Lines {
 		terminal.Say(w, "%s", sentence)

@@ -24,6 +24,11 @@ type application struct {
 	Lifetime          *time.Duration `yaml:"lifetime"`
 	MaxRetries        *int32         `yaml:"maxRetries"`
 	MaxMasterRestarts *int32         `yaml:"maxMasterRestarts"`
+
+	Labels     map[string]string `yaml:"labels"`
+	DependsOn  words             `yaml:"dependsOn"`
+	Lease      *time.Duration    `yaml:"lease"`
+	AtMostOnce bool              `yaml:"atMostOnce"`
 }
 
 // container is what a master and a task have in common.
@@ -93,6 +98,7 @@ func (a *application) spec() (*heddlev1.ApplicationSpec, error) {
 		Lifetime:          optionalDuration(a.Lifetime),
 		MaxRetries:        optionalInt(a.MaxRetries),
 		MaxMasterRestarts: optionalInt(a.MaxMasterRestarts),
+		Labels:            a.Labels, DependsOn: a.DependsOn, Lease: optionalDuration(a.Lease), AtMostOnce: a.AtMostOnce,
 	}
 	if a.Master != nil {
 		var err error

@@ -110,5 +110,5 @@ func Decode(list yamlfile.Node) ([]Entry, error) {
 		}
 		entries[i] = Entry{item.Series, spec}
 	}
-	return entries, nil
+	return entries, linkDependencies(entries)
 }

@@ -51,6 +51,10 @@ apps:
     lifetime: 1h
     maxRetries: 0
     maxMasterRestarts: 5
+    labels: {team: vision, run: 7}
+    dependsOn: load
+    lease: 30s
+    atMostOnce: true
     master: {cpu: 500m}
     requests:
       - {resources: {memory: 2Gi}, timeLimit: 2h, checkpoint: 30m, within: rack}
@@ -61,6 +65,7 @@ apps:
 	assert.JSONEq(t, `{
 		"name": "a", "queue": "root.ml", "user": "u", "groups": ["g", "h"], "priority": -2, "open": true, "gang": true,
 		"lifetime": "3600s", "maxRetries": 0, "maxMasterRestarts": 5,
+		"labels": {"team": "vision", "run": "7"}, "dependsOn": ["load"], "lease": "30s", "atMostOnce": true,
 		"master": {"resources": {"cpu": "0.5"}, "fake": {}},
 		"requests": [
 			{"name": "tasks", "count": 1, "resources": {"memory": "2Gi"}, "timeLimit": "7200s", "checkpoint": "1800s", "within": "rack", "fake": {}},
@@ -98,4 +103,21 @@ func TestAMasterHasATimeLimitOfItsOwn(t *testing.T) {
 	apps, err := load(t, "apps: [{name: a, open: true, master: {resources: {cpu: 1}, timeLimit: 1m}}]")
 	require.NoError(t, err)
 	assert.EqualValues(t, 60, apps[0].Spec().GetMaster().GetTimeLimit().GetSeconds())
+}
+
+func TestDependencies(t *testing.T) {
+	const asks = "requests: [{resources: {cpu: 1}}]"
+	apps, err := load(t, "apps: [{name: b, at: 1s, dependsOn: [a, elsewhere], "+asks+"}, {name: a, count: 2, "+asks+"}]")
+	require.NoError(t, err)
+	require.Equal(t, []string{"a-0", "a-1", "elsewhere"}, apps[2].Spec().DependsOn)
+
+	for list, want := range map[string]string{
+		"{name: a, dependsOn: a, %[1]s}":                                        "a depends on itself",
+		"{name: a, dependsOn: b, %[1]s}, {name: b, dependsOn: a, %[1]s}":        "a depends on b, which must be submitted first",
+		"{name: a, count: 2, every: 1s, %[1]s}, {name: b, dependsOn: a, %[1]s}": "b depends on a-1, which must be submitted first",
+		"{name: a, count: 1001, %[1]s}, {name: b, dependsOn: a, %[1]s}":         "more than the limit of 1000",
+	} {
+		_, err := load(t, fmt.Sprintf("apps: ["+list+"]", asks))
+		require.ErrorContains(t, err, want)
+	}
 }

@@ -38,6 +38,7 @@ func TestAnApplicationIsItsOwnersAndItsQueuesAdministrators(t *testing.T) {
 		errorOf(try(bob, bob.Allocate, `name: "fw"`)),
 		errorOf(try(bob, bob.Allocate, `name: "fw" asks {request {count: 1 %s}}`, oneCPU)),
 		errorOf(try(bob, bob.FinishApplication, `name: "fw"`)),
+		errorOf(try(bob, bob.UpdateApplication, `name: "fw" held {value: true}`)),
 		errorOf(try(bob, bob.KillApplication, `name: "fw"`)),
 		errorOf(call(bob, bob.WatchApplication, `name: "fw"`).Recv()),
 	} {

@@ -38,6 +38,17 @@ class App:
         request = v1.ExplainRequest(name=self.name, id=self.id)
         return self._connection.call(request, v1.ExplainResponse).explanation
 
+    def update(
+        self, *, priority: int | None = None, queue: str = "", held: bool | None = None
+    ) -> v1.Application:
+        """Change the priority or the queue, or hold or release it. The rest stays as it is."""
+        request = v1.UpdateApplicationRequest(id=self._pin(), queue=queue)
+        if priority is not None:
+            request.priority.value = priority
+        if held is not None:
+            request.held.value = held
+        return self._connection.call(request, v1.UpdateApplicationResponse).application
+
     def kill(self, message: str = "") -> v1.Application:
         """End the application, saying why. It changes nothing in one that has ended."""
         request = v1.KillApplicationRequest(id=self._pin(), message=message)
@@ -101,7 +112,7 @@ class App:
         return self._connection.call(request, v1.GetApplicationResponse)
 
     def _pin(self) -> str:
-        # With the id, a repeated call cannot end a later application that has the same name.
+        # With the id, a repeated call cannot reach a later application that has the same name.
         return self.id or self.get().id
 
     def _watch(

@@ -88,6 +88,7 @@ class Client:
         queue: str = "",
         user: str = "",
         states: Texts = (),
+        labels: Mapping[str, str] | None = None,
         search: str = "",
         newest_first: bool = False,
     ) -> Iterator[v1.Application]:
@@ -96,6 +97,7 @@ class Client:
             queue=queue,
             user=user,
             states=parse_words(v1.ApplicationState, states),
+            labels=labels,
             search=search,
             newest_first=newest_first,
         )

@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from types import TracebackType
 
 from google.protobuf.wrappers_pb2 import Int32Value
@@ -69,11 +69,19 @@ class Framework:
 
     def release(self, *containers: v1.Container) -> None:
         """Stop containers. They are replaced unless `ask` has lowered the total first."""
-        ids = [container.id for container in containers]
-        call = v1.AllocateRequest(id=self._id, cursor=self._cursor, release=ids)
-        self._connection.call(call, v1.AllocateResponse)
-        with self._lock:
-            self._ledger.mark_released(ids)
+        self._release("release", containers)
+
+    def succeed(self, *containers: v1.Container) -> None:
+        """Stop containers whose tasks are done. Each counts as finished, and lowers the total."""
+        self._release("succeeded", containers)
+
+    def fail(self, *containers: v1.Container) -> None:
+        """Stop containers whose tasks have failed. Each uses up a retry, and is replaced."""
+        self._release("failed", containers)
+
+    def renew(self) -> None:
+        """Renew the lease. Every other call does too, and so does `updates` while it waits."""
+        self.ask()
 
     def updates(self, timeout: float | None = None) -> Iterator[Update]:
         """Yield the present state and then each piece of news, until the application has ended.
@@ -97,10 +105,17 @@ class Framework:
             if over:
                 return
 
+    def _release(self, how: str, containers: Iterable[v1.Container]) -> None:
+        ids = [container.id for container in containers]
+        call = v1.AllocateRequest(id=self._id, cursor=self._cursor)
+        getattr(call, how).extend(ids)
+        self._connection.call(call, v1.AllocateResponse)
+        with self._lock:
+            self._ledger.mark_released(how, ids)
+
     def _poll(self, wait: float, end: float) -> v1.AllocateResponse:
-        call = v1.AllocateRequest(
-            id=self._id, cursor=self._cursor, release=self._ledger.repeat, wait=to_duration(wait)
-        )
+        call = v1.AllocateRequest(id=self._id, cursor=self._cursor, wait=to_duration(wait))
+        call.MergeFrom(self._ledger.repeat)
         while (left := end - time.monotonic()) > 0:
             try:
                 limit = min(left, wait + self._connection.timeout)

@@ -29,18 +29,21 @@ class Ledger:
         self.running: dict[str, v1.Container] = {}
         self.finished = _finished(app)
         # A leader may die before agents hear of a release, so released containers
-        # that a snapshot mentions go into `repeat`.
-        self._released: set[str] = set()
-        self.repeat: list[str] = []
+        # that a snapshot mentions go into `repeat`, each in the field that it was sent in.
+        self._released: dict[str, str] = {}
+        self.repeat = v1.AllocateRequest()
         # Running containers that the latest snapshot has yet to mention.
         self._unconfirmed: dict[str, v1.Container] = {}
 
-    def mark_released(self, ids: list[str]) -> None:
-        self._released.update(id for id in ids if id in self.running)
+    def mark_released(self, how: str, ids: list[str]) -> None:
+        for id in ids:
+            # The first verdict stands.
+            if id in self.running and self._released.get(id, "release") == "release":
+                self._released[id] = how
 
     def apply(self, reply: v1.AllocateResponse) -> Update:
         update = Update(reply.application, dict(reply.headroom))
-        self.repeat = []
+        self.repeat = v1.AllocateRequest()
         if reply.snapshot:
             self._unconfirmed = dict(self.running)
         for container in reply.granted:
@@ -67,7 +70,7 @@ class Ledger:
             update.granted.append(container)
         self._unconfirmed.pop(container.id, None)
         if container.id in self._released:
-            self.repeat.append(container.id)
+            getattr(self.repeat, self._released[container.id]).append(container.id)
         if container.HasField("warning"):
             self._warn(update, container)
         else:
@@ -93,7 +96,7 @@ class Ledger:
         if self.running.pop(container.id, None) is not None:
             update.exited.append(container)
         self._unconfirmed.pop(container.id, None)
-        self._released.discard(container.id)
+        self._released.pop(container.id, None)
 
 
 def _finished(app: v1.Application) -> Counter[str]:

@@ -102,6 +102,10 @@ def application(
     lifetime: Span | None = None,
     max_retries: int | None = None,
     max_master_restarts: int | None = None,
+    labels: Mapping[str, str] | None = None,
+    depends_on: Texts = (),
+    lease: Span | None = None,
+    at_most_once: bool = False,
 ) -> v1.ApplicationSpec:
     """Describe an application. An empty name is generated. An `open` one is a framework's."""
     return v1.ApplicationSpec(
@@ -117,6 +121,10 @@ def application(
         lifetime=to_duration(lifetime),
         max_retries=_optional(max_retries),
         max_master_restarts=_optional(max_master_restarts),
+        labels=labels,
+        depends_on=texts(depends_on),
+        lease=to_duration(lease),
+        at_most_once=at_most_once,
     )
 
 

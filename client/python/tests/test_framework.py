@@ -26,6 +26,7 @@ class FrameworkTest(unittest.TestCase):
             f'snapshot: true granted [{{id: "c1"}}, {c2}, {{id: "c3"}}, {{id: "c4"}}] '
             f"warned [{c2}, {c3}]",
             "",
+            "",
             f"snapshot: true granted {c2} application {{waiting_for: WAIT_CAUSE_RECOVERY}}",
             'more: true granted [{id: "c1"}, {id: "c3"}, {id: "c6"}]',
             'reprieved: "c2"',
@@ -38,10 +39,12 @@ class FrameworkTest(unittest.TestCase):
             next(updates), "granted=c1 granted=c2 granted=c3 granted=c4 warned=c2 warned=c3"
         )
         framework.release(framework.containers[0])
+        framework.succeed(framework.containers[2])
         self.assertEqual(
             list(updates), ["granted=c6 reprieved=c3", "reprieved=c2 exited=c4", "", "exited=c1"]
         )
-        self.assertEqual(scheduler.requests[5].release, ["c1"])
+        self.assertEqual(scheduler.requests[6].release, ["c1"])
+        self.assertEqual(scheduler.requests[6].succeeded, ["c3"])
         self.assertEqual([c.id for c in framework.containers], ["c2", "c3", "c6"])
 
     def test_ask_counts_only_the_finished_tasks_that_were_told(self) -> None:

@@ -26,6 +26,25 @@ class LiveTest(unittest.TestCase):
         self.assertTrue((package / "py.typed").exists())
         self.assertTrue((package / "v1" / "scheduler_pb2.pyi").exists())
 
+    def test_labels_dependencies_updates_and_verdicts(self) -> None:
+        client, one = self.client, heddle.request(resources=CPU)
+        labels = {"team": "vision"}
+        spec = heddle.application("judge", one, open=True, lease="1h", labels=labels)
+        first = client.submit(spec)
+        second = client.submit(heddle.application("", one, depends_on="judge", at_most_once=True))
+        self.assertEqual([app.name for app in client.applications(labels=labels)], ["judge"])
+        self.assertEqual(heddle.word(second.get(), "waiting_for"), "dependency")
+        moved = second.update(priority=0, queue="root.ml", held=True)
+        self.assertEqual((moved.queue, moved.held), ("root.ml", True))
+        self.assertFalse(second.update(held=False).held)
+
+        framework = first.framework()
+        framework.succeed(*next(update for update in framework.updates() if update.granted).granted)
+        framework.renew()
+        self.assertEqual(first.finish("enough").finished, 1)
+        self.assertRaisesRegex(heddle.ApplicationFailedError, "depends on judge", second.wait)
+        list(first.progress())
+
     def test_every_call(self) -> None:
         client = self.client
         client.dry_apply_config("queues: [{name: default}]")

@@ -109,6 +109,10 @@ const (
 	WaitCause_WAIT_CAUSE_AFTER WaitCause = 11
 	// Nothing is in the way: the scheduler has yet to reach it.
 	WaitCause_WAIT_CAUSE_TURN WaitCause = 12
+	// An application in `depends_on` has not finished.
+	WaitCause_WAIT_CAUSE_DEPENDENCY WaitCause = 13
+	// UpdateApplication has held it.
+	WaitCause_WAIT_CAUSE_HELD WaitCause = 14
 )
 
 // Enum value maps for WaitCause.
@@ -127,6 +131,8 @@ var (
 		10: "WAIT_CAUSE_MASTER",
 		11: "WAIT_CAUSE_AFTER",
 		12: "WAIT_CAUSE_TURN",
+		13: "WAIT_CAUSE_DEPENDENCY",
+		14: "WAIT_CAUSE_HELD",
 	}
 	WaitCause_value = map[string]int32{
 		"WAIT_CAUSE_UNSPECIFIED":      0,
@@ -142,6 +148,8 @@ var (
 		"WAIT_CAUSE_MASTER":           10,
 		"WAIT_CAUSE_AFTER":            11,
 		"WAIT_CAUSE_TURN":             12,
+		"WAIT_CAUSE_DEPENDENCY":       13,
+		"WAIT_CAUSE_HELD":             14,
 	}
 )
 
@@ -198,7 +206,18 @@ type ApplicationSpec struct {
 	// How many losses of the master the application survives. Unset: 2.
 	MaxMasterRestarts *wrapperspb.Int32Value `protobuf:"bytes,11,opt,name=max_master_restarts,json=maxMasterRestarts,proto3" json:"max_master_restarts,omitempty"`
 	// All of `requests` start together and stop together.
-	Gang          bool `protobuf:"varint,12,opt,name=gang,proto3" json:"gang,omitempty"`
+	Gang bool `protobuf:"varint,12,opt,name=gang,proto3" json:"gang,omitempty"`
+	// Kept, shown to every user, and filtered by.
+	Labels map[string]string `protobuf:"bytes,13,rep,name=labels,proto3" json:"labels,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	// It waits until these applications have finished, and fails if one does not.
+	// Each name means the latest application that has it now. An unknown one is refused.
+	DependsOn []string `protobuf:"bytes,14,rep,name=depends_on,json=dependsOn,proto3" json:"depends_on,omitempty"`
+	// An open application fails once this long has passed without an Allocate call.
+	// With a master, only the time for which that runs counts. At least 1s. Unset: none.
+	Lease *durationpb.Duration `protobuf:"bytes,15,opt,name=lease,proto3" json:"lease,omitempty"`
+	// No task, and no master, is ever started twice. The application fails instead,
+	// whatever ended the container. Not for an open application.
+	AtMostOnce    bool `protobuf:"varint,16,opt,name=at_most_once,json=atMostOnce,proto3" json:"at_most_once,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -313,6 +332,34 @@ func (x *ApplicationSpec) GetMaxMasterRestarts() *wrapperspb.Int32Value {
 func (x *ApplicationSpec) GetGang() bool {
 	if x != nil {
 		return x.Gang
+	}
+	return false
+}
+
+func (x *ApplicationSpec) GetLabels() map[string]string {
+	if x != nil {
+		return x.Labels
+	}
+	return nil
+}
+
+func (x *ApplicationSpec) GetDependsOn() []string {
+	if x != nil {
+		return x.DependsOn
+	}
+	return nil
+}
+
+func (x *ApplicationSpec) GetLease() *durationpb.Duration {
+	if x != nil {
+		return x.Lease
+	}
+	return nil
+}
+
+func (x *ApplicationSpec) GetAtMostOnce() bool {
+	if x != nil {
+		return x.AtMostOnce
 	}
 	return false
 }
@@ -590,7 +637,10 @@ type Application struct {
 	// The master comes first, if there is one.
 	Requests []*RequestStatus `protobuf:"bytes,18,rep,name=requests,proto3" json:"requests,omitempty"`
 	// The first cause that applies to any waiting request.
-	WaitingFor    WaitCause `protobuf:"varint,19,opt,name=waiting_for,json=waitingFor,proto3,enum=heddle.v1.WaitCause" json:"waiting_for,omitempty"`
+	WaitingFor WaitCause         `protobuf:"varint,19,opt,name=waiting_for,json=waitingFor,proto3,enum=heddle.v1.WaitCause" json:"waiting_for,omitempty"`
+	Labels     map[string]string `protobuf:"bytes,20,rep,name=labels,proto3" json:"labels,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	// It starts no containers until it is released.
+	Held          bool `protobuf:"varint,21,opt,name=held,proto3" json:"held,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -758,6 +808,20 @@ func (x *Application) GetWaitingFor() WaitCause {
 	return WaitCause_WAIT_CAUSE_UNSPECIFIED
 }
 
+func (x *Application) GetLabels() map[string]string {
+	if x != nil {
+		return x.Labels
+	}
+	return nil
+}
+
+func (x *Application) GetHeld() bool {
+	if x != nil {
+		return x.Held
+	}
+	return false
+}
+
 // RequestStatus counts one request's tasks.
 type RequestStatus struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -831,7 +895,7 @@ var File_heddle_v1_application_proto protoreflect.FileDescriptor
 
 const file_heddle_v1_application_proto_rawDesc = "" +
 	"\n" +
-	"\x1bheddle/v1/application.proto\x12\theddle.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1egoogle/protobuf/wrappers.proto\x1a\x19heddle/v1/container.proto\x1a\x15heddle/v1/rules.proto\"\x91\x04\n" +
+	"\x1bheddle/v1/application.proto\x12\theddle.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1egoogle/protobuf/wrappers.proto\x1a\x19heddle/v1/container.proto\x1a\x15heddle/v1/rules.proto\"\x8f\x06\n" +
 	"\x0fApplicationSpec\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x1e\n" +
 	"\x05queue\x18\x02 \x01(\tB\b\xfa\xa5$\x04\x10\x80\x80\x01R\x05queue\x12\x12\n" +
@@ -846,7 +910,16 @@ const file_heddle_v1_application_proto_rawDesc = "" +
 	" \x01(\v2\x1b.google.protobuf.Int32ValueR\n" +
 	"maxRetries\x12K\n" +
 	"\x13max_master_restarts\x18\v \x01(\v2\x1b.google.protobuf.Int32ValueR\x11maxMasterRestarts\x12\x12\n" +
-	"\x04gang\x18\f \x01(\bR\x04gang\"\xdb\a\n" +
+	"\x04gang\x18\f \x01(\bR\x04gang\x12F\n" +
+	"\x06labels\x18\r \x03(\v2&.heddle.v1.ApplicationSpec.LabelsEntryB\x06\xfa\xa5$\x02 @R\x06labels\x12&\n" +
+	"\n" +
+	"depends_on\x18\x0e \x03(\tB\a\xfa\xa5$\x03 \xe8\aR\tdependsOn\x12/\n" +
+	"\x05lease\x18\x0f \x01(\v2\x19.google.protobuf.DurationR\x05lease\x12 \n" +
+	"\fat_most_once\x18\x10 \x01(\bR\n" +
+	"atMostOnce\x1a9\n" +
+	"\vLabelsEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\xdb\a\n" +
 	"\aRequest\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12#\n" +
 	"\x05count\x18\x02 \x01(\x05B\r\xfa\xa5$\t1\x00\x00\x00\x00\xd0\x12cAR\x05count\x12G\n" +
@@ -883,7 +956,7 @@ const file_heddle_v1_application_proto_rawDesc = "" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"0\n" +
 	"\vLabelValues\x12!\n" +
-	"\x06values\x18\x01 \x03(\tB\t\xfa\xa5$\x05\b\x01 \xe8\aR\x06values\"\xfa\x05\n" +
+	"\x06values\x18\x01 \x03(\tB\t\xfa\xa5$\x05\b\x01 \xe8\aR\x06values\"\x85\a\n" +
 	"\vApplication\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12\x14\n" +
@@ -907,8 +980,13 @@ const file_heddle_v1_application_proto_rawDesc = "" +
 	"\x04used\x18\x11 \x03(\v2 .heddle.v1.Application.UsedEntryR\x04used\x124\n" +
 	"\brequests\x18\x12 \x03(\v2\x18.heddle.v1.RequestStatusR\brequests\x125\n" +
 	"\vwaiting_for\x18\x13 \x01(\x0e2\x14.heddle.v1.WaitCauseR\n" +
-	"waitingFor\x1a7\n" +
+	"waitingFor\x12:\n" +
+	"\x06labels\x18\x14 \x03(\v2\".heddle.v1.Application.LabelsEntryR\x06labels\x12\x12\n" +
+	"\x04held\x18\x15 \x01(\bR\x04held\x1a7\n" +
 	"\tUsedEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\x1a9\n" +
+	"\vLabelsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"s\n" +
 	"\rRequestStatus\x12\x12\n" +
@@ -922,7 +1000,7 @@ const file_heddle_v1_application_proto_rawDesc = "" +
 	"\x19APPLICATION_STATE_RUNNING\x10\x02\x12\x1e\n" +
 	"\x1aAPPLICATION_STATE_FINISHED\x10\x03\x12\x1c\n" +
 	"\x18APPLICATION_STATE_FAILED\x10\x04\x12\x1c\n" +
-	"\x18APPLICATION_STATE_KILLED\x10\x05*\xd7\x02\n" +
+	"\x18APPLICATION_STATE_KILLED\x10\x05*\x87\x03\n" +
 	"\tWaitCause\x12\x1a\n" +
 	"\x16WAIT_CAUSE_UNSPECIFIED\x10\x00\x12\x17\n" +
 	"\x13WAIT_CAUSE_RECOVERY\x10\x01\x12\x1f\n" +
@@ -937,7 +1015,9 @@ const file_heddle_v1_application_proto_rawDesc = "" +
 	"\x11WAIT_CAUSE_MASTER\x10\n" +
 	"\x12\x14\n" +
 	"\x10WAIT_CAUSE_AFTER\x10\v\x12\x13\n" +
-	"\x0fWAIT_CAUSE_TURN\x10\fB9Z7github.com/heddle-sched/heddle/proto/heddle/v1;heddlev1b\x06proto3"
+	"\x0fWAIT_CAUSE_TURN\x10\f\x12\x19\n" +
+	"\x15WAIT_CAUSE_DEPENDENCY\x10\r\x12\x13\n" +
+	"\x0fWAIT_CAUSE_HELD\x10\x0eB9Z7github.com/heddle-sched/heddle/proto/heddle/v1;heddlev1b\x06proto3"
 
 var (
 	file_heddle_v1_application_proto_rawDescOnce sync.Once
@@ -952,7 +1032,7 @@ func file_heddle_v1_application_proto_rawDescGZIP() []byte {
 }
 
 var file_heddle_v1_application_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
-var file_heddle_v1_application_proto_msgTypes = make([]protoimpl.MessageInfo, 9)
+var file_heddle_v1_application_proto_msgTypes = make([]protoimpl.MessageInfo, 11)
 var file_heddle_v1_application_proto_goTypes = []any{
 	(ApplicationState)(0),         // 0: heddle.v1.ApplicationState
 	(WaitCause)(0),                // 1: heddle.v1.WaitCause
@@ -961,42 +1041,47 @@ var file_heddle_v1_application_proto_goTypes = []any{
 	(*LabelValues)(nil),           // 4: heddle.v1.LabelValues
 	(*Application)(nil),           // 5: heddle.v1.Application
 	(*RequestStatus)(nil),         // 6: heddle.v1.RequestStatus
-	nil,                           // 7: heddle.v1.Request.ResourcesEntry
-	nil,                           // 8: heddle.v1.Request.NodeSelectorEntry
-	nil,                           // 9: heddle.v1.Request.EnvEntry
-	nil,                           // 10: heddle.v1.Application.UsedEntry
-	(*wrapperspb.Int32Value)(nil), // 11: google.protobuf.Int32Value
-	(*durationpb.Duration)(nil),   // 12: google.protobuf.Duration
-	(*FakeContainer)(nil),         // 13: heddle.v1.FakeContainer
-	(*timestamppb.Timestamp)(nil), // 14: google.protobuf.Timestamp
+	nil,                           // 7: heddle.v1.ApplicationSpec.LabelsEntry
+	nil,                           // 8: heddle.v1.Request.ResourcesEntry
+	nil,                           // 9: heddle.v1.Request.NodeSelectorEntry
+	nil,                           // 10: heddle.v1.Request.EnvEntry
+	nil,                           // 11: heddle.v1.Application.UsedEntry
+	nil,                           // 12: heddle.v1.Application.LabelsEntry
+	(*wrapperspb.Int32Value)(nil), // 13: google.protobuf.Int32Value
+	(*durationpb.Duration)(nil),   // 14: google.protobuf.Duration
+	(*FakeContainer)(nil),         // 15: heddle.v1.FakeContainer
+	(*timestamppb.Timestamp)(nil), // 16: google.protobuf.Timestamp
 }
 var file_heddle_v1_application_proto_depIdxs = []int32{
-	11, // 0: heddle.v1.ApplicationSpec.priority:type_name -> google.protobuf.Int32Value
+	13, // 0: heddle.v1.ApplicationSpec.priority:type_name -> google.protobuf.Int32Value
 	3,  // 1: heddle.v1.ApplicationSpec.master:type_name -> heddle.v1.Request
 	3,  // 2: heddle.v1.ApplicationSpec.requests:type_name -> heddle.v1.Request
-	12, // 3: heddle.v1.ApplicationSpec.lifetime:type_name -> google.protobuf.Duration
-	11, // 4: heddle.v1.ApplicationSpec.max_retries:type_name -> google.protobuf.Int32Value
-	11, // 5: heddle.v1.ApplicationSpec.max_master_restarts:type_name -> google.protobuf.Int32Value
-	7,  // 6: heddle.v1.Request.resources:type_name -> heddle.v1.Request.ResourcesEntry
-	12, // 7: heddle.v1.Request.after:type_name -> google.protobuf.Duration
-	8,  // 8: heddle.v1.Request.node_selector:type_name -> heddle.v1.Request.NodeSelectorEntry
-	13, // 9: heddle.v1.Request.fake:type_name -> heddle.v1.FakeContainer
-	12, // 10: heddle.v1.Request.time_limit:type_name -> google.protobuf.Duration
-	12, // 11: heddle.v1.Request.checkpoint:type_name -> google.protobuf.Duration
-	9,  // 12: heddle.v1.Request.env:type_name -> heddle.v1.Request.EnvEntry
-	0,  // 13: heddle.v1.Application.state:type_name -> heddle.v1.ApplicationState
-	14, // 14: heddle.v1.Application.submit_time:type_name -> google.protobuf.Timestamp
-	14, // 15: heddle.v1.Application.start_time:type_name -> google.protobuf.Timestamp
-	14, // 16: heddle.v1.Application.end_time:type_name -> google.protobuf.Timestamp
-	10, // 17: heddle.v1.Application.used:type_name -> heddle.v1.Application.UsedEntry
-	6,  // 18: heddle.v1.Application.requests:type_name -> heddle.v1.RequestStatus
-	1,  // 19: heddle.v1.Application.waiting_for:type_name -> heddle.v1.WaitCause
-	4,  // 20: heddle.v1.Request.NodeSelectorEntry.value:type_name -> heddle.v1.LabelValues
-	21, // [21:21] is the sub-list for method output_type
-	21, // [21:21] is the sub-list for method input_type
-	21, // [21:21] is the sub-list for extension type_name
-	21, // [21:21] is the sub-list for extension extendee
-	0,  // [0:21] is the sub-list for field type_name
+	14, // 3: heddle.v1.ApplicationSpec.lifetime:type_name -> google.protobuf.Duration
+	13, // 4: heddle.v1.ApplicationSpec.max_retries:type_name -> google.protobuf.Int32Value
+	13, // 5: heddle.v1.ApplicationSpec.max_master_restarts:type_name -> google.protobuf.Int32Value
+	7,  // 6: heddle.v1.ApplicationSpec.labels:type_name -> heddle.v1.ApplicationSpec.LabelsEntry
+	14, // 7: heddle.v1.ApplicationSpec.lease:type_name -> google.protobuf.Duration
+	8,  // 8: heddle.v1.Request.resources:type_name -> heddle.v1.Request.ResourcesEntry
+	14, // 9: heddle.v1.Request.after:type_name -> google.protobuf.Duration
+	9,  // 10: heddle.v1.Request.node_selector:type_name -> heddle.v1.Request.NodeSelectorEntry
+	15, // 11: heddle.v1.Request.fake:type_name -> heddle.v1.FakeContainer
+	14, // 12: heddle.v1.Request.time_limit:type_name -> google.protobuf.Duration
+	14, // 13: heddle.v1.Request.checkpoint:type_name -> google.protobuf.Duration
+	10, // 14: heddle.v1.Request.env:type_name -> heddle.v1.Request.EnvEntry
+	0,  // 15: heddle.v1.Application.state:type_name -> heddle.v1.ApplicationState
+	16, // 16: heddle.v1.Application.submit_time:type_name -> google.protobuf.Timestamp
+	16, // 17: heddle.v1.Application.start_time:type_name -> google.protobuf.Timestamp
+	16, // 18: heddle.v1.Application.end_time:type_name -> google.protobuf.Timestamp
+	11, // 19: heddle.v1.Application.used:type_name -> heddle.v1.Application.UsedEntry
+	6,  // 20: heddle.v1.Application.requests:type_name -> heddle.v1.RequestStatus
+	1,  // 21: heddle.v1.Application.waiting_for:type_name -> heddle.v1.WaitCause
+	12, // 22: heddle.v1.Application.labels:type_name -> heddle.v1.Application.LabelsEntry
+	4,  // 23: heddle.v1.Request.NodeSelectorEntry.value:type_name -> heddle.v1.LabelValues
+	24, // [24:24] is the sub-list for method output_type
+	24, // [24:24] is the sub-list for method input_type
+	24, // [24:24] is the sub-list for extension type_name
+	24, // [24:24] is the sub-list for extension extendee
+	0,  // [0:24] is the sub-list for field type_name
 }
 
 func init() { file_heddle_v1_application_proto_init() }
@@ -1012,7 +1097,7 @@ func file_heddle_v1_application_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_heddle_v1_application_proto_rawDesc), len(file_heddle_v1_application_proto_rawDesc)),
 			NumEnums:      2,
-			NumMessages:   9,
+			NumMessages:   11,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -217,8 +217,12 @@ type AllocateRequest struct {
 	Release []string `protobuf:"bytes,4,rep,name=release,proto3" json:"release,omitempty"`
 	// From the last reply. An empty or stale one gets a snapshot.
 	Cursor string `protobuf:"bytes,5,opt,name=cursor,proto3" json:"cursor,omitempty"`
-	// How long to wait for news if there is none. At most a minute is used.
-	Wait          *durationpb.Duration `protobuf:"bytes,6,opt,name=wait,proto3" json:"wait,omitempty"`
+	// How long to wait for news if there is none. At most a minute is used, or a third of the lease.
+	Wait *durationpb.Duration `protobuf:"bytes,6,opt,name=wait,proto3" json:"wait,omitempty"`
+	// As `release`, for containers whose tasks are done. Each counts as finished at once.
+	Succeeded []string `protobuf:"bytes,7,rep,name=succeeded,proto3" json:"succeeded,omitempty"`
+	// As `release`, for containers whose tasks have failed. Each uses up a retry, and backs off.
+	Failed        []string `protobuf:"bytes,8,rep,name=failed,proto3" json:"failed,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -291,6 +295,20 @@ func (x *AllocateRequest) GetCursor() string {
 func (x *AllocateRequest) GetWait() *durationpb.Duration {
 	if x != nil {
 		return x.Wait
+	}
+	return nil
+}
+
+func (x *AllocateRequest) GetSucceeded() []string {
+	if x != nil {
+		return x.Succeeded
+	}
+	return nil
+}
+
+func (x *AllocateRequest) GetFailed() []string {
+	if x != nil {
+		return x.Failed
 	}
 	return nil
 }
@@ -411,6 +429,130 @@ func (x *AllocateResponse) GetHeadroom() map[string]string {
 	return nil
 }
 
+// A field that is not set stays as it is.
+type UpdateApplicationRequest struct {
+	state    protoimpl.MessageState `protogen:"open.v1"`
+	Name     string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	Id       string                 `protobuf:"bytes,2,opt,name=id,proto3" json:"id,omitempty"`
+	Priority *wrapperspb.Int32Value `protobuf:"bytes,3,opt,name=priority,proto3" json:"priority,omitempty"`
+	// A leaf to which the application could be submitted. Its containers run on and
+	// count there, so they must fit under that queue's limits.
+	Queue string `protobuf:"bytes,4,opt,name=queue,proto3" json:"queue,omitempty"`
+	// A held application starts no containers. Those that run go on.
+	Held          *wrapperspb.BoolValue `protobuf:"bytes,5,opt,name=held,proto3" json:"held,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *UpdateApplicationRequest) Reset() {
+	*x = UpdateApplicationRequest{}
+	mi := &file_heddle_v1_scheduler_proto_msgTypes[5]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *UpdateApplicationRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*UpdateApplicationRequest) ProtoMessage() {}
+
+func (x *UpdateApplicationRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_heddle_v1_scheduler_proto_msgTypes[5]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use UpdateApplicationRequest.ProtoReflect.Descriptor instead.
+func (*UpdateApplicationRequest) Descriptor() ([]byte, []int) {
+	return file_heddle_v1_scheduler_proto_rawDescGZIP(), []int{5}
+}
+
+func (x *UpdateApplicationRequest) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *UpdateApplicationRequest) GetId() string {
+	if x != nil {
+		return x.Id
+	}
+	return ""
+}
+
+func (x *UpdateApplicationRequest) GetPriority() *wrapperspb.Int32Value {
+	if x != nil {
+		return x.Priority
+	}
+	return nil
+}
+
+func (x *UpdateApplicationRequest) GetQueue() string {
+	if x != nil {
+		return x.Queue
+	}
+	return ""
+}
+
+func (x *UpdateApplicationRequest) GetHeld() *wrapperspb.BoolValue {
+	if x != nil {
+		return x.Held
+	}
+	return nil
+}
+
+type UpdateApplicationResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Application   *Application           `protobuf:"bytes,1,opt,name=application,proto3" json:"application,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *UpdateApplicationResponse) Reset() {
+	*x = UpdateApplicationResponse{}
+	mi := &file_heddle_v1_scheduler_proto_msgTypes[6]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *UpdateApplicationResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*UpdateApplicationResponse) ProtoMessage() {}
+
+func (x *UpdateApplicationResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_heddle_v1_scheduler_proto_msgTypes[6]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use UpdateApplicationResponse.ProtoReflect.Descriptor instead.
+func (*UpdateApplicationResponse) Descriptor() ([]byte, []int) {
+	return file_heddle_v1_scheduler_proto_rawDescGZIP(), []int{6}
+}
+
+func (x *UpdateApplicationResponse) GetApplication() *Application {
+	if x != nil {
+		return x.Application
+	}
+	return nil
+}
+
 type FinishApplicationRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Name  string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
@@ -423,7 +565,7 @@ type FinishApplicationRequest struct {
 
 func (x *FinishApplicationRequest) Reset() {
 	*x = FinishApplicationRequest{}
-	mi := &file_heddle_v1_scheduler_proto_msgTypes[5]
+	mi := &file_heddle_v1_scheduler_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -435,7 +577,7 @@ func (x *FinishApplicationRequest) String() string {
 func (*FinishApplicationRequest) ProtoMessage() {}
 
 func (x *FinishApplicationRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_heddle_v1_scheduler_proto_msgTypes[5]
+	mi := &file_heddle_v1_scheduler_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -448,7 +590,7 @@ func (x *FinishApplicationRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FinishApplicationRequest.ProtoReflect.Descriptor instead.
 func (*FinishApplicationRequest) Descriptor() ([]byte, []int) {
-	return file_heddle_v1_scheduler_proto_rawDescGZIP(), []int{5}
+	return file_heddle_v1_scheduler_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *FinishApplicationRequest) GetName() string {
@@ -481,7 +623,7 @@ type FinishApplicationResponse struct {
 
 func (x *FinishApplicationResponse) Reset() {
 	*x = FinishApplicationResponse{}
-	mi := &file_heddle_v1_scheduler_proto_msgTypes[6]
+	mi := &file_heddle_v1_scheduler_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -493,7 +635,7 @@ func (x *FinishApplicationResponse) String() string {
 func (*FinishApplicationResponse) ProtoMessage() {}
 
 func (x *FinishApplicationResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_heddle_v1_scheduler_proto_msgTypes[6]
+	mi := &file_heddle_v1_scheduler_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -506,7 +648,7 @@ func (x *FinishApplicationResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FinishApplicationResponse.ProtoReflect.Descriptor instead.
 func (*FinishApplicationResponse) Descriptor() ([]byte, []int) {
-	return file_heddle_v1_scheduler_proto_rawDescGZIP(), []int{6}
+	return file_heddle_v1_scheduler_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *FinishApplicationResponse) GetApplication() *Application {
@@ -528,7 +670,7 @@ type KillApplicationRequest struct {
 
 func (x *KillApplicationRequest) Reset() {
 	*x = KillApplicationRequest{}
-	mi := &file_heddle_v1_scheduler_proto_msgTypes[7]
+	mi := &file_heddle_v1_scheduler_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -540,7 +682,7 @@ func (x *KillApplicationRequest) String() string {
 func (*KillApplicationRequest) ProtoMessage() {}
 
 func (x *KillApplicationRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_heddle_v1_scheduler_proto_msgTypes[7]
+	mi := &file_heddle_v1_scheduler_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -553,7 +695,7 @@ func (x *KillApplicationRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use KillApplicationRequest.ProtoReflect.Descriptor instead.
 func (*KillApplicationRequest) Descriptor() ([]byte, []int) {
-	return file_heddle_v1_scheduler_proto_rawDescGZIP(), []int{7}
+	return file_heddle_v1_scheduler_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *KillApplicationRequest) GetName() string {
@@ -586,7 +728,7 @@ type KillApplicationResponse struct {
 
 func (x *KillApplicationResponse) Reset() {
 	*x = KillApplicationResponse{}
-	mi := &file_heddle_v1_scheduler_proto_msgTypes[8]
+	mi := &file_heddle_v1_scheduler_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -598,7 +740,7 @@ func (x *KillApplicationResponse) String() string {
 func (*KillApplicationResponse) ProtoMessage() {}
 
 func (x *KillApplicationResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_heddle_v1_scheduler_proto_msgTypes[8]
+	mi := &file_heddle_v1_scheduler_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -611,7 +753,7 @@ func (x *KillApplicationResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use KillApplicationResponse.ProtoReflect.Descriptor instead.
 func (*KillApplicationResponse) Descriptor() ([]byte, []int) {
-	return file_heddle_v1_scheduler_proto_rawDescGZIP(), []int{8}
+	return file_heddle_v1_scheduler_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *KillApplicationResponse) GetApplication() *Application {
@@ -631,7 +773,7 @@ type GetApplicationRequest struct {
 
 func (x *GetApplicationRequest) Reset() {
 	*x = GetApplicationRequest{}
-	mi := &file_heddle_v1_scheduler_proto_msgTypes[9]
+	mi := &file_heddle_v1_scheduler_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -643,7 +785,7 @@ func (x *GetApplicationRequest) String() string {
 func (*GetApplicationRequest) ProtoMessage() {}
 
 func (x *GetApplicationRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_heddle_v1_scheduler_proto_msgTypes[9]
+	mi := &file_heddle_v1_scheduler_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -656,7 +798,7 @@ func (x *GetApplicationRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetApplicationRequest.ProtoReflect.Descriptor instead.
 func (*GetApplicationRequest) Descriptor() ([]byte, []int) {
-	return file_heddle_v1_scheduler_proto_rawDescGZIP(), []int{9}
+	return file_heddle_v1_scheduler_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *GetApplicationRequest) GetName() string {
@@ -684,7 +826,7 @@ type GetApplicationResponse struct {
 
 func (x *GetApplicationResponse) Reset() {
 	*x = GetApplicationResponse{}
-	mi := &file_heddle_v1_scheduler_proto_msgTypes[10]
+	mi := &file_heddle_v1_scheduler_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -696,7 +838,7 @@ func (x *GetApplicationResponse) String() string {
 func (*GetApplicationResponse) ProtoMessage() {}
 
 func (x *GetApplicationResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_heddle_v1_scheduler_proto_msgTypes[10]
+	mi := &file_heddle_v1_scheduler_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -709,7 +851,7 @@ func (x *GetApplicationResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetApplicationResponse.ProtoReflect.Descriptor instead.
 func (*GetApplicationResponse) Descriptor() ([]byte, []int) {
-	return file_heddle_v1_scheduler_proto_rawDescGZIP(), []int{10}
+	return file_heddle_v1_scheduler_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *GetApplicationResponse) GetApplication() *Application {
@@ -737,15 +879,17 @@ type ListApplicationsRequest struct {
 	User   string             `protobuf:"bytes,4,opt,name=user,proto3" json:"user,omitempty"`
 	States []ApplicationState `protobuf:"varint,5,rep,packed,name=states,proto3,enum=heddle.v1.ApplicationState" json:"states,omitempty"`
 	// Part of a name, id, user or queue, in any letter case.
-	Search        string `protobuf:"bytes,6,opt,name=search,proto3" json:"search,omitempty"`
-	NewestFirst   bool   `protobuf:"varint,7,opt,name=newest_first,json=newestFirst,proto3" json:"newest_first,omitempty"`
+	Search      string `protobuf:"bytes,6,opt,name=search,proto3" json:"search,omitempty"`
+	NewestFirst bool   `protobuf:"varint,7,opt,name=newest_first,json=newestFirst,proto3" json:"newest_first,omitempty"`
+	// Applications that have all of these labels.
+	Labels        map[string]string `protobuf:"bytes,8,rep,name=labels,proto3" json:"labels,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *ListApplicationsRequest) Reset() {
 	*x = ListApplicationsRequest{}
-	mi := &file_heddle_v1_scheduler_proto_msgTypes[11]
+	mi := &file_heddle_v1_scheduler_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -757,7 +901,7 @@ func (x *ListApplicationsRequest) String() string {
 func (*ListApplicationsRequest) ProtoMessage() {}
 
 func (x *ListApplicationsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_heddle_v1_scheduler_proto_msgTypes[11]
+	mi := &file_heddle_v1_scheduler_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -770,7 +914,7 @@ func (x *ListApplicationsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListApplicationsRequest.ProtoReflect.Descriptor instead.
 func (*ListApplicationsRequest) Descriptor() ([]byte, []int) {
-	return file_heddle_v1_scheduler_proto_rawDescGZIP(), []int{11}
+	return file_heddle_v1_scheduler_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *ListApplicationsRequest) GetPageSize() int32 {
@@ -822,6 +966,13 @@ func (x *ListApplicationsRequest) GetNewestFirst() bool {
 	return false
 }
 
+func (x *ListApplicationsRequest) GetLabels() map[string]string {
+	if x != nil {
+		return x.Labels
+	}
+	return nil
+}
+
 type ListApplicationsResponse struct {
 	state        protoimpl.MessageState `protogen:"open.v1"`
 	Applications []*Application         `protobuf:"bytes,1,rep,name=applications,proto3" json:"applications,omitempty"`
@@ -835,7 +986,7 @@ type ListApplicationsResponse struct {
 
 func (x *ListApplicationsResponse) Reset() {
 	*x = ListApplicationsResponse{}
-	mi := &file_heddle_v1_scheduler_proto_msgTypes[12]
+	mi := &file_heddle_v1_scheduler_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -847,7 +998,7 @@ func (x *ListApplicationsResponse) String() string {
 func (*ListApplicationsResponse) ProtoMessage() {}
 
 func (x *ListApplicationsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_heddle_v1_scheduler_proto_msgTypes[12]
+	mi := &file_heddle_v1_scheduler_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -860,7 +1011,7 @@ func (x *ListApplicationsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListApplicationsResponse.ProtoReflect.Descriptor instead.
 func (*ListApplicationsResponse) Descriptor() ([]byte, []int) {
-	return file_heddle_v1_scheduler_proto_rawDescGZIP(), []int{12}
+	return file_heddle_v1_scheduler_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *ListApplicationsResponse) GetApplications() []*Application {
@@ -894,7 +1045,7 @@ type ExplainRequest struct {
 
 func (x *ExplainRequest) Reset() {
 	*x = ExplainRequest{}
-	mi := &file_heddle_v1_scheduler_proto_msgTypes[13]
+	mi := &file_heddle_v1_scheduler_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -906,7 +1057,7 @@ func (x *ExplainRequest) String() string {
 func (*ExplainRequest) ProtoMessage() {}
 
 func (x *ExplainRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_heddle_v1_scheduler_proto_msgTypes[13]
+	mi := &file_heddle_v1_scheduler_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -919,7 +1070,7 @@ func (x *ExplainRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ExplainRequest.ProtoReflect.Descriptor instead.
 func (*ExplainRequest) Descriptor() ([]byte, []int) {
-	return file_heddle_v1_scheduler_proto_rawDescGZIP(), []int{13}
+	return file_heddle_v1_scheduler_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *ExplainRequest) GetName() string {
@@ -945,7 +1096,7 @@ type ExplainResponse struct {
 
 func (x *ExplainResponse) Reset() {
 	*x = ExplainResponse{}
-	mi := &file_heddle_v1_scheduler_proto_msgTypes[14]
+	mi := &file_heddle_v1_scheduler_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -957,7 +1108,7 @@ func (x *ExplainResponse) String() string {
 func (*ExplainResponse) ProtoMessage() {}
 
 func (x *ExplainResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_heddle_v1_scheduler_proto_msgTypes[14]
+	mi := &file_heddle_v1_scheduler_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -970,7 +1121,7 @@ func (x *ExplainResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ExplainResponse.ProtoReflect.Descriptor instead.
 func (*ExplainResponse) Descriptor() ([]byte, []int) {
-	return file_heddle_v1_scheduler_proto_rawDescGZIP(), []int{14}
+	return file_heddle_v1_scheduler_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *ExplainResponse) GetExplanation() *Explanation {
@@ -994,7 +1145,7 @@ type WatchApplicationRequest struct {
 
 func (x *WatchApplicationRequest) Reset() {
 	*x = WatchApplicationRequest{}
-	mi := &file_heddle_v1_scheduler_proto_msgTypes[15]
+	mi := &file_heddle_v1_scheduler_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1006,7 +1157,7 @@ func (x *WatchApplicationRequest) String() string {
 func (*WatchApplicationRequest) ProtoMessage() {}
 
 func (x *WatchApplicationRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_heddle_v1_scheduler_proto_msgTypes[15]
+	mi := &file_heddle_v1_scheduler_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1019,7 +1170,7 @@ func (x *WatchApplicationRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WatchApplicationRequest.ProtoReflect.Descriptor instead.
 func (*WatchApplicationRequest) Descriptor() ([]byte, []int) {
-	return file_heddle_v1_scheduler_proto_rawDescGZIP(), []int{15}
+	return file_heddle_v1_scheduler_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *WatchApplicationRequest) GetName() string {
@@ -1066,7 +1217,7 @@ type WatchApplicationResponse struct {
 
 func (x *WatchApplicationResponse) Reset() {
 	*x = WatchApplicationResponse{}
-	mi := &file_heddle_v1_scheduler_proto_msgTypes[16]
+	mi := &file_heddle_v1_scheduler_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1078,7 +1229,7 @@ func (x *WatchApplicationResponse) String() string {
 func (*WatchApplicationResponse) ProtoMessage() {}
 
 func (x *WatchApplicationResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_heddle_v1_scheduler_proto_msgTypes[16]
+	mi := &file_heddle_v1_scheduler_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1091,7 +1242,7 @@ func (x *WatchApplicationResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WatchApplicationResponse.ProtoReflect.Descriptor instead.
 func (*WatchApplicationResponse) Descriptor() ([]byte, []int) {
-	return file_heddle_v1_scheduler_proto_rawDescGZIP(), []int{16}
+	return file_heddle_v1_scheduler_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *WatchApplicationResponse) GetCursor() string {
@@ -1139,7 +1290,7 @@ type ListLogsRequest struct {
 
 func (x *ListLogsRequest) Reset() {
 	*x = ListLogsRequest{}
-	mi := &file_heddle_v1_scheduler_proto_msgTypes[17]
+	mi := &file_heddle_v1_scheduler_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1151,7 +1302,7 @@ func (x *ListLogsRequest) String() string {
 func (*ListLogsRequest) ProtoMessage() {}
 
 func (x *ListLogsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_heddle_v1_scheduler_proto_msgTypes[17]
+	mi := &file_heddle_v1_scheduler_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1164,7 +1315,7 @@ func (x *ListLogsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListLogsRequest.ProtoReflect.Descriptor instead.
 func (*ListLogsRequest) Descriptor() ([]byte, []int) {
-	return file_heddle_v1_scheduler_proto_rawDescGZIP(), []int{17}
+	return file_heddle_v1_scheduler_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *ListLogsRequest) GetName() string {
@@ -1221,7 +1372,7 @@ type ListLogsResponse struct {
 
 func (x *ListLogsResponse) Reset() {
 	*x = ListLogsResponse{}
-	mi := &file_heddle_v1_scheduler_proto_msgTypes[18]
+	mi := &file_heddle_v1_scheduler_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1233,7 +1384,7 @@ func (x *ListLogsResponse) String() string {
 func (*ListLogsResponse) ProtoMessage() {}
 
 func (x *ListLogsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_heddle_v1_scheduler_proto_msgTypes[18]
+	mi := &file_heddle_v1_scheduler_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1246,7 +1397,7 @@ func (x *ListLogsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListLogsResponse.ProtoReflect.Descriptor instead.
 func (*ListLogsResponse) Descriptor() ([]byte, []int) {
-	return file_heddle_v1_scheduler_proto_rawDescGZIP(), []int{18}
+	return file_heddle_v1_scheduler_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *ListLogsResponse) GetLogs() []*Log {
@@ -1285,7 +1436,7 @@ type ReadLogRequest struct {
 
 func (x *ReadLogRequest) Reset() {
 	*x = ReadLogRequest{}
-	mi := &file_heddle_v1_scheduler_proto_msgTypes[19]
+	mi := &file_heddle_v1_scheduler_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1297,7 +1448,7 @@ func (x *ReadLogRequest) String() string {
 func (*ReadLogRequest) ProtoMessage() {}
 
 func (x *ReadLogRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_heddle_v1_scheduler_proto_msgTypes[19]
+	mi := &file_heddle_v1_scheduler_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1310,7 +1461,7 @@ func (x *ReadLogRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReadLogRequest.ProtoReflect.Descriptor instead.
 func (*ReadLogRequest) Descriptor() ([]byte, []int) {
-	return file_heddle_v1_scheduler_proto_rawDescGZIP(), []int{19}
+	return file_heddle_v1_scheduler_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *ReadLogRequest) GetName() string {
@@ -1360,7 +1511,7 @@ type ReadLogResponse struct {
 
 func (x *ReadLogResponse) Reset() {
 	*x = ReadLogResponse{}
-	mi := &file_heddle_v1_scheduler_proto_msgTypes[20]
+	mi := &file_heddle_v1_scheduler_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1372,7 +1523,7 @@ func (x *ReadLogResponse) String() string {
 func (*ReadLogResponse) ProtoMessage() {}
 
 func (x *ReadLogResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_heddle_v1_scheduler_proto_msgTypes[20]
+	mi := &file_heddle_v1_scheduler_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1385,7 +1536,7 @@ func (x *ReadLogResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReadLogResponse.ProtoReflect.Descriptor instead.
 func (*ReadLogResponse) Descriptor() ([]byte, []int) {
-	return file_heddle_v1_scheduler_proto_rawDescGZIP(), []int{20}
+	return file_heddle_v1_scheduler_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *ReadLogResponse) GetData() []byte {
@@ -1411,7 +1562,7 @@ type GetContainerRequest struct {
 
 func (x *GetContainerRequest) Reset() {
 	*x = GetContainerRequest{}
-	mi := &file_heddle_v1_scheduler_proto_msgTypes[21]
+	mi := &file_heddle_v1_scheduler_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1423,7 +1574,7 @@ func (x *GetContainerRequest) String() string {
 func (*GetContainerRequest) ProtoMessage() {}
 
 func (x *GetContainerRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_heddle_v1_scheduler_proto_msgTypes[21]
+	mi := &file_heddle_v1_scheduler_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1436,7 +1587,7 @@ func (x *GetContainerRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetContainerRequest.ProtoReflect.Descriptor instead.
 func (*GetContainerRequest) Descriptor() ([]byte, []int) {
-	return file_heddle_v1_scheduler_proto_rawDescGZIP(), []int{21}
+	return file_heddle_v1_scheduler_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *GetContainerRequest) GetId() string {
@@ -1455,7 +1606,7 @@ type GetContainerResponse struct {
 
 func (x *GetContainerResponse) Reset() {
 	*x = GetContainerResponse{}
-	mi := &file_heddle_v1_scheduler_proto_msgTypes[22]
+	mi := &file_heddle_v1_scheduler_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1467,7 +1618,7 @@ func (x *GetContainerResponse) String() string {
 func (*GetContainerResponse) ProtoMessage() {}
 
 func (x *GetContainerResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_heddle_v1_scheduler_proto_msgTypes[22]
+	mi := &file_heddle_v1_scheduler_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1480,7 +1631,7 @@ func (x *GetContainerResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetContainerResponse.ProtoReflect.Descriptor instead.
 func (*GetContainerResponse) Descriptor() ([]byte, []int) {
-	return file_heddle_v1_scheduler_proto_rawDescGZIP(), []int{22}
+	return file_heddle_v1_scheduler_proto_rawDescGZIP(), []int{24}
 }
 
 func (x *GetContainerResponse) GetContainer() *Container {
@@ -1508,7 +1659,7 @@ type ListContainersRequest struct {
 
 func (x *ListContainersRequest) Reset() {
 	*x = ListContainersRequest{}
-	mi := &file_heddle_v1_scheduler_proto_msgTypes[23]
+	mi := &file_heddle_v1_scheduler_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1520,7 +1671,7 @@ func (x *ListContainersRequest) String() string {
 func (*ListContainersRequest) ProtoMessage() {}
 
 func (x *ListContainersRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_heddle_v1_scheduler_proto_msgTypes[23]
+	mi := &file_heddle_v1_scheduler_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1533,7 +1684,7 @@ func (x *ListContainersRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListContainersRequest.ProtoReflect.Descriptor instead.
 func (*ListContainersRequest) Descriptor() ([]byte, []int) {
-	return file_heddle_v1_scheduler_proto_rawDescGZIP(), []int{23}
+	return file_heddle_v1_scheduler_proto_rawDescGZIP(), []int{25}
 }
 
 func (x *ListContainersRequest) GetPageSize() int32 {
@@ -1595,7 +1746,7 @@ type ListContainersResponse struct {
 
 func (x *ListContainersResponse) Reset() {
 	*x = ListContainersResponse{}
-	mi := &file_heddle_v1_scheduler_proto_msgTypes[24]
+	mi := &file_heddle_v1_scheduler_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1607,7 +1758,7 @@ func (x *ListContainersResponse) String() string {
 func (*ListContainersResponse) ProtoMessage() {}
 
 func (x *ListContainersResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_heddle_v1_scheduler_proto_msgTypes[24]
+	mi := &file_heddle_v1_scheduler_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1620,7 +1771,7 @@ func (x *ListContainersResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListContainersResponse.ProtoReflect.Descriptor instead.
 func (*ListContainersResponse) Descriptor() ([]byte, []int) {
-	return file_heddle_v1_scheduler_proto_rawDescGZIP(), []int{24}
+	return file_heddle_v1_scheduler_proto_rawDescGZIP(), []int{26}
 }
 
 func (x *ListContainersResponse) GetContainers() []*Container {
@@ -1658,7 +1809,7 @@ type PreemptRequest struct {
 
 func (x *PreemptRequest) Reset() {
 	*x = PreemptRequest{}
-	mi := &file_heddle_v1_scheduler_proto_msgTypes[25]
+	mi := &file_heddle_v1_scheduler_proto_msgTypes[27]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1670,7 +1821,7 @@ func (x *PreemptRequest) String() string {
 func (*PreemptRequest) ProtoMessage() {}
 
 func (x *PreemptRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_heddle_v1_scheduler_proto_msgTypes[25]
+	mi := &file_heddle_v1_scheduler_proto_msgTypes[27]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1683,7 +1834,7 @@ func (x *PreemptRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PreemptRequest.ProtoReflect.Descriptor instead.
 func (*PreemptRequest) Descriptor() ([]byte, []int) {
-	return file_heddle_v1_scheduler_proto_rawDescGZIP(), []int{25}
+	return file_heddle_v1_scheduler_proto_rawDescGZIP(), []int{27}
 }
 
 func (x *PreemptRequest) GetContainers() []string {
@@ -1746,7 +1897,7 @@ type PreemptResponse struct {
 
 func (x *PreemptResponse) Reset() {
 	*x = PreemptResponse{}
-	mi := &file_heddle_v1_scheduler_proto_msgTypes[26]
+	mi := &file_heddle_v1_scheduler_proto_msgTypes[28]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1758,7 +1909,7 @@ func (x *PreemptResponse) String() string {
 func (*PreemptResponse) ProtoMessage() {}
 
 func (x *PreemptResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_heddle_v1_scheduler_proto_msgTypes[26]
+	mi := &file_heddle_v1_scheduler_proto_msgTypes[28]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1771,7 +1922,7 @@ func (x *PreemptResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PreemptResponse.ProtoReflect.Descriptor instead.
 func (*PreemptResponse) Descriptor() ([]byte, []int) {
-	return file_heddle_v1_scheduler_proto_rawDescGZIP(), []int{26}
+	return file_heddle_v1_scheduler_proto_rawDescGZIP(), []int{28}
 }
 
 func (x *PreemptResponse) GetVictims() []*Container {
@@ -1796,7 +1947,7 @@ type GetClusterRequest struct {
 
 func (x *GetClusterRequest) Reset() {
 	*x = GetClusterRequest{}
-	mi := &file_heddle_v1_scheduler_proto_msgTypes[27]
+	mi := &file_heddle_v1_scheduler_proto_msgTypes[29]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1808,7 +1959,7 @@ func (x *GetClusterRequest) String() string {
 func (*GetClusterRequest) ProtoMessage() {}
 
 func (x *GetClusterRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_heddle_v1_scheduler_proto_msgTypes[27]
+	mi := &file_heddle_v1_scheduler_proto_msgTypes[29]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1821,7 +1972,7 @@ func (x *GetClusterRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetClusterRequest.ProtoReflect.Descriptor instead.
 func (*GetClusterRequest) Descriptor() ([]byte, []int) {
-	return file_heddle_v1_scheduler_proto_rawDescGZIP(), []int{27}
+	return file_heddle_v1_scheduler_proto_rawDescGZIP(), []int{29}
 }
 
 type GetClusterResponse struct {
@@ -1833,7 +1984,7 @@ type GetClusterResponse struct {
 
 func (x *GetClusterResponse) Reset() {
 	*x = GetClusterResponse{}
-	mi := &file_heddle_v1_scheduler_proto_msgTypes[28]
+	mi := &file_heddle_v1_scheduler_proto_msgTypes[30]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1845,7 +1996,7 @@ func (x *GetClusterResponse) String() string {
 func (*GetClusterResponse) ProtoMessage() {}
 
 func (x *GetClusterResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_heddle_v1_scheduler_proto_msgTypes[28]
+	mi := &file_heddle_v1_scheduler_proto_msgTypes[30]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1858,7 +2009,7 @@ func (x *GetClusterResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetClusterResponse.ProtoReflect.Descriptor instead.
 func (*GetClusterResponse) Descriptor() ([]byte, []int) {
-	return file_heddle_v1_scheduler_proto_rawDescGZIP(), []int{28}
+	return file_heddle_v1_scheduler_proto_rawDescGZIP(), []int{30}
 }
 
 func (x *GetClusterResponse) GetCluster() *Cluster {
@@ -1877,7 +2028,7 @@ type GetQueueRequest struct {
 
 func (x *GetQueueRequest) Reset() {
 	*x = GetQueueRequest{}
-	mi := &file_heddle_v1_scheduler_proto_msgTypes[29]
+	mi := &file_heddle_v1_scheduler_proto_msgTypes[31]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1889,7 +2040,7 @@ func (x *GetQueueRequest) String() string {
 func (*GetQueueRequest) ProtoMessage() {}
 
 func (x *GetQueueRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_heddle_v1_scheduler_proto_msgTypes[29]
+	mi := &file_heddle_v1_scheduler_proto_msgTypes[31]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1902,7 +2053,7 @@ func (x *GetQueueRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetQueueRequest.ProtoReflect.Descriptor instead.
 func (*GetQueueRequest) Descriptor() ([]byte, []int) {
-	return file_heddle_v1_scheduler_proto_rawDescGZIP(), []int{29}
+	return file_heddle_v1_scheduler_proto_rawDescGZIP(), []int{31}
 }
 
 func (x *GetQueueRequest) GetPath() string {
@@ -1921,7 +2072,7 @@ type GetQueueResponse struct {
 
 func (x *GetQueueResponse) Reset() {
 	*x = GetQueueResponse{}
-	mi := &file_heddle_v1_scheduler_proto_msgTypes[30]
+	mi := &file_heddle_v1_scheduler_proto_msgTypes[32]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1933,7 +2084,7 @@ func (x *GetQueueResponse) String() string {
 func (*GetQueueResponse) ProtoMessage() {}
 
 func (x *GetQueueResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_heddle_v1_scheduler_proto_msgTypes[30]
+	mi := &file_heddle_v1_scheduler_proto_msgTypes[32]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1946,7 +2097,7 @@ func (x *GetQueueResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetQueueResponse.ProtoReflect.Descriptor instead.
 func (*GetQueueResponse) Descriptor() ([]byte, []int) {
-	return file_heddle_v1_scheduler_proto_rawDescGZIP(), []int{30}
+	return file_heddle_v1_scheduler_proto_rawDescGZIP(), []int{32}
 }
 
 func (x *GetQueueResponse) GetQueue() *Queue {
@@ -1969,7 +2120,7 @@ type ListQueuesRequest struct {
 
 func (x *ListQueuesRequest) Reset() {
 	*x = ListQueuesRequest{}
-	mi := &file_heddle_v1_scheduler_proto_msgTypes[31]
+	mi := &file_heddle_v1_scheduler_proto_msgTypes[33]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1981,7 +2132,7 @@ func (x *ListQueuesRequest) String() string {
 func (*ListQueuesRequest) ProtoMessage() {}
 
 func (x *ListQueuesRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_heddle_v1_scheduler_proto_msgTypes[31]
+	mi := &file_heddle_v1_scheduler_proto_msgTypes[33]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1994,7 +2145,7 @@ func (x *ListQueuesRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListQueuesRequest.ProtoReflect.Descriptor instead.
 func (*ListQueuesRequest) Descriptor() ([]byte, []int) {
-	return file_heddle_v1_scheduler_proto_rawDescGZIP(), []int{31}
+	return file_heddle_v1_scheduler_proto_rawDescGZIP(), []int{33}
 }
 
 func (x *ListQueuesRequest) GetPageSize() int32 {
@@ -2028,7 +2179,7 @@ type ListQueuesResponse struct {
 
 func (x *ListQueuesResponse) Reset() {
 	*x = ListQueuesResponse{}
-	mi := &file_heddle_v1_scheduler_proto_msgTypes[32]
+	mi := &file_heddle_v1_scheduler_proto_msgTypes[34]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2040,7 +2191,7 @@ func (x *ListQueuesResponse) String() string {
 func (*ListQueuesResponse) ProtoMessage() {}
 
 func (x *ListQueuesResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_heddle_v1_scheduler_proto_msgTypes[32]
+	mi := &file_heddle_v1_scheduler_proto_msgTypes[34]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2053,7 +2204,7 @@ func (x *ListQueuesResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListQueuesResponse.ProtoReflect.Descriptor instead.
 func (*ListQueuesResponse) Descriptor() ([]byte, []int) {
-	return file_heddle_v1_scheduler_proto_rawDescGZIP(), []int{32}
+	return file_heddle_v1_scheduler_proto_rawDescGZIP(), []int{34}
 }
 
 func (x *ListQueuesResponse) GetQueues() []*Queue {
@@ -2079,7 +2230,7 @@ type GetNodeRequest struct {
 
 func (x *GetNodeRequest) Reset() {
 	*x = GetNodeRequest{}
-	mi := &file_heddle_v1_scheduler_proto_msgTypes[33]
+	mi := &file_heddle_v1_scheduler_proto_msgTypes[35]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2091,7 +2242,7 @@ func (x *GetNodeRequest) String() string {
 func (*GetNodeRequest) ProtoMessage() {}
 
 func (x *GetNodeRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_heddle_v1_scheduler_proto_msgTypes[33]
+	mi := &file_heddle_v1_scheduler_proto_msgTypes[35]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2104,7 +2255,7 @@ func (x *GetNodeRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetNodeRequest.ProtoReflect.Descriptor instead.
 func (*GetNodeRequest) Descriptor() ([]byte, []int) {
-	return file_heddle_v1_scheduler_proto_rawDescGZIP(), []int{33}
+	return file_heddle_v1_scheduler_proto_rawDescGZIP(), []int{35}
 }
 
 func (x *GetNodeRequest) GetName() string {
@@ -2123,7 +2274,7 @@ type GetNodeResponse struct {
 
 func (x *GetNodeResponse) Reset() {
 	*x = GetNodeResponse{}
-	mi := &file_heddle_v1_scheduler_proto_msgTypes[34]
+	mi := &file_heddle_v1_scheduler_proto_msgTypes[36]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2135,7 +2286,7 @@ func (x *GetNodeResponse) String() string {
 func (*GetNodeResponse) ProtoMessage() {}
 
 func (x *GetNodeResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_heddle_v1_scheduler_proto_msgTypes[34]
+	mi := &file_heddle_v1_scheduler_proto_msgTypes[36]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2148,7 +2299,7 @@ func (x *GetNodeResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetNodeResponse.ProtoReflect.Descriptor instead.
 func (*GetNodeResponse) Descriptor() ([]byte, []int) {
-	return file_heddle_v1_scheduler_proto_rawDescGZIP(), []int{34}
+	return file_heddle_v1_scheduler_proto_rawDescGZIP(), []int{36}
 }
 
 func (x *GetNodeResponse) GetNode() *Node {
@@ -2175,7 +2326,7 @@ type ListNodesRequest struct {
 
 func (x *ListNodesRequest) Reset() {
 	*x = ListNodesRequest{}
-	mi := &file_heddle_v1_scheduler_proto_msgTypes[35]
+	mi := &file_heddle_v1_scheduler_proto_msgTypes[37]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2187,7 +2338,7 @@ func (x *ListNodesRequest) String() string {
 func (*ListNodesRequest) ProtoMessage() {}
 
 func (x *ListNodesRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_heddle_v1_scheduler_proto_msgTypes[35]
+	mi := &file_heddle_v1_scheduler_proto_msgTypes[37]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2200,7 +2351,7 @@ func (x *ListNodesRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListNodesRequest.ProtoReflect.Descriptor instead.
 func (*ListNodesRequest) Descriptor() ([]byte, []int) {
-	return file_heddle_v1_scheduler_proto_rawDescGZIP(), []int{35}
+	return file_heddle_v1_scheduler_proto_rawDescGZIP(), []int{37}
 }
 
 func (x *ListNodesRequest) GetPageSize() int32 {
@@ -2257,7 +2408,7 @@ type ListNodesResponse struct {
 
 func (x *ListNodesResponse) Reset() {
 	*x = ListNodesResponse{}
-	mi := &file_heddle_v1_scheduler_proto_msgTypes[36]
+	mi := &file_heddle_v1_scheduler_proto_msgTypes[38]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2269,7 +2420,7 @@ func (x *ListNodesResponse) String() string {
 func (*ListNodesResponse) ProtoMessage() {}
 
 func (x *ListNodesResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_heddle_v1_scheduler_proto_msgTypes[36]
+	mi := &file_heddle_v1_scheduler_proto_msgTypes[38]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2282,7 +2433,7 @@ func (x *ListNodesResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListNodesResponse.ProtoReflect.Descriptor instead.
 func (*ListNodesResponse) Descriptor() ([]byte, []int) {
-	return file_heddle_v1_scheduler_proto_rawDescGZIP(), []int{36}
+	return file_heddle_v1_scheduler_proto_rawDescGZIP(), []int{38}
 }
 
 func (x *ListNodesResponse) GetNodes() []*Node {
@@ -2317,7 +2468,7 @@ type DrainNodeRequest struct {
 
 func (x *DrainNodeRequest) Reset() {
 	*x = DrainNodeRequest{}
-	mi := &file_heddle_v1_scheduler_proto_msgTypes[37]
+	mi := &file_heddle_v1_scheduler_proto_msgTypes[39]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2329,7 +2480,7 @@ func (x *DrainNodeRequest) String() string {
 func (*DrainNodeRequest) ProtoMessage() {}
 
 func (x *DrainNodeRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_heddle_v1_scheduler_proto_msgTypes[37]
+	mi := &file_heddle_v1_scheduler_proto_msgTypes[39]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2342,7 +2493,7 @@ func (x *DrainNodeRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DrainNodeRequest.ProtoReflect.Descriptor instead.
 func (*DrainNodeRequest) Descriptor() ([]byte, []int) {
-	return file_heddle_v1_scheduler_proto_rawDescGZIP(), []int{37}
+	return file_heddle_v1_scheduler_proto_rawDescGZIP(), []int{39}
 }
 
 func (x *DrainNodeRequest) GetName() string {
@@ -2371,7 +2522,7 @@ type DrainNodeResponse struct {
 
 func (x *DrainNodeResponse) Reset() {
 	*x = DrainNodeResponse{}
-	mi := &file_heddle_v1_scheduler_proto_msgTypes[38]
+	mi := &file_heddle_v1_scheduler_proto_msgTypes[40]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2383,7 +2534,7 @@ func (x *DrainNodeResponse) String() string {
 func (*DrainNodeResponse) ProtoMessage() {}
 
 func (x *DrainNodeResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_heddle_v1_scheduler_proto_msgTypes[38]
+	mi := &file_heddle_v1_scheduler_proto_msgTypes[40]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2396,7 +2547,7 @@ func (x *DrainNodeResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DrainNodeResponse.ProtoReflect.Descriptor instead.
 func (*DrainNodeResponse) Descriptor() ([]byte, []int) {
-	return file_heddle_v1_scheduler_proto_rawDescGZIP(), []int{38}
+	return file_heddle_v1_scheduler_proto_rawDescGZIP(), []int{40}
 }
 
 func (x *DrainNodeResponse) GetNode() *Node {
@@ -2429,7 +2580,7 @@ type UndrainNodeRequest struct {
 
 func (x *UndrainNodeRequest) Reset() {
 	*x = UndrainNodeRequest{}
-	mi := &file_heddle_v1_scheduler_proto_msgTypes[39]
+	mi := &file_heddle_v1_scheduler_proto_msgTypes[41]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2441,7 +2592,7 @@ func (x *UndrainNodeRequest) String() string {
 func (*UndrainNodeRequest) ProtoMessage() {}
 
 func (x *UndrainNodeRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_heddle_v1_scheduler_proto_msgTypes[39]
+	mi := &file_heddle_v1_scheduler_proto_msgTypes[41]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2454,7 +2605,7 @@ func (x *UndrainNodeRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UndrainNodeRequest.ProtoReflect.Descriptor instead.
 func (*UndrainNodeRequest) Descriptor() ([]byte, []int) {
-	return file_heddle_v1_scheduler_proto_rawDescGZIP(), []int{39}
+	return file_heddle_v1_scheduler_proto_rawDescGZIP(), []int{41}
 }
 
 func (x *UndrainNodeRequest) GetName() string {
@@ -2473,7 +2624,7 @@ type UndrainNodeResponse struct {
 
 func (x *UndrainNodeResponse) Reset() {
 	*x = UndrainNodeResponse{}
-	mi := &file_heddle_v1_scheduler_proto_msgTypes[40]
+	mi := &file_heddle_v1_scheduler_proto_msgTypes[42]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2485,7 +2636,7 @@ func (x *UndrainNodeResponse) String() string {
 func (*UndrainNodeResponse) ProtoMessage() {}
 
 func (x *UndrainNodeResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_heddle_v1_scheduler_proto_msgTypes[40]
+	mi := &file_heddle_v1_scheduler_proto_msgTypes[42]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2498,7 +2649,7 @@ func (x *UndrainNodeResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UndrainNodeResponse.ProtoReflect.Descriptor instead.
 func (*UndrainNodeResponse) Descriptor() ([]byte, []int) {
-	return file_heddle_v1_scheduler_proto_rawDescGZIP(), []int{40}
+	return file_heddle_v1_scheduler_proto_rawDescGZIP(), []int{42}
 }
 
 func (x *UndrainNodeResponse) GetNode() *Node {
@@ -2519,7 +2670,7 @@ type ListEventsRequest struct {
 
 func (x *ListEventsRequest) Reset() {
 	*x = ListEventsRequest{}
-	mi := &file_heddle_v1_scheduler_proto_msgTypes[41]
+	mi := &file_heddle_v1_scheduler_proto_msgTypes[43]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2531,7 +2682,7 @@ func (x *ListEventsRequest) String() string {
 func (*ListEventsRequest) ProtoMessage() {}
 
 func (x *ListEventsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_heddle_v1_scheduler_proto_msgTypes[41]
+	mi := &file_heddle_v1_scheduler_proto_msgTypes[43]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2544,7 +2695,7 @@ func (x *ListEventsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListEventsRequest.ProtoReflect.Descriptor instead.
 func (*ListEventsRequest) Descriptor() ([]byte, []int) {
-	return file_heddle_v1_scheduler_proto_rawDescGZIP(), []int{41}
+	return file_heddle_v1_scheduler_proto_rawDescGZIP(), []int{43}
 }
 
 func (x *ListEventsRequest) GetFilter() *EventFilter {
@@ -2573,7 +2724,7 @@ type ListEventsResponse struct {
 
 func (x *ListEventsResponse) Reset() {
 	*x = ListEventsResponse{}
-	mi := &file_heddle_v1_scheduler_proto_msgTypes[42]
+	mi := &file_heddle_v1_scheduler_proto_msgTypes[44]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2585,7 +2736,7 @@ func (x *ListEventsResponse) String() string {
 func (*ListEventsResponse) ProtoMessage() {}
 
 func (x *ListEventsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_heddle_v1_scheduler_proto_msgTypes[42]
+	mi := &file_heddle_v1_scheduler_proto_msgTypes[44]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2598,7 +2749,7 @@ func (x *ListEventsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListEventsResponse.ProtoReflect.Descriptor instead.
 func (*ListEventsResponse) Descriptor() ([]byte, []int) {
-	return file_heddle_v1_scheduler_proto_rawDescGZIP(), []int{42}
+	return file_heddle_v1_scheduler_proto_rawDescGZIP(), []int{44}
 }
 
 func (x *ListEventsResponse) GetEvents() []*Event {
@@ -2628,7 +2779,7 @@ type WatchEventsRequest struct {
 
 func (x *WatchEventsRequest) Reset() {
 	*x = WatchEventsRequest{}
-	mi := &file_heddle_v1_scheduler_proto_msgTypes[43]
+	mi := &file_heddle_v1_scheduler_proto_msgTypes[45]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2640,7 +2791,7 @@ func (x *WatchEventsRequest) String() string {
 func (*WatchEventsRequest) ProtoMessage() {}
 
 func (x *WatchEventsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_heddle_v1_scheduler_proto_msgTypes[43]
+	mi := &file_heddle_v1_scheduler_proto_msgTypes[45]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2653,7 +2804,7 @@ func (x *WatchEventsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WatchEventsRequest.ProtoReflect.Descriptor instead.
 func (*WatchEventsRequest) Descriptor() ([]byte, []int) {
-	return file_heddle_v1_scheduler_proto_rawDescGZIP(), []int{43}
+	return file_heddle_v1_scheduler_proto_rawDescGZIP(), []int{45}
 }
 
 func (x *WatchEventsRequest) GetFilter() *EventFilter {
@@ -2692,7 +2843,7 @@ type WatchEventsResponse struct {
 
 func (x *WatchEventsResponse) Reset() {
 	*x = WatchEventsResponse{}
-	mi := &file_heddle_v1_scheduler_proto_msgTypes[44]
+	mi := &file_heddle_v1_scheduler_proto_msgTypes[46]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2704,7 +2855,7 @@ func (x *WatchEventsResponse) String() string {
 func (*WatchEventsResponse) ProtoMessage() {}
 
 func (x *WatchEventsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_heddle_v1_scheduler_proto_msgTypes[44]
+	mi := &file_heddle_v1_scheduler_proto_msgTypes[46]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2717,7 +2868,7 @@ func (x *WatchEventsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WatchEventsResponse.ProtoReflect.Descriptor instead.
 func (*WatchEventsResponse) Descriptor() ([]byte, []int) {
-	return file_heddle_v1_scheduler_proto_rawDescGZIP(), []int{44}
+	return file_heddle_v1_scheduler_proto_rawDescGZIP(), []int{46}
 }
 
 func (x *WatchEventsResponse) GetCursor() string {
@@ -2749,7 +2900,7 @@ type GetConfigRequest struct {
 
 func (x *GetConfigRequest) Reset() {
 	*x = GetConfigRequest{}
-	mi := &file_heddle_v1_scheduler_proto_msgTypes[45]
+	mi := &file_heddle_v1_scheduler_proto_msgTypes[47]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2761,7 +2912,7 @@ func (x *GetConfigRequest) String() string {
 func (*GetConfigRequest) ProtoMessage() {}
 
 func (x *GetConfigRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_heddle_v1_scheduler_proto_msgTypes[45]
+	mi := &file_heddle_v1_scheduler_proto_msgTypes[47]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2774,7 +2925,7 @@ func (x *GetConfigRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetConfigRequest.ProtoReflect.Descriptor instead.
 func (*GetConfigRequest) Descriptor() ([]byte, []int) {
-	return file_heddle_v1_scheduler_proto_rawDescGZIP(), []int{45}
+	return file_heddle_v1_scheduler_proto_rawDescGZIP(), []int{47}
 }
 
 type GetConfigResponse struct {
@@ -2789,7 +2940,7 @@ type GetConfigResponse struct {
 
 func (x *GetConfigResponse) Reset() {
 	*x = GetConfigResponse{}
-	mi := &file_heddle_v1_scheduler_proto_msgTypes[46]
+	mi := &file_heddle_v1_scheduler_proto_msgTypes[48]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2801,7 +2952,7 @@ func (x *GetConfigResponse) String() string {
 func (*GetConfigResponse) ProtoMessage() {}
 
 func (x *GetConfigResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_heddle_v1_scheduler_proto_msgTypes[46]
+	mi := &file_heddle_v1_scheduler_proto_msgTypes[48]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2814,7 +2965,7 @@ func (x *GetConfigResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetConfigResponse.ProtoReflect.Descriptor instead.
 func (*GetConfigResponse) Descriptor() ([]byte, []int) {
-	return file_heddle_v1_scheduler_proto_rawDescGZIP(), []int{46}
+	return file_heddle_v1_scheduler_proto_rawDescGZIP(), []int{48}
 }
 
 func (x *GetConfigResponse) GetYaml() string {
@@ -2846,7 +2997,7 @@ type ApplyConfigRequest struct {
 
 func (x *ApplyConfigRequest) Reset() {
 	*x = ApplyConfigRequest{}
-	mi := &file_heddle_v1_scheduler_proto_msgTypes[47]
+	mi := &file_heddle_v1_scheduler_proto_msgTypes[49]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2858,7 +3009,7 @@ func (x *ApplyConfigRequest) String() string {
 func (*ApplyConfigRequest) ProtoMessage() {}
 
 func (x *ApplyConfigRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_heddle_v1_scheduler_proto_msgTypes[47]
+	mi := &file_heddle_v1_scheduler_proto_msgTypes[49]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2871,7 +3022,7 @@ func (x *ApplyConfigRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ApplyConfigRequest.ProtoReflect.Descriptor instead.
 func (*ApplyConfigRequest) Descriptor() ([]byte, []int) {
-	return file_heddle_v1_scheduler_proto_rawDescGZIP(), []int{47}
+	return file_heddle_v1_scheduler_proto_rawDescGZIP(), []int{49}
 }
 
 func (x *ApplyConfigRequest) GetYaml() string {
@@ -2907,7 +3058,7 @@ type ApplyConfigResponse struct {
 
 func (x *ApplyConfigResponse) Reset() {
 	*x = ApplyConfigResponse{}
-	mi := &file_heddle_v1_scheduler_proto_msgTypes[48]
+	mi := &file_heddle_v1_scheduler_proto_msgTypes[50]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2919,7 +3070,7 @@ func (x *ApplyConfigResponse) String() string {
 func (*ApplyConfigResponse) ProtoMessage() {}
 
 func (x *ApplyConfigResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_heddle_v1_scheduler_proto_msgTypes[48]
+	mi := &file_heddle_v1_scheduler_proto_msgTypes[50]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2932,7 +3083,7 @@ func (x *ApplyConfigResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ApplyConfigResponse.ProtoReflect.Descriptor instead.
 func (*ApplyConfigResponse) Descriptor() ([]byte, []int) {
-	return file_heddle_v1_scheduler_proto_rawDescGZIP(), []int{48}
+	return file_heddle_v1_scheduler_proto_rawDescGZIP(), []int{50}
 }
 
 func (x *ApplyConfigResponse) GetForecast() *Forecast {
@@ -2965,14 +3116,16 @@ const file_heddle_v1_scheduler_proto_rawDesc = "" +
 	"\bforecast\x18\x02 \x01(\v2\x13.heddle.v1.ForecastR\bforecast\"}\n" +
 	"\x03Ask\x124\n" +
 	"\arequest\x18\x01 \x01(\v2\x12.heddle.v1.RequestB\x06\xfa\xa5$\x02\b\x01R\arequest\x12@\n" +
-	"\rseen_finished\x18\x02 \x01(\v2\x1b.google.protobuf.Int32ValueR\fseenFinished\"\xcd\x01\n" +
+	"\rseen_finished\x18\x02 \x01(\v2\x1b.google.protobuf.Int32ValueR\fseenFinished\"\x97\x02\n" +
 	"\x0fAllocateRequest\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x0e\n" +
 	"\x02id\x18\x02 \x01(\tR\x02id\x12+\n" +
 	"\x04asks\x18\x03 \x03(\v2\x0e.heddle.v1.AskB\a\xfa\xa5$\x03 \xe8\aR\x04asks\x12\"\n" +
 	"\arelease\x18\x04 \x03(\tB\b\xfa\xa5$\x04 \xa0\x8d\x06R\arelease\x12\x16\n" +
 	"\x06cursor\x18\x05 \x01(\tR\x06cursor\x12-\n" +
-	"\x04wait\x18\x06 \x01(\v2\x19.google.protobuf.DurationR\x04wait\"\xc2\x03\n" +
+	"\x04wait\x18\x06 \x01(\v2\x19.google.protobuf.DurationR\x04wait\x12&\n" +
+	"\tsucceeded\x18\a \x03(\tB\b\xfa\xa5$\x04 \xa0\x8d\x06R\tsucceeded\x12 \n" +
+	"\x06failed\x18\b \x03(\tB\b\xfa\xa5$\x04 \xa0\x8d\x06R\x06failed\"\xc2\x03\n" +
 	"\x10AllocateResponse\x12\x16\n" +
 	"\x06cursor\x18\x01 \x01(\tR\x06cursor\x12\x1a\n" +
 	"\bsnapshot\x18\x02 \x01(\bR\bsnapshot\x12.\n" +
@@ -2985,7 +3138,15 @@ const file_heddle_v1_scheduler_proto_rawDesc = "" +
 	"\bheadroom\x18\t \x03(\v2).heddle.v1.AllocateResponse.HeadroomEntryR\bheadroom\x1a;\n" +
 	"\rHeadroomEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"c\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\xd6\x01\n" +
+	"\x18UpdateApplicationRequest\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12\x0e\n" +
+	"\x02id\x18\x02 \x01(\tR\x02id\x12F\n" +
+	"\bpriority\x18\x03 \x01(\v2\x1b.google.protobuf.Int32ValueB\r\xfa\xa5$\t)\x00\x00\x00\x00\x00\x00\xe0\xc1R\bpriority\x12\x1e\n" +
+	"\x05queue\x18\x04 \x01(\tB\b\xfa\xa5$\x04\x10\x80\x80\x01R\x05queue\x12.\n" +
+	"\x04held\x18\x05 \x01(\v2\x1a.google.protobuf.BoolValueR\x04held\"U\n" +
+	"\x19UpdateApplicationResponse\x128\n" +
+	"\vapplication\x18\x01 \x01(\v2\x16.heddle.v1.ApplicationR\vapplication\"c\n" +
 	"\x18FinishApplicationRequest\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x0e\n" +
 	"\x02id\x18\x02 \x01(\tR\x02id\x12#\n" +
@@ -3003,7 +3164,7 @@ const file_heddle_v1_scheduler_proto_rawDesc = "" +
 	"\x02id\x18\x02 \x01(\tR\x02id\"\x82\x01\n" +
 	"\x16GetApplicationResponse\x128\n" +
 	"\vapplication\x18\x01 \x01(\v2\x16.heddle.v1.ApplicationR\vapplication\x12.\n" +
-	"\x04spec\x18\x02 \x01(\v2\x1a.heddle.v1.ApplicationSpecR\x04spec\"\x81\x02\n" +
+	"\x04spec\x18\x02 \x01(\v2\x1a.heddle.v1.ApplicationSpecR\x04spec\"\x8c\x03\n" +
 	"\x17ListApplicationsRequest\x12\x1b\n" +
 	"\tpage_size\x18\x01 \x01(\x05R\bpageSize\x12\x1d\n" +
 	"\n" +
@@ -3012,7 +3173,11 @@ const file_heddle_v1_scheduler_proto_rawDesc = "" +
 	"\x04user\x18\x04 \x01(\tR\x04user\x12;\n" +
 	"\x06states\x18\x05 \x03(\x0e2\x1b.heddle.v1.ApplicationStateB\x06\xfa\xa5$\x02 \x10R\x06states\x12\x16\n" +
 	"\x06search\x18\x06 \x01(\tR\x06search\x12!\n" +
-	"\fnewest_first\x18\a \x01(\bR\vnewestFirst\"\x94\x01\n" +
+	"\fnewest_first\x18\a \x01(\bR\vnewestFirst\x12N\n" +
+	"\x06labels\x18\b \x03(\v2..heddle.v1.ListApplicationsRequest.LabelsEntryB\x06\xfa\xa5$\x02 @R\x06labels\x1a9\n" +
+	"\vLabelsEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\x94\x01\n" +
 	"\x18ListApplicationsResponse\x12:\n" +
 	"\fapplications\x18\x01 \x03(\v2\x16.heddle.v1.ApplicationR\fapplications\x12&\n" +
 	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\x12\x14\n" +
@@ -3155,10 +3320,11 @@ const file_heddle_v1_scheduler_proto_rawDesc = "" +
 	"\x10replaces_version\x18\x03 \x01(\tR\x0freplacesVersion\"`\n" +
 	"\x13ApplyConfigResponse\x12/\n" +
 	"\bforecast\x18\x01 \x01(\v2\x13.heddle.v1.ForecastR\bforecast\x12\x18\n" +
-	"\aversion\x18\x02 \x01(\tR\aversion2\xe3\x0e\n" +
+	"\aversion\x18\x02 \x01(\tR\aversion2\xc3\x0f\n" +
 	"\x10SchedulerService\x12^\n" +
 	"\x11SubmitApplication\x12#.heddle.v1.SubmitApplicationRequest\x1a$.heddle.v1.SubmitApplicationResponse\x12C\n" +
 	"\bAllocate\x12\x1a.heddle.v1.AllocateRequest\x1a\x1b.heddle.v1.AllocateResponse\x12^\n" +
+	"\x11UpdateApplication\x12#.heddle.v1.UpdateApplicationRequest\x1a$.heddle.v1.UpdateApplicationResponse\x12^\n" +
 	"\x11FinishApplication\x12#.heddle.v1.FinishApplicationRequest\x1a$.heddle.v1.FinishApplicationResponse\x12X\n" +
 	"\x0fKillApplication\x12!.heddle.v1.KillApplicationRequest\x1a\".heddle.v1.KillApplicationResponse\x12U\n" +
 	"\x0eGetApplication\x12 .heddle.v1.GetApplicationRequest\x1a!.heddle.v1.GetApplicationResponse\x12[\n" +
@@ -3197,173 +3363,183 @@ func file_heddle_v1_scheduler_proto_rawDescGZIP() []byte {
 	return file_heddle_v1_scheduler_proto_rawDescData
 }
 
-var file_heddle_v1_scheduler_proto_msgTypes = make([]protoimpl.MessageInfo, 51)
+var file_heddle_v1_scheduler_proto_msgTypes = make([]protoimpl.MessageInfo, 54)
 var file_heddle_v1_scheduler_proto_goTypes = []any{
 	(*SubmitApplicationRequest)(nil),  // 0: heddle.v1.SubmitApplicationRequest
 	(*SubmitApplicationResponse)(nil), // 1: heddle.v1.SubmitApplicationResponse
 	(*Ask)(nil),                       // 2: heddle.v1.Ask
 	(*AllocateRequest)(nil),           // 3: heddle.v1.AllocateRequest
 	(*AllocateResponse)(nil),          // 4: heddle.v1.AllocateResponse
-	(*FinishApplicationRequest)(nil),  // 5: heddle.v1.FinishApplicationRequest
-	(*FinishApplicationResponse)(nil), // 6: heddle.v1.FinishApplicationResponse
-	(*KillApplicationRequest)(nil),    // 7: heddle.v1.KillApplicationRequest
-	(*KillApplicationResponse)(nil),   // 8: heddle.v1.KillApplicationResponse
-	(*GetApplicationRequest)(nil),     // 9: heddle.v1.GetApplicationRequest
-	(*GetApplicationResponse)(nil),    // 10: heddle.v1.GetApplicationResponse
-	(*ListApplicationsRequest)(nil),   // 11: heddle.v1.ListApplicationsRequest
-	(*ListApplicationsResponse)(nil),  // 12: heddle.v1.ListApplicationsResponse
-	(*ExplainRequest)(nil),            // 13: heddle.v1.ExplainRequest
-	(*ExplainResponse)(nil),           // 14: heddle.v1.ExplainResponse
-	(*WatchApplicationRequest)(nil),   // 15: heddle.v1.WatchApplicationRequest
-	(*WatchApplicationResponse)(nil),  // 16: heddle.v1.WatchApplicationResponse
-	(*ListLogsRequest)(nil),           // 17: heddle.v1.ListLogsRequest
-	(*ListLogsResponse)(nil),          // 18: heddle.v1.ListLogsResponse
-	(*ReadLogRequest)(nil),            // 19: heddle.v1.ReadLogRequest
-	(*ReadLogResponse)(nil),           // 20: heddle.v1.ReadLogResponse
-	(*GetContainerRequest)(nil),       // 21: heddle.v1.GetContainerRequest
-	(*GetContainerResponse)(nil),      // 22: heddle.v1.GetContainerResponse
-	(*ListContainersRequest)(nil),     // 23: heddle.v1.ListContainersRequest
-	(*ListContainersResponse)(nil),    // 24: heddle.v1.ListContainersResponse
-	(*PreemptRequest)(nil),            // 25: heddle.v1.PreemptRequest
-	(*PreemptResponse)(nil),           // 26: heddle.v1.PreemptResponse
-	(*GetClusterRequest)(nil),         // 27: heddle.v1.GetClusterRequest
-	(*GetClusterResponse)(nil),        // 28: heddle.v1.GetClusterResponse
-	(*GetQueueRequest)(nil),           // 29: heddle.v1.GetQueueRequest
-	(*GetQueueResponse)(nil),          // 30: heddle.v1.GetQueueResponse
-	(*ListQueuesRequest)(nil),         // 31: heddle.v1.ListQueuesRequest
-	(*ListQueuesResponse)(nil),        // 32: heddle.v1.ListQueuesResponse
-	(*GetNodeRequest)(nil),            // 33: heddle.v1.GetNodeRequest
-	(*GetNodeResponse)(nil),           // 34: heddle.v1.GetNodeResponse
-	(*ListNodesRequest)(nil),          // 35: heddle.v1.ListNodesRequest
-	(*ListNodesResponse)(nil),         // 36: heddle.v1.ListNodesResponse
-	(*DrainNodeRequest)(nil),          // 37: heddle.v1.DrainNodeRequest
-	(*DrainNodeResponse)(nil),         // 38: heddle.v1.DrainNodeResponse
-	(*UndrainNodeRequest)(nil),        // 39: heddle.v1.UndrainNodeRequest
-	(*UndrainNodeResponse)(nil),       // 40: heddle.v1.UndrainNodeResponse
-	(*ListEventsRequest)(nil),         // 41: heddle.v1.ListEventsRequest
-	(*ListEventsResponse)(nil),        // 42: heddle.v1.ListEventsResponse
-	(*WatchEventsRequest)(nil),        // 43: heddle.v1.WatchEventsRequest
-	(*WatchEventsResponse)(nil),       // 44: heddle.v1.WatchEventsResponse
-	(*GetConfigRequest)(nil),          // 45: heddle.v1.GetConfigRequest
-	(*GetConfigResponse)(nil),         // 46: heddle.v1.GetConfigResponse
-	(*ApplyConfigRequest)(nil),        // 47: heddle.v1.ApplyConfigRequest
-	(*ApplyConfigResponse)(nil),       // 48: heddle.v1.ApplyConfigResponse
-	nil,                               // 49: heddle.v1.AllocateResponse.HeadroomEntry
-	nil,                               // 50: heddle.v1.ListNodesRequest.LabelsEntry
-	(*ApplicationSpec)(nil),           // 51: heddle.v1.ApplicationSpec
-	(*Application)(nil),               // 52: heddle.v1.Application
-	(*Forecast)(nil),                  // 53: heddle.v1.Forecast
-	(*Request)(nil),                   // 54: heddle.v1.Request
-	(*wrapperspb.Int32Value)(nil),     // 55: google.protobuf.Int32Value
-	(*durationpb.Duration)(nil),       // 56: google.protobuf.Duration
-	(*Container)(nil),                 // 57: heddle.v1.Container
-	(ApplicationState)(0),             // 58: heddle.v1.ApplicationState
-	(*Explanation)(nil),               // 59: heddle.v1.Explanation
-	(*Event)(nil),                     // 60: heddle.v1.Event
-	(*Log)(nil),                       // 61: heddle.v1.Log
-	(ContainerState)(0),               // 62: heddle.v1.ContainerState
-	(*Cluster)(nil),                   // 63: heddle.v1.Cluster
-	(*Queue)(nil),                     // 64: heddle.v1.Queue
-	(*Node)(nil),                      // 65: heddle.v1.Node
-	(NodeState)(0),                    // 66: heddle.v1.NodeState
-	(*EventFilter)(nil),               // 67: heddle.v1.EventFilter
+	(*UpdateApplicationRequest)(nil),  // 5: heddle.v1.UpdateApplicationRequest
+	(*UpdateApplicationResponse)(nil), // 6: heddle.v1.UpdateApplicationResponse
+	(*FinishApplicationRequest)(nil),  // 7: heddle.v1.FinishApplicationRequest
+	(*FinishApplicationResponse)(nil), // 8: heddle.v1.FinishApplicationResponse
+	(*KillApplicationRequest)(nil),    // 9: heddle.v1.KillApplicationRequest
+	(*KillApplicationResponse)(nil),   // 10: heddle.v1.KillApplicationResponse
+	(*GetApplicationRequest)(nil),     // 11: heddle.v1.GetApplicationRequest
+	(*GetApplicationResponse)(nil),    // 12: heddle.v1.GetApplicationResponse
+	(*ListApplicationsRequest)(nil),   // 13: heddle.v1.ListApplicationsRequest
+	(*ListApplicationsResponse)(nil),  // 14: heddle.v1.ListApplicationsResponse
+	(*ExplainRequest)(nil),            // 15: heddle.v1.ExplainRequest
+	(*ExplainResponse)(nil),           // 16: heddle.v1.ExplainResponse
+	(*WatchApplicationRequest)(nil),   // 17: heddle.v1.WatchApplicationRequest
+	(*WatchApplicationResponse)(nil),  // 18: heddle.v1.WatchApplicationResponse
+	(*ListLogsRequest)(nil),           // 19: heddle.v1.ListLogsRequest
+	(*ListLogsResponse)(nil),          // 20: heddle.v1.ListLogsResponse
+	(*ReadLogRequest)(nil),            // 21: heddle.v1.ReadLogRequest
+	(*ReadLogResponse)(nil),           // 22: heddle.v1.ReadLogResponse
+	(*GetContainerRequest)(nil),       // 23: heddle.v1.GetContainerRequest
+	(*GetContainerResponse)(nil),      // 24: heddle.v1.GetContainerResponse
+	(*ListContainersRequest)(nil),     // 25: heddle.v1.ListContainersRequest
+	(*ListContainersResponse)(nil),    // 26: heddle.v1.ListContainersResponse
+	(*PreemptRequest)(nil),            // 27: heddle.v1.PreemptRequest
+	(*PreemptResponse)(nil),           // 28: heddle.v1.PreemptResponse
+	(*GetClusterRequest)(nil),         // 29: heddle.v1.GetClusterRequest
+	(*GetClusterResponse)(nil),        // 30: heddle.v1.GetClusterResponse
+	(*GetQueueRequest)(nil),           // 31: heddle.v1.GetQueueRequest
+	(*GetQueueResponse)(nil),          // 32: heddle.v1.GetQueueResponse
+	(*ListQueuesRequest)(nil),         // 33: heddle.v1.ListQueuesRequest
+	(*ListQueuesResponse)(nil),        // 34: heddle.v1.ListQueuesResponse
+	(*GetNodeRequest)(nil),            // 35: heddle.v1.GetNodeRequest
+	(*GetNodeResponse)(nil),           // 36: heddle.v1.GetNodeResponse
+	(*ListNodesRequest)(nil),          // 37: heddle.v1.ListNodesRequest
+	(*ListNodesResponse)(nil),         // 38: heddle.v1.ListNodesResponse
+	(*DrainNodeRequest)(nil),          // 39: heddle.v1.DrainNodeRequest
+	(*DrainNodeResponse)(nil),         // 40: heddle.v1.DrainNodeResponse
+	(*UndrainNodeRequest)(nil),        // 41: heddle.v1.UndrainNodeRequest
+	(*UndrainNodeResponse)(nil),       // 42: heddle.v1.UndrainNodeResponse
+	(*ListEventsRequest)(nil),         // 43: heddle.v1.ListEventsRequest
+	(*ListEventsResponse)(nil),        // 44: heddle.v1.ListEventsResponse
+	(*WatchEventsRequest)(nil),        // 45: heddle.v1.WatchEventsRequest
+	(*WatchEventsResponse)(nil),       // 46: heddle.v1.WatchEventsResponse
+	(*GetConfigRequest)(nil),          // 47: heddle.v1.GetConfigRequest
+	(*GetConfigResponse)(nil),         // 48: heddle.v1.GetConfigResponse
+	(*ApplyConfigRequest)(nil),        // 49: heddle.v1.ApplyConfigRequest
+	(*ApplyConfigResponse)(nil),       // 50: heddle.v1.ApplyConfigResponse
+	nil,                               // 51: heddle.v1.AllocateResponse.HeadroomEntry
+	nil,                               // 52: heddle.v1.ListApplicationsRequest.LabelsEntry
+	nil,                               // 53: heddle.v1.ListNodesRequest.LabelsEntry
+	(*ApplicationSpec)(nil),           // 54: heddle.v1.ApplicationSpec
+	(*Application)(nil),               // 55: heddle.v1.Application
+	(*Forecast)(nil),                  // 56: heddle.v1.Forecast
+	(*Request)(nil),                   // 57: heddle.v1.Request
+	(*wrapperspb.Int32Value)(nil),     // 58: google.protobuf.Int32Value
+	(*durationpb.Duration)(nil),       // 59: google.protobuf.Duration
+	(*Container)(nil),                 // 60: heddle.v1.Container
+	(*wrapperspb.BoolValue)(nil),      // 61: google.protobuf.BoolValue
+	(ApplicationState)(0),             // 62: heddle.v1.ApplicationState
+	(*Explanation)(nil),               // 63: heddle.v1.Explanation
+	(*Event)(nil),                     // 64: heddle.v1.Event
+	(*Log)(nil),                       // 65: heddle.v1.Log
+	(ContainerState)(0),               // 66: heddle.v1.ContainerState
+	(*Cluster)(nil),                   // 67: heddle.v1.Cluster
+	(*Queue)(nil),                     // 68: heddle.v1.Queue
+	(*Node)(nil),                      // 69: heddle.v1.Node
+	(NodeState)(0),                    // 70: heddle.v1.NodeState
+	(*EventFilter)(nil),               // 71: heddle.v1.EventFilter
 }
 var file_heddle_v1_scheduler_proto_depIdxs = []int32{
-	51, // 0: heddle.v1.SubmitApplicationRequest.application:type_name -> heddle.v1.ApplicationSpec
-	52, // 1: heddle.v1.SubmitApplicationResponse.application:type_name -> heddle.v1.Application
-	53, // 2: heddle.v1.SubmitApplicationResponse.forecast:type_name -> heddle.v1.Forecast
-	54, // 3: heddle.v1.Ask.request:type_name -> heddle.v1.Request
-	55, // 4: heddle.v1.Ask.seen_finished:type_name -> google.protobuf.Int32Value
+	54, // 0: heddle.v1.SubmitApplicationRequest.application:type_name -> heddle.v1.ApplicationSpec
+	55, // 1: heddle.v1.SubmitApplicationResponse.application:type_name -> heddle.v1.Application
+	56, // 2: heddle.v1.SubmitApplicationResponse.forecast:type_name -> heddle.v1.Forecast
+	57, // 3: heddle.v1.Ask.request:type_name -> heddle.v1.Request
+	58, // 4: heddle.v1.Ask.seen_finished:type_name -> google.protobuf.Int32Value
 	2,  // 5: heddle.v1.AllocateRequest.asks:type_name -> heddle.v1.Ask
-	56, // 6: heddle.v1.AllocateRequest.wait:type_name -> google.protobuf.Duration
-	57, // 7: heddle.v1.AllocateResponse.granted:type_name -> heddle.v1.Container
-	57, // 8: heddle.v1.AllocateResponse.warned:type_name -> heddle.v1.Container
-	57, // 9: heddle.v1.AllocateResponse.exited:type_name -> heddle.v1.Container
-	52, // 10: heddle.v1.AllocateResponse.application:type_name -> heddle.v1.Application
-	49, // 11: heddle.v1.AllocateResponse.headroom:type_name -> heddle.v1.AllocateResponse.HeadroomEntry
-	52, // 12: heddle.v1.FinishApplicationResponse.application:type_name -> heddle.v1.Application
-	52, // 13: heddle.v1.KillApplicationResponse.application:type_name -> heddle.v1.Application
-	52, // 14: heddle.v1.GetApplicationResponse.application:type_name -> heddle.v1.Application
-	51, // 15: heddle.v1.GetApplicationResponse.spec:type_name -> heddle.v1.ApplicationSpec
-	58, // 16: heddle.v1.ListApplicationsRequest.states:type_name -> heddle.v1.ApplicationState
-	52, // 17: heddle.v1.ListApplicationsResponse.applications:type_name -> heddle.v1.Application
-	59, // 18: heddle.v1.ExplainResponse.explanation:type_name -> heddle.v1.Explanation
-	52, // 19: heddle.v1.WatchApplicationResponse.application:type_name -> heddle.v1.Application
-	60, // 20: heddle.v1.WatchApplicationResponse.events:type_name -> heddle.v1.Event
-	55, // 21: heddle.v1.ListLogsRequest.task:type_name -> google.protobuf.Int32Value
-	61, // 22: heddle.v1.ListLogsResponse.logs:type_name -> heddle.v1.Log
-	57, // 23: heddle.v1.GetContainerResponse.container:type_name -> heddle.v1.Container
-	62, // 24: heddle.v1.ListContainersRequest.states:type_name -> heddle.v1.ContainerState
-	57, // 25: heddle.v1.ListContainersResponse.containers:type_name -> heddle.v1.Container
-	57, // 26: heddle.v1.PreemptResponse.victims:type_name -> heddle.v1.Container
-	63, // 27: heddle.v1.GetClusterResponse.cluster:type_name -> heddle.v1.Cluster
-	64, // 28: heddle.v1.GetQueueResponse.queue:type_name -> heddle.v1.Queue
-	64, // 29: heddle.v1.ListQueuesResponse.queues:type_name -> heddle.v1.Queue
-	65, // 30: heddle.v1.GetNodeResponse.node:type_name -> heddle.v1.Node
-	50, // 31: heddle.v1.ListNodesRequest.labels:type_name -> heddle.v1.ListNodesRequest.LabelsEntry
-	66, // 32: heddle.v1.ListNodesRequest.states:type_name -> heddle.v1.NodeState
-	65, // 33: heddle.v1.ListNodesResponse.nodes:type_name -> heddle.v1.Node
-	65, // 34: heddle.v1.DrainNodeResponse.node:type_name -> heddle.v1.Node
-	57, // 35: heddle.v1.DrainNodeResponse.victims:type_name -> heddle.v1.Container
-	65, // 36: heddle.v1.UndrainNodeResponse.node:type_name -> heddle.v1.Node
-	67, // 37: heddle.v1.ListEventsRequest.filter:type_name -> heddle.v1.EventFilter
-	60, // 38: heddle.v1.ListEventsResponse.events:type_name -> heddle.v1.Event
-	67, // 39: heddle.v1.WatchEventsRequest.filter:type_name -> heddle.v1.EventFilter
-	60, // 40: heddle.v1.WatchEventsResponse.events:type_name -> heddle.v1.Event
-	53, // 41: heddle.v1.ApplyConfigResponse.forecast:type_name -> heddle.v1.Forecast
-	0,  // 42: heddle.v1.SchedulerService.SubmitApplication:input_type -> heddle.v1.SubmitApplicationRequest
-	3,  // 43: heddle.v1.SchedulerService.Allocate:input_type -> heddle.v1.AllocateRequest
-	5,  // 44: heddle.v1.SchedulerService.FinishApplication:input_type -> heddle.v1.FinishApplicationRequest
-	7,  // 45: heddle.v1.SchedulerService.KillApplication:input_type -> heddle.v1.KillApplicationRequest
-	9,  // 46: heddle.v1.SchedulerService.GetApplication:input_type -> heddle.v1.GetApplicationRequest
-	11, // 47: heddle.v1.SchedulerService.ListApplications:input_type -> heddle.v1.ListApplicationsRequest
-	13, // 48: heddle.v1.SchedulerService.Explain:input_type -> heddle.v1.ExplainRequest
-	15, // 49: heddle.v1.SchedulerService.WatchApplication:input_type -> heddle.v1.WatchApplicationRequest
-	17, // 50: heddle.v1.SchedulerService.ListLogs:input_type -> heddle.v1.ListLogsRequest
-	19, // 51: heddle.v1.SchedulerService.ReadLog:input_type -> heddle.v1.ReadLogRequest
-	21, // 52: heddle.v1.SchedulerService.GetContainer:input_type -> heddle.v1.GetContainerRequest
-	23, // 53: heddle.v1.SchedulerService.ListContainers:input_type -> heddle.v1.ListContainersRequest
-	25, // 54: heddle.v1.SchedulerService.Preempt:input_type -> heddle.v1.PreemptRequest
-	27, // 55: heddle.v1.SchedulerService.GetCluster:input_type -> heddle.v1.GetClusterRequest
-	29, // 56: heddle.v1.SchedulerService.GetQueue:input_type -> heddle.v1.GetQueueRequest
-	31, // 57: heddle.v1.SchedulerService.ListQueues:input_type -> heddle.v1.ListQueuesRequest
-	33, // 58: heddle.v1.SchedulerService.GetNode:input_type -> heddle.v1.GetNodeRequest
-	35, // 59: heddle.v1.SchedulerService.ListNodes:input_type -> heddle.v1.ListNodesRequest
-	37, // 60: heddle.v1.SchedulerService.DrainNode:input_type -> heddle.v1.DrainNodeRequest
-	39, // 61: heddle.v1.SchedulerService.UndrainNode:input_type -> heddle.v1.UndrainNodeRequest
-	41, // 62: heddle.v1.SchedulerService.ListEvents:input_type -> heddle.v1.ListEventsRequest
-	43, // 63: heddle.v1.SchedulerService.WatchEvents:input_type -> heddle.v1.WatchEventsRequest
-	45, // 64: heddle.v1.SchedulerService.GetConfig:input_type -> heddle.v1.GetConfigRequest
-	47, // 65: heddle.v1.SchedulerService.ApplyConfig:input_type -> heddle.v1.ApplyConfigRequest
-	1,  // 66: heddle.v1.SchedulerService.SubmitApplication:output_type -> heddle.v1.SubmitApplicationResponse
-	4,  // 67: heddle.v1.SchedulerService.Allocate:output_type -> heddle.v1.AllocateResponse
-	6,  // 68: heddle.v1.SchedulerService.FinishApplication:output_type -> heddle.v1.FinishApplicationResponse
-	8,  // 69: heddle.v1.SchedulerService.KillApplication:output_type -> heddle.v1.KillApplicationResponse
-	10, // 70: heddle.v1.SchedulerService.GetApplication:output_type -> heddle.v1.GetApplicationResponse
-	12, // 71: heddle.v1.SchedulerService.ListApplications:output_type -> heddle.v1.ListApplicationsResponse
-	14, // 72: heddle.v1.SchedulerService.Explain:output_type -> heddle.v1.ExplainResponse
-	16, // 73: heddle.v1.SchedulerService.WatchApplication:output_type -> heddle.v1.WatchApplicationResponse
-	18, // 74: heddle.v1.SchedulerService.ListLogs:output_type -> heddle.v1.ListLogsResponse
-	20, // 75: heddle.v1.SchedulerService.ReadLog:output_type -> heddle.v1.ReadLogResponse
-	22, // 76: heddle.v1.SchedulerService.GetContainer:output_type -> heddle.v1.GetContainerResponse
-	24, // 77: heddle.v1.SchedulerService.ListContainers:output_type -> heddle.v1.ListContainersResponse
-	26, // 78: heddle.v1.SchedulerService.Preempt:output_type -> heddle.v1.PreemptResponse
-	28, // 79: heddle.v1.SchedulerService.GetCluster:output_type -> heddle.v1.GetClusterResponse
-	30, // 80: heddle.v1.SchedulerService.GetQueue:output_type -> heddle.v1.GetQueueResponse
-	32, // 81: heddle.v1.SchedulerService.ListQueues:output_type -> heddle.v1.ListQueuesResponse
-	34, // 82: heddle.v1.SchedulerService.GetNode:output_type -> heddle.v1.GetNodeResponse
-	36, // 83: heddle.v1.SchedulerService.ListNodes:output_type -> heddle.v1.ListNodesResponse
-	38, // 84: heddle.v1.SchedulerService.DrainNode:output_type -> heddle.v1.DrainNodeResponse
-	40, // 85: heddle.v1.SchedulerService.UndrainNode:output_type -> heddle.v1.UndrainNodeResponse
-	42, // 86: heddle.v1.SchedulerService.ListEvents:output_type -> heddle.v1.ListEventsResponse
-	44, // 87: heddle.v1.SchedulerService.WatchEvents:output_type -> heddle.v1.WatchEventsResponse
-	46, // 88: heddle.v1.SchedulerService.GetConfig:output_type -> heddle.v1.GetConfigResponse
-	48, // 89: heddle.v1.SchedulerService.ApplyConfig:output_type -> heddle.v1.ApplyConfigResponse
-	66, // [66:90] is the sub-list for method output_type
-	42, // [42:66] is the sub-list for method input_type
-	42, // [42:42] is the sub-list for extension type_name
-	42, // [42:42] is the sub-list for extension extendee
-	0,  // [0:42] is the sub-list for field type_name
+	59, // 6: heddle.v1.AllocateRequest.wait:type_name -> google.protobuf.Duration
+	60, // 7: heddle.v1.AllocateResponse.granted:type_name -> heddle.v1.Container
+	60, // 8: heddle.v1.AllocateResponse.warned:type_name -> heddle.v1.Container
+	60, // 9: heddle.v1.AllocateResponse.exited:type_name -> heddle.v1.Container
+	55, // 10: heddle.v1.AllocateResponse.application:type_name -> heddle.v1.Application
+	51, // 11: heddle.v1.AllocateResponse.headroom:type_name -> heddle.v1.AllocateResponse.HeadroomEntry
+	58, // 12: heddle.v1.UpdateApplicationRequest.priority:type_name -> google.protobuf.Int32Value
+	61, // 13: heddle.v1.UpdateApplicationRequest.held:type_name -> google.protobuf.BoolValue
+	55, // 14: heddle.v1.UpdateApplicationResponse.application:type_name -> heddle.v1.Application
+	55, // 15: heddle.v1.FinishApplicationResponse.application:type_name -> heddle.v1.Application
+	55, // 16: heddle.v1.KillApplicationResponse.application:type_name -> heddle.v1.Application
+	55, // 17: heddle.v1.GetApplicationResponse.application:type_name -> heddle.v1.Application
+	54, // 18: heddle.v1.GetApplicationResponse.spec:type_name -> heddle.v1.ApplicationSpec
+	62, // 19: heddle.v1.ListApplicationsRequest.states:type_name -> heddle.v1.ApplicationState
+	52, // 20: heddle.v1.ListApplicationsRequest.labels:type_name -> heddle.v1.ListApplicationsRequest.LabelsEntry
+	55, // 21: heddle.v1.ListApplicationsResponse.applications:type_name -> heddle.v1.Application
+	63, // 22: heddle.v1.ExplainResponse.explanation:type_name -> heddle.v1.Explanation
+	55, // 23: heddle.v1.WatchApplicationResponse.application:type_name -> heddle.v1.Application
+	64, // 24: heddle.v1.WatchApplicationResponse.events:type_name -> heddle.v1.Event
+	58, // 25: heddle.v1.ListLogsRequest.task:type_name -> google.protobuf.Int32Value
+	65, // 26: heddle.v1.ListLogsResponse.logs:type_name -> heddle.v1.Log
+	60, // 27: heddle.v1.GetContainerResponse.container:type_name -> heddle.v1.Container
+	66, // 28: heddle.v1.ListContainersRequest.states:type_name -> heddle.v1.ContainerState
+	60, // 29: heddle.v1.ListContainersResponse.containers:type_name -> heddle.v1.Container
+	60, // 30: heddle.v1.PreemptResponse.victims:type_name -> heddle.v1.Container
+	67, // 31: heddle.v1.GetClusterResponse.cluster:type_name -> heddle.v1.Cluster
+	68, // 32: heddle.v1.GetQueueResponse.queue:type_name -> heddle.v1.Queue
+	68, // 33: heddle.v1.ListQueuesResponse.queues:type_name -> heddle.v1.Queue
+	69, // 34: heddle.v1.GetNodeResponse.node:type_name -> heddle.v1.Node
+	53, // 35: heddle.v1.ListNodesRequest.labels:type_name -> heddle.v1.ListNodesRequest.LabelsEntry
+	70, // 36: heddle.v1.ListNodesRequest.states:type_name -> heddle.v1.NodeState
+	69, // 37: heddle.v1.ListNodesResponse.nodes:type_name -> heddle.v1.Node
+	69, // 38: heddle.v1.DrainNodeResponse.node:type_name -> heddle.v1.Node
+	60, // 39: heddle.v1.DrainNodeResponse.victims:type_name -> heddle.v1.Container
+	69, // 40: heddle.v1.UndrainNodeResponse.node:type_name -> heddle.v1.Node
+	71, // 41: heddle.v1.ListEventsRequest.filter:type_name -> heddle.v1.EventFilter
+	64, // 42: heddle.v1.ListEventsResponse.events:type_name -> heddle.v1.Event
+	71, // 43: heddle.v1.WatchEventsRequest.filter:type_name -> heddle.v1.EventFilter
+	64, // 44: heddle.v1.WatchEventsResponse.events:type_name -> heddle.v1.Event
+	56, // 45: heddle.v1.ApplyConfigResponse.forecast:type_name -> heddle.v1.Forecast
+	0,  // 46: heddle.v1.SchedulerService.SubmitApplication:input_type -> heddle.v1.SubmitApplicationRequest
+	3,  // 47: heddle.v1.SchedulerService.Allocate:input_type -> heddle.v1.AllocateRequest
+	5,  // 48: heddle.v1.SchedulerService.UpdateApplication:input_type -> heddle.v1.UpdateApplicationRequest
+	7,  // 49: heddle.v1.SchedulerService.FinishApplication:input_type -> heddle.v1.FinishApplicationRequest
+	9,  // 50: heddle.v1.SchedulerService.KillApplication:input_type -> heddle.v1.KillApplicationRequest
+	11, // 51: heddle.v1.SchedulerService.GetApplication:input_type -> heddle.v1.GetApplicationRequest
+	13, // 52: heddle.v1.SchedulerService.ListApplications:input_type -> heddle.v1.ListApplicationsRequest
+	15, // 53: heddle.v1.SchedulerService.Explain:input_type -> heddle.v1.ExplainRequest
+	17, // 54: heddle.v1.SchedulerService.WatchApplication:input_type -> heddle.v1.WatchApplicationRequest
+	19, // 55: heddle.v1.SchedulerService.ListLogs:input_type -> heddle.v1.ListLogsRequest
+	21, // 56: heddle.v1.SchedulerService.ReadLog:input_type -> heddle.v1.ReadLogRequest
+	23, // 57: heddle.v1.SchedulerService.GetContainer:input_type -> heddle.v1.GetContainerRequest
+	25, // 58: heddle.v1.SchedulerService.ListContainers:input_type -> heddle.v1.ListContainersRequest
+	27, // 59: heddle.v1.SchedulerService.Preempt:input_type -> heddle.v1.PreemptRequest
+	29, // 60: heddle.v1.SchedulerService.GetCluster:input_type -> heddle.v1.GetClusterRequest
+	31, // 61: heddle.v1.SchedulerService.GetQueue:input_type -> heddle.v1.GetQueueRequest
+	33, // 62: heddle.v1.SchedulerService.ListQueues:input_type -> heddle.v1.ListQueuesRequest
+	35, // 63: heddle.v1.SchedulerService.GetNode:input_type -> heddle.v1.GetNodeRequest
+	37, // 64: heddle.v1.SchedulerService.ListNodes:input_type -> heddle.v1.ListNodesRequest
+	39, // 65: heddle.v1.SchedulerService.DrainNode:input_type -> heddle.v1.DrainNodeRequest
+	41, // 66: heddle.v1.SchedulerService.UndrainNode:input_type -> heddle.v1.UndrainNodeRequest
+	43, // 67: heddle.v1.SchedulerService.ListEvents:input_type -> heddle.v1.ListEventsRequest
+	45, // 68: heddle.v1.SchedulerService.WatchEvents:input_type -> heddle.v1.WatchEventsRequest
+	47, // 69: heddle.v1.SchedulerService.GetConfig:input_type -> heddle.v1.GetConfigRequest
+	49, // 70: heddle.v1.SchedulerService.ApplyConfig:input_type -> heddle.v1.ApplyConfigRequest
+	1,  // 71: heddle.v1.SchedulerService.SubmitApplication:output_type -> heddle.v1.SubmitApplicationResponse
+	4,  // 72: heddle.v1.SchedulerService.Allocate:output_type -> heddle.v1.AllocateResponse
+	6,  // 73: heddle.v1.SchedulerService.UpdateApplication:output_type -> heddle.v1.UpdateApplicationResponse
+	8,  // 74: heddle.v1.SchedulerService.FinishApplication:output_type -> heddle.v1.FinishApplicationResponse
+	10, // 75: heddle.v1.SchedulerService.KillApplication:output_type -> heddle.v1.KillApplicationResponse
+	12, // 76: heddle.v1.SchedulerService.GetApplication:output_type -> heddle.v1.GetApplicationResponse
+	14, // 77: heddle.v1.SchedulerService.ListApplications:output_type -> heddle.v1.ListApplicationsResponse
+	16, // 78: heddle.v1.SchedulerService.Explain:output_type -> heddle.v1.ExplainResponse
+	18, // 79: heddle.v1.SchedulerService.WatchApplication:output_type -> heddle.v1.WatchApplicationResponse
+	20, // 80: heddle.v1.SchedulerService.ListLogs:output_type -> heddle.v1.ListLogsResponse
+	22, // 81: heddle.v1.SchedulerService.ReadLog:output_type -> heddle.v1.ReadLogResponse
+	24, // 82: heddle.v1.SchedulerService.GetContainer:output_type -> heddle.v1.GetContainerResponse
+	26, // 83: heddle.v1.SchedulerService.ListContainers:output_type -> heddle.v1.ListContainersResponse
+	28, // 84: heddle.v1.SchedulerService.Preempt:output_type -> heddle.v1.PreemptResponse
+	30, // 85: heddle.v1.SchedulerService.GetCluster:output_type -> heddle.v1.GetClusterResponse
+	32, // 86: heddle.v1.SchedulerService.GetQueue:output_type -> heddle.v1.GetQueueResponse
+	34, // 87: heddle.v1.SchedulerService.ListQueues:output_type -> heddle.v1.ListQueuesResponse
+	36, // 88: heddle.v1.SchedulerService.GetNode:output_type -> heddle.v1.GetNodeResponse
+	38, // 89: heddle.v1.SchedulerService.ListNodes:output_type -> heddle.v1.ListNodesResponse
+	40, // 90: heddle.v1.SchedulerService.DrainNode:output_type -> heddle.v1.DrainNodeResponse
+	42, // 91: heddle.v1.SchedulerService.UndrainNode:output_type -> heddle.v1.UndrainNodeResponse
+	44, // 92: heddle.v1.SchedulerService.ListEvents:output_type -> heddle.v1.ListEventsResponse
+	46, // 93: heddle.v1.SchedulerService.WatchEvents:output_type -> heddle.v1.WatchEventsResponse
+	48, // 94: heddle.v1.SchedulerService.GetConfig:output_type -> heddle.v1.GetConfigResponse
+	50, // 95: heddle.v1.SchedulerService.ApplyConfig:output_type -> heddle.v1.ApplyConfigResponse
+	71, // [71:96] is the sub-list for method output_type
+	46, // [46:71] is the sub-list for method input_type
+	46, // [46:46] is the sub-list for extension type_name
+	46, // [46:46] is the sub-list for extension extendee
+	0,  // [0:46] is the sub-list for field type_name
 }
 
 func init() { file_heddle_v1_scheduler_proto_init() }
@@ -3384,7 +3560,7 @@ func file_heddle_v1_scheduler_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_heddle_v1_scheduler_proto_rawDesc), len(file_heddle_v1_scheduler_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   51,
+			NumMessages:   54,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

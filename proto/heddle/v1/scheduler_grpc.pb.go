@@ -21,6 +21,7 @@ const _ = grpc.SupportPackageIsVersion9
 const (
 	SchedulerService_SubmitApplication_FullMethodName = "/heddle.v1.SchedulerService/SubmitApplication"
 	SchedulerService_Allocate_FullMethodName          = "/heddle.v1.SchedulerService/Allocate"
+	SchedulerService_UpdateApplication_FullMethodName = "/heddle.v1.SchedulerService/UpdateApplication"
 	SchedulerService_FinishApplication_FullMethodName = "/heddle.v1.SchedulerService/FinishApplication"
 	SchedulerService_KillApplication_FullMethodName   = "/heddle.v1.SchedulerService/KillApplication"
 	SchedulerService_GetApplication_FullMethodName    = "/heddle.v1.SchedulerService/GetApplication"
@@ -65,8 +66,11 @@ type SchedulerServiceClient interface {
 	// SubmitApplication accepts an application, or with `dry_run` says what would happen.
 	SubmitApplication(ctx context.Context, in *SubmitApplicationRequest, opts ...grpc.CallOption) (*SubmitApplicationResponse, error)
 	// Allocate sets what an open application wants, releases containers, and
-	// returns what has happened to its containers since a cursor.
+	// returns what has happened to its containers since a cursor. It renews the lease.
 	Allocate(ctx context.Context, in *AllocateRequest, opts ...grpc.CallOption) (*AllocateResponse, error)
+	// UpdateApplication changes the priority or the queue of an application that has
+	// not ended, or holds or releases it. It does all that is asked, or nothing.
+	UpdateApplication(ctx context.Context, in *UpdateApplicationRequest, opts ...grpc.CallOption) (*UpdateApplicationResponse, error)
 	// FinishApplication ends an open application. It changes nothing in one that has ended.
 	FinishApplication(ctx context.Context, in *FinishApplicationRequest, opts ...grpc.CallOption) (*FinishApplicationResponse, error)
 	// KillApplication ends any application. It changes nothing in one that has ended.
@@ -138,6 +142,16 @@ func (c *schedulerServiceClient) Allocate(ctx context.Context, in *AllocateReque
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(AllocateResponse)
 	err := c.cc.Invoke(ctx, SchedulerService_Allocate_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *schedulerServiceClient) UpdateApplication(ctx context.Context, in *UpdateApplicationRequest, opts ...grpc.CallOption) (*UpdateApplicationResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(UpdateApplicationResponse)
+	err := c.cc.Invoke(ctx, SchedulerService_UpdateApplication_FullMethodName, in, out, cOpts...)
 	if err != nil {
 		return nil, err
 	}
@@ -402,8 +416,11 @@ type SchedulerServiceServer interface {
 	// SubmitApplication accepts an application, or with `dry_run` says what would happen.
 	SubmitApplication(context.Context, *SubmitApplicationRequest) (*SubmitApplicationResponse, error)
 	// Allocate sets what an open application wants, releases containers, and
-	// returns what has happened to its containers since a cursor.
+	// returns what has happened to its containers since a cursor. It renews the lease.
 	Allocate(context.Context, *AllocateRequest) (*AllocateResponse, error)
+	// UpdateApplication changes the priority or the queue of an application that has
+	// not ended, or holds or releases it. It does all that is asked, or nothing.
+	UpdateApplication(context.Context, *UpdateApplicationRequest) (*UpdateApplicationResponse, error)
 	// FinishApplication ends an open application. It changes nothing in one that has ended.
 	FinishApplication(context.Context, *FinishApplicationRequest) (*FinishApplicationResponse, error)
 	// KillApplication ends any application. It changes nothing in one that has ended.
@@ -466,6 +483,9 @@ func (UnimplementedSchedulerServiceServer) SubmitApplication(context.Context, *S
 }
 func (UnimplementedSchedulerServiceServer) Allocate(context.Context, *AllocateRequest) (*AllocateResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method Allocate not implemented")
+}
+func (UnimplementedSchedulerServiceServer) UpdateApplication(context.Context, *UpdateApplicationRequest) (*UpdateApplicationResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method UpdateApplication not implemented")
 }
 func (UnimplementedSchedulerServiceServer) FinishApplication(context.Context, *FinishApplicationRequest) (*FinishApplicationResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method FinishApplication not implemented")
@@ -586,6 +606,24 @@ func _SchedulerService_Allocate_Handler(srv interface{}, ctx context.Context, de
 	}
 	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
 		return srv.(SchedulerServiceServer).Allocate(ctx, req.(*AllocateRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _SchedulerService_UpdateApplication_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(UpdateApplicationRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(SchedulerServiceServer).UpdateApplication(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: SchedulerService_UpdateApplication_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(SchedulerServiceServer).UpdateApplication(ctx, req.(*UpdateApplicationRequest))
 	}
 	return interceptor(ctx, in, info, handler)
 }
@@ -986,6 +1024,10 @@ var SchedulerService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "Allocate",
 			Handler:    _SchedulerService_Allocate_Handler,
+		},
+		{
+			MethodName: "UpdateApplication",
+			Handler:    _SchedulerService_UpdateApplication_Handler,
 		},
 		{
 			MethodName: "FinishApplication",

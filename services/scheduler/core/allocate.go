@@ -24,13 +24,14 @@ type Ask struct {
 // Allocate changes an open application's asks and stops the containers that it
 // releases; unknown ones are ignored. A task that finishes lowers the total by
 // one. One that is released, fails or is preempted is asked for again while the
-// total says so. Lowering a total stops nothing.
-func (c *Core) Allocate(id model.AppID, asks []Ask, release []model.ContainerID) error {
+// total says so. Lowering a total stops nothing. It renews the lease.
+func (c *Core) Allocate(id model.AppID, asks []Ask, release []model.ContainerID, verdicts ...Judgement) error {
 	a, err := c.appByID(id)
 	switch {
 	case err != nil:
 		return err
-	case len(asks)+len(release) == 0:
+	case len(asks)+len(release)+len(verdicts) == 0:
+		c.Renew(id)
 		return nil
 	case a == nil:
 		return model.Refuse(model.ErrConflict, "the application has ended")
@@ -44,11 +45,23 @@ func (c *Core) Allocate(id model.AppID, asks []Ask, release []model.ContainerID)
 	if spec != a.Spec {
 		a.Respecify(spec)
 	}
+	a.Renew()
+	for _, judgement := range verdicts {
+		c.judge(a, judgement)
+	}
 	for _, containerID := range release {
-		if v := c.state.Containers[containerID]; v != nil && v.Request != nil && v.Request.Unit.App == a && !v.Request.Unit.Master {
+		if v := c.taskOf(a, containerID); v != nil {
 			state.Stop(v)
 			c.state.Inputs++
 		}
+	}
+	return nil
+}
+
+// taskOf returns a container if it runs one of the application's tasks, and otherwise nil.
+func (c *Core) taskOf(a *state.App, id model.ContainerID) *state.Container {
+	if v := c.state.Containers[id]; v != nil && v.Request != nil && v.Request.Unit.App == a && !v.Request.Unit.Master {
+		return v
 	}
 	return nil
 }

@@ -1,7 +1,6 @@
 package core
 
 import (
-	"fmt"
 	"time"
 
 	"github.com/heddle-sched/heddle/services/scheduler/config"
@@ -88,7 +87,7 @@ func (c *Core) fireTimers() {
 	for {
 		switch due := c.state.Due().(type) {
 		case state.Expired:
-			c.end(due.App, model.AppKilled, fmt.Sprintf("it reached its lifetime of %s", due.Lifetime()))
+			c.expire(due.App)
 		case state.Overran:
 			if v := due.Overrunning(); v != nil {
 				c.timeOut(due.Request, v.Row.Task)

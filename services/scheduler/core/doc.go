@@ -19,6 +19,7 @@
 //  3. When a Durable and all before it are written, call Activate for the
 //     applications submitted up to then, and only then acknowledge those
 //     commands and exits. A crash before that point loses nothing acknowledged.
+//     Call Launch then too, for the containers that came with it in Withheld.
 //
 // A command that returns an error has changed nothing.
 //

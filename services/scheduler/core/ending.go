@@ -1,6 +1,8 @@
 package core
 
 import (
+	"fmt"
+
 	"github.com/heddle-sched/heddle/services/scheduler/core/internal/state"
 	"github.com/heddle-sched/heddle/services/scheduler/model"
 )
@@ -27,17 +29,29 @@ func waitsAgain(a *state.App, outcome model.Outcome) bool {
 	for _, u := range a.Units {
 		if u.Pending > 0 {
 			cause, _ := u.Holdup()
-			pending, mayStart = true, mayStart || (cause != model.CauseNoMatchingNode && cause != model.CauseQueueMax)
+			pending, mayStart = true, mayStart || (cause != model.CauseNoMatchingNode && cause != model.CauseQueueMax && cause != model.CauseHeld)
 		}
 	}
 	return pending && (taken || !mayStart)
 }
 
-// end gives the application its final state and stops its containers.
+// end gives the application its final state, stops its containers, and tells those that wait for it.
 func (c *Core) end(a *state.App, final model.AppState, message string) {
-	if a.State.Ended() {
-		return
+	if !a.State.Ended() {
+		c.endAlone(a, final, message)
+		c.tellDependents(a)
 	}
+}
+
+func (c *Core) expire(a *state.App) {
+	if a.LeaseEnds() <= c.state.Now {
+		c.end(a, model.AppFailed, fmt.Sprintf("its framework did not renew its lease of %s", a.Spec.Lease))
+	} else {
+		c.end(a, model.AppKilled, fmt.Sprintf("it reached its lifetime of %s", a.Lifetime()))
+	}
+}
+
+func (c *Core) endAlone(a *state.App, final model.AppState, message string) {
 	a.Message, a.Counted = message, nil
 	a.SetState(final)
 	c.endings[final]++

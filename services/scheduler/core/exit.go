@@ -60,11 +60,13 @@ func (c *Core) release(v *state.Container, outcome model.Outcome, status *model.
 	switch {
 	case a.State.Ended():
 		fate.Finished = outcome == model.OutcomeFinished && !r.Unit.Master
+	case r.AtMostOnce && wouldRunAgain(r, outcome):
+		fate, ending = onceFate(v, outcome)
 	case r.Unit.Master:
 		state.Stop(slices.DeleteFunc(a.Containers(), func(other *state.Container) bool { return other == v || other.Leaving })...)
 		fate, ending = masterFate(a, outcome)
 	default:
-		if fate, ending = taskFate(r, v.Row.ID, v.Row.Task, outcome); r.Unit.Gang && !fate.Finished && ending.state == "" && r.WantsAll() {
+		if fate, ending = fateOf(v, outcome); r.Unit.Gang && !fate.Finished && ending.state == "" && r.WantsAll() {
 			breakGang(v, outcome)
 		}
 	}
@@ -80,6 +82,10 @@ func (c *Core) release(v *state.Container, outcome model.Outcome, status *model.
 func counted(v *state.Container, outcome model.Outcome, now model.Time) model.Outcome {
 	u := v.Request.Unit
 	switch {
+	case v.Row.Verdict == model.VerdictSucceeded:
+		return model.OutcomeFinished
+	case v.Row.Verdict == model.VerdictFailed:
+		return model.OutcomeFailed
 	case outcome == model.OutcomeKilled && u.Master && u.App.State == model.AppFinished:
 		return model.OutcomeFinished
 	case outcome == model.OutcomeKilled && v.Row.TimeLimit > 0 && now >= v.OverrunsAt():
@@ -87,7 +93,7 @@ func counted(v *state.Container, outcome model.Outcome, now model.Time) model.Ou
 	case outcome != model.OutcomeFinished:
 	case v.Request.HasFinished(int(v.Row.Task)): // another copy has counted
 		return model.OutcomeKilled
-	case u.Whole() && (u.Pending > 0 || v.Request.LaunchOf(v.Row.ID, v.Row.Task) != u.Launch()): // the gang is to run again
+	case u.Whole() && !v.Request.AtMostOnce && (u.Pending > 0 || v.Request.LaunchOf(v.Row.ID, v.Row.Task) != u.Launch()): // the gang is to run again
 		return model.OutcomeKilled
 	}
 	return outcome
@@ -106,12 +112,15 @@ type ending struct {
 	message string
 }
 
-func timedOut(r *state.Request, task int32) ending {
-	what := fmt.Sprintf("task %d of %s", task, r.Spec.Name)
+func taskName(r *state.Request, task int32) string {
 	if r.Unit.Master {
-		what = "its master"
+		return "its master"
 	}
-	return ending{model.AppFailed, fmt.Sprintf("%s reached its time limit of %s", what, r.Spec.TimeLimit)}
+	return fmt.Sprintf("task %d of %s", task, r.Spec.Name)
+}
+
+func timedOut(r *state.Request, task int32) ending {
+	return ending{model.AppFailed, fmt.Sprintf("%s reached its time limit of %s", taskName(r, task), r.Spec.TimeLimit)}
 }
 
 func (c *Core) timeOut(r *state.Request, task int32) {

@@ -50,6 +50,9 @@ func (r Rehearsal) Submit(spec model.AppSpec) (Forecast, error) {
 	for _, wait := range explanation.Waits {
 		forecast.Notes = append(forecast.Notes, wait.Text)
 	}
+	if app := explanation.App; err == nil && app.State == model.AppFailed {
+		forecast.Notes = append(forecast.Notes, "It would fail at once: "+app.Message+".")
+	}
 	return forecast, err
 }
 

@@ -9,15 +9,16 @@ import (
 // What a tenant may make the scheduler keep. A user meets its own limit before
 // its queue does, and a queue before the cluster.
 
-func (c *Core) checkWaiting(user string, leaf *state.Queue) error {
+// checkWaiting refuses one more waiting application in a leaf. One that moves there from another is counted above that already.
+func (c *Core) checkWaiting(user string, leaf, from *state.Queue) error {
 	full := func(who string, most int) error {
 		return model.Refuse(model.ErrFull, "%s has reached its limit of %s", who, plural.Of(most, "waiting application"))
 	}
-	if u := c.state.Users[user]; u != nil && u.WaitingApps >= model.MaxWaitingPerUser {
+	if u := c.state.Users[user]; from == nil && u != nil && u.WaitingApps >= model.MaxWaitingPerUser {
 		return full("user "+user, model.MaxWaitingPerUser)
 	}
 	most := model.MaxWaitingPerQueue
-	for q := leaf; q != nil; q, most = q.Parent, model.MaxWaitingApps {
+	for q := leaf; q != nil && !from.Within(q); q, most = q.Parent, model.MaxWaitingApps {
 		if most = min(state.ValueOr(q.Settings.MaxWaitingApps, most), most); q.WaitingApps >= most {
 			return full(q.Path, most)
 		}

@@ -29,6 +29,9 @@ func (c *Core) reconcile(n *state.Node, running []Reported) {
 	running = slices.SortedFunc(slices.Values(running), func(a, b Reported) int { return cmp.Compare(a.ID, b.ID) })
 	for _, v := range slices.Backward(state.SortedByID(slices.Clone(n.Containers))) {
 		_, found := slices.BinarySearchFunc(running, v.Row.ID, func(r Reported, id model.ContainerID) int { return cmp.Compare(r.ID, id) })
+		if v.Row.Withheld { // its launch is still to come
+			continue
+		}
 		if !found && v.Row.Stopping {
 			c.release(v, model.OutcomeKilled, nil)
 		} else if !found {

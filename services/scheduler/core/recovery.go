@@ -48,6 +48,11 @@ func Restore(stored model.Durable, opts Options, now model.Time) (*Core, error) 
 	log.Recovering = len(stored.Nodes) > 0
 	c := open(log, opts)
 	c.recoverBy = now.Add(max(opts.RecoveryTimeout, 1))
+	for _, a := range c.state.AppsByAge() {
+		if c.reviewDependencies(a); !log.Recovering {
+			c.failIfLost(a)
+		}
+	}
 	return c, nil
 }
 
@@ -91,6 +96,7 @@ func (c *Core) endRecovery() {
 		p.Changed(state.DemandChanged)
 	}
 	for _, a := range c.state.AppsByAge() {
+		c.failIfLost(a)
 		if a.Master != nil && a.RunningMaster == nil {
 			state.Stop(a.Containers()...)
 		}

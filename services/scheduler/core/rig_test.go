@@ -119,7 +119,8 @@ func (r *rig) collect() bool {
 	if r.observe != nil {
 		r.observe(out.Events)
 	}
-	return len(out.Orders) > 0
+	r.Launch(out.Withheld)
+	return len(out.Orders)+len(out.Withheld) > 0
 }
 
 func (r *rig) obey() (exited bool) {

@@ -27,11 +27,19 @@ func (c *Core) Submit(spec model.AppSpec) (*model.App, error) {
 		return nil, model.Refuse(model.ErrExists, "application %s already exists and is %s", spec.Name, other.State)
 	}
 	leaf, err := c.chooseQueue(&spec)
+	if err == nil {
+		err = cmp.Or(c.checkWaiting(spec.User, leaf, nil), c.checkDraft(spec.User, leaf))
+	}
 	if err != nil {
 		return nil, err
 	}
 	complete(&spec, leaf)
-	if err := cmp.Or(checkPriority(*spec.Priority, leaf), c.checkRequests(&spec, leaf, nil), c.checkBytes(spec.Bytes(), spec.User, leaf)); err != nil {
+	if err := cmp.Or(checkPriority(*spec.Priority, leaf), c.checkRequests(&spec, leaf, nil), c.checkBytes(spec.Bytes(), spec.User, leaf),
+		checkLease(&spec), checkAtMostOnce(&spec)); err != nil {
+		return nil, err
+	}
+	awaits, err := c.dependencies(spec.DependsOn)
+	if err != nil {
 		return nil, err
 	}
 	id := c.state.NextAppID()
@@ -42,7 +50,7 @@ func (c *Core) Submit(spec model.AppSpec) (*model.App, error) {
 			id = c.state.NextAppID()
 		}
 	}
-	row := &model.App{ID: id, Spec: &spec, Queue: leaf.Path, State: model.AppWaiting, Submitted: c.state.Now, Progress: make([]model.Progress, len(spec.Requests))}
+	row := &model.App{ID: id, Spec: &spec, Queue: leaf.Path, State: model.AppWaiting, Submitted: c.state.Now, Awaits: awaits, Progress: make([]model.Progress, len(spec.Requests))}
 	c.state.AddApp(row, leaf)
 	c.ended.noteRequestID(row)
 	return row, nil
@@ -61,6 +69,7 @@ func (c *Core) Activate(id model.AppID) {
 	if a := c.state.Apps[id]; a != nil && a.Dormant && !a.State.Ended() {
 		c.submitted++
 		a.Activate()
+		c.reviewDependencies(a)
 	}
 }
 
@@ -70,6 +79,9 @@ func (c *Core) Discard(id model.AppID) {
 		row := a.Row()
 		a.Close()
 		c.forget(row)
+		for _, dependent := range c.state.Dependents(id) {
+			c.reviewDependencies(dependent)
+		}
 	}
 }
 
@@ -110,7 +122,7 @@ func (c *Core) chooseQueue(spec *model.AppSpec) (*state.Queue, error) {
 	if leaf.Stopped {
 		return nil, model.Refuse(model.ErrConflict, "%s is stopped and takes no new applications", path)
 	}
-	return leaf, cmp.Or(c.checkWaiting(spec.User, leaf), c.checkDraft(spec.User, leaf))
+	return leaf, nil
 }
 
 func maySubmit(q *state.Queue, user string, groups []string) bool {

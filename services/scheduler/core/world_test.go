@@ -124,6 +124,12 @@ func (w *world) submitApp() {
 	if w.chance(0.35) {
 		spec.Master = &model.Request{Resources: size(pick(w, "cpu=1,memory=1Gi", "cpu=4,memory=8Gi"))}
 	}
+	if spec.AtMostOnce = !spec.Open && w.chance(0.1); spec.Open && w.chance(0.3) {
+		spec.Lease = 5 * time.Minute
+	}
+	for apps := w.state.AppsByAge(); len(apps) > 0 && w.chance(0.1); {
+		spec.DependsOn = append(spec.DependsOn, pick(w, apps...).Spec.Name)
+	}
 	row, err := w.Submit(spec)
 	if err != nil {
 		require.ErrorIs(w.t, err, model.ErrInvalid) // above an absolute max
@@ -151,8 +157,11 @@ func (w *world) act() {
 		w.submitApp()
 	case roll < 55:
 		w.wait(pick(w, time.Second, 5*time.Second, 20*time.Second, 6*time.Minute))
-	case roll < 80:
+	case roll < 74:
 		w.endContainers()
+	case roll < 80:
+		w.disrupted()
+		w.updateApp()
 	case roll < 83:
 		w.addNode()
 	case roll < 88:
@@ -200,10 +209,12 @@ func (w *world) disturbApp() {
 	switch {
 	case a.Spec.Open && w.chance(0.8):
 		var release []model.ContainerID
+		var verdicts []Judgement
 		if rows := w.Containers(a.ID); len(rows) > 0 {
 			release = append(release, pick(w, rows...).ID)
+			verdicts = append(verdicts, Judgement{pick(w, rows...).ID, pick(w, model.VerdictSucceeded, model.VerdictFailed)})
 		}
-		err = w.Allocate(a.ID, []Ask{{Request: model.Request{Name: "tasks", Count: w.random.IntN(8)}}}, release)
+		err = w.Allocate(a.ID, []Ask{{Request: model.Request{Name: "tasks", Count: w.random.IntN(8)}}}, release, verdicts[:w.random.IntN(len(verdicts)+1)]...)
 	case w.chance(0.4):
 		err = w.Kill(a.ID, "")
 	case w.chance(0.5):
@@ -211,6 +222,25 @@ func (w *world) disturbApp() {
 	default:
 		_, err = w.Preempt(Preemption{App: a.Spec.Name, Count: 2, DryRun: w.chance(0.3)})
 	}
+	require.True(w.t, err == nil || errors.Is(err, model.ErrConflict) || errors.Is(err, model.ErrInvalid), "%v", err)
+}
+
+func (w *world) updateApp() {
+	apps := w.state.AppsByAge()
+	if len(apps) == 0 {
+		return
+	}
+	a, update := pick(w, apps...), Update{}
+	if w.chance(0.7) {
+		update.Queue = pick(w, worldLeaves...)
+	}
+	if w.chance(0.3) {
+		update.Priority = new(pick[int32](w, -1, 0, 5))
+	}
+	if a.Held || w.chance(0.2) {
+		update.Held = new(!a.Held)
+	}
+	err := w.Update(a.ID, update)
 	require.True(w.t, err == nil || errors.Is(err, model.ErrConflict) || errors.Is(err, model.ErrInvalid), "%v", err)
 }
 

@@ -54,19 +54,23 @@ type headerRecord struct {
 }
 
 type specRecord struct {
-	Name              string          `cbor:"1,keyasint,omitzero"`
-	RequestID         string          `cbor:"2,keyasint,omitzero"`
-	Queue             string          `cbor:"3,keyasint,omitzero"`
-	User              string          `cbor:"4,keyasint,omitzero"`
-	Groups            []string        `cbor:"5,keyasint,omitzero"`
-	Priority          *int32          `cbor:"6,keyasint,omitzero"`
-	Master            *requestRecord  `cbor:"7,keyasint,omitzero"`
-	Requests          []requestRecord `cbor:"8,keyasint,omitzero"`
-	Open              bool            `cbor:"9,keyasint,omitzero"`
-	Lifetime          int64           `cbor:"10,keyasint,omitzero"`
-	MaxRetries        *int            `cbor:"11,keyasint,omitzero"`
-	MaxMasterRestarts *int            `cbor:"12,keyasint,omitzero"`
-	Gang              bool            `cbor:"13,keyasint,omitzero"`
+	Name              string            `cbor:"1,keyasint,omitzero"`
+	RequestID         string            `cbor:"2,keyasint,omitzero"`
+	Queue             string            `cbor:"3,keyasint,omitzero"`
+	User              string            `cbor:"4,keyasint,omitzero"`
+	Groups            []string          `cbor:"5,keyasint,omitzero"`
+	Priority          *int32            `cbor:"6,keyasint,omitzero"`
+	Master            *requestRecord    `cbor:"7,keyasint,omitzero"`
+	Requests          []requestRecord   `cbor:"8,keyasint,omitzero"`
+	Open              bool              `cbor:"9,keyasint,omitzero"`
+	Lifetime          int64             `cbor:"10,keyasint,omitzero"`
+	MaxRetries        *int              `cbor:"11,keyasint,omitzero"`
+	MaxMasterRestarts *int              `cbor:"12,keyasint,omitzero"`
+	Gang              bool              `cbor:"13,keyasint,omitzero"`
+	Labels            map[string]string `cbor:"14,keyasint,omitzero"`
+	DependsOn         []string          `cbor:"15,keyasint,omitzero"`
+	Lease             int64             `cbor:"16,keyasint,omitzero"`
+	AtMostOnce        bool              `cbor:"17,keyasint,omitzero"`
 }
 
 type requestRecord struct {
@@ -104,6 +108,9 @@ type appRecord struct {
 	Losses         []lossRecord        `cbor:"10,keyasint,omitzero"`
 	Favoured       []model.ContainerID `cbor:"11,keyasint,omitzero"`
 	Counted        []rangeRecord       `cbor:"12,keyasint,omitzero"`
+	Awaits         []model.AppID       `cbor:"13,keyasint,omitzero"`
+	Held           bool                `cbor:"14,keyasint,omitzero"`
+	Ready          int64               `cbor:"15,keyasint,omitzero"`
 	Attempts       []attemptRecord     `cbor:"20,keyasint,omitzero"`
 	MasterStarts   startsRecord        `cbor:"21,keyasint,omitzero"`
 }

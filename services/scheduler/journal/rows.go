@@ -14,6 +14,7 @@ func recordSpec(s *model.AppSpec) specRecord {
 		Name: s.Name, RequestID: s.RequestID, Queue: s.Queue, User: s.User, Groups: s.Groups,
 		Priority: s.Priority, Requests: each(s.Requests, recordRequest), Open: s.Open, Gang: s.Gang,
 		Lifetime: int64(s.Lifetime), MaxRetries: s.MaxRetries, MaxMasterRestarts: s.MaxMasterRestarts,
+		Labels: s.Labels, DependsOn: s.DependsOn, Lease: int64(s.Lease), AtMostOnce: s.AtMostOnce,
 	}
 	if s.Master != nil {
 		record.Master = new(recordRequest(*s.Master))
@@ -26,6 +27,7 @@ func (r specRecord) row() *model.AppSpec {
 		Name: r.Name, RequestID: r.RequestID, Queue: r.Queue, User: r.User, Groups: r.Groups,
 		Priority: r.Priority, Requests: each(r.Requests, requestRecord.row), Open: r.Open, Gang: r.Gang,
 		Lifetime: time.Duration(r.Lifetime), MaxRetries: r.MaxRetries, MaxMasterRestarts: r.MaxMasterRestarts,
+		Labels: r.Labels, DependsOn: r.DependsOn, Lease: time.Duration(r.Lease), AtMostOnce: r.AtMostOnce,
 	}
 	if r.Master != nil {
 		spec.Master = new(r.Master.row())
@@ -56,6 +58,7 @@ func recordApp(a *model.App) appRecord {
 	return appRecord{
 		Queue: a.Queue, State: string(a.State), Message: a.Message,
 		Submitted: int64(a.Submitted), Started: int64(a.Started), Ended: int64(a.Ended),
+		Awaits: a.Awaits, Held: a.Held, Ready: int64(a.Ready),
 		Progress: each(a.Progress, recordProgress), MasterRestarts: a.MasterRestarts,
 		Preempted: a.Preempted, Losses: each(a.Losses, recordLoss), Favoured: a.Favoured, Counted: each(a.Counted, recordRange),
 		Attempts: each(a.Attempts, recordAttempt), MasterStarts: recordStarts(a.MasterStarts),
@@ -66,6 +69,7 @@ func (r appRecord) row(id model.AppID, spec *model.AppSpec) *model.App {
 	return &model.App{
 		ID: id, Spec: spec, Queue: r.Queue, State: model.AppState(r.State), Message: r.Message,
 		Submitted: model.Time(r.Submitted), Started: model.Time(r.Started), Ended: model.Time(r.Ended),
+		Awaits: r.Awaits, Held: r.Held, Ready: model.Time(r.Ready),
 		Progress: each(r.Progress, progressRecord.row), MasterRestarts: r.MasterRestarts,
 		Preempted: r.Preempted, Losses: each(r.Losses, lossRecord.row), Favoured: r.Favoured, Counted: each(r.Counted, rangeRecord.row),
 		Attempts: each(r.Attempts, attemptRecord.row), MasterStarts: r.MasterStarts.row(),

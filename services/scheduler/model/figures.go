@@ -26,12 +26,15 @@ const (
 	CauseAfter  Cause = "after"
 	// CauseTurn means that nothing is in the way: the scheduler has yet to reach it.
 	CauseTurn Cause = "turn"
+	// CauseHeld and CauseDependency keep a whole application out of the line.
+	CauseHeld       Cause = "held"
+	CauseDependency Cause = "dependency"
 )
 
 // Causes lists the causes in the order in which an application reports them.
 var Causes = []Cause{
-	CauseRecovery, CauseNoMatchingNode, CauseAppLimit, CauseMasterLimit, CauseUserLimit, CausePreemption,
-	CauseQueueMax, CauseRoom, CauseBackoff, CauseTurn, CauseMaster, CauseAfter,
+	CauseRecovery, CauseHeld, CauseDependency, CauseNoMatchingNode, CauseAppLimit, CauseMasterLimit, CauseUserLimit,
+	CausePreemption, CauseQueueMax, CauseRoom, CauseBackoff, CauseTurn, CauseMaster, CauseAfter,
 }
 
 // Counts are numbers of containers. Running, Pending and Preempted include

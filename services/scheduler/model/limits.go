@@ -1,5 +1,7 @@
 package model
 
+import "time"
+
 // Limits past which commands get ErrInvalid or ErrFull.
 const (
 	// MaxResourceKinds bounds the resource names of all nodes together.
@@ -22,6 +24,10 @@ const (
 	MaxGangRequests = 32
 	// MaxDevices bounds the devices of one kind on a node.
 	MaxDevices = 4096
+	// MaxDependencies bounds the applications that one depends on.
+	MaxDependencies = 1000
+	// MinLease is the shortest lease.
+	MinLease = time.Second
 
 	// A user meets each of these before its queue does, and a queue before the cluster.
 

@@ -9,6 +9,8 @@ type Output struct {
 	Events  []Event
 	Orders  []Order
 	Durable Durable
+	// Withheld has the containers whose launch waits until Durable is written.
+	Withheld []ContainerID
 }
 
 // EventType says what happened.
@@ -28,7 +30,7 @@ const (
 	EventReprieve EventType = "reprieve"
 	// EventRelease frees Container's room, with an Outcome.
 	EventRelease EventType = "release"
-	// EventApp says that App was activated or has changed state.
+	// EventApp says that App was activated or updated, or has changed state.
 	EventApp EventType = "app"
 	// EventNode says that Node has joined or changed.
 	EventNode EventType = "node"

@@ -35,6 +35,8 @@ type Waits struct {
 	App AppID
 	// Dormant is set until its submission is durable.
 	Dormant bool
+	// Renewed is when its lease was last renewed.
+	Renewed Time
 	// Requests has the master first, if there is one.
 	Requests []RequestWait
 }

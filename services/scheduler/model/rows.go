@@ -61,6 +61,13 @@ type AppSpec struct {
 	// losses of the master, that the application survives. Nil is the default.
 	MaxRetries        *int
 	MaxMasterRestarts *int
+	Labels            map[string]string
+	// DependsOn names the applications that must finish first, each the latest of its name at submission.
+	DependsOn []string
+	// Lease fails an open application whose framework has been silent for so long. Zero is none.
+	Lease time.Duration
+	// AtMostOnce fails the application where a task or the master would otherwise start again.
+	AtMostOnce bool
 }
 
 // AppState is a stage in an application's life.
@@ -89,6 +96,12 @@ type App struct {
 	// Message says why the application failed or was killed.
 	Message                   string
 	Submitted, Started, Ended Time
+	// Awaits has those of its dependencies that have not finished, by id.
+	Awaits []AppID
+	// Held keeps it from starting containers.
+	Held bool
+	// Ready is when a dependency or a hold last ceased to delay its first start, or zero.
+	Ready Time
 	// Progress has an entry for each of Spec.Requests.
 	Progress       []Progress
 	MasterRestarts int
@@ -113,7 +126,7 @@ type Progress struct {
 	Failures map[int]int
 	// Saved is the work that each unfinished task has in a checkpoint, if it has any.
 	Saved map[int]time.Duration
-	// Starts is kept only for a request that runs a program.
+	// Starts is kept only for a request that runs a program, or at most once.
 	Starts Starts
 	// Lost is the longest attempt that preemption has taken whole.
 	Lost time.Duration
@@ -191,6 +204,15 @@ const (
 	OutcomeRefused Outcome = "refused"
 )
 
+// Verdict is a framework's word on a task, which overrules the agent's. The zero Verdict is none.
+type Verdict uint8
+
+// The verdicts.
+const (
+	VerdictSucceeded Verdict = iota + 1
+	VerdictFailed
+)
+
 // Container is one attempt at one task. Its row lasts until its exit is confirmed.
 type Container struct {
 	ID ContainerID
@@ -211,6 +233,10 @@ type Container struct {
 	Attempt int32
 	// Stopping is set once its agent has been told to stop it.
 	Stopping bool
+	// Withheld is set until its start is in the journal. Its agent knows nothing of it yet.
+	Withheld bool
+	// Verdict is what its framework said in releasing it.
+	Verdict Verdict
 }
 
 // NodeSpec describes a node as its agent does.

@@ -6,6 +6,8 @@ const (
 	entryBytes   = 48
 	requestBytes = 256
 	specBytes    = 256
+	// dependencyBytes covers its place in the scheduler's index too.
+	dependencyBytes = 256
 )
 
 // Bytes is about what the request takes in memory.
@@ -23,6 +25,10 @@ func (r *Request) Bytes() int {
 // Bytes is about what the spec takes in memory. It reads all of it.
 func (s *AppSpec) Bytes() int {
 	n := specBytes + len(s.Name) + len(s.RequestID) + len(s.Queue) + len(s.User) + listBytes(s.Groups)
+	n += listBytes(s.DependsOn) + dependencyBytes*len(s.DependsOn)
+	for label, value := range s.Labels {
+		n += entryBytes + len(label) + len(value)
+	}
 	s.eachRequest(func(r *Request) { n += r.Bytes() })
 	return n
 }

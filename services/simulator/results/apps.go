@@ -69,12 +69,15 @@ func (r *recorder) closeApp(status model.AppStatus, end time.Duration) {
 	if status.State.Ended() {
 		end = time.Duration(status.Ended)
 	}
-	// One that was ended before anything of it started has waited all its life.
-	if status.State.Ended() && !finished && !j.served {
-		m.waited(end-j.At, end, 1)
-		j.waited(j.At, end)
+	// The time until its dependencies have finished is no wait for the cluster.
+	ready := max(j.At, time.Duration(status.Ready))
+	if len(status.Awaits) > 0 {
+		ready = end
+	} else if status.State.Ended() && !finished && !j.served { // it has waited all its life
+		m.waited(end-ready, end, 1)
+		j.waited(ready, end)
 	}
-	wait, slowdown := j.outcome(end-j.At, finished)
+	wait, slowdown := j.outcome(end-ready, finished)
 	app := &r.apps[j.place]
 	app.App, app.id, app.Wait, app.Slowdown = report.AppOf(wire.AppStatus(status)), status.ID, wait.Seconds(), round(slowdown)
 	if j.RecordedWait != nil {
@@ -82,7 +85,7 @@ func (r *recorder) closeApp(status model.AppStatus, end time.Duration) {
 	}
 	worst, worstWait := Moment{app.Name, (j.longest.from + j.longest.to) / 2}, wait
 	waiting := 0
-	if status.WaitingFor != "" && status.WaitingFor != model.CauseAfter {
+	if status.WaitingFor != "" && status.WaitingFor != model.CauseAfter && status.WaitingFor != model.CauseDependency {
 		waiting = 1
 		worst.At, worstWait = end, math.MaxInt64
 	}

@@ -9,7 +9,7 @@ import (
 	"github.com/heddle-sched/heddle/internal/suggest"
 )
 
-// Validate checks that names are unique, and that events and expectations name
+// Validate checks that names are unique, and that dependencies, events and expectations name
 // nodes and applications that are there in time.
 func (s *Scenario) Validate() error {
 	nodes, apps := make(map[string]time.Duration, len(s.Nodes)), make(map[string]time.Duration, len(s.Apps))
@@ -28,6 +28,16 @@ func (s *Scenario) Validate() error {
 			return app.Position.Errorf("another application is named %q", app.Name)
 		}
 		apps[app.Name], series[app.Series] = app.At, true
+	}
+	for i := range s.Apps {
+		app := &s.Apps[i]
+		for _, name := range app.DependsOn {
+			if at, err := arrival(apps, "application", name); err != nil {
+				return app.Position.Errorf("dependsOn: %w", err)
+			} else if at > app.At {
+				return app.Position.Errorf("dependsOn: %q is submitted only at %v", name, at)
+			}
+		}
 	}
 	for _, e := range s.Events {
 		if err := e.checkNames(nodes, apps); err != nil {

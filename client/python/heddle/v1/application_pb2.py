@@ -18,7 +18,7 @@ from heddle.v1 import container_pb2 as heddle_dot_v1_dot_container__pb2
 from heddle.v1 import rules_pb2 as heddle_dot_v1_dot_rules__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1bheddle/v1/application.proto\x12\theddle.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1egoogle/protobuf/wrappers.proto\x1a\x19heddle/v1/container.proto\x1a\x15heddle/v1/rules.proto\"\xa5\x03\n\x0f\x41pplicationSpec\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x17\n\x05queue\x18\x02 \x01(\tB\x08\xfa\xa5$\x04\x10\x80\x80\x01\x12\x0c\n\x04user\x18\x03 \x01(\t\x12\x17\n\x06groups\x18\x04 \x03(\tB\x07\xfa\xa5$\x03 \x80\x02\x12<\n\x08priority\x18\x05 \x01(\x0b\x32\x1b.google.protobuf.Int32ValueB\r\xfa\xa5$\t)\x00\x00\x00\x00\x00\x00\xe0\xc1\x12\"\n\x06master\x18\x06 \x01(\x0b\x32\x12.heddle.v1.Request\x12-\n\x08requests\x18\x07 \x03(\x0b\x32\x12.heddle.v1.RequestB\x07\xfa\xa5$\x03 \xe8\x07\x12\x0c\n\x04open\x18\x08 \x01(\x08\x12+\n\x08lifetime\x18\t \x01(\x0b\x32\x19.google.protobuf.Duration\x12\x30\n\x0bmax_retries\x18\n \x01(\x0b\x32\x1b.google.protobuf.Int32Value\x12\x38\n\x13max_master_restarts\x18\x0b \x01(\x0b\x32\x1b.google.protobuf.Int32Value\x12\x0c\n\x04gang\x18\x0c \x01(\x08\"\xa3\x06\n\x07Request\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x1c\n\x05\x63ount\x18\x02 \x01(\x05\x42\r\xfa\xa5$\t1\x00\x00\x00\x00\xd0\x12\x63\x41\x12<\n\tresources\x18\x03 \x03(\x0b\x32!.heddle.v1.Request.ResourcesEntryB\x06\xfa\xa5$\x02 @\x12(\n\x05\x61\x66ter\x18\x04 \x01(\x0b\x32\x19.google.protobuf.Duration\x12\x0c\n\x04gang\x18\x05 \x01(\x08\x12\x0c\n\x04pool\x18\x06 \x01(\t\x12\x43\n\rnode_selector\x18\x07 \x03(\x0b\x32$.heddle.v1.Request.NodeSelectorEntryB\x06\xfa\xa5$\x02 @\x12\x1d\n\x0cprefer_nodes\x18\x08 \x03(\tB\x07\xfa\xa5$\x03 \xe8\x07\x12\x1d\n\x0cprefer_racks\x18\t \x03(\tB\x07\xfa\xa5$\x03 \xe8\x07\x12&\n\x04\x66\x61ke\x18\n \x01(\x0b\x32\x18.heddle.v1.FakeContainer\x12-\n\ntime_limit\x18\x0b \x01(\x0b\x32\x19.google.protobuf.Duration\x12-\n\ncheckpoint\x18\x0c \x01(\x0b\x32\x19.google.protobuf.Duration\x12\x0e\n\x06within\x18\r \x01(\t\x12\x1f\n\x07\x63ommand\x18\x0e \x03(\tB\x0e\xfa\xa5$\x04\x10\x80\x80\x04\xfa\xa5$\x02\x18\x01\x12\x38\n\x03\x65nv\x18\x0f \x03(\x0b\x32\x1b.heddle.v1.Request.EnvEntryB\x0e\xfa\xa5$\x04\x10\x80\x80\x04\xfa\xa5$\x02\x18\x01\x12\x0f\n\x07payload\x18\x10 \x01(\x0c\x12\x1e\n\x06inputs\x18\x11 \x03(\tB\x0e\xfa\xa5$\x03\x10\x80 \xfa\xa5$\x03 \xe8\x07\x12\x18\n\x07workdir\x18\x12 \x01(\tB\x07\xfa\xa5$\x03\x10\x80 \x1a\x30\n\x0eResourcesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\x1aK\n\x11NodeSelectorEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12%\n\x05value\x18\x02 \x01(\x0b\x32\x16.heddle.v1.LabelValues:\x02\x38\x01\x1a*\n\x08\x45nvEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\",\n\x0bLabelValues\x12\x1d\n\x06values\x18\x01 \x03(\tB\r\xfa\xa5$\x02\x08\x01\xfa\xa5$\x03 \xe8\x07\"\xc4\x04\n\x0b\x41pplication\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\r\n\x05queue\x18\x03 \x01(\t\x12\x0c\n\x04user\x18\x04 \x01(\t\x12\x10\n\x08priority\x18\x05 \x01(\x05\x12\x0c\n\x04open\x18\x06 \x01(\x08\x12*\n\x05state\x18\x07 \x01(\x0e\x32\x1b.heddle.v1.ApplicationState\x12\x0f\n\x07message\x18\x08 \x01(\t\x12/\n\x0bsubmit_time\x18\t \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12.\n\nstart_time\x18\n \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12,\n\x08\x65nd_time\x18\x0b \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x0f\n\x07running\x18\x0c \x01(\x05\x12\x0f\n\x07pending\x18\r \x01(\x05\x12\x10\n\x08\x66inished\x18\x0e \x01(\x05\x12\x11\n\tpreempted\x18\x0f \x01(\x05\x12\x17\n\x0fmaster_restarts\x18\x10 \x01(\x05\x12.\n\x04used\x18\x11 \x03(\x0b\x32 .heddle.v1.Application.UsedEntry\x12*\n\x08requests\x18\x12 \x03(\x0b\x32\x18.heddle.v1.RequestStatus\x12)\n\x0bwaiting_for\x18\x13 \x01(\x0e\x32\x14.heddle.v1.WaitCause\x1a+\n\tUsedEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"Q\n\rRequestStatus\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0f\n\x07running\x18\x02 \x01(\x05\x12\x0f\n\x07pending\x18\x03 \x01(\x05\x12\x10\n\x08\x66inished\x18\x04 \x01(\x05*\xcf\x01\n\x10\x41pplicationState\x12!\n\x1d\x41PPLICATION_STATE_UNSPECIFIED\x10\x00\x12\x1d\n\x19\x41PPLICATION_STATE_WAITING\x10\x01\x12\x1d\n\x19\x41PPLICATION_STATE_RUNNING\x10\x02\x12\x1e\n\x1a\x41PPLICATION_STATE_FINISHED\x10\x03\x12\x1c\n\x18\x41PPLICATION_STATE_FAILED\x10\x04\x12\x1c\n\x18\x41PPLICATION_STATE_KILLED\x10\x05*\xd7\x02\n\tWaitCause\x12\x1a\n\x16WAIT_CAUSE_UNSPECIFIED\x10\x00\x12\x17\n\x13WAIT_CAUSE_RECOVERY\x10\x01\x12\x1f\n\x1bWAIT_CAUSE_NO_MATCHING_NODE\x10\x02\x12\x18\n\x14WAIT_CAUSE_APP_LIMIT\x10\x03\x12\x1b\n\x17WAIT_CAUSE_MASTER_LIMIT\x10\x04\x12\x19\n\x15WAIT_CAUSE_USER_LIMIT\x10\x05\x12\x19\n\x15WAIT_CAUSE_PREEMPTION\x10\x06\x12\x18\n\x14WAIT_CAUSE_QUEUE_MAX\x10\x07\x12\x13\n\x0fWAIT_CAUSE_ROOM\x10\x08\x12\x16\n\x12WAIT_CAUSE_BACKOFF\x10\t\x12\x15\n\x11WAIT_CAUSE_MASTER\x10\n\x12\x14\n\x10WAIT_CAUSE_AFTER\x10\x0b\x12\x13\n\x0fWAIT_CAUSE_TURN\x10\x0c\x42\x39Z7github.com/heddle-sched/heddle/proto/heddle/v1;heddlev1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1bheddle/v1/application.proto\x12\theddle.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1egoogle/protobuf/wrappers.proto\x1a\x19heddle/v1/container.proto\x1a\x15heddle/v1/rules.proto\"\xf1\x04\n\x0f\x41pplicationSpec\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x17\n\x05queue\x18\x02 \x01(\tB\x08\xfa\xa5$\x04\x10\x80\x80\x01\x12\x0c\n\x04user\x18\x03 \x01(\t\x12\x17\n\x06groups\x18\x04 \x03(\tB\x07\xfa\xa5$\x03 \x80\x02\x12<\n\x08priority\x18\x05 \x01(\x0b\x32\x1b.google.protobuf.Int32ValueB\r\xfa\xa5$\t)\x00\x00\x00\x00\x00\x00\xe0\xc1\x12\"\n\x06master\x18\x06 \x01(\x0b\x32\x12.heddle.v1.Request\x12-\n\x08requests\x18\x07 \x03(\x0b\x32\x12.heddle.v1.RequestB\x07\xfa\xa5$\x03 \xe8\x07\x12\x0c\n\x04open\x18\x08 \x01(\x08\x12+\n\x08lifetime\x18\t \x01(\x0b\x32\x19.google.protobuf.Duration\x12\x30\n\x0bmax_retries\x18\n \x01(\x0b\x32\x1b.google.protobuf.Int32Value\x12\x38\n\x13max_master_restarts\x18\x0b \x01(\x0b\x32\x1b.google.protobuf.Int32Value\x12\x0c\n\x04gang\x18\x0c \x01(\x08\x12>\n\x06labels\x18\r \x03(\x0b\x32&.heddle.v1.ApplicationSpec.LabelsEntryB\x06\xfa\xa5$\x02 @\x12\x1b\n\ndepends_on\x18\x0e \x03(\tB\x07\xfa\xa5$\x03 \xe8\x07\x12(\n\x05lease\x18\x0f \x01(\x0b\x32\x19.google.protobuf.Duration\x12\x14\n\x0c\x61t_most_once\x18\x10 \x01(\x08\x1a-\n\x0bLabelsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"\xa3\x06\n\x07Request\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x1c\n\x05\x63ount\x18\x02 \x01(\x05\x42\r\xfa\xa5$\t1\x00\x00\x00\x00\xd0\x12\x63\x41\x12<\n\tresources\x18\x03 \x03(\x0b\x32!.heddle.v1.Request.ResourcesEntryB\x06\xfa\xa5$\x02 @\x12(\n\x05\x61\x66ter\x18\x04 \x01(\x0b\x32\x19.google.protobuf.Duration\x12\x0c\n\x04gang\x18\x05 \x01(\x08\x12\x0c\n\x04pool\x18\x06 \x01(\t\x12\x43\n\rnode_selector\x18\x07 \x03(\x0b\x32$.heddle.v1.Request.NodeSelectorEntryB\x06\xfa\xa5$\x02 @\x12\x1d\n\x0cprefer_nodes\x18\x08 \x03(\tB\x07\xfa\xa5$\x03 \xe8\x07\x12\x1d\n\x0cprefer_racks\x18\t \x03(\tB\x07\xfa\xa5$\x03 \xe8\x07\x12&\n\x04\x66\x61ke\x18\n \x01(\x0b\x32\x18.heddle.v1.FakeContainer\x12-\n\ntime_limit\x18\x0b \x01(\x0b\x32\x19.google.protobuf.Duration\x12-\n\ncheckpoint\x18\x0c \x01(\x0b\x32\x19.google.protobuf.Duration\x12\x0e\n\x06within\x18\r \x01(\t\x12\x1f\n\x07\x63ommand\x18\x0e \x03(\tB\x0e\xfa\xa5$\x04\x10\x80\x80\x04\xfa\xa5$\x02\x18\x01\x12\x38\n\x03\x65nv\x18\x0f \x03(\x0b\x32\x1b.heddle.v1.Request.EnvEntryB\x0e\xfa\xa5$\x04\x10\x80\x80\x04\xfa\xa5$\x02\x18\x01\x12\x0f\n\x07payload\x18\x10 \x01(\x0c\x12\x1e\n\x06inputs\x18\x11 \x03(\tB\x0e\xfa\xa5$\x03\x10\x80 \xfa\xa5$\x03 \xe8\x07\x12\x18\n\x07workdir\x18\x12 \x01(\tB\x07\xfa\xa5$\x03\x10\x80 \x1a\x30\n\x0eResourcesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\x1aK\n\x11NodeSelectorEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12%\n\x05value\x18\x02 \x01(\x0b\x32\x16.heddle.v1.LabelValues:\x02\x38\x01\x1a*\n\x08\x45nvEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\",\n\x0bLabelValues\x12\x1d\n\x06values\x18\x01 \x03(\tB\r\xfa\xa5$\x02\x08\x01\xfa\xa5$\x03 \xe8\x07\"\xb5\x05\n\x0b\x41pplication\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\r\n\x05queue\x18\x03 \x01(\t\x12\x0c\n\x04user\x18\x04 \x01(\t\x12\x10\n\x08priority\x18\x05 \x01(\x05\x12\x0c\n\x04open\x18\x06 \x01(\x08\x12*\n\x05state\x18\x07 \x01(\x0e\x32\x1b.heddle.v1.ApplicationState\x12\x0f\n\x07message\x18\x08 \x01(\t\x12/\n\x0bsubmit_time\x18\t \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12.\n\nstart_time\x18\n \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12,\n\x08\x65nd_time\x18\x0b \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x0f\n\x07running\x18\x0c \x01(\x05\x12\x0f\n\x07pending\x18\r \x01(\x05\x12\x10\n\x08\x66inished\x18\x0e \x01(\x05\x12\x11\n\tpreempted\x18\x0f \x01(\x05\x12\x17\n\x0fmaster_restarts\x18\x10 \x01(\x05\x12.\n\x04used\x18\x11 \x03(\x0b\x32 .heddle.v1.Application.UsedEntry\x12*\n\x08requests\x18\x12 \x03(\x0b\x32\x18.heddle.v1.RequestStatus\x12)\n\x0bwaiting_for\x18\x13 \x01(\x0e\x32\x14.heddle.v1.WaitCause\x12\x32\n\x06labels\x18\x14 \x03(\x0b\x32\".heddle.v1.Application.LabelsEntry\x12\x0c\n\x04held\x18\x15 \x01(\x08\x1a+\n\tUsedEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\x1a-\n\x0bLabelsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"Q\n\rRequestStatus\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0f\n\x07running\x18\x02 \x01(\x05\x12\x0f\n\x07pending\x18\x03 \x01(\x05\x12\x10\n\x08\x66inished\x18\x04 \x01(\x05*\xcf\x01\n\x10\x41pplicationState\x12!\n\x1d\x41PPLICATION_STATE_UNSPECIFIED\x10\x00\x12\x1d\n\x19\x41PPLICATION_STATE_WAITING\x10\x01\x12\x1d\n\x19\x41PPLICATION_STATE_RUNNING\x10\x02\x12\x1e\n\x1a\x41PPLICATION_STATE_FINISHED\x10\x03\x12\x1c\n\x18\x41PPLICATION_STATE_FAILED\x10\x04\x12\x1c\n\x18\x41PPLICATION_STATE_KILLED\x10\x05*\x87\x03\n\tWaitCause\x12\x1a\n\x16WAIT_CAUSE_UNSPECIFIED\x10\x00\x12\x17\n\x13WAIT_CAUSE_RECOVERY\x10\x01\x12\x1f\n\x1bWAIT_CAUSE_NO_MATCHING_NODE\x10\x02\x12\x18\n\x14WAIT_CAUSE_APP_LIMIT\x10\x03\x12\x1b\n\x17WAIT_CAUSE_MASTER_LIMIT\x10\x04\x12\x19\n\x15WAIT_CAUSE_USER_LIMIT\x10\x05\x12\x19\n\x15WAIT_CAUSE_PREEMPTION\x10\x06\x12\x18\n\x14WAIT_CAUSE_QUEUE_MAX\x10\x07\x12\x13\n\x0fWAIT_CAUSE_ROOM\x10\x08\x12\x16\n\x12WAIT_CAUSE_BACKOFF\x10\t\x12\x15\n\x11WAIT_CAUSE_MASTER\x10\n\x12\x14\n\x10WAIT_CAUSE_AFTER\x10\x0b\x12\x13\n\x0fWAIT_CAUSE_TURN\x10\x0c\x12\x19\n\x15WAIT_CAUSE_DEPENDENCY\x10\r\x12\x13\n\x0fWAIT_CAUSE_HELD\x10\x0e\x42\x39Z7github.com/heddle-sched/heddle/proto/heddle/v1;heddlev1b\x06proto3')
 
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, globals())
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'heddle.v1.application_pb2', globals())
@@ -26,6 +26,8 @@ if _descriptor._USE_C_DESCRIPTORS == False:
 
   DESCRIPTOR._options = None
   DESCRIPTOR._serialized_options = b'Z7github.com/heddle-sched/heddle/proto/heddle/v1;heddlev1'
+  _APPLICATIONSPEC_LABELSENTRY._options = None
+  _APPLICATIONSPEC_LABELSENTRY._serialized_options = b'8\001'
   _APPLICATIONSPEC.fields_by_name['queue']._options = None
   _APPLICATIONSPEC.fields_by_name['queue']._serialized_options = b'\372\245$\004\020\200\200\001'
   _APPLICATIONSPEC.fields_by_name['groups']._options = None
@@ -34,6 +36,10 @@ if _descriptor._USE_C_DESCRIPTORS == False:
   _APPLICATIONSPEC.fields_by_name['priority']._serialized_options = b'\372\245$\t)\000\000\000\000\000\000\340\301'
   _APPLICATIONSPEC.fields_by_name['requests']._options = None
   _APPLICATIONSPEC.fields_by_name['requests']._serialized_options = b'\372\245$\003 \350\007'
+  _APPLICATIONSPEC.fields_by_name['labels']._options = None
+  _APPLICATIONSPEC.fields_by_name['labels']._serialized_options = b'\372\245$\002 @'
+  _APPLICATIONSPEC.fields_by_name['depends_on']._options = None
+  _APPLICATIONSPEC.fields_by_name['depends_on']._serialized_options = b'\372\245$\003 \350\007'
   _REQUEST_RESOURCESENTRY._options = None
   _REQUEST_RESOURCESENTRY._serialized_options = b'8\001'
   _REQUEST_NODESELECTORENTRY._options = None
@@ -62,26 +68,32 @@ if _descriptor._USE_C_DESCRIPTORS == False:
   _LABELVALUES.fields_by_name['values']._serialized_options = b'\372\245$\002\010\001\372\245$\003 \350\007'
   _APPLICATION_USEDENTRY._options = None
   _APPLICATION_USEDENTRY._serialized_options = b'8\001'
-  _APPLICATIONSTATE._serialized_start=2132
-  _APPLICATIONSTATE._serialized_end=2339
-  _WAITCAUSE._serialized_start=2342
-  _WAITCAUSE._serialized_end=2685
+  _APPLICATION_LABELSENTRY._options = None
+  _APPLICATION_LABELSENTRY._serialized_options = b'8\001'
+  _APPLICATIONSTATE._serialized_start=2449
+  _APPLICATIONSTATE._serialized_end=2656
+  _WAITCAUSE._serialized_start=2659
+  _WAITCAUSE._serialized_end=3050
   _APPLICATIONSPEC._serialized_start=190
-  _APPLICATIONSPEC._serialized_end=611
-  _REQUEST._serialized_start=614
-  _REQUEST._serialized_end=1417
-  _REQUEST_RESOURCESENTRY._serialized_start=1248
-  _REQUEST_RESOURCESENTRY._serialized_end=1296
-  _REQUEST_NODESELECTORENTRY._serialized_start=1298
-  _REQUEST_NODESELECTORENTRY._serialized_end=1373
-  _REQUEST_ENVENTRY._serialized_start=1375
-  _REQUEST_ENVENTRY._serialized_end=1417
-  _LABELVALUES._serialized_start=1419
-  _LABELVALUES._serialized_end=1463
-  _APPLICATION._serialized_start=1466
-  _APPLICATION._serialized_end=2046
-  _APPLICATION_USEDENTRY._serialized_start=2003
-  _APPLICATION_USEDENTRY._serialized_end=2046
-  _REQUESTSTATUS._serialized_start=2048
-  _REQUESTSTATUS._serialized_end=2129
+  _APPLICATIONSPEC._serialized_end=815
+  _APPLICATIONSPEC_LABELSENTRY._serialized_start=770
+  _APPLICATIONSPEC_LABELSENTRY._serialized_end=815
+  _REQUEST._serialized_start=818
+  _REQUEST._serialized_end=1621
+  _REQUEST_RESOURCESENTRY._serialized_start=1452
+  _REQUEST_RESOURCESENTRY._serialized_end=1500
+  _REQUEST_NODESELECTORENTRY._serialized_start=1502
+  _REQUEST_NODESELECTORENTRY._serialized_end=1577
+  _REQUEST_ENVENTRY._serialized_start=1579
+  _REQUEST_ENVENTRY._serialized_end=1621
+  _LABELVALUES._serialized_start=1623
+  _LABELVALUES._serialized_end=1667
+  _APPLICATION._serialized_start=1670
+  _APPLICATION._serialized_end=2363
+  _APPLICATION_USEDENTRY._serialized_start=2273
+  _APPLICATION_USEDENTRY._serialized_end=2316
+  _APPLICATION_LABELSENTRY._serialized_start=770
+  _APPLICATION_LABELSENTRY._serialized_end=815
+  _REQUESTSTATUS._serialized_start=2365
+  _REQUESTSTATUS._serialized_end=2446
 # @@protoc_insertion_point(module_scope)

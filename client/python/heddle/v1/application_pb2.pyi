@@ -78,6 +78,12 @@ class _WaitCauseEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper._Enum
     WAIT_CAUSE_TURN: _WaitCause.ValueType  # 12
     """Nothing is in the way: the scheduler has yet to reach it."""
 
+    WAIT_CAUSE_DEPENDENCY: _WaitCause.ValueType  # 13
+    """An application in `depends_on` has not finished."""
+
+    WAIT_CAUSE_HELD: _WaitCause.ValueType  # 14
+    """UpdateApplication has held it."""
+
 class WaitCause(_WaitCause, metaclass=_WaitCauseEnumTypeWrapper):
     """WaitCause names what keeps a request waiting."""
     pass
@@ -111,12 +117,31 @@ WAIT_CAUSE_AFTER: WaitCause.ValueType  # 11
 WAIT_CAUSE_TURN: WaitCause.ValueType  # 12
 """Nothing is in the way: the scheduler has yet to reach it."""
 
+WAIT_CAUSE_DEPENDENCY: WaitCause.ValueType  # 13
+"""An application in `depends_on` has not finished."""
+
+WAIT_CAUSE_HELD: WaitCause.ValueType  # 14
+"""UpdateApplication has held it."""
+
 global___WaitCause = WaitCause
 
 
 class ApplicationSpec(google.protobuf.message.Message):
     """ApplicationSpec is what a user asks for."""
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
+    class LabelsEntry(google.protobuf.message.Message):
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
+        KEY_FIELD_NUMBER: builtins.int
+        VALUE_FIELD_NUMBER: builtins.int
+        key: typing.Text
+        value: typing.Text
+        def __init__(self,
+            *,
+            key: typing.Text = ...,
+            value: typing.Text = ...,
+            ) -> None: ...
+        def ClearField(self, field_name: typing_extensions.Literal["key",b"key","value",b"value"]) -> None: ...
+
     NAME_FIELD_NUMBER: builtins.int
     QUEUE_FIELD_NUMBER: builtins.int
     USER_FIELD_NUMBER: builtins.int
@@ -129,6 +154,10 @@ class ApplicationSpec(google.protobuf.message.Message):
     MAX_RETRIES_FIELD_NUMBER: builtins.int
     MAX_MASTER_RESTARTS_FIELD_NUMBER: builtins.int
     GANG_FIELD_NUMBER: builtins.int
+    LABELS_FIELD_NUMBER: builtins.int
+    DEPENDS_ON_FIELD_NUMBER: builtins.int
+    LEASE_FIELD_NUMBER: builtins.int
+    AT_MOST_ONCE_FIELD_NUMBER: builtins.int
     name: typing.Text
     """Unique among live applications. Empty: one is generated."""
 
@@ -172,6 +201,27 @@ class ApplicationSpec(google.protobuf.message.Message):
     gang: builtins.bool
     """All of `requests` start together and stop together."""
 
+    @property
+    def labels(self) -> google.protobuf.internal.containers.ScalarMap[typing.Text, typing.Text]:
+        """Kept, shown to every user, and filtered by."""
+        pass
+    @property
+    def depends_on(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[typing.Text]:
+        """It waits until these applications have finished, and fails if one does not.
+        Each name means the latest application that has it now. An unknown one is refused.
+        """
+        pass
+    @property
+    def lease(self) -> google.protobuf.duration_pb2.Duration:
+        """An open application fails once this long has passed without an Allocate call.
+        With a master, only the time for which that runs counts. At least 1s. Unset: none.
+        """
+        pass
+    at_most_once: builtins.bool
+    """No task, and no master, is ever started twice. The application fails instead,
+    whatever ended the container. Not for an open application.
+    """
+
     def __init__(self,
         *,
         name: typing.Text = ...,
@@ -186,9 +236,13 @@ class ApplicationSpec(google.protobuf.message.Message):
         max_retries: typing.Optional[google.protobuf.wrappers_pb2.Int32Value] = ...,
         max_master_restarts: typing.Optional[google.protobuf.wrappers_pb2.Int32Value] = ...,
         gang: builtins.bool = ...,
+        labels: typing.Optional[typing.Mapping[typing.Text, typing.Text]] = ...,
+        depends_on: typing.Optional[typing.Iterable[typing.Text]] = ...,
+        lease: typing.Optional[google.protobuf.duration_pb2.Duration] = ...,
+        at_most_once: builtins.bool = ...,
         ) -> None: ...
-    def HasField(self, field_name: typing_extensions.Literal["lifetime",b"lifetime","master",b"master","max_master_restarts",b"max_master_restarts","max_retries",b"max_retries","priority",b"priority"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing_extensions.Literal["gang",b"gang","groups",b"groups","lifetime",b"lifetime","master",b"master","max_master_restarts",b"max_master_restarts","max_retries",b"max_retries","name",b"name","open",b"open","priority",b"priority","queue",b"queue","requests",b"requests","user",b"user"]) -> None: ...
+    def HasField(self, field_name: typing_extensions.Literal["lease",b"lease","lifetime",b"lifetime","master",b"master","max_master_restarts",b"max_master_restarts","max_retries",b"max_retries","priority",b"priority"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing_extensions.Literal["at_most_once",b"at_most_once","depends_on",b"depends_on","gang",b"gang","groups",b"groups","labels",b"labels","lease",b"lease","lifetime",b"lifetime","master",b"master","max_master_restarts",b"max_master_restarts","max_retries",b"max_retries","name",b"name","open",b"open","priority",b"priority","queue",b"queue","requests",b"requests","user",b"user"]) -> None: ...
 global___ApplicationSpec = ApplicationSpec
 
 class Request(google.protobuf.message.Message):
@@ -374,6 +428,19 @@ class Application(google.protobuf.message.Message):
             ) -> None: ...
         def ClearField(self, field_name: typing_extensions.Literal["key",b"key","value",b"value"]) -> None: ...
 
+    class LabelsEntry(google.protobuf.message.Message):
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
+        KEY_FIELD_NUMBER: builtins.int
+        VALUE_FIELD_NUMBER: builtins.int
+        key: typing.Text
+        value: typing.Text
+        def __init__(self,
+            *,
+            key: typing.Text = ...,
+            value: typing.Text = ...,
+            ) -> None: ...
+        def ClearField(self, field_name: typing_extensions.Literal["key",b"key","value",b"value"]) -> None: ...
+
     ID_FIELD_NUMBER: builtins.int
     NAME_FIELD_NUMBER: builtins.int
     QUEUE_FIELD_NUMBER: builtins.int
@@ -393,6 +460,8 @@ class Application(google.protobuf.message.Message):
     USED_FIELD_NUMBER: builtins.int
     REQUESTS_FIELD_NUMBER: builtins.int
     WAITING_FOR_FIELD_NUMBER: builtins.int
+    LABELS_FIELD_NUMBER: builtins.int
+    HELD_FIELD_NUMBER: builtins.int
     id: typing.Text
     """Never used again in this cluster, such as "a3-1". A name may be."""
 
@@ -429,6 +498,11 @@ class Application(google.protobuf.message.Message):
     waiting_for: global___WaitCause.ValueType
     """The first cause that applies to any waiting request."""
 
+    @property
+    def labels(self) -> google.protobuf.internal.containers.ScalarMap[typing.Text, typing.Text]: ...
+    held: builtins.bool
+    """It starts no containers until it is released."""
+
     def __init__(self,
         *,
         id: typing.Text = ...,
@@ -450,9 +524,11 @@ class Application(google.protobuf.message.Message):
         used: typing.Optional[typing.Mapping[typing.Text, typing.Text]] = ...,
         requests: typing.Optional[typing.Iterable[global___RequestStatus]] = ...,
         waiting_for: global___WaitCause.ValueType = ...,
+        labels: typing.Optional[typing.Mapping[typing.Text, typing.Text]] = ...,
+        held: builtins.bool = ...,
         ) -> None: ...
     def HasField(self, field_name: typing_extensions.Literal["end_time",b"end_time","start_time",b"start_time","submit_time",b"submit_time"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing_extensions.Literal["end_time",b"end_time","finished",b"finished","id",b"id","master_restarts",b"master_restarts","message",b"message","name",b"name","open",b"open","pending",b"pending","preempted",b"preempted","priority",b"priority","queue",b"queue","requests",b"requests","running",b"running","start_time",b"start_time","state",b"state","submit_time",b"submit_time","used",b"used","user",b"user","waiting_for",b"waiting_for"]) -> None: ...
+    def ClearField(self, field_name: typing_extensions.Literal["end_time",b"end_time","finished",b"finished","held",b"held","id",b"id","labels",b"labels","master_restarts",b"master_restarts","message",b"message","name",b"name","open",b"open","pending",b"pending","preempted",b"preempted","priority",b"priority","queue",b"queue","requests",b"requests","running",b"running","start_time",b"start_time","state",b"state","submit_time",b"submit_time","used",b"used","user",b"user","waiting_for",b"waiting_for"]) -> None: ...
 global___Application = Application
 
 class RequestStatus(google.protobuf.message.Message):

@@ -105,6 +105,8 @@ class AllocateRequest(google.protobuf.message.Message):
     RELEASE_FIELD_NUMBER: builtins.int
     CURSOR_FIELD_NUMBER: builtins.int
     WAIT_FIELD_NUMBER: builtins.int
+    SUCCEEDED_FIELD_NUMBER: builtins.int
+    FAILED_FIELD_NUMBER: builtins.int
     name: typing.Text
     id: typing.Text
     @property
@@ -120,7 +122,15 @@ class AllocateRequest(google.protobuf.message.Message):
 
     @property
     def wait(self) -> google.protobuf.duration_pb2.Duration:
-        """How long to wait for news if there is none. At most a minute is used."""
+        """How long to wait for news if there is none. At most a minute is used, or a third of the lease."""
+        pass
+    @property
+    def succeeded(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[typing.Text]:
+        """As `release`, for containers whose tasks are done. Each counts as finished at once."""
+        pass
+    @property
+    def failed(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[typing.Text]:
+        """As `release`, for containers whose tasks have failed. Each uses up a retry, and backs off."""
         pass
     def __init__(self,
         *,
@@ -130,9 +140,11 @@ class AllocateRequest(google.protobuf.message.Message):
         release: typing.Optional[typing.Iterable[typing.Text]] = ...,
         cursor: typing.Text = ...,
         wait: typing.Optional[google.protobuf.duration_pb2.Duration] = ...,
+        succeeded: typing.Optional[typing.Iterable[typing.Text]] = ...,
+        failed: typing.Optional[typing.Iterable[typing.Text]] = ...,
         ) -> None: ...
     def HasField(self, field_name: typing_extensions.Literal["wait",b"wait"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing_extensions.Literal["asks",b"asks","cursor",b"cursor","id",b"id","name",b"name","release",b"release","wait",b"wait"]) -> None: ...
+    def ClearField(self, field_name: typing_extensions.Literal["asks",b"asks","cursor",b"cursor","failed",b"failed","id",b"id","name",b"name","release",b"release","succeeded",b"succeeded","wait",b"wait"]) -> None: ...
 global___AllocateRequest = AllocateRequest
 
 class AllocateResponse(google.protobuf.message.Message):
@@ -205,6 +217,52 @@ class AllocateResponse(google.protobuf.message.Message):
     def HasField(self, field_name: typing_extensions.Literal["application",b"application"]) -> builtins.bool: ...
     def ClearField(self, field_name: typing_extensions.Literal["application",b"application","cursor",b"cursor","exited",b"exited","granted",b"granted","headroom",b"headroom","more",b"more","reprieved",b"reprieved","snapshot",b"snapshot","warned",b"warned"]) -> None: ...
 global___AllocateResponse = AllocateResponse
+
+class UpdateApplicationRequest(google.protobuf.message.Message):
+    """A field that is not set stays as it is."""
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+    NAME_FIELD_NUMBER: builtins.int
+    ID_FIELD_NUMBER: builtins.int
+    PRIORITY_FIELD_NUMBER: builtins.int
+    QUEUE_FIELD_NUMBER: builtins.int
+    HELD_FIELD_NUMBER: builtins.int
+    name: typing.Text
+    id: typing.Text
+    @property
+    def priority(self) -> google.protobuf.wrappers_pb2.Int32Value: ...
+    queue: typing.Text
+    """A leaf to which the application could be submitted. Its containers run on and
+    count there, so they must fit under that queue's limits.
+    """
+
+    @property
+    def held(self) -> google.protobuf.wrappers_pb2.BoolValue:
+        """A held application starts no containers. Those that run go on."""
+        pass
+    def __init__(self,
+        *,
+        name: typing.Text = ...,
+        id: typing.Text = ...,
+        priority: typing.Optional[google.protobuf.wrappers_pb2.Int32Value] = ...,
+        queue: typing.Text = ...,
+        held: typing.Optional[google.protobuf.wrappers_pb2.BoolValue] = ...,
+        ) -> None: ...
+    def HasField(self, field_name: typing_extensions.Literal["held",b"held","priority",b"priority"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing_extensions.Literal["held",b"held","id",b"id","name",b"name","priority",b"priority","queue",b"queue"]) -> None: ...
+global___UpdateApplicationRequest = UpdateApplicationRequest
+
+class UpdateApplicationResponse(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+    APPLICATION_FIELD_NUMBER: builtins.int
+    @property
+    def application(self) -> heddle.v1.application_pb2.Application: ...
+    def __init__(self,
+        *,
+        application: typing.Optional[heddle.v1.application_pb2.Application] = ...,
+        ) -> None: ...
+    def HasField(self, field_name: typing_extensions.Literal["application",b"application"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing_extensions.Literal["application",b"application"]) -> None: ...
+global___UpdateApplicationResponse = UpdateApplicationResponse
 
 class FinishApplicationRequest(google.protobuf.message.Message):
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
@@ -305,6 +363,19 @@ global___GetApplicationResponse = GetApplicationResponse
 
 class ListApplicationsRequest(google.protobuf.message.Message):
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
+    class LabelsEntry(google.protobuf.message.Message):
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
+        KEY_FIELD_NUMBER: builtins.int
+        VALUE_FIELD_NUMBER: builtins.int
+        key: typing.Text
+        value: typing.Text
+        def __init__(self,
+            *,
+            key: typing.Text = ...,
+            value: typing.Text = ...,
+            ) -> None: ...
+        def ClearField(self, field_name: typing_extensions.Literal["key",b"key","value",b"value"]) -> None: ...
+
     PAGE_SIZE_FIELD_NUMBER: builtins.int
     PAGE_TOKEN_FIELD_NUMBER: builtins.int
     QUEUE_FIELD_NUMBER: builtins.int
@@ -312,6 +383,7 @@ class ListApplicationsRequest(google.protobuf.message.Message):
     STATES_FIELD_NUMBER: builtins.int
     SEARCH_FIELD_NUMBER: builtins.int
     NEWEST_FIRST_FIELD_NUMBER: builtins.int
+    LABELS_FIELD_NUMBER: builtins.int
     page_size: builtins.int
     """Zero: 500. At most 5,000 are returned, and fewer if they are large."""
 
@@ -328,6 +400,10 @@ class ListApplicationsRequest(google.protobuf.message.Message):
     """Part of a name, id, user or queue, in any letter case."""
 
     newest_first: builtins.bool
+    @property
+    def labels(self) -> google.protobuf.internal.containers.ScalarMap[typing.Text, typing.Text]:
+        """Applications that have all of these labels."""
+        pass
     def __init__(self,
         *,
         page_size: builtins.int = ...,
@@ -337,8 +413,9 @@ class ListApplicationsRequest(google.protobuf.message.Message):
         states: typing.Optional[typing.Iterable[heddle.v1.application_pb2.ApplicationState.ValueType]] = ...,
         search: typing.Text = ...,
         newest_first: builtins.bool = ...,
+        labels: typing.Optional[typing.Mapping[typing.Text, typing.Text]] = ...,
         ) -> None: ...
-    def ClearField(self, field_name: typing_extensions.Literal["newest_first",b"newest_first","page_size",b"page_size","page_token",b"page_token","queue",b"queue","search",b"search","states",b"states","user",b"user"]) -> None: ...
+    def ClearField(self, field_name: typing_extensions.Literal["labels",b"labels","newest_first",b"newest_first","page_size",b"page_size","page_token",b"page_token","queue",b"queue","search",b"search","states",b"states","user",b"user"]) -> None: ...
 global___ListApplicationsRequest = ListApplicationsRequest
 
 class ListApplicationsResponse(google.protobuf.message.Message):

@@ -21,6 +21,9 @@ http:
     - selector: heddle.v1.SchedulerService.Allocate
       post: /v1/applications/{name}/allocate
       body: "*"
+    - selector: heddle.v1.SchedulerService.UpdateApplication
+      post: /v1/applications/{name}/update
+      body: "*"
     - selector: heddle.v1.SchedulerService.FinishApplication
       post: /v1/applications/{name}/finish
       body: "*"

@@ -89,8 +89,8 @@ func TestEachRouteRefusesWhomItsRPCRefuses(t *testing.T) {
 			}
 		}
 	}
-	// Four RPCs are operators', and six more an owner's.
-	assert.Equal(t, map[string]int{"stranger": len(routes), "agent": len(routes), "alice": 4, "bob": 10}, refused)
+	// Four RPCs are operators', and seven more an owner's.
+	assert.Equal(t, map[string]int{"stranger": len(routes), "agent": len(routes), "alice": 4, "bob": 11}, refused)
 }
 
 func TestOnlyPeopleReadTheViews(t *testing.T) {

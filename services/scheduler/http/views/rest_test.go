@@ -121,3 +121,17 @@ func TestBadRequestsAreRefusedAndChangeNothing(t *testing.T) {
 	assert.Empty(t, pick(t, c.get("/v1/applications"), "applications"))
 	assert.Empty(t, pick(t, c.get("/v1/nodes?labels[zone]=a&page_size=1"), "nodes"))
 }
+
+func TestALabelledApplicationIsFoundAndUpdatedOverHTTP(t *testing.T) {
+	c := contended(t, views.Options{})
+	assert.Len(t, pick(t, c.get("/v1/applications?labels[team]=vision"), "applications"), 1)
+	assert.Empty(t, pick(t, c.get("/v1/applications?labels[team]=vision&labels[nightly]=yes"), "applications"))
+	assert.Contains(t, c.get("/app?name=train"), `href="/apps?label=team%3Dvision"`)
+	listed := c.get("/apps?label=team%3Dvision")
+	assert.Contains(t, listed, ">train<")
+	assert.NotContains(t, listed, ">huge<")
+
+	code, reply := c.call("POST", "/v1/applications/huge/update", `{"priority": -3, "held": true}`)
+	require.Equal(t, http.StatusOK, code, reply)
+	has(t, pick(t, reply, "application"), map[string]any{"priority": -3.0, "held": true, "waitingFor": "WAIT_CAUSE_HELD"})
+}

@@ -21,6 +21,7 @@ func contended(t *testing.T, options views.Options) *cluster {
 	c := start(t, options)
 	train := tasks("train", "root.lab.ml", "ada", 7)
 	train.Master = &heddlev1.Request{Resources: map[string]string{"cpu": "1", "memory": "1Gi"}}
+	train.Labels = map[string]string{"team": "vision", "nightly": ""}
 	c.run(train, 8)
 	c.run(tasks("serve", "root.prod", "ben", 3), 3)
 	huge := tasks("huge", "root.lab.small", "ada", 1)
@@ -115,6 +116,8 @@ func TestYARNsFilters(t *testing.T) {
 		"queue=adhoc":                            "",
 		"name=serve":                             "serve",
 		"name=serv":                              "",
+		"applicationTags=x,Team=Vision":          "train",
+		"applicationTags=nightly":                "train",
 		"applicationTags=x":                      "",
 		"applicationTags=&name=":                 "train serve huge done",
 		"applicationTypes=spark,heddle":          "train serve huge done",

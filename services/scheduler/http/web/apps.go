@@ -37,6 +37,10 @@ func (s *site) apps(r *http.Request) (_ any, err error) {
 		Queue: r.FormValue("queue"), User: r.FormValue("user"), Search: strings.TrimSpace(r.FormValue("search")),
 		States: active, NewestFirst: true, PageSize: pageSize, PageToken: r.FormValue("after"),
 	}
+	if label := r.FormValue("label"); label != "" {
+		key, value, _ := strings.Cut(label, "=")
+		request.Labels = map[string]string{key: value}
+	}
 	if r.FormValue("state") != "active" {
 		if request.States, err = stateFilter[heddlev1.ApplicationState](r); err != nil {
 			return nil, err

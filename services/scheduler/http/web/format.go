@@ -62,6 +62,8 @@ var causes = map[string]string{
 	"master":           "its master",
 	"after":            "its start time",
 	"turn":             "its turn",
+	"held":             "its release from a hold",
+	"dependency":       "other applications to finish",
 }
 
 var reasons = map[string]string{

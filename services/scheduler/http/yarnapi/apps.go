@@ -76,8 +76,17 @@ type appField struct {
 	Priority *int32 `json:"priority,omitempty" xml:"priority,omitempty"`
 }
 
-// tagsOf returns what YARN calls an application's tags. Applications have none.
-func tagsOf(*heddlev1.Application) []string { return nil }
+// tagsOf returns what YARN calls an application's tags. They are its labels: key=value, or the key alone if it has no value.
+func tagsOf(app *heddlev1.Application) (tags []string) {
+	for key, value := range app.Labels {
+		if value != "" {
+			key += "=" + value
+		}
+		tags = append(tags, key)
+	}
+	slices.Sort(tags)
+	return tags
+}
 
 func (a *API) apps(r *http.Request) (any, error) {
 	query := filters{values: r.URL.Query()}

@@ -33,6 +33,10 @@ func (s *Service) Allocate(ctx context.Context, request *heddlev1.AllocateReques
 	if err != nil {
 		return nil, rpcerror.Invalid(fmt.Errorf("release: %w", err))
 	}
+	verdicts, err := wire.ParseVerdicts(request)
+	if err != nil {
+		return nil, rpcerror.Invalid(err)
+	}
 	wait := min(request.GetWait().AsDuration(), MaxWait)
 	if wait > 0 {
 		remove, err := s.addWatcher(ctx)
@@ -58,8 +62,15 @@ func (s *Service) Allocate(ctx context.Context, request *heddlev1.AllocateReques
 		}
 		return nil
 	}
-	if work := len(asks) + len(release); work == 0 {
-		err = t.Writer.Read(ctx, costLookup, look)
+	if work := len(asks) + len(release) + len(verdicts); work == 0 {
+		// A renewal needs nothing of the journal, so it goes with the reads, which are served while that fails.
+		err = t.Writer.Read(ctx, costLookup, func(c *core.Core) error {
+			err := look(c)
+			if err == nil {
+				c.Renew(found.app.ID)
+			}
+			return err
+		})
 	} else {
 		err = t.Writer.Write(ctx, writer.Command{Cost: costLookup + work, View: look, Apply: func(c *core.Core) error {
 			app, err := target.own(c)
@@ -69,7 +80,7 @@ func (s *Service) Allocate(ctx context.Context, request *heddlev1.AllocateReques
 			if err := target.confineAsks(app.App, asks); err != nil {
 				return err
 			}
-			return c.Allocate(app.ID, asks, release)
+			return c.Allocate(app.ID, asks, release, verdicts...)
 		}})
 	}
 	if err != nil {
@@ -77,6 +88,9 @@ func (s *Service) Allocate(ctx context.Context, request *heddlev1.AllocateReques
 	}
 
 	if changed != nil {
+		if lease := found.app.Spec.Lease; lease > 0 { // so that the next call comes in time
+			wait = min(wait, lease/3)
+		}
 		if err := t.await(ctx, changed, time.After(wait)); err != nil {
 			return nil, err
 		}

@@ -47,7 +47,7 @@ func (s *Service) SubmitApplication(ctx context.Context, request *heddlev1.Submi
 func (s *Service) drySubmit(ctx context.Context, t *Term, spec model.AppSpec, skipForecast bool) (*heddlev1.SubmitApplicationResponse, error) {
 	forecast, err := s.forecast(ctx, t, func(rehearsal core.Rehearsal) (core.Forecast, error) {
 		if skipForecast {
-			rehearsal.Snapshot = queuesOnly(rehearsal.Snapshot, spec.Name)
+			rehearsal.Snapshot = queuesOnly(rehearsal.Snapshot, append([]string{spec.Name}, spec.DependsOn...))
 		}
 		return rehearsal.Submit(spec)
 	})
@@ -62,22 +62,37 @@ func (s *Service) drySubmit(ctx context.Context, t *Term, spec model.AppSpec, sk
 	return response, nil
 }
 
-// queuesOnly leaves out the nodes, the containers and every application but the one that has the name.
-func queuesOnly(snapshot *store.Snapshot, name string) *store.Snapshot {
+// queuesOnly leaves out the nodes, the containers and every application but those that have the names.
+func queuesOnly(snapshot *store.Snapshot, names []string) *store.Snapshot {
 	all, part := snapshot.Read(), store.New()
 	part.Put(all.Config())
 	for queue := range all.Queues() {
 		part.Put(queue)
 	}
-	if namesake := all.AppByName(name); namesake != nil {
-		part.AddApp(namesake)
+	for _, name := range names {
+		if app := all.AppByName(name); app != nil {
+			part.AddApp(app)
+		}
 	}
 	return part.Snapshot()
 }
 
+// UpdateApplication implements the RPC.
+func (s *Service) UpdateApplication(ctx context.Context, request *heddlev1.UpdateApplicationRequest) (*heddlev1.UpdateApplicationResponse, error) {
+	update := wire.ParseUpdate(request)
+	if caller := auth.Caller(ctx); !caller.IsOperator() {
+		update.By, update.Groups = caller.User, caller.Groups
+	}
+	app, err := s.change(ctx, request, func(c *core.Core, id model.AppID) error { return c.Update(id, update) })
+	if err != nil {
+		return nil, err
+	}
+	return &heddlev1.UpdateApplicationResponse{Application: app}, nil
+}
+
 // FinishApplication implements the RPC.
 func (s *Service) FinishApplication(ctx context.Context, request *heddlev1.FinishApplicationRequest) (*heddlev1.FinishApplicationResponse, error) {
-	app, err := s.end(ctx, request, (*core.Core).Finish, request.GetFailure())
+	app, err := s.change(ctx, request, func(c *core.Core, id model.AppID) error { return c.Finish(id, request.GetFailure()) })
 	if err != nil {
 		return nil, err
 	}
@@ -90,14 +105,15 @@ func (s *Service) KillApplication(ctx context.Context, request *heddlev1.KillApp
 	if caller := auth.Caller(ctx); message == "" && caller.Verified {
 		message = "killed by " + caller.User
 	}
-	app, err := s.end(ctx, request, (*core.Core).Kill, message)
+	app, err := s.change(ctx, request, func(c *core.Core, id model.AppID) error { return c.Kill(id, message) })
 	if err != nil {
 		return nil, err
 	}
 	return &heddlev1.KillApplicationResponse{Application: app}, nil
 }
 
-func (s *Service) end(ctx context.Context, request appRequest, how func(*core.Core, model.AppID, string) error, message string) (*heddlev1.Application, error) {
+// change does what only an application's owner may, and returns the application as that leaves it.
+func (s *Service) change(ctx context.Context, request appRequest, how func(*core.Core, model.AppID) error) (*heddlev1.Application, error) {
 	t, target, err := s.beginApp(ctx, request)
 	if err != nil {
 		return nil, err
@@ -107,7 +123,7 @@ func (s *Service) end(ctx context.Context, request appRequest, how func(*core.Co
 		if err != nil {
 			return app, err
 		}
-		if err := how(c, app.ID, message); err != nil {
+		if err := how(c, app.ID); err != nil {
 			return app, err
 		}
 		return target.find(c)

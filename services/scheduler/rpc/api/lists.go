@@ -83,7 +83,7 @@ func (s *Service) ListApplications(ctx context.Context, request *heddlev1.ListAp
 	search := strings.ToLower(request.GetSearch())
 	keep := func(app *model.App) bool {
 		return within(app.Queue, request.GetQueue()) && is(app.Spec.User, request.GetUser()) &&
-			among(wire.AppState(app.State), request.GetStates()) &&
+			among(wire.AppState(app.State), request.GetStates()) && labelled(app.Spec.Labels, request.GetLabels()) &&
 			(mentions(app.Spec.Name, search) || mentions(app.Spec.User, search) || mentions(app.Queue, search) || mentions(app.ID.String(), search))
 	}
 	response := &heddlev1.ListApplicationsResponse{}
@@ -106,6 +106,16 @@ func (s *Service) ListApplications(ctx context.Context, request *heddlev1.ListAp
 	return response, t.explainEmpty(ctx, len(response.Applications), request.GetQueue())
 }
 
+// labelled reports whether labels has all of those that are wanted.
+func labelled(labels, wanted map[string]string) bool {
+	for label, want := range wanted {
+		if value, has := labels[label]; !has || value != want {
+			return false
+		}
+	}
+	return true
+}
+
 // ListNodes implements the RPC.
 func (s *Service) ListNodes(ctx context.Context, request *heddlev1.ListNodesRequest) (*heddlev1.ListNodesResponse, error) {
 	done, err := s.listTurn(ctx)
@@ -119,12 +129,7 @@ func (s *Service) ListNodes(ctx context.Context, request *heddlev1.ListNodesRequ
 	}
 	search := strings.ToLower(request.GetSearch())
 	nodes := matching(rows.Nodes(after), func(node *model.Node) bool {
-		for label, wanted := range request.GetLabels() {
-			if value, has := node.Labels[label]; !has || value != wanted {
-				return false
-			}
-		}
-		return node.Name != after && is(cmp.Or(node.Pool, config.DefaultPool), request.GetPool()) &&
+		return node.Name != after && labelled(node.Labels, request.GetLabels()) && is(cmp.Or(node.Pool, config.DefaultPool), request.GetPool()) &&
 			among(wire.NodeState(node.State), request.GetStates()) && mentions(node.Name, search)
 	})
 	response := &heddlev1.ListNodesResponse{}

@@ -42,6 +42,7 @@ var methodRights = map[string]right{
 
 	// A user must also own the application, or be in its queue's admin ACL.
 	heddlev1.SchedulerService_Allocate_FullMethodName:          people,
+	heddlev1.SchedulerService_UpdateApplication_FullMethodName: people,
 	heddlev1.SchedulerService_FinishApplication_FullMethodName: people,
 	heddlev1.SchedulerService_KillApplication_FullMethodName:   people,
 	heddlev1.SchedulerService_WatchApplication_FullMethodName:  people,

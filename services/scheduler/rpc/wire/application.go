@@ -25,6 +25,8 @@ func App(app *model.App) *heddlev1.Application {
 		SubmitTime:     timestamp(app.Submitted),
 		Preempted:      int32(app.Preempted),
 		MasterRestarts: int32(app.MasterRestarts),
+		Labels:         app.Spec.Labels,
+		Held:           app.Held,
 	}
 	if app.Spec.Priority != nil {
 		m.Priority = *app.Spec.Priority

@@ -1,7 +1,9 @@
 package wire
 
 import (
+	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/heddle-sched/heddle/internal/resource"
 	heddlev1 "github.com/heddle-sched/heddle/proto/heddle/v1"
@@ -23,6 +25,16 @@ func ParseSpec(m *heddlev1.ApplicationSpec) (model.AppSpec, error) {
 		Lifetime:          m.GetLifetime().AsDuration(),
 		MaxRetries:        unwrap[int](m.GetMaxRetries()),
 		MaxMasterRestarts: unwrap[int](m.GetMaxMasterRestarts()),
+		Labels:            m.GetLabels(),
+		DependsOn:         m.GetDependsOn(),
+		Lease:             m.GetLease().AsDuration(),
+		AtMostOnce:        m.GetAtMostOnce(),
+	}
+	if _, unnamed := spec.Labels[""]; unnamed {
+		return model.AppSpec{}, errors.New("labels: a key is empty")
+	}
+	if i := slices.Index(spec.DependsOn, ""); i >= 0 {
+		return model.AppSpec{}, fmt.Errorf("depends_on[%d]: is empty", i)
 	}
 	if m.GetMaster() != nil {
 		master, err := parseRequest(m.GetMaster())
@@ -59,6 +71,39 @@ func ParseAsks(messages []*heddlev1.Ask) ([]core.Ask, error) {
 		return nil, fmt.Errorf("asks: %w", err)
 	}
 	return asks, nil
+}
+
+// ParseVerdicts reads the containers that an Allocate call releases as succeeded or failed.
+func ParseVerdicts(m *heddlev1.AllocateRequest) ([]core.Judgement, error) {
+	succeeded, err := ParseContainerIDs(m.GetSucceeded())
+	if err != nil {
+		return nil, fmt.Errorf("succeeded: %w", err)
+	}
+	failed, err := ParseContainerIDs(m.GetFailed())
+	if err != nil {
+		return nil, fmt.Errorf("failed: %w", err)
+	}
+	slices.Sort(succeeded)
+	var verdicts []core.Judgement
+	for _, id := range succeeded {
+		verdicts = append(verdicts, core.Judgement{Container: id, Verdict: model.VerdictSucceeded})
+	}
+	for _, id := range failed {
+		if _, both := slices.BinarySearch(succeeded, id); both {
+			return nil, fmt.Errorf("failed: %s is in succeeded too", id)
+		}
+		verdicts = append(verdicts, core.Judgement{Container: id, Verdict: model.VerdictFailed})
+	}
+	return verdicts, nil
+}
+
+// ParseUpdate reads a change to an application.
+func ParseUpdate(m *heddlev1.UpdateApplicationRequest) core.Update {
+	update := core.Update{Priority: unwrap[int32](m.GetPriority()), Queue: m.GetQueue()}
+	if m.GetHeld() != nil {
+		update.Held = &m.GetHeld().Value
+	}
+	return update
 }
 
 // ParsePreemption reads an operator's choice of victims.
@@ -126,6 +171,10 @@ func Spec(spec *model.AppSpec) *heddlev1.ApplicationSpec {
 		Lifetime:          optionalDuration(spec.Lifetime),
 		MaxRetries:        wrap(spec.MaxRetries),
 		MaxMasterRestarts: wrap(spec.MaxMasterRestarts),
+		Labels:            spec.Labels,
+		DependsOn:         spec.DependsOn,
+		Lease:             optionalDuration(spec.Lease),
+		AtMostOnce:        spec.AtMostOnce,
 	}
 	if spec.Master != nil {
 		m.Master = request(*spec.Master)

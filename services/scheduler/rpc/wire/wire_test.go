@@ -24,6 +24,7 @@ func parse(t *testing.T, text string) *heddlev1.ApplicationSpec {
 func TestEveryFieldOfASpecComesBack(t *testing.T) {
 	sent := parse(t, `name: "etl" queue: "root.a" user: "ann" groups: "eng" priority {value: -2} open: true gang: true
 		lifetime {seconds: 60} max_retries {value: 0} max_master_restarts {value: 7}
+		labels {key: "team" value: "vision"} depends_on: "load" lease {seconds: 30} at_most_once: true
 		master {name: "master" count: 1 resources {key: "cpu" value: "0.5"}}
 		requests {name: "map" count: 3 resources {key: "memory" value: "4Gi"} after {seconds: 2} gang: true pool: "gpu"
 			node_selector {key: "zone" value {values: ["a", "b"]}} prefer_nodes: "n1" prefer_racks: "r1"
@@ -66,6 +67,7 @@ func TestTheCoresWordsAreTheAPIs(t *testing.T) {
 	for _, cause := range []model.Cause{
 		model.CauseRecovery, model.CauseNoMatchingNode, model.CauseAppLimit, model.CauseMasterLimit, model.CauseUserLimit, model.CausePreemption,
 		model.CauseQueueMax, model.CauseRoom, model.CauseBackoff, model.CauseMaster, model.CauseAfter, model.CauseTurn,
+		model.CauseHeld, model.CauseDependency,
 	} {
 		app := wire.AppStatus(model.AppStatus{App: &model.App{Spec: &model.AppSpec{}}, WaitingFor: cause})
 		require.EqualValues(t, cause, heddlev1.Word(app.GetWaitingFor()))

@@ -18,7 +18,7 @@ func slim(e model.Event) model.Event {
 		for _, progress := range app.Progress {
 			finished += progress.Finished.Len()
 		}
-		spec.Master, spec.Requests, spec.Groups = nil, nil, nil
+		spec.Master, spec.Requests, spec.Groups, spec.DependsOn, app.Awaits = nil, nil, nil, nil, nil
 		app.Spec, app.Progress, app.Losses, app.Favoured = &spec, nil, nil, nil
 		if finished > 0 {
 			app.Progress = []model.Progress{{Finished: model.IndexSet{{To: finished}}}}

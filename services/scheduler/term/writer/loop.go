@@ -110,9 +110,12 @@ func (w *Writer) flush() (held bool) {
 	// A task that changed nothing still waits for what came before: it may be the
 	// repeat of a call whose change is not yet durable.
 	seq := w.Journal.Append(out.Durable)
+	if len(out.Withheld) > 0 {
+		w.applied = append(w.applied, &task{withheld: out.Withheld})
+	}
 	for _, t := range w.applied {
 		t.seq = seq
-		if t.done != nil {
+		if t.done != nil || t.withheld != nil {
 			w.Journal.Hurry()
 		}
 	}
@@ -138,6 +141,7 @@ func (w *Writer) settle() {
 		if id := w.waiting[done].dormant; id != 0 {
 			w.Core.Activate(id)
 		}
+		w.Core.Launch(w.waiting[done].withheld)
 	}
 	if done > 0 {
 		w.settled = append(w.settled, w.waiting[:done]...)

@@ -87,6 +87,8 @@ type task struct {
 	hasPlace bool
 	// dormant is the application that a submission made.
 	dormant model.AppID
+	// withheld has containers to launch once the journal has their starts.
+	withheld []model.ContainerID
 	// seq is the journal's sequence number that the task waits for.
 	seq uint64
 }

@@ -81,12 +81,31 @@ func (w *waiter) describeCause() string {
 			return "Its tasks fit no node, so it takes no place under the limit on applications."
 		}
 		return "Tasks start once the master runs."
+	case model.CauseHeld:
+		return "The application is held, and starts nothing until it is released."
+	case model.CauseDependency:
+		return w.describeDependencies()
 	case model.CauseAfter:
 		_, at := w.Unit.Holdup()
 		return fmt.Sprintf("It will be asked for in %s.", w.in(at))
 	default:
 		return "Nothing is in its way."
 	}
+}
+
+func (w *waiter) describeDependencies() string {
+	const named = 5
+	awaits := w.Unit.App.Awaits
+	var names []string
+	for _, id := range awaits[:min(len(awaits), named)] {
+		if other := w.Pool.Apps[id]; other != nil {
+			names = append(names, other.Spec.Name)
+		}
+	}
+	if more := len(awaits) - len(names); more > 0 {
+		names = append(names, plural.Of(more, "other application"))
+	}
+	return fmt.Sprintf("It waits for %s to finish.", strings.Join(names, ", "))
 }
 
 func holder(limit *model.Limit) string {

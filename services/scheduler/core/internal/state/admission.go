@@ -92,8 +92,11 @@ func (a *App) count(sign int) {
 
 // updateAdmitted takes or frees the application's place. With wake set, a freed place is offered at once.
 func (a *App) updateAdmitted(wake bool) {
+	a.setAdmitted(a.State == model.AppRunning || (a.reservations > 0 && !a.State.Ended()), wake)
+}
+
+func (a *App) setAdmitted(admitted, wake bool) {
 	s := a.state
-	admitted := a.State == model.AppRunning || (a.reservations > 0 && !a.State.Ended())
 	if admitted == a.admitted {
 		return
 	}

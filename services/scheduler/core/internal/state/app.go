@@ -32,7 +32,7 @@ type App struct {
 	RunningMaster  *Container
 	// Running counts containers; Finished counts tasks, out of Total.
 	Running, Finished, Total int
-	lastExit                 model.Time
+	lastExit, renewed        model.Time
 
 	// Dormant is set until its submission is durable.
 	Dormant bool
@@ -62,7 +62,7 @@ func (s *State) ForgetApp(row *model.App) {
 }
 
 func (s *State) openApp(row *model.App) *App {
-	a := &App{App: *row, row: row, state: s, Priority: *row.Spec.Priority, Queue: s.Queues[row.Queue], Dormant: true}
+	a := &App{App: *row, row: row, state: s, Priority: *row.Spec.Priority, Queue: s.Queues[row.Queue], Dormant: true, renewed: s.Now}
 	a.expiry.Value = Expired{a}
 	s.Apps[a.ID], a.Member = a, s.member(a.Queue, a.Spec.User)
 	s.timers.Cancel(&a.Queue.idle)
@@ -75,6 +75,7 @@ func (s *State) openApp(row *model.App) *App {
 		a.addRequest(row.Progress[i])
 	}
 	a.noteLimits()
+	a.joinDependents()
 	return a
 }
 
@@ -124,7 +125,7 @@ func (a *App) AllRequests() iter.Seq[*Request] {
 
 // Activate makes a dormant application schedulable.
 func (a *App) Activate() {
-	a.Dormant = false
+	a.Dormant, a.renewed = false, a.state.Now
 	a.state.Inputs++
 	a.state.Emit(model.Event{Type: model.EventApp, App: a.Row()})
 	a.watchLifetime()
@@ -141,12 +142,18 @@ func (a *App) sync() {
 	if a.Master != nil {
 		a.Master.sync()
 	}
+	if a.Spec.Lease > 0 { // it runs only while the master does
+		a.watchLifetime()
+	}
 }
 
 // Lifetime returns how long after submission the application is killed, or zero.
-func (a *App) Lifetime() time.Duration {
-	usual := Inherited(a.Queue, func(s *config.Queue) *time.Duration { return s.DefaultLifetime })
-	most := ValueOr(Inherited(a.Queue, func(s *config.Queue) *time.Duration { return s.MaxLifetime }), 0)
+func (a *App) Lifetime() time.Duration { return a.LifetimeIn(a.Queue) }
+
+// LifetimeIn returns the lifetime that it would have in a leaf.
+func (a *App) LifetimeIn(leaf *Queue) time.Duration {
+	usual := Inherited(leaf, func(s *config.Queue) *time.Duration { return s.DefaultLifetime })
+	most := ValueOr(Inherited(leaf, func(s *config.Queue) *time.Duration { return s.MaxLifetime }), 0)
 	if lifetime := cmp.Or(a.Spec.Lifetime, ValueOr(usual, 0)); most == 0 || (lifetime > 0 && lifetime < most) {
 		return lifetime
 	}
@@ -154,8 +161,12 @@ func (a *App) Lifetime() time.Duration {
 }
 
 func (a *App) watchLifetime() {
-	if lifetime := a.Lifetime(); lifetime > 0 && !a.Dormant && !a.State.Ended() {
-		a.state.timers.Set(&a.expiry, a.Submitted.Add(lifetime))
+	at := a.LeaseEnds()
+	if lifetime := a.Lifetime(); lifetime > 0 {
+		at = min(at, a.Submitted.Add(lifetime))
+	}
+	if at != Never && !a.Dormant && !a.State.Ended() {
+		a.state.timers.Set(&a.expiry, at)
 	} else {
 		a.state.timers.Cancel(&a.expiry)
 	}
@@ -166,6 +177,7 @@ func (a *App) SetState(to model.AppState) {
 	a.setState(to)
 	if to.Ended() {
 		a.watchLifetime()
+		a.leaveDependents()
 		for r := range a.AllRequests() {
 			for task := range r.backoffs { // in any order, since timers that are due together keep theirs
 				r.endBackoff(task)
@@ -227,22 +239,28 @@ func (a *App) Close() {
 	a.count(-1)
 	if a.closed = true; !a.State.Ended() {
 		a.State = model.AppKilled // so that its units want nothing
+		a.leaveDependents()
 		a.sync()
 	}
 	for _, u := range a.Units {
 		u.close()
 	}
-	for _, account := range a.Accounts {
-		account.close()
-	}
-	if a.Member.Apps == 0 {
-		s.dropMember(a.Queue, a.Member)
-	}
+	a.closeAccounts()
 	if a.noted {
 		s.Rows.Delete(&model.Waits{App: a.ID})
 	}
 	delete(s.Apps, a.ID)
-	s.watchIdle(a.Queue)
+}
+
+// closeAccounts follows the application's leaving its queue's counts.
+func (a *App) closeAccounts() {
+	for _, account := range a.Accounts {
+		account.close()
+	}
+	if a.Member.Apps == 0 {
+		a.state.dropMember(a.Queue, a.Member)
+	}
+	a.state.watchIdle(a.Queue)
 }
 
 // Inherits reports whether room is being made for the application by an earlier leader's plans.

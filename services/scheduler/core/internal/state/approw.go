@@ -60,7 +60,7 @@ func (a *App) noteWaits() {
 }
 
 func (a *App) waits() *model.Waits {
-	row := &model.Waits{App: a.ID, Dormant: a.Dormant}
+	row := &model.Waits{App: a.ID, Dormant: a.Dormant, Renewed: a.renewed}
 	for r := range a.AllRequests() {
 		u := r.Unit
 		wait := model.RequestWait{Wanted: u.wantedSince, Lined: u.Since, Served: u.served, FirstCall: u.FirstCall, Longest: r.longest}
@@ -76,9 +76,12 @@ func (a *App) waits() *model.Waits {
 }
 
 // resumeWaits activates an application as its row of waits says. Without one,
-// as after a restart, what has never run has waited since its submission.
+// as after a restart, what has never run has waited since it was ready, and a lease starts afresh.
 func (a *App) resumeWaits(row *model.Waits) {
 	a.Dormant, a.noted = row != nil && row.Dormant, row != nil
+	if row != nil {
+		a.renewed = row.Renewed
+	}
 	a.updateAdmitted(true)
 	a.watchLifetime()
 	requests := slices.Collect(a.AllRequests())
@@ -94,7 +97,7 @@ func (a *App) resumeWaits(row *model.Waits) {
 		if u := r.Unit; row != nil {
 			u.wantedSince, u.Since, u.served = row.Requests[i].Wanted, row.Requests[i].Lined, row.Requests[i].Served
 		} else if a.Started == 0 {
-			u.wantedSince, u.served = min(a.Submitted.Add(r.Spec.After), u.wantedSince), a.Submitted
+			u.wantedSince, u.served = min(a.readySince().Add(r.Spec.After), u.wantedSince), a.readySince()
 		}
 	}
 	a.sync()

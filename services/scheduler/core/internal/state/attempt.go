@@ -9,9 +9,9 @@ func (r *Request) starts() *model.Starts {
 	return &r.progress.Starts
 }
 
-// nextAttempt counts a start of a task that runs a program, and returns its number.
+// nextAttempt counts a start of a task that runs a program, or at most once. For a program it returns its number.
 func (r *Request) nextAttempt(task int32) int32 {
-	if !r.RunsProgram {
+	if !r.RunsProgram && !r.AtMostOnce {
 		return 0
 	}
 	starts := r.starts()
@@ -20,13 +20,13 @@ func (r *Request) nextAttempt(task int32) int32 {
 	}
 	starts.Add(int(task))
 	r.noteProgress()
-	return starts.Of(int(task))
+	return starts.Of(int(task)) * int32(count(r.RunsProgram))
 }
 
 // LatestAttempt returns the number of an attempt that an earlier leader started, and may not have lived to record.
 func (r *Request) LatestAttempt(task int32) int32 {
 	if number := r.starts().Of(int(task)); number > 0 {
-		return number
+		return number * int32(count(r.RunsProgram))
 	}
 	return r.nextAttempt(task)
 }

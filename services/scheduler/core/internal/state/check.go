@@ -20,6 +20,7 @@ func (s *State) Check() error {
 	au.sumContainers()
 	au.sumPlans()
 	au.checkApps()
+	au.checkDependents()
 	for _, p := range s.Pools {
 		au.checkNodes(p)
 		for _, a := range p.Accounts {
@@ -102,6 +103,7 @@ func (au *audit) sumContainers() {
 		if r := c.Request; au.expect((r == nil) == (row.Queue == ""), "container %s is in the wrong queue", row.ID) && r != nil {
 			au.above(r.Unit, func(s *sums) { add(s, size) })
 			tasks, app := au.tasks[r], r.Unit.App
+			au.expect(row.Queue == app.Queue.Path && r.Unit.Account.Queue == app.Queue, "container %s is charged to another queue than its application", row.ID)
 			au.expect(tasks.Add(int(row.Task)), "task %d of %s runs twice", row.Task, row.AppName)
 			au.tasks[r] = tasks
 			au.expect(row.Stopping || app.State == model.AppRunning, "container %s runs, and its application is %s", row.ID, app.State)
@@ -188,6 +190,9 @@ func (au *audit) checkUnit(u *Unit, row *model.App) {
 		pending, unstarted = pending+r.Pending(), unstarted+r.unstarted()
 		taken := slices.Clone(au.tasks[r])
 		au.expect(taken.Len() == r.Running && len(slices.Collect(r.Containers())) == r.Running, "%s counts %d running, and has %d", name, r.Running, taken.Len())
+		if _, lost := r.LostTask(); lost {
+			au.expect(au.Recovering || row.State.Ended(), "a task of %s would run twice", name)
+		}
 		if !u.Master {
 			progress := row.Progress[r.Index]
 			au.expect(slices.Equal(progress.Finished, r.progress.Finished) && r.Finished == progress.Finished.Len() && maps.Equal(progress.Failures, r.progress.Failures),

@@ -54,7 +54,7 @@ func (c *Container) Cost() float64 {
 // Start launches the unit's containers on the spots. The plan, if there is one, made the room.
 func (u *Unit) Start(spots []Spot, plan *Reservation) {
 	p, app, view := u.Account.Pool, u.App, u.View()
-	template := model.Container{Started: p.Now, ProtectedUntil: u.protect()}
+	template := model.Container{Started: p.Now, ProtectedUntil: u.protect(), Withheld: u.Requests[0].AtMostOnce && p.Journaled}
 	p.starting = true
 	if plan != nil {
 		if plan.tookVictims || !plan.IsNew() {
@@ -87,7 +87,7 @@ func (u *Unit) Start(spots []Spot, plan *Reservation) {
 				plan.protect(c)
 			}
 			p.Emit(model.Event{Type: model.EventAllocate, Container: c.Row, Waited: waited})
-			p.Order(model.OrderLaunch, c.Row)
+			p.launch(c.Row)
 		}
 		n.post(spot.Foot, posting{used: spot.Count})
 		r.post(posting{used: spot.Count})
@@ -296,6 +296,14 @@ func Stop(containers ...*Container) {
 		c.stop()
 	}
 	syncOwners(containers)
+}
+
+// Judge records a framework's verdict on a container, and tells its agent to kill it now.
+func (c *Container) Judge(verdict model.Verdict) {
+	c.Row = new(*c.Row)
+	c.Row.Verdict = verdict
+	c.Node.Pool.Rows.Put(c.Row)
+	Stop(c)
 }
 
 func (c *Container) stop() {

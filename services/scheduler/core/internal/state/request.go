@@ -23,8 +23,8 @@ type Request struct {
 	Selector *Selector
 	racks    *Selector // nil without preferred racks
 	// known is set if some node has its pool, and each of its resources.
-	known, tiny bool
-	RunsProgram bool
+	known, tiny             bool
+	RunsProgram, AtMostOnce bool
 
 	// taken has the tasks that are finished, running or backing off.
 	taken                model.IndexSet
@@ -68,12 +68,9 @@ func (a *App) openRequest(spec *model.Request, index int, progress model.Progres
 	finished := progress.Finished.Len()
 	r := &Request{
 		Spec: spec, Index: index, Size: size, Selector: p.retainSelector(spec.Selector), known: known && kindsKnown, tiny: isTiny(spec.Resources),
-		Origin: &model.Origin{
-			App: a.ID, AppName: a.Spec.Name, Queue: a.Queue.Path, User: a.Spec.User, Request: spec.Name,
-			Resources: spec.Resources, Payload: spec.Payload, TimeLimit: spec.TimeLimit, Checkpoint: spec.Checkpoint,
-		},
-		taken: slices.Clone(progress.Finished), takenCount: finished, Finished: finished, progress: cloneProgress(progress), Lost: progress.Lost,
-		RunsProgram: spec.RunsProgram(),
+		Origin: a.originOf(spec),
+		taken:  slices.Clone(progress.Finished), takenCount: finished, Finished: finished, progress: cloneProgress(progress), Lost: progress.Lost,
+		RunsProgram: spec.RunsProgram(), AtMostOnce: a.Spec.AtMostOnce,
 	}
 	r.overrun.Value = Overran{r}
 	if len(spec.PreferRacks) > 0 {
@@ -93,6 +90,13 @@ func (a *App) openRequest(spec *model.Request, index int, progress model.Progres
 	r.Unit.Requests = append(r.Unit.Requests, r)
 	p.noteRequest(r, 1)
 	return r
+}
+
+func (a *App) originOf(spec *model.Request) *model.Origin {
+	return &model.Origin{
+		App: a.ID, AppName: a.Spec.Name, Queue: a.Queue.Path, User: a.Spec.User, Request: spec.Name,
+		Resources: spec.Resources, Payload: spec.Payload, TimeLimit: spec.TimeLimit, Checkpoint: spec.Checkpoint,
+	}
 }
 
 func cloneProgress(p model.Progress) model.Progress {
@@ -234,6 +238,9 @@ func (r *Request) CountFailure(task int) int {
 	r.noteProgress()
 	return r.progress.Failures[task]
 }
+
+// Failures returns how often a task has failed.
+func (r *Request) Failures(task int) int { return r.progress.Failures[task] }
 
 // save records the checkpoints that a container has passed.
 func (r *Request) save(c *Container, now model.Time) {

@@ -46,7 +46,9 @@ type State struct {
 	departures int
 	// homeless counts the requests for each pool that does not exist.
 	homeless map[string]int
-	timers   timers.Heap
+	// dependents has, for each application that is awaited, the live ones that wait for it.
+	dependents map[model.AppID]map[*App]bool
+	timers     timers.Heap
 	// Places counts the changes to what limits on applications allow.
 	Places uint64
 
@@ -59,7 +61,7 @@ type State struct {
 
 // The timers that Due hands to its caller.
 type (
-	// Expired is an application that has reached its lifetime.
+	// Expired is an application that has reached its lifetime, or the end of its lease.
 	Expired struct{ *App }
 	// Overran is a request with a container that may have passed its time limit.
 	Overran struct{ *Request }

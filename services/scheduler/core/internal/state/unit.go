@@ -89,6 +89,10 @@ func (u *Unit) regrouping() model.Cause {
 func (u *Unit) Holdup() (model.Cause, model.Time) {
 	app := u.App
 	switch {
+	case app.Held:
+		return model.CauseHeld, 0
+	case len(app.Awaits) > 0:
+		return model.CauseDependency, 0
 	case !u.Shape.Fits():
 		return model.CauseNoMatchingNode, 0
 	case u.Master && u.Shape.NeedsPlace && app.TasksFitNowhere(): // it would keep a place for nothing
@@ -102,7 +106,7 @@ func (u *Unit) Holdup() (model.Cause, model.Time) {
 	case u.Master:
 		return "", 0
 	}
-	from := app.Submitted
+	from := app.readySince()
 	if app.Master != nil {
 		if app.RunningMaster == nil || app.RunningMaster.Leaving {
 			return model.CauseMaster, 0
@@ -144,7 +148,7 @@ func (u *Unit) sync() {
 			ready = unstarted / u.Shape.Members
 		}
 	}
-	u.noteWanted(pending > 0 && cause != model.CauseAfter && (u.Master || (cause != model.CauseMaster && (app.Master == nil || app.RunningMaster != nil))))
+	u.noteWanted(pending > 0 && cause != model.CauseAfter && !app.deferred() && (u.Master || (cause != model.CauseMaster && (app.Master == nil || app.RunningMaster != nil))))
 	unfit := cause == model.CauseNoMatchingNode || cause == model.CauseQueueMax || (u.Master && cause == model.CauseMaster)
 	p.pendingUnits.set(u, pending > 0)
 	p.unfitUnits.set(u, unfit || u.crowds)

@@ -1,0 +1,95 @@
+package state
+
+import (
+	"slices"
+
+	"github.com/heddle-sched/heddle/services/scheduler/core/internal/vec"
+	"github.com/heddle-sched/heddle/services/scheduler/model"
+)
+
+// Whether what an application holds would fit in another leaf, which may be a draft.
+// The queues above both leaves count it already.
+
+// LimitOnPlace returns a limit on running applications that has no place for this one in the leaf.
+func (a *App) LimitOnPlace(leaf *Queue) (AppLimit, bool) {
+	if a.State != model.AppRunning {
+		return AppLimit{}, false
+	}
+	for limit := range a.state.AppLimits(leaf, a.memberIn(leaf)) {
+		counted := limit.Queue == nil || (limit.User == "" && a.Queue.Within(limit.Queue))
+		if !counted && limit.Free() == 0 {
+			return limit, true
+		}
+	}
+	return AppLimit{}, false
+}
+
+// memberIn returns the application's user in a leaf, or what that would start as.
+func (a *App) memberIn(leaf *Queue) *Member {
+	if m := leaf.Members[a.Spec.User]; m != nil {
+		return m
+	}
+	return &Member{Name: a.Spec.User, User: a.Member.User}
+}
+
+// ObstacleIn returns the first limit that the containers of an application's account would pass in the leaf.
+func (a *Account) ObstacleIn(leaf *Queue) Obstacle {
+	if a.Running == 0 {
+		return Obstacle{}
+	}
+	p, m := a.Pool, a.App.memberIn(leaf)
+	user := p.AccountIn(m.Accounts)
+	if user == nil {
+		user = p.openAccount(p.preview(leaf), UserLevel)
+		user.Member = m
+		user.resolveUser()
+	}
+	tiny, tasks, master := 0, 0, vec.Vec(nil)
+	for _, u := range a.Units {
+		for _, r := range u.Requests {
+			tiny += r.Running * count(r.tiny)
+		}
+		switch running := u.Running(); {
+		case u.Master && running > 0:
+			master = u.Requests[0].Size
+		case u.Gang:
+			tasks += min(running, 1)
+		default:
+			tasks += running
+		}
+	}
+	for _, at := range [...]*Account{user.Parent, user} {
+		if held, most := at.Tiny(); tiny > 0 && held+tiny > most {
+			return Obstacle{Cause: at.cause(), At: at}
+		}
+		if master != nil && at.Masters > 0 { // the first passes whatever its size
+			if short := at.MasterLedger().Short(master, View{}); short != 0 {
+				return Obstacle{model.CauseMasterLimit, at, &at.masters, short}
+			}
+		}
+	}
+	first := user
+	if user.Masters+user.Tasks == 0 && tasks <= 1 { // which a cap always leaves
+		first = user.Parent
+	}
+	for at := first; !a.Within(at); at = at.Parent {
+		if short := at.Short(a.Used, View{}); at.Limited && short != 0 {
+			return Obstacle{at.cause(), at, &at.Ledger, short}
+		}
+	}
+	return Obstacle{}
+}
+
+// preview returns a queue's account or, for a draft, one that has the limits it would get and is in no books.
+func (p *Pool) preview(q *Queue) *Account {
+	if a := p.Accounts[q]; a != nil {
+		return a
+	}
+	a := p.openAccount(p.preview(q.Parent), QueueLevel)
+	a.Queue, a.exact = q, newExactShares(p.Kinds.width())
+	unpromised := slices.Clone(a.Parent.exact.unpromised)
+	a.promiseFromTemplate()
+	copy(a.Parent.exact.unpromised, unpromised)
+	a.resolveQueue()
+	return a
+}
