@@ -67,6 +67,7 @@ func TestInventoryAfterABrokenStream(t *testing.T) {
 	assert.GreaterOrEqual(t, group.GetAgeMillis()[1], uint64(50))
 	assert.InDelta(t, time.Hour-patience, group.GetWarnings()[0].GetTimeLeft().AsDuration(), float64(patience-50*time.Millisecond))
 	group.AgeMillis, group.Warnings[0].TimeLeft = nil, nil
+	takeTimes(t, chunks[0].GetExits())
 	requireText(t, twoNodes+exited(2, 0, "KILLED")+exited(4, 1, "PREEMPTED")+`running {
 		containers {origin {application: 7 request: "r" resources {key: "cpu" value: 1000}} ids: [1, 3] nodes: [0, 1] tasks: [11, 13]}
 		warnings {ids: 3 plan: 9 reason: PREEMPTION_REASON_FAIR_SHARE for_application: 6 for_application_name: "urgent" for_queue: "root.q"}}`,

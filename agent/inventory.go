@@ -83,6 +83,10 @@ func (inv *inventory) add(c *runtime.Container) {
 	}
 	if c.Ended() {
 		inv.chunk.Exits = inv.packExit(inv.chunk.Exits, c)
+		exits := inv.exits[kindOf(c)]
+		exits.AgeMillis = append(exits.AgeMillis, uint64((inv.now - c.Launched).Milliseconds()))
+		exits.RanMillis = append(exits.RanMillis, uint64(max(c.Exited-c.Launched, 0).Milliseconds()))
+		inv.bytes += containerBytes
 		return
 	}
 	group := inv.running[kindOf(c)]

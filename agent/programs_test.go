@@ -4,6 +4,7 @@ import (
 	"context"
 	"log/slog"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -44,6 +45,7 @@ func TestARuntimeGetsOnlyProgramsAndNeedsNoSchedulerToKillThem(t *testing.T) {
 	st.end <- errDown
 	require.EqualValues(t, 2, receive(t, r.killed).ID)
 	_, chunks = s.join("a", 1)
+	require.GreaterOrEqual(t, takeTimes(t, chunks[0].GetExits())[0], 300*time.Millisecond)
 	requireText(t, `containers {origin {application: 7 request: "r"} ids: 2 nodes: 0 tasks: 12}
 		outcome: OUTCOME_PREEMPTED code {value: 137} message: "was shot"`, chunks[0].GetExits()[0])
 

@@ -192,3 +192,15 @@ func (r *running) seen() (log string, stats agent.Stats) {
 	defer r.mu.Unlock()
 	return r.log.String(), r.stats
 }
+
+// takeTimes removes from an inventory's exits what depends on the clock, and returns how long each ran.
+func takeTimes(t *testing.T, groups []*heddlev1.Exits) (ran []time.Duration) {
+	for _, exits := range groups {
+		for i := range exits.GetContainers().GetIds() {
+			require.LessOrEqual(t, exits.RanMillis[i], exits.AgeMillis[i])
+			ran = append(ran, time.Duration(exits.RanMillis[i])*time.Millisecond)
+		}
+		exits.AgeMillis, exits.RanMillis = nil, nil
+	}
+	return ran
+}

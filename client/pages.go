@@ -31,6 +31,18 @@ func (c *Client) Nodes(ctx context.Context, request *heddlev1.ListNodesRequest) 
 	return pages(ctx, request, c.api.ListNodes, (*heddlev1.ListNodesResponse).GetNodes)
 }
 
+// Usage returns what was used and lost, with all pages joined, and the period that this covers.
+// A nil request gives each user in each leaf, for all the time that is kept.
+func (c *Client) Usage(ctx context.Context, request *heddlev1.ListUsageRequest) (*heddlev1.ListUsageResponse, error) {
+	whole := &heddlev1.ListUsageResponse{}
+	var err error
+	whole.Usage, err = Collect(pages(ctx, request, c.api.ListUsage, func(page *heddlev1.ListUsageResponse) []*heddlev1.Usage {
+		whole.StartTime, whole.EndTime = page.GetStartTime(), page.GetEndTime()
+		return page.GetUsage()
+	}))
+	return whole, err
+}
+
 // Collect gathers an iterator's items, up to its error if it has one.
 func Collect[T any](items iter.Seq2[T, error]) ([]T, error) {
 	var all []T

@@ -64,7 +64,7 @@ var mayImport = map[string]string{
 	"~/http/local":            "proto/... ~/config",
 	"~/http/rest/...":         "proto/... ~/http/rest/...",
 	"~/http/metrics":          "proto/... ~/config ~/model ~/http/local",
-	"~/http/yarnapi":          "proto/... ~/config ~/model ~/http/local ~/rpc/api",
+	"~/http/yarnapi":          "proto/... ~/config ~/model ~/http/local",
 	"~/http/web":              "proto/... ~/config ~/http/local ~/rpc/api internal/report internal/terminal",
 	"~/http/views":            "proto/... ~ ~/model ~/rpc/auth ~/http/...",
 

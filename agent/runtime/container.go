@@ -60,8 +60,8 @@ type Warning struct {
 // Container is one launch. Only its host modifies it.
 type Container struct {
 	Launch
-	// Launched is when the host received it.
-	Launched time.Duration
+	// Launched is when the host received it, and Exited when it saw it end.
+	Launched, Exited time.Duration
 	// Warning is nil unless it has been warned and not reprieved.
 	Warning *Warning
 	// Result is zero until it has ended.

@@ -130,7 +130,11 @@ func (h *Host) Advance(now time.Duration) []Event {
 
 // Pass moves the time forward, and keeps the events for the next Advance.
 func (h *Host) Pass(now time.Duration) {
+	seen := len(h.events)
 	h.collect()
+	for _, e := range h.events[seen:] { // these came since the last call, and their news is why there is this one
+		e.Exited = max(h.now, now)
+	}
 	for len(h.timers) > 0 && h.timers[0].due <= now {
 		c := h.timers[0]
 		h.now = c.due
@@ -226,7 +230,7 @@ func (h *Host) collect() {
 }
 
 func (h *Host) exit(c *Container, exit Exit) {
-	c.Result = exit
+	c.Result, c.Exited = exit, h.now
 	if exit.Outcome != Finished {
 		c.Result.Outcome = cmp.Or(c.killedAs, exit.Outcome, Failed)
 	}

@@ -63,7 +63,7 @@ Exit status: 0 done, 1 failed, 2 bad usage or input.`,
 	addGroup(root, "Run work:", newSubmitCommand(), newExplainCommand(), newLogsCommand(), newUpdateCommand(), newKillCommand())
 	addGroup(root, "Look at a cluster:",
 		newStatusCommand(), newQueuesCommand(), newAppsCommand(), newContainersCommand(), newNodesCommand(), newEventsCommand(),
-		newHealthCommand(),
+		newUsageCommand(), newExportCommand(), newHealthCommand(),
 	)
 	addGroup(root, "Operate a cluster:",
 		newConfigCommand(), newPreemptCommand(), newDrainCommand(), newUndrainCommand(),

@@ -28,6 +28,18 @@ type App struct {
 	Submitted  time.Time         `json:"submitted,omitzero"`
 	Started    time.Time         `json:"started,omitzero"`
 	Ended      time.Time         `json:"ended,omitzero"`
+	// Waited has the longest part first.
+	Waited   []WaitPart `json:"waited,omitempty"`
+	UsedWork Work       `json:"usedResourceSeconds,omitempty"`
+	LostWork Work       `json:"lostResourceSeconds,omitempty"`
+}
+
+// WaitPart is the time spent waiting for one cause. Queue and PerUser say whose limit that is, if it is one.
+type WaitPart struct {
+	Cause   string  `json:"cause"`
+	Queue   string  `json:"queue,omitempty"`
+	PerUser bool    `json:"perUser,omitempty"`
+	Seconds float64 `json:"seconds"`
 }
 
 // AppOf converts an application.
@@ -38,6 +50,10 @@ func AppOf(a *heddlev1.Application) App {
 		WaitingFor: heddlev1.Word(a.WaitingFor),
 		ID:         a.Id, Priority: a.Priority, Held: a.Held, Labels: a.Labels, Used: a.Used, Message: a.Message,
 		Submitted: timeOf(a.SubmitTime), Started: timeOf(a.StartTime), Ended: timeOf(a.EndTime),
+		Waited: All(a.Waited, func(p *heddlev1.WaitPart) WaitPart {
+			return WaitPart{heddlev1.Word(p.Cause), p.Queue, p.PerUser, p.Seconds}
+		}),
+		UsedWork: a.UsedResourceSeconds, LostWork: a.LostResourceSeconds,
 	}
 }
 

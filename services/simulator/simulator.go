@@ -38,6 +38,9 @@ type Step struct {
 	Events   []model.Event
 	// Settled marks the step, with no events, that ends an instant.
 	Settled bool
+	// MayEnd is set on such a step if only the core's timers are left. The run ends here unless one
+	// of them makes something happen, and the core's clock is then past the end: see Overshot.
+	MayEnd bool
 }
 
 // Observer is called after each step, and may read the core. An error ends the run.
@@ -110,6 +113,10 @@ func (s *Simulation) End() time.Duration {
 	return s.active
 }
 
+// Overshot reports whether the core went on waking, to no effect, after the end. What
+// it says then counts that time too, so a report reads it at the last step that MayEnd.
+func (s *Simulation) Overshot() bool { return s.now > s.End() }
+
 // Run plays the scenario to its end. It is called once.
 func (s *Simulation) Run(ctx context.Context, observers ...Observer) error {
 	s.observers = observers
@@ -121,9 +128,13 @@ func (s *Simulation) Run(ctx context.Context, observers ...Observer) error {
 		if err := s.round(ctx); err != nil {
 			return err
 		}
-		next, ok := s.nextWake()
-		if next > s.now || !ok {
-			if err := s.notify(Step{Now: s.now, Settled: true}); err != nil {
+		next, ok := s.nextInput()
+		idle := !ok && s.scenario.Until == nil
+		if wake, set := s.core.NextWake(); set && (!ok || time.Duration(wake) < next) {
+			next, ok = time.Duration(wake), true
+		}
+		if (next > s.now || !ok) && (!idle || s.active == s.now) {
+			if err := s.notify(Step{Now: s.now, Settled: true, MayEnd: idle && ok}); err != nil {
 				return err
 			}
 		}
@@ -145,7 +156,7 @@ func (s *Simulation) Run(ctx context.Context, observers ...Observer) error {
 func (s *Simulation) round(ctx context.Context) error {
 	s.core.Advance(model.Time(s.now))
 	for _, e := range s.host.Advance(s.now) {
-		if e.Exit {
+		if s.active = s.now; e.Exit {
 			if err := s.command(s.exit(e.Container)); err != nil {
 				return err
 			}
@@ -185,7 +196,7 @@ func (s *Simulation) flush() error {
 	if len(s.specs) > maxSpecs {
 		clear(s.specs)
 	}
-	if len(out.Events) > 0 {
+	if len(out.Events) > 0 || out.WaitsChanged {
 		s.active = s.now
 	}
 	step := Step{Now: s.now, Arrivals: s.arrived, Events: out.Events}
@@ -202,15 +213,13 @@ func (s *Simulation) notify(step Step) error {
 	return nil
 }
 
-// nextWake returns the next time at which anything is due.
-func (s *Simulation) nextWake() (next time.Duration, found bool) {
+// nextInput returns the next time at which anything outside the core is due.
+func (s *Simulation) nextInput() (next time.Duration, found bool) {
 	consider := func(at time.Duration, ok bool) {
 		if ok && (!found || at < next) {
 			next, found = at, true
 		}
 	}
-	wake, ok := s.core.NextWake()
-	consider(time.Duration(wake), ok)
 	consider(s.host.NextWake())
 	consider(s.nodes.next())
 	consider(s.events.next())

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Generator, Iterator, Mapping, Sequence
+from datetime import datetime
 from typing import Any
 
 from google.protobuf.message import Message
@@ -143,6 +144,34 @@ class Client:
         )
         for page in self._pages(request, v1.ListNodesResponse):
             yield from page.nodes
+
+    def usage(
+        self,
+        *,
+        since: datetime | None = None,
+        until: datetime | None = None,
+        by: str = "",
+        queue: str = "",
+        user: str = "",
+    ) -> v1.ListUsageResponse:
+        """Return the resource-seconds used and lost, and the period that they cover.
+
+        `by` is "queue" or "user"; the default is each user in each leaf. A time with no zone
+        is local.
+        """
+        request = v1.ListUsageRequest(queue=queue, user=user)
+        if by:
+            request.by = parse_words(v1.UsageKey, by)[0]
+        if since:
+            request.start_time.FromDatetime(since.astimezone())
+        if until:
+            request.end_time.FromDatetime(until.astimezone())
+        whole = v1.ListUsageResponse()
+        for page in self._pages(request, v1.ListUsageResponse):
+            whole.usage.extend(page.usage)
+            whole.start_time.CopyFrom(page.start_time)
+            whole.end_time.CopyFrom(page.end_time)
+        return whole
 
     def cluster(self) -> v1.Cluster:
         """Sum up the cluster."""

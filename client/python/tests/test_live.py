@@ -5,7 +5,7 @@ import signal
 import subprocess
 import sys
 import unittest
-from datetime import timedelta
+from datetime import datetime, timedelta
 from pathlib import Path
 
 import heddle
@@ -62,6 +62,9 @@ class LiveTest(unittest.TestCase):
         self.assertEqual([a.name for a in client.applications(states="Running")], ["big"])
         self.assertRaisesRegex(ValueError, "one of waiting", list, client.applications(states="x"))
         self.assertEqual((client.cluster().running, client.queue("root.ml").running), (8, 8))
+        usage = client.usage(since=datetime.now() - timedelta(days=1), by="queue", queue="root.ml")
+        self.assertEqual([(u.queue, u.user) for u in usage.usage], [("root.ml", "")])
+        self.assertGreater(usage.usage[0].used_resource_seconds["cpu"], 0)
 
         victim = next(client.containers(application="big")).id
         self.assertEqual(client.preempt(containers=victim).victim_count, 1)

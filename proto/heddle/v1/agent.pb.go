@@ -860,7 +860,11 @@ type Exits struct {
 	// Unset if no program exited.
 	Code *wrapperspb.Int32Value `protobuf:"bytes,3,opt,name=code,proto3" json:"code,omitempty"`
 	// For the application's user. The scheduler keeps the first 256 bytes.
-	Message       string `protobuf:"bytes,4,opt,name=message,proto3" json:"message,omitempty"`
+	Message string `protobuf:"bytes,4,opt,name=message,proto3" json:"message,omitempty"`
+	// Only in an inventory, and optional: how long ago each was launched, and how long
+	// it held its room. A new leader counts from these what was used while nobody led.
+	AgeMillis     []uint64 `protobuf:"varint,5,rep,packed,name=age_millis,json=ageMillis,proto3" json:"age_millis,omitempty"`
+	RanMillis     []uint64 `protobuf:"varint,6,rep,packed,name=ran_millis,json=ranMillis,proto3" json:"ran_millis,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -921,6 +925,20 @@ func (x *Exits) GetMessage() string {
 		return x.Message
 	}
 	return ""
+}
+
+func (x *Exits) GetAgeMillis() []uint64 {
+	if x != nil {
+		return x.AgeMillis
+	}
+	return nil
+}
+
+func (x *Exits) GetRanMillis() []uint64 {
+	if x != nil {
+		return x.RanMillis
+	}
+	return nil
 }
 
 // Report says what has happened since the last one. Send it as soon as there is
@@ -2100,7 +2118,7 @@ const file_heddle_v1_agent_proto_rawDesc = "" +
 	"containers\x12\x1d\n" +
 	"\n" +
 	"age_millis\x18\x02 \x03(\x04R\tageMillis\x12.\n" +
-	"\bwarnings\x18\x03 \x03(\v2\x12.heddle.v1.PreemptR\bwarnings\"\xe2\x01\n" +
+	"\bwarnings\x18\x03 \x03(\v2\x12.heddle.v1.PreemptR\bwarnings\"\xa0\x02\n" +
 	"\x05Exits\x12=\n" +
 	"\n" +
 	"containers\x18\x01 \x01(\v2\x15.heddle.v1.ContainersB\x06\xfa\xa5$\x02\b\x01R\n" +
@@ -2108,7 +2126,11 @@ const file_heddle_v1_agent_proto_rawDesc = "" +
 	"\aoutcome\x18\x02 \x01(\x0e2\x12.heddle.v1.OutcomeB\x06\xfa\xa5$\x02\b\x01R\aoutcome\x12>\n" +
 	"\x04code\x18\x03 \x01(\v2\x1b.google.protobuf.Int32ValueB\r\xfa\xa5$\t)\x00\x00\x00\x00\x00\x00\xe0\xc1R\x04code\x12$\n" +
 	"\amessage\x18\x04 \x01(\tB\n" +
-	"\xfa\xa5$\x06\x10\x80\x80\x04\x18\x01R\amessage\"J\n" +
+	"\xfa\xa5$\x06\x10\x80\x80\x04\x18\x01R\amessage\x12\x1d\n" +
+	"\n" +
+	"age_millis\x18\x05 \x03(\x04R\tageMillis\x12\x1d\n" +
+	"\n" +
+	"ran_millis\x18\x06 \x03(\x04R\tranMillis\"J\n" +
 	"\x06Report\x12\x18\n" +
 	"\astarted\x18\x01 \x03(\x04R\astarted\x12&\n" +
 	"\x05exits\x18\x02 \x03(\v2\x10.heddle.v1.ExitsR\x05exits\"\v\n" +

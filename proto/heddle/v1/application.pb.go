@@ -640,9 +640,17 @@ type Application struct {
 	WaitingFor WaitCause         `protobuf:"varint,19,opt,name=waiting_for,json=waitingFor,proto3,enum=heddle.v1.WaitCause" json:"waiting_for,omitempty"`
 	Labels     map[string]string `protobuf:"bytes,20,rep,name=labels,proto3" json:"labels,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
 	// It starts no containers until it is released.
-	Held          bool `protobuf:"varint,21,opt,name=held,proto3" json:"held,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	Held bool `protobuf:"varint,21,opt,name=held,proto3" json:"held,omitempty"`
+	// The time in which any of its containers was waiting, by cause, the longest first.
+	Waited []*WaitPart `protobuf:"bytes,30,rep,name=waited,proto3" json:"waited,omitempty"`
+	// What it has held, in cores, devices or bytes times seconds, and the part of
+	// that which preemption threw away.
+	UsedResourceSeconds map[string]float64 `protobuf:"bytes,31,rep,name=used_resource_seconds,json=usedResourceSeconds,proto3" json:"used_resource_seconds,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"fixed64,2,opt,name=value"`
+	LostResourceSeconds map[string]float64 `protobuf:"bytes,32,rep,name=lost_resource_seconds,json=lostResourceSeconds,proto3" json:"lost_resource_seconds,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"fixed64,2,opt,name=value"`
+	// The sum of its preempted containers, in cores, devices or bytes.
+	PreemptedResources map[string]float64 `protobuf:"bytes,33,rep,name=preempted_resources,json=preemptedResources,proto3" json:"preempted_resources,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"fixed64,2,opt,name=value"`
+	unknownFields      protoimpl.UnknownFields
+	sizeCache          protoimpl.SizeCache
 }
 
 func (x *Application) Reset() {
@@ -822,13 +830,47 @@ func (x *Application) GetHeld() bool {
 	return false
 }
 
+func (x *Application) GetWaited() []*WaitPart {
+	if x != nil {
+		return x.Waited
+	}
+	return nil
+}
+
+func (x *Application) GetUsedResourceSeconds() map[string]float64 {
+	if x != nil {
+		return x.UsedResourceSeconds
+	}
+	return nil
+}
+
+func (x *Application) GetLostResourceSeconds() map[string]float64 {
+	if x != nil {
+		return x.LostResourceSeconds
+	}
+	return nil
+}
+
+func (x *Application) GetPreemptedResources() map[string]float64 {
+	if x != nil {
+		return x.PreemptedResources
+	}
+	return nil
+}
+
 // RequestStatus counts one request's tasks.
 type RequestStatus struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Name          string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
-	Running       int32                  `protobuf:"varint,2,opt,name=running,proto3" json:"running,omitempty"`
-	Pending       int32                  `protobuf:"varint,3,opt,name=pending,proto3" json:"pending,omitempty"`
-	Finished      int32                  `protobuf:"varint,4,opt,name=finished,proto3" json:"finished,omitempty"`
+	state    protoimpl.MessageState `protogen:"open.v1"`
+	Name     string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	Running  int32                  `protobuf:"varint,2,opt,name=running,proto3" json:"running,omitempty"`
+	Pending  int32                  `protobuf:"varint,3,opt,name=pending,proto3" json:"pending,omitempty"`
+	Finished int32                  `protobuf:"varint,4,opt,name=finished,proto3" json:"finished,omitempty"`
+	// How long its containers have held their room, summed, and the part of that
+	// which preemption threw away.
+	UsedSeconds float64 `protobuf:"fixed64,10,opt,name=used_seconds,json=usedSeconds,proto3" json:"used_seconds,omitempty"`
+	LostSeconds float64 `protobuf:"fixed64,11,opt,name=lost_seconds,json=lostSeconds,proto3" json:"lost_seconds,omitempty"`
+	// Its containers that have ended other than by preemption.
+	Exited        int64 `protobuf:"varint,12,opt,name=exited,proto3" json:"exited,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -887,6 +929,98 @@ func (x *RequestStatus) GetPending() int32 {
 func (x *RequestStatus) GetFinished() int32 {
 	if x != nil {
 		return x.Finished
+	}
+	return 0
+}
+
+func (x *RequestStatus) GetUsedSeconds() float64 {
+	if x != nil {
+		return x.UsedSeconds
+	}
+	return 0
+}
+
+func (x *RequestStatus) GetLostSeconds() float64 {
+	if x != nil {
+		return x.LostSeconds
+	}
+	return 0
+}
+
+func (x *RequestStatus) GetExited() int64 {
+	if x != nil {
+		return x.Exited
+	}
+	return 0
+}
+
+// WaitPart is the time that an application has waited for one cause.
+type WaitPart struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Cause WaitCause              `protobuf:"varint,1,opt,name=cause,proto3,enum=heddle.v1.WaitCause" json:"cause,omitempty"`
+	// Where the limit is, if the cause is one. Empty for a user's limit across all queues.
+	Queue string `protobuf:"bytes,2,opt,name=queue,proto3" json:"queue,omitempty"`
+	// Set if the limit is the one for each user.
+	PerUser       bool    `protobuf:"varint,3,opt,name=per_user,json=perUser,proto3" json:"per_user,omitempty"`
+	Seconds       float64 `protobuf:"fixed64,4,opt,name=seconds,proto3" json:"seconds,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *WaitPart) Reset() {
+	*x = WaitPart{}
+	mi := &file_heddle_v1_application_proto_msgTypes[5]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *WaitPart) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*WaitPart) ProtoMessage() {}
+
+func (x *WaitPart) ProtoReflect() protoreflect.Message {
+	mi := &file_heddle_v1_application_proto_msgTypes[5]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use WaitPart.ProtoReflect.Descriptor instead.
+func (*WaitPart) Descriptor() ([]byte, []int) {
+	return file_heddle_v1_application_proto_rawDescGZIP(), []int{5}
+}
+
+func (x *WaitPart) GetCause() WaitCause {
+	if x != nil {
+		return x.Cause
+	}
+	return WaitCause_WAIT_CAUSE_UNSPECIFIED
+}
+
+func (x *WaitPart) GetQueue() string {
+	if x != nil {
+		return x.Queue
+	}
+	return ""
+}
+
+func (x *WaitPart) GetPerUser() bool {
+	if x != nil {
+		return x.PerUser
+	}
+	return false
+}
+
+func (x *WaitPart) GetSeconds() float64 {
+	if x != nil {
+		return x.Seconds
 	}
 	return 0
 }
@@ -956,7 +1090,7 @@ const file_heddle_v1_application_proto_rawDesc = "" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"0\n" +
 	"\vLabelValues\x12!\n" +
-	"\x06values\x18\x01 \x03(\tB\t\xfa\xa5$\x05\b\x01 \xe8\aR\x06values\"\x85\a\n" +
+	"\x06values\x18\x01 \x03(\tB\t\xfa\xa5$\x05\b\x01 \xe8\aR\x06values\"\xb4\v\n" +
 	"\vApplication\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12\x14\n" +
@@ -982,18 +1116,40 @@ const file_heddle_v1_application_proto_rawDesc = "" +
 	"\vwaiting_for\x18\x13 \x01(\x0e2\x14.heddle.v1.WaitCauseR\n" +
 	"waitingFor\x12:\n" +
 	"\x06labels\x18\x14 \x03(\v2\".heddle.v1.Application.LabelsEntryR\x06labels\x12\x12\n" +
-	"\x04held\x18\x15 \x01(\bR\x04held\x1a7\n" +
+	"\x04held\x18\x15 \x01(\bR\x04held\x12+\n" +
+	"\x06waited\x18\x1e \x03(\v2\x13.heddle.v1.WaitPartR\x06waited\x12c\n" +
+	"\x15used_resource_seconds\x18\x1f \x03(\v2/.heddle.v1.Application.UsedResourceSecondsEntryR\x13usedResourceSeconds\x12c\n" +
+	"\x15lost_resource_seconds\x18  \x03(\v2/.heddle.v1.Application.LostResourceSecondsEntryR\x13lostResourceSeconds\x12_\n" +
+	"\x13preempted_resources\x18! \x03(\v2..heddle.v1.Application.PreemptedResourcesEntryR\x12preemptedResources\x1a7\n" +
 	"\tUsedEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\x1a9\n" +
 	"\vLabelsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"s\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\x1aF\n" +
+	"\x18UsedResourceSecondsEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\x01R\x05value:\x028\x01\x1aF\n" +
+	"\x18LostResourceSecondsEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\x01R\x05value:\x028\x01\x1aE\n" +
+	"\x17PreemptedResourcesEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\x01R\x05value:\x028\x01\"\xd1\x01\n" +
 	"\rRequestStatus\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n" +
 	"\arunning\x18\x02 \x01(\x05R\arunning\x12\x18\n" +
 	"\apending\x18\x03 \x01(\x05R\apending\x12\x1a\n" +
-	"\bfinished\x18\x04 \x01(\x05R\bfinished*\xcf\x01\n" +
+	"\bfinished\x18\x04 \x01(\x05R\bfinished\x12!\n" +
+	"\fused_seconds\x18\n" +
+	" \x01(\x01R\vusedSeconds\x12!\n" +
+	"\flost_seconds\x18\v \x01(\x01R\vlostSeconds\x12\x16\n" +
+	"\x06exited\x18\f \x01(\x03R\x06exited\"\x81\x01\n" +
+	"\bWaitPart\x12*\n" +
+	"\x05cause\x18\x01 \x01(\x0e2\x14.heddle.v1.WaitCauseR\x05cause\x12\x14\n" +
+	"\x05queue\x18\x02 \x01(\tR\x05queue\x12\x19\n" +
+	"\bper_user\x18\x03 \x01(\bR\aperUser\x12\x18\n" +
+	"\aseconds\x18\x04 \x01(\x01R\aseconds*\xcf\x01\n" +
 	"\x10ApplicationState\x12!\n" +
 	"\x1dAPPLICATION_STATE_UNSPECIFIED\x10\x00\x12\x1d\n" +
 	"\x19APPLICATION_STATE_WAITING\x10\x01\x12\x1d\n" +
@@ -1032,7 +1188,7 @@ func file_heddle_v1_application_proto_rawDescGZIP() []byte {
 }
 
 var file_heddle_v1_application_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
-var file_heddle_v1_application_proto_msgTypes = make([]protoimpl.MessageInfo, 11)
+var file_heddle_v1_application_proto_msgTypes = make([]protoimpl.MessageInfo, 15)
 var file_heddle_v1_application_proto_goTypes = []any{
 	(ApplicationState)(0),         // 0: heddle.v1.ApplicationState
 	(WaitCause)(0),                // 1: heddle.v1.WaitCause
@@ -1041,47 +1197,56 @@ var file_heddle_v1_application_proto_goTypes = []any{
 	(*LabelValues)(nil),           // 4: heddle.v1.LabelValues
 	(*Application)(nil),           // 5: heddle.v1.Application
 	(*RequestStatus)(nil),         // 6: heddle.v1.RequestStatus
-	nil,                           // 7: heddle.v1.ApplicationSpec.LabelsEntry
-	nil,                           // 8: heddle.v1.Request.ResourcesEntry
-	nil,                           // 9: heddle.v1.Request.NodeSelectorEntry
-	nil,                           // 10: heddle.v1.Request.EnvEntry
-	nil,                           // 11: heddle.v1.Application.UsedEntry
-	nil,                           // 12: heddle.v1.Application.LabelsEntry
-	(*wrapperspb.Int32Value)(nil), // 13: google.protobuf.Int32Value
-	(*durationpb.Duration)(nil),   // 14: google.protobuf.Duration
-	(*FakeContainer)(nil),         // 15: heddle.v1.FakeContainer
-	(*timestamppb.Timestamp)(nil), // 16: google.protobuf.Timestamp
+	(*WaitPart)(nil),              // 7: heddle.v1.WaitPart
+	nil,                           // 8: heddle.v1.ApplicationSpec.LabelsEntry
+	nil,                           // 9: heddle.v1.Request.ResourcesEntry
+	nil,                           // 10: heddle.v1.Request.NodeSelectorEntry
+	nil,                           // 11: heddle.v1.Request.EnvEntry
+	nil,                           // 12: heddle.v1.Application.UsedEntry
+	nil,                           // 13: heddle.v1.Application.LabelsEntry
+	nil,                           // 14: heddle.v1.Application.UsedResourceSecondsEntry
+	nil,                           // 15: heddle.v1.Application.LostResourceSecondsEntry
+	nil,                           // 16: heddle.v1.Application.PreemptedResourcesEntry
+	(*wrapperspb.Int32Value)(nil), // 17: google.protobuf.Int32Value
+	(*durationpb.Duration)(nil),   // 18: google.protobuf.Duration
+	(*FakeContainer)(nil),         // 19: heddle.v1.FakeContainer
+	(*timestamppb.Timestamp)(nil), // 20: google.protobuf.Timestamp
 }
 var file_heddle_v1_application_proto_depIdxs = []int32{
-	13, // 0: heddle.v1.ApplicationSpec.priority:type_name -> google.protobuf.Int32Value
+	17, // 0: heddle.v1.ApplicationSpec.priority:type_name -> google.protobuf.Int32Value
 	3,  // 1: heddle.v1.ApplicationSpec.master:type_name -> heddle.v1.Request
 	3,  // 2: heddle.v1.ApplicationSpec.requests:type_name -> heddle.v1.Request
-	14, // 3: heddle.v1.ApplicationSpec.lifetime:type_name -> google.protobuf.Duration
-	13, // 4: heddle.v1.ApplicationSpec.max_retries:type_name -> google.protobuf.Int32Value
-	13, // 5: heddle.v1.ApplicationSpec.max_master_restarts:type_name -> google.protobuf.Int32Value
-	7,  // 6: heddle.v1.ApplicationSpec.labels:type_name -> heddle.v1.ApplicationSpec.LabelsEntry
-	14, // 7: heddle.v1.ApplicationSpec.lease:type_name -> google.protobuf.Duration
-	8,  // 8: heddle.v1.Request.resources:type_name -> heddle.v1.Request.ResourcesEntry
-	14, // 9: heddle.v1.Request.after:type_name -> google.protobuf.Duration
-	9,  // 10: heddle.v1.Request.node_selector:type_name -> heddle.v1.Request.NodeSelectorEntry
-	15, // 11: heddle.v1.Request.fake:type_name -> heddle.v1.FakeContainer
-	14, // 12: heddle.v1.Request.time_limit:type_name -> google.protobuf.Duration
-	14, // 13: heddle.v1.Request.checkpoint:type_name -> google.protobuf.Duration
-	10, // 14: heddle.v1.Request.env:type_name -> heddle.v1.Request.EnvEntry
+	18, // 3: heddle.v1.ApplicationSpec.lifetime:type_name -> google.protobuf.Duration
+	17, // 4: heddle.v1.ApplicationSpec.max_retries:type_name -> google.protobuf.Int32Value
+	17, // 5: heddle.v1.ApplicationSpec.max_master_restarts:type_name -> google.protobuf.Int32Value
+	8,  // 6: heddle.v1.ApplicationSpec.labels:type_name -> heddle.v1.ApplicationSpec.LabelsEntry
+	18, // 7: heddle.v1.ApplicationSpec.lease:type_name -> google.protobuf.Duration
+	9,  // 8: heddle.v1.Request.resources:type_name -> heddle.v1.Request.ResourcesEntry
+	18, // 9: heddle.v1.Request.after:type_name -> google.protobuf.Duration
+	10, // 10: heddle.v1.Request.node_selector:type_name -> heddle.v1.Request.NodeSelectorEntry
+	19, // 11: heddle.v1.Request.fake:type_name -> heddle.v1.FakeContainer
+	18, // 12: heddle.v1.Request.time_limit:type_name -> google.protobuf.Duration
+	18, // 13: heddle.v1.Request.checkpoint:type_name -> google.protobuf.Duration
+	11, // 14: heddle.v1.Request.env:type_name -> heddle.v1.Request.EnvEntry
 	0,  // 15: heddle.v1.Application.state:type_name -> heddle.v1.ApplicationState
-	16, // 16: heddle.v1.Application.submit_time:type_name -> google.protobuf.Timestamp
-	16, // 17: heddle.v1.Application.start_time:type_name -> google.protobuf.Timestamp
-	16, // 18: heddle.v1.Application.end_time:type_name -> google.protobuf.Timestamp
-	11, // 19: heddle.v1.Application.used:type_name -> heddle.v1.Application.UsedEntry
+	20, // 16: heddle.v1.Application.submit_time:type_name -> google.protobuf.Timestamp
+	20, // 17: heddle.v1.Application.start_time:type_name -> google.protobuf.Timestamp
+	20, // 18: heddle.v1.Application.end_time:type_name -> google.protobuf.Timestamp
+	12, // 19: heddle.v1.Application.used:type_name -> heddle.v1.Application.UsedEntry
 	6,  // 20: heddle.v1.Application.requests:type_name -> heddle.v1.RequestStatus
 	1,  // 21: heddle.v1.Application.waiting_for:type_name -> heddle.v1.WaitCause
-	12, // 22: heddle.v1.Application.labels:type_name -> heddle.v1.Application.LabelsEntry
-	4,  // 23: heddle.v1.Request.NodeSelectorEntry.value:type_name -> heddle.v1.LabelValues
-	24, // [24:24] is the sub-list for method output_type
-	24, // [24:24] is the sub-list for method input_type
-	24, // [24:24] is the sub-list for extension type_name
-	24, // [24:24] is the sub-list for extension extendee
-	0,  // [0:24] is the sub-list for field type_name
+	13, // 22: heddle.v1.Application.labels:type_name -> heddle.v1.Application.LabelsEntry
+	7,  // 23: heddle.v1.Application.waited:type_name -> heddle.v1.WaitPart
+	14, // 24: heddle.v1.Application.used_resource_seconds:type_name -> heddle.v1.Application.UsedResourceSecondsEntry
+	15, // 25: heddle.v1.Application.lost_resource_seconds:type_name -> heddle.v1.Application.LostResourceSecondsEntry
+	16, // 26: heddle.v1.Application.preempted_resources:type_name -> heddle.v1.Application.PreemptedResourcesEntry
+	1,  // 27: heddle.v1.WaitPart.cause:type_name -> heddle.v1.WaitCause
+	4,  // 28: heddle.v1.Request.NodeSelectorEntry.value:type_name -> heddle.v1.LabelValues
+	29, // [29:29] is the sub-list for method output_type
+	29, // [29:29] is the sub-list for method input_type
+	29, // [29:29] is the sub-list for extension type_name
+	29, // [29:29] is the sub-list for extension extendee
+	0,  // [0:29] is the sub-list for field type_name
 }
 
 func init() { file_heddle_v1_application_proto_init() }
@@ -1097,7 +1262,7 @@ func file_heddle_v1_application_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_heddle_v1_application_proto_rawDesc), len(file_heddle_v1_application_proto_rawDesc)),
 			NumEnums:      2,
-			NumMessages:   11,
+			NumMessages:   15,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

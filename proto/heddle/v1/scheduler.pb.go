@@ -10,6 +10,7 @@ import (
 	protoreflect "google.golang.org/protobuf/reflect/protoreflect"
 	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
 	durationpb "google.golang.org/protobuf/types/known/durationpb"
+	timestamppb "google.golang.org/protobuf/types/known/timestamppb"
 	wrapperspb "google.golang.org/protobuf/types/known/wrapperspb"
 	reflect "reflect"
 	sync "sync"
@@ -2221,6 +2222,172 @@ func (x *ListQueuesResponse) GetNextPageToken() string {
 	return ""
 }
 
+type ListUsageRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// As in ListApplicationsRequest.
+	PageSize  int32  `protobuf:"varint,1,opt,name=page_size,json=pageSize,proto3" json:"page_size,omitempty"`
+	PageToken string `protobuf:"bytes,2,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
+	// Unset: from the oldest that is kept, which is at least 13 months ago.
+	StartTime *timestamppb.Timestamp `protobuf:"bytes,3,opt,name=start_time,json=startTime,proto3" json:"start_time,omitempty"`
+	// Unset: now.
+	EndTime *timestamppb.Timestamp `protobuf:"bytes,4,opt,name=end_time,json=endTime,proto3" json:"end_time,omitempty"`
+	By      UsageKey               `protobuf:"varint,5,opt,name=by,proto3,enum=heddle.v1.UsageKey" json:"by,omitempty"`
+	// This queue and those below it. It need not exist any more.
+	Queue         string `protobuf:"bytes,6,opt,name=queue,proto3" json:"queue,omitempty"`
+	User          string `protobuf:"bytes,7,opt,name=user,proto3" json:"user,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListUsageRequest) Reset() {
+	*x = ListUsageRequest{}
+	mi := &file_heddle_v1_scheduler_proto_msgTypes[35]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListUsageRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListUsageRequest) ProtoMessage() {}
+
+func (x *ListUsageRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_heddle_v1_scheduler_proto_msgTypes[35]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListUsageRequest.ProtoReflect.Descriptor instead.
+func (*ListUsageRequest) Descriptor() ([]byte, []int) {
+	return file_heddle_v1_scheduler_proto_rawDescGZIP(), []int{35}
+}
+
+func (x *ListUsageRequest) GetPageSize() int32 {
+	if x != nil {
+		return x.PageSize
+	}
+	return 0
+}
+
+func (x *ListUsageRequest) GetPageToken() string {
+	if x != nil {
+		return x.PageToken
+	}
+	return ""
+}
+
+func (x *ListUsageRequest) GetStartTime() *timestamppb.Timestamp {
+	if x != nil {
+		return x.StartTime
+	}
+	return nil
+}
+
+func (x *ListUsageRequest) GetEndTime() *timestamppb.Timestamp {
+	if x != nil {
+		return x.EndTime
+	}
+	return nil
+}
+
+func (x *ListUsageRequest) GetBy() UsageKey {
+	if x != nil {
+		return x.By
+	}
+	return UsageKey_USAGE_KEY_UNSPECIFIED
+}
+
+func (x *ListUsageRequest) GetQueue() string {
+	if x != nil {
+		return x.Queue
+	}
+	return ""
+}
+
+func (x *ListUsageRequest) GetUser() string {
+	if x != nil {
+		return x.User
+	}
+	return ""
+}
+
+type ListUsageResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Usage         []*Usage               `protobuf:"bytes,1,rep,name=usage,proto3" json:"usage,omitempty"`
+	NextPageToken string                 `protobuf:"bytes,2,opt,name=next_page_token,json=nextPageToken,proto3" json:"next_page_token,omitempty"`
+	// The period that the figures cover. It is the one asked for, widened to the
+	// whole hours, days or months of UTC by which usage is kept, and cut off at now.
+	StartTime     *timestamppb.Timestamp `protobuf:"bytes,3,opt,name=start_time,json=startTime,proto3" json:"start_time,omitempty"`
+	EndTime       *timestamppb.Timestamp `protobuf:"bytes,4,opt,name=end_time,json=endTime,proto3" json:"end_time,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListUsageResponse) Reset() {
+	*x = ListUsageResponse{}
+	mi := &file_heddle_v1_scheduler_proto_msgTypes[36]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListUsageResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListUsageResponse) ProtoMessage() {}
+
+func (x *ListUsageResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_heddle_v1_scheduler_proto_msgTypes[36]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListUsageResponse.ProtoReflect.Descriptor instead.
+func (*ListUsageResponse) Descriptor() ([]byte, []int) {
+	return file_heddle_v1_scheduler_proto_rawDescGZIP(), []int{36}
+}
+
+func (x *ListUsageResponse) GetUsage() []*Usage {
+	if x != nil {
+		return x.Usage
+	}
+	return nil
+}
+
+func (x *ListUsageResponse) GetNextPageToken() string {
+	if x != nil {
+		return x.NextPageToken
+	}
+	return ""
+}
+
+func (x *ListUsageResponse) GetStartTime() *timestamppb.Timestamp {
+	if x != nil {
+		return x.StartTime
+	}
+	return nil
+}
+
+func (x *ListUsageResponse) GetEndTime() *timestamppb.Timestamp {
+	if x != nil {
+		return x.EndTime
+	}
+	return nil
+}
+
 type GetNodeRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Name          string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
@@ -2230,7 +2397,7 @@ type GetNodeRequest struct {
 
 func (x *GetNodeRequest) Reset() {
 	*x = GetNodeRequest{}
-	mi := &file_heddle_v1_scheduler_proto_msgTypes[35]
+	mi := &file_heddle_v1_scheduler_proto_msgTypes[37]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2242,7 +2409,7 @@ func (x *GetNodeRequest) String() string {
 func (*GetNodeRequest) ProtoMessage() {}
 
 func (x *GetNodeRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_heddle_v1_scheduler_proto_msgTypes[35]
+	mi := &file_heddle_v1_scheduler_proto_msgTypes[37]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2255,7 +2422,7 @@ func (x *GetNodeRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetNodeRequest.ProtoReflect.Descriptor instead.
 func (*GetNodeRequest) Descriptor() ([]byte, []int) {
-	return file_heddle_v1_scheduler_proto_rawDescGZIP(), []int{35}
+	return file_heddle_v1_scheduler_proto_rawDescGZIP(), []int{37}
 }
 
 func (x *GetNodeRequest) GetName() string {
@@ -2274,7 +2441,7 @@ type GetNodeResponse struct {
 
 func (x *GetNodeResponse) Reset() {
 	*x = GetNodeResponse{}
-	mi := &file_heddle_v1_scheduler_proto_msgTypes[36]
+	mi := &file_heddle_v1_scheduler_proto_msgTypes[38]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2286,7 +2453,7 @@ func (x *GetNodeResponse) String() string {
 func (*GetNodeResponse) ProtoMessage() {}
 
 func (x *GetNodeResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_heddle_v1_scheduler_proto_msgTypes[36]
+	mi := &file_heddle_v1_scheduler_proto_msgTypes[38]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2299,7 +2466,7 @@ func (x *GetNodeResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetNodeResponse.ProtoReflect.Descriptor instead.
 func (*GetNodeResponse) Descriptor() ([]byte, []int) {
-	return file_heddle_v1_scheduler_proto_rawDescGZIP(), []int{36}
+	return file_heddle_v1_scheduler_proto_rawDescGZIP(), []int{38}
 }
 
 func (x *GetNodeResponse) GetNode() *Node {
@@ -2326,7 +2493,7 @@ type ListNodesRequest struct {
 
 func (x *ListNodesRequest) Reset() {
 	*x = ListNodesRequest{}
-	mi := &file_heddle_v1_scheduler_proto_msgTypes[37]
+	mi := &file_heddle_v1_scheduler_proto_msgTypes[39]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2338,7 +2505,7 @@ func (x *ListNodesRequest) String() string {
 func (*ListNodesRequest) ProtoMessage() {}
 
 func (x *ListNodesRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_heddle_v1_scheduler_proto_msgTypes[37]
+	mi := &file_heddle_v1_scheduler_proto_msgTypes[39]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2351,7 +2518,7 @@ func (x *ListNodesRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListNodesRequest.ProtoReflect.Descriptor instead.
 func (*ListNodesRequest) Descriptor() ([]byte, []int) {
-	return file_heddle_v1_scheduler_proto_rawDescGZIP(), []int{37}
+	return file_heddle_v1_scheduler_proto_rawDescGZIP(), []int{39}
 }
 
 func (x *ListNodesRequest) GetPageSize() int32 {
@@ -2408,7 +2575,7 @@ type ListNodesResponse struct {
 
 func (x *ListNodesResponse) Reset() {
 	*x = ListNodesResponse{}
-	mi := &file_heddle_v1_scheduler_proto_msgTypes[38]
+	mi := &file_heddle_v1_scheduler_proto_msgTypes[40]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2420,7 +2587,7 @@ func (x *ListNodesResponse) String() string {
 func (*ListNodesResponse) ProtoMessage() {}
 
 func (x *ListNodesResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_heddle_v1_scheduler_proto_msgTypes[38]
+	mi := &file_heddle_v1_scheduler_proto_msgTypes[40]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2433,7 +2600,7 @@ func (x *ListNodesResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListNodesResponse.ProtoReflect.Descriptor instead.
 func (*ListNodesResponse) Descriptor() ([]byte, []int) {
-	return file_heddle_v1_scheduler_proto_rawDescGZIP(), []int{38}
+	return file_heddle_v1_scheduler_proto_rawDescGZIP(), []int{40}
 }
 
 func (x *ListNodesResponse) GetNodes() []*Node {
@@ -2468,7 +2635,7 @@ type DrainNodeRequest struct {
 
 func (x *DrainNodeRequest) Reset() {
 	*x = DrainNodeRequest{}
-	mi := &file_heddle_v1_scheduler_proto_msgTypes[39]
+	mi := &file_heddle_v1_scheduler_proto_msgTypes[41]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2480,7 +2647,7 @@ func (x *DrainNodeRequest) String() string {
 func (*DrainNodeRequest) ProtoMessage() {}
 
 func (x *DrainNodeRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_heddle_v1_scheduler_proto_msgTypes[39]
+	mi := &file_heddle_v1_scheduler_proto_msgTypes[41]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2493,7 +2660,7 @@ func (x *DrainNodeRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DrainNodeRequest.ProtoReflect.Descriptor instead.
 func (*DrainNodeRequest) Descriptor() ([]byte, []int) {
-	return file_heddle_v1_scheduler_proto_rawDescGZIP(), []int{39}
+	return file_heddle_v1_scheduler_proto_rawDescGZIP(), []int{41}
 }
 
 func (x *DrainNodeRequest) GetName() string {
@@ -2522,7 +2689,7 @@ type DrainNodeResponse struct {
 
 func (x *DrainNodeResponse) Reset() {
 	*x = DrainNodeResponse{}
-	mi := &file_heddle_v1_scheduler_proto_msgTypes[40]
+	mi := &file_heddle_v1_scheduler_proto_msgTypes[42]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2534,7 +2701,7 @@ func (x *DrainNodeResponse) String() string {
 func (*DrainNodeResponse) ProtoMessage() {}
 
 func (x *DrainNodeResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_heddle_v1_scheduler_proto_msgTypes[40]
+	mi := &file_heddle_v1_scheduler_proto_msgTypes[42]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2547,7 +2714,7 @@ func (x *DrainNodeResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DrainNodeResponse.ProtoReflect.Descriptor instead.
 func (*DrainNodeResponse) Descriptor() ([]byte, []int) {
-	return file_heddle_v1_scheduler_proto_rawDescGZIP(), []int{40}
+	return file_heddle_v1_scheduler_proto_rawDescGZIP(), []int{42}
 }
 
 func (x *DrainNodeResponse) GetNode() *Node {
@@ -2580,7 +2747,7 @@ type UndrainNodeRequest struct {
 
 func (x *UndrainNodeRequest) Reset() {
 	*x = UndrainNodeRequest{}
-	mi := &file_heddle_v1_scheduler_proto_msgTypes[41]
+	mi := &file_heddle_v1_scheduler_proto_msgTypes[43]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2592,7 +2759,7 @@ func (x *UndrainNodeRequest) String() string {
 func (*UndrainNodeRequest) ProtoMessage() {}
 
 func (x *UndrainNodeRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_heddle_v1_scheduler_proto_msgTypes[41]
+	mi := &file_heddle_v1_scheduler_proto_msgTypes[43]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2605,7 +2772,7 @@ func (x *UndrainNodeRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UndrainNodeRequest.ProtoReflect.Descriptor instead.
 func (*UndrainNodeRequest) Descriptor() ([]byte, []int) {
-	return file_heddle_v1_scheduler_proto_rawDescGZIP(), []int{41}
+	return file_heddle_v1_scheduler_proto_rawDescGZIP(), []int{43}
 }
 
 func (x *UndrainNodeRequest) GetName() string {
@@ -2624,7 +2791,7 @@ type UndrainNodeResponse struct {
 
 func (x *UndrainNodeResponse) Reset() {
 	*x = UndrainNodeResponse{}
-	mi := &file_heddle_v1_scheduler_proto_msgTypes[42]
+	mi := &file_heddle_v1_scheduler_proto_msgTypes[44]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2636,7 +2803,7 @@ func (x *UndrainNodeResponse) String() string {
 func (*UndrainNodeResponse) ProtoMessage() {}
 
 func (x *UndrainNodeResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_heddle_v1_scheduler_proto_msgTypes[42]
+	mi := &file_heddle_v1_scheduler_proto_msgTypes[44]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2649,7 +2816,7 @@ func (x *UndrainNodeResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UndrainNodeResponse.ProtoReflect.Descriptor instead.
 func (*UndrainNodeResponse) Descriptor() ([]byte, []int) {
-	return file_heddle_v1_scheduler_proto_rawDescGZIP(), []int{42}
+	return file_heddle_v1_scheduler_proto_rawDescGZIP(), []int{44}
 }
 
 func (x *UndrainNodeResponse) GetNode() *Node {
@@ -2670,7 +2837,7 @@ type ListEventsRequest struct {
 
 func (x *ListEventsRequest) Reset() {
 	*x = ListEventsRequest{}
-	mi := &file_heddle_v1_scheduler_proto_msgTypes[43]
+	mi := &file_heddle_v1_scheduler_proto_msgTypes[45]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2682,7 +2849,7 @@ func (x *ListEventsRequest) String() string {
 func (*ListEventsRequest) ProtoMessage() {}
 
 func (x *ListEventsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_heddle_v1_scheduler_proto_msgTypes[43]
+	mi := &file_heddle_v1_scheduler_proto_msgTypes[45]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2695,7 +2862,7 @@ func (x *ListEventsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListEventsRequest.ProtoReflect.Descriptor instead.
 func (*ListEventsRequest) Descriptor() ([]byte, []int) {
-	return file_heddle_v1_scheduler_proto_rawDescGZIP(), []int{43}
+	return file_heddle_v1_scheduler_proto_rawDescGZIP(), []int{45}
 }
 
 func (x *ListEventsRequest) GetFilter() *EventFilter {
@@ -2724,7 +2891,7 @@ type ListEventsResponse struct {
 
 func (x *ListEventsResponse) Reset() {
 	*x = ListEventsResponse{}
-	mi := &file_heddle_v1_scheduler_proto_msgTypes[44]
+	mi := &file_heddle_v1_scheduler_proto_msgTypes[46]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2736,7 +2903,7 @@ func (x *ListEventsResponse) String() string {
 func (*ListEventsResponse) ProtoMessage() {}
 
 func (x *ListEventsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_heddle_v1_scheduler_proto_msgTypes[44]
+	mi := &file_heddle_v1_scheduler_proto_msgTypes[46]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2749,7 +2916,7 @@ func (x *ListEventsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListEventsResponse.ProtoReflect.Descriptor instead.
 func (*ListEventsResponse) Descriptor() ([]byte, []int) {
-	return file_heddle_v1_scheduler_proto_rawDescGZIP(), []int{44}
+	return file_heddle_v1_scheduler_proto_rawDescGZIP(), []int{46}
 }
 
 func (x *ListEventsResponse) GetEvents() []*Event {
@@ -2779,7 +2946,7 @@ type WatchEventsRequest struct {
 
 func (x *WatchEventsRequest) Reset() {
 	*x = WatchEventsRequest{}
-	mi := &file_heddle_v1_scheduler_proto_msgTypes[45]
+	mi := &file_heddle_v1_scheduler_proto_msgTypes[47]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2791,7 +2958,7 @@ func (x *WatchEventsRequest) String() string {
 func (*WatchEventsRequest) ProtoMessage() {}
 
 func (x *WatchEventsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_heddle_v1_scheduler_proto_msgTypes[45]
+	mi := &file_heddle_v1_scheduler_proto_msgTypes[47]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2804,7 +2971,7 @@ func (x *WatchEventsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WatchEventsRequest.ProtoReflect.Descriptor instead.
 func (*WatchEventsRequest) Descriptor() ([]byte, []int) {
-	return file_heddle_v1_scheduler_proto_rawDescGZIP(), []int{45}
+	return file_heddle_v1_scheduler_proto_rawDescGZIP(), []int{47}
 }
 
 func (x *WatchEventsRequest) GetFilter() *EventFilter {
@@ -2843,7 +3010,7 @@ type WatchEventsResponse struct {
 
 func (x *WatchEventsResponse) Reset() {
 	*x = WatchEventsResponse{}
-	mi := &file_heddle_v1_scheduler_proto_msgTypes[46]
+	mi := &file_heddle_v1_scheduler_proto_msgTypes[48]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2855,7 +3022,7 @@ func (x *WatchEventsResponse) String() string {
 func (*WatchEventsResponse) ProtoMessage() {}
 
 func (x *WatchEventsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_heddle_v1_scheduler_proto_msgTypes[46]
+	mi := &file_heddle_v1_scheduler_proto_msgTypes[48]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2868,7 +3035,7 @@ func (x *WatchEventsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WatchEventsResponse.ProtoReflect.Descriptor instead.
 func (*WatchEventsResponse) Descriptor() ([]byte, []int) {
-	return file_heddle_v1_scheduler_proto_rawDescGZIP(), []int{46}
+	return file_heddle_v1_scheduler_proto_rawDescGZIP(), []int{48}
 }
 
 func (x *WatchEventsResponse) GetCursor() string {
@@ -2900,7 +3067,7 @@ type GetConfigRequest struct {
 
 func (x *GetConfigRequest) Reset() {
 	*x = GetConfigRequest{}
-	mi := &file_heddle_v1_scheduler_proto_msgTypes[47]
+	mi := &file_heddle_v1_scheduler_proto_msgTypes[49]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2912,7 +3079,7 @@ func (x *GetConfigRequest) String() string {
 func (*GetConfigRequest) ProtoMessage() {}
 
 func (x *GetConfigRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_heddle_v1_scheduler_proto_msgTypes[47]
+	mi := &file_heddle_v1_scheduler_proto_msgTypes[49]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2925,7 +3092,7 @@ func (x *GetConfigRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetConfigRequest.ProtoReflect.Descriptor instead.
 func (*GetConfigRequest) Descriptor() ([]byte, []int) {
-	return file_heddle_v1_scheduler_proto_rawDescGZIP(), []int{47}
+	return file_heddle_v1_scheduler_proto_rawDescGZIP(), []int{49}
 }
 
 type GetConfigResponse struct {
@@ -2940,7 +3107,7 @@ type GetConfigResponse struct {
 
 func (x *GetConfigResponse) Reset() {
 	*x = GetConfigResponse{}
-	mi := &file_heddle_v1_scheduler_proto_msgTypes[48]
+	mi := &file_heddle_v1_scheduler_proto_msgTypes[50]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2952,7 +3119,7 @@ func (x *GetConfigResponse) String() string {
 func (*GetConfigResponse) ProtoMessage() {}
 
 func (x *GetConfigResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_heddle_v1_scheduler_proto_msgTypes[48]
+	mi := &file_heddle_v1_scheduler_proto_msgTypes[50]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2965,7 +3132,7 @@ func (x *GetConfigResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetConfigResponse.ProtoReflect.Descriptor instead.
 func (*GetConfigResponse) Descriptor() ([]byte, []int) {
-	return file_heddle_v1_scheduler_proto_rawDescGZIP(), []int{48}
+	return file_heddle_v1_scheduler_proto_rawDescGZIP(), []int{50}
 }
 
 func (x *GetConfigResponse) GetYaml() string {
@@ -2997,7 +3164,7 @@ type ApplyConfigRequest struct {
 
 func (x *ApplyConfigRequest) Reset() {
 	*x = ApplyConfigRequest{}
-	mi := &file_heddle_v1_scheduler_proto_msgTypes[49]
+	mi := &file_heddle_v1_scheduler_proto_msgTypes[51]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3009,7 +3176,7 @@ func (x *ApplyConfigRequest) String() string {
 func (*ApplyConfigRequest) ProtoMessage() {}
 
 func (x *ApplyConfigRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_heddle_v1_scheduler_proto_msgTypes[49]
+	mi := &file_heddle_v1_scheduler_proto_msgTypes[51]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3022,7 +3189,7 @@ func (x *ApplyConfigRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ApplyConfigRequest.ProtoReflect.Descriptor instead.
 func (*ApplyConfigRequest) Descriptor() ([]byte, []int) {
-	return file_heddle_v1_scheduler_proto_rawDescGZIP(), []int{49}
+	return file_heddle_v1_scheduler_proto_rawDescGZIP(), []int{51}
 }
 
 func (x *ApplyConfigRequest) GetYaml() string {
@@ -3058,7 +3225,7 @@ type ApplyConfigResponse struct {
 
 func (x *ApplyConfigResponse) Reset() {
 	*x = ApplyConfigResponse{}
-	mi := &file_heddle_v1_scheduler_proto_msgTypes[50]
+	mi := &file_heddle_v1_scheduler_proto_msgTypes[52]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3070,7 +3237,7 @@ func (x *ApplyConfigResponse) String() string {
 func (*ApplyConfigResponse) ProtoMessage() {}
 
 func (x *ApplyConfigResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_heddle_v1_scheduler_proto_msgTypes[50]
+	mi := &file_heddle_v1_scheduler_proto_msgTypes[52]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3083,7 +3250,7 @@ func (x *ApplyConfigResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ApplyConfigResponse.ProtoReflect.Descriptor instead.
 func (*ApplyConfigResponse) Descriptor() ([]byte, []int) {
-	return file_heddle_v1_scheduler_proto_rawDescGZIP(), []int{50}
+	return file_heddle_v1_scheduler_proto_rawDescGZIP(), []int{52}
 }
 
 func (x *ApplyConfigResponse) GetForecast() *Forecast {
@@ -3104,7 +3271,7 @@ var File_heddle_v1_scheduler_proto protoreflect.FileDescriptor
 
 const file_heddle_v1_scheduler_proto_rawDesc = "" +
 	"\n" +
-	"\x19heddle/v1/scheduler.proto\x12\theddle.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1egoogle/protobuf/wrappers.proto\x1a\x1bheddle/v1/application.proto\x1a\x17heddle/v1/cluster.proto\x1a\x19heddle/v1/container.proto\x1a\x15heddle/v1/event.proto\x1a\x1bheddle/v1/explanation.proto\x1a\x13heddle/v1/log.proto\x1a\x15heddle/v1/rules.proto\"\xbd\x01\n" +
+	"\x19heddle/v1/scheduler.proto\x12\theddle.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1egoogle/protobuf/wrappers.proto\x1a\x1bheddle/v1/application.proto\x1a\x17heddle/v1/cluster.proto\x1a\x19heddle/v1/container.proto\x1a\x15heddle/v1/event.proto\x1a\x1bheddle/v1/explanation.proto\x1a\x13heddle/v1/log.proto\x1a\x15heddle/v1/rules.proto\x1a\x15heddle/v1/usage.proto\"\xbd\x01\n" +
 	"\x18SubmitApplicationRequest\x12D\n" +
 	"\vapplication\x18\x01 \x01(\v2\x1a.heddle.v1.ApplicationSpecB\x06\xfa\xa5$\x02\b\x01R\vapplication\x12\x1d\n" +
 	"\n" +
@@ -3265,7 +3432,23 @@ const file_heddle_v1_scheduler_proto_rawDesc = "" +
 	"\x05queue\x18\x03 \x01(\tB\b\xfa\xa5$\x04\x10\x80\x80\x01R\x05queue\"f\n" +
 	"\x12ListQueuesResponse\x12(\n" +
 	"\x06queues\x18\x01 \x03(\v2\x10.heddle.v1.QueueR\x06queues\x12&\n" +
-	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\",\n" +
+	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"\xa3\x02\n" +
+	"\x10ListUsageRequest\x12\x1b\n" +
+	"\tpage_size\x18\x01 \x01(\x05R\bpageSize\x12'\n" +
+	"\n" +
+	"page_token\x18\x02 \x01(\tB\b\xfa\xa5$\x04\x10\x80\x80\x02R\tpageToken\x129\n" +
+	"\n" +
+	"start_time\x18\x03 \x01(\v2\x1a.google.protobuf.TimestampR\tstartTime\x125\n" +
+	"\bend_time\x18\x04 \x01(\v2\x1a.google.protobuf.TimestampR\aendTime\x12#\n" +
+	"\x02by\x18\x05 \x01(\x0e2\x13.heddle.v1.UsageKeyR\x02by\x12\x1e\n" +
+	"\x05queue\x18\x06 \x01(\tB\b\xfa\xa5$\x04\x10\x80\x80\x01R\x05queue\x12\x12\n" +
+	"\x04user\x18\a \x01(\tR\x04user\"\xd5\x01\n" +
+	"\x11ListUsageResponse\x12&\n" +
+	"\x05usage\x18\x01 \x03(\v2\x10.heddle.v1.UsageR\x05usage\x12&\n" +
+	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\x129\n" +
+	"\n" +
+	"start_time\x18\x03 \x01(\v2\x1a.google.protobuf.TimestampR\tstartTime\x125\n" +
+	"\bend_time\x18\x04 \x01(\v2\x1a.google.protobuf.TimestampR\aendTime\",\n" +
 	"\x0eGetNodeRequest\x12\x1a\n" +
 	"\x04name\x18\x01 \x01(\tB\x06\xfa\xa5$\x02\b\x01R\x04name\"6\n" +
 	"\x0fGetNodeResponse\x12#\n" +
@@ -3320,7 +3503,7 @@ const file_heddle_v1_scheduler_proto_rawDesc = "" +
 	"\x10replaces_version\x18\x03 \x01(\tR\x0freplacesVersion\"`\n" +
 	"\x13ApplyConfigResponse\x12/\n" +
 	"\bforecast\x18\x01 \x01(\v2\x13.heddle.v1.ForecastR\bforecast\x12\x18\n" +
-	"\aversion\x18\x02 \x01(\tR\aversion2\xc3\x0f\n" +
+	"\aversion\x18\x02 \x01(\tR\aversion2\x8b\x10\n" +
 	"\x10SchedulerService\x12^\n" +
 	"\x11SubmitApplication\x12#.heddle.v1.SubmitApplicationRequest\x1a$.heddle.v1.SubmitApplicationResponse\x12C\n" +
 	"\bAllocate\x12\x1a.heddle.v1.AllocateRequest\x1a\x1b.heddle.v1.AllocateResponse\x12^\n" +
@@ -3340,7 +3523,8 @@ const file_heddle_v1_scheduler_proto_rawDesc = "" +
 	"GetCluster\x12\x1c.heddle.v1.GetClusterRequest\x1a\x1d.heddle.v1.GetClusterResponse\x12C\n" +
 	"\bGetQueue\x12\x1a.heddle.v1.GetQueueRequest\x1a\x1b.heddle.v1.GetQueueResponse\x12I\n" +
 	"\n" +
-	"ListQueues\x12\x1c.heddle.v1.ListQueuesRequest\x1a\x1d.heddle.v1.ListQueuesResponse\x12@\n" +
+	"ListQueues\x12\x1c.heddle.v1.ListQueuesRequest\x1a\x1d.heddle.v1.ListQueuesResponse\x12F\n" +
+	"\tListUsage\x12\x1b.heddle.v1.ListUsageRequest\x1a\x1c.heddle.v1.ListUsageResponse\x12@\n" +
 	"\aGetNode\x12\x19.heddle.v1.GetNodeRequest\x1a\x1a.heddle.v1.GetNodeResponse\x12F\n" +
 	"\tListNodes\x12\x1b.heddle.v1.ListNodesRequest\x1a\x1c.heddle.v1.ListNodesResponse\x12F\n" +
 	"\tDrainNode\x12\x1b.heddle.v1.DrainNodeRequest\x1a\x1c.heddle.v1.DrainNodeResponse\x12L\n" +
@@ -3363,7 +3547,7 @@ func file_heddle_v1_scheduler_proto_rawDescGZIP() []byte {
 	return file_heddle_v1_scheduler_proto_rawDescData
 }
 
-var file_heddle_v1_scheduler_proto_msgTypes = make([]protoimpl.MessageInfo, 54)
+var file_heddle_v1_scheduler_proto_msgTypes = make([]protoimpl.MessageInfo, 56)
 var file_heddle_v1_scheduler_proto_goTypes = []any{
 	(*SubmitApplicationRequest)(nil),  // 0: heddle.v1.SubmitApplicationRequest
 	(*SubmitApplicationResponse)(nil), // 1: heddle.v1.SubmitApplicationResponse
@@ -3400,146 +3584,159 @@ var file_heddle_v1_scheduler_proto_goTypes = []any{
 	(*GetQueueResponse)(nil),          // 32: heddle.v1.GetQueueResponse
 	(*ListQueuesRequest)(nil),         // 33: heddle.v1.ListQueuesRequest
 	(*ListQueuesResponse)(nil),        // 34: heddle.v1.ListQueuesResponse
-	(*GetNodeRequest)(nil),            // 35: heddle.v1.GetNodeRequest
-	(*GetNodeResponse)(nil),           // 36: heddle.v1.GetNodeResponse
-	(*ListNodesRequest)(nil),          // 37: heddle.v1.ListNodesRequest
-	(*ListNodesResponse)(nil),         // 38: heddle.v1.ListNodesResponse
-	(*DrainNodeRequest)(nil),          // 39: heddle.v1.DrainNodeRequest
-	(*DrainNodeResponse)(nil),         // 40: heddle.v1.DrainNodeResponse
-	(*UndrainNodeRequest)(nil),        // 41: heddle.v1.UndrainNodeRequest
-	(*UndrainNodeResponse)(nil),       // 42: heddle.v1.UndrainNodeResponse
-	(*ListEventsRequest)(nil),         // 43: heddle.v1.ListEventsRequest
-	(*ListEventsResponse)(nil),        // 44: heddle.v1.ListEventsResponse
-	(*WatchEventsRequest)(nil),        // 45: heddle.v1.WatchEventsRequest
-	(*WatchEventsResponse)(nil),       // 46: heddle.v1.WatchEventsResponse
-	(*GetConfigRequest)(nil),          // 47: heddle.v1.GetConfigRequest
-	(*GetConfigResponse)(nil),         // 48: heddle.v1.GetConfigResponse
-	(*ApplyConfigRequest)(nil),        // 49: heddle.v1.ApplyConfigRequest
-	(*ApplyConfigResponse)(nil),       // 50: heddle.v1.ApplyConfigResponse
-	nil,                               // 51: heddle.v1.AllocateResponse.HeadroomEntry
-	nil,                               // 52: heddle.v1.ListApplicationsRequest.LabelsEntry
-	nil,                               // 53: heddle.v1.ListNodesRequest.LabelsEntry
-	(*ApplicationSpec)(nil),           // 54: heddle.v1.ApplicationSpec
-	(*Application)(nil),               // 55: heddle.v1.Application
-	(*Forecast)(nil),                  // 56: heddle.v1.Forecast
-	(*Request)(nil),                   // 57: heddle.v1.Request
-	(*wrapperspb.Int32Value)(nil),     // 58: google.protobuf.Int32Value
-	(*durationpb.Duration)(nil),       // 59: google.protobuf.Duration
-	(*Container)(nil),                 // 60: heddle.v1.Container
-	(*wrapperspb.BoolValue)(nil),      // 61: google.protobuf.BoolValue
-	(ApplicationState)(0),             // 62: heddle.v1.ApplicationState
-	(*Explanation)(nil),               // 63: heddle.v1.Explanation
-	(*Event)(nil),                     // 64: heddle.v1.Event
-	(*Log)(nil),                       // 65: heddle.v1.Log
-	(ContainerState)(0),               // 66: heddle.v1.ContainerState
-	(*Cluster)(nil),                   // 67: heddle.v1.Cluster
-	(*Queue)(nil),                     // 68: heddle.v1.Queue
-	(*Node)(nil),                      // 69: heddle.v1.Node
-	(NodeState)(0),                    // 70: heddle.v1.NodeState
-	(*EventFilter)(nil),               // 71: heddle.v1.EventFilter
+	(*ListUsageRequest)(nil),          // 35: heddle.v1.ListUsageRequest
+	(*ListUsageResponse)(nil),         // 36: heddle.v1.ListUsageResponse
+	(*GetNodeRequest)(nil),            // 37: heddle.v1.GetNodeRequest
+	(*GetNodeResponse)(nil),           // 38: heddle.v1.GetNodeResponse
+	(*ListNodesRequest)(nil),          // 39: heddle.v1.ListNodesRequest
+	(*ListNodesResponse)(nil),         // 40: heddle.v1.ListNodesResponse
+	(*DrainNodeRequest)(nil),          // 41: heddle.v1.DrainNodeRequest
+	(*DrainNodeResponse)(nil),         // 42: heddle.v1.DrainNodeResponse
+	(*UndrainNodeRequest)(nil),        // 43: heddle.v1.UndrainNodeRequest
+	(*UndrainNodeResponse)(nil),       // 44: heddle.v1.UndrainNodeResponse
+	(*ListEventsRequest)(nil),         // 45: heddle.v1.ListEventsRequest
+	(*ListEventsResponse)(nil),        // 46: heddle.v1.ListEventsResponse
+	(*WatchEventsRequest)(nil),        // 47: heddle.v1.WatchEventsRequest
+	(*WatchEventsResponse)(nil),       // 48: heddle.v1.WatchEventsResponse
+	(*GetConfigRequest)(nil),          // 49: heddle.v1.GetConfigRequest
+	(*GetConfigResponse)(nil),         // 50: heddle.v1.GetConfigResponse
+	(*ApplyConfigRequest)(nil),        // 51: heddle.v1.ApplyConfigRequest
+	(*ApplyConfigResponse)(nil),       // 52: heddle.v1.ApplyConfigResponse
+	nil,                               // 53: heddle.v1.AllocateResponse.HeadroomEntry
+	nil,                               // 54: heddle.v1.ListApplicationsRequest.LabelsEntry
+	nil,                               // 55: heddle.v1.ListNodesRequest.LabelsEntry
+	(*ApplicationSpec)(nil),           // 56: heddle.v1.ApplicationSpec
+	(*Application)(nil),               // 57: heddle.v1.Application
+	(*Forecast)(nil),                  // 58: heddle.v1.Forecast
+	(*Request)(nil),                   // 59: heddle.v1.Request
+	(*wrapperspb.Int32Value)(nil),     // 60: google.protobuf.Int32Value
+	(*durationpb.Duration)(nil),       // 61: google.protobuf.Duration
+	(*Container)(nil),                 // 62: heddle.v1.Container
+	(*wrapperspb.BoolValue)(nil),      // 63: google.protobuf.BoolValue
+	(ApplicationState)(0),             // 64: heddle.v1.ApplicationState
+	(*Explanation)(nil),               // 65: heddle.v1.Explanation
+	(*Event)(nil),                     // 66: heddle.v1.Event
+	(*Log)(nil),                       // 67: heddle.v1.Log
+	(ContainerState)(0),               // 68: heddle.v1.ContainerState
+	(*Cluster)(nil),                   // 69: heddle.v1.Cluster
+	(*Queue)(nil),                     // 70: heddle.v1.Queue
+	(*timestamppb.Timestamp)(nil),     // 71: google.protobuf.Timestamp
+	(UsageKey)(0),                     // 72: heddle.v1.UsageKey
+	(*Usage)(nil),                     // 73: heddle.v1.Usage
+	(*Node)(nil),                      // 74: heddle.v1.Node
+	(NodeState)(0),                    // 75: heddle.v1.NodeState
+	(*EventFilter)(nil),               // 76: heddle.v1.EventFilter
 }
 var file_heddle_v1_scheduler_proto_depIdxs = []int32{
-	54, // 0: heddle.v1.SubmitApplicationRequest.application:type_name -> heddle.v1.ApplicationSpec
-	55, // 1: heddle.v1.SubmitApplicationResponse.application:type_name -> heddle.v1.Application
-	56, // 2: heddle.v1.SubmitApplicationResponse.forecast:type_name -> heddle.v1.Forecast
-	57, // 3: heddle.v1.Ask.request:type_name -> heddle.v1.Request
-	58, // 4: heddle.v1.Ask.seen_finished:type_name -> google.protobuf.Int32Value
+	56, // 0: heddle.v1.SubmitApplicationRequest.application:type_name -> heddle.v1.ApplicationSpec
+	57, // 1: heddle.v1.SubmitApplicationResponse.application:type_name -> heddle.v1.Application
+	58, // 2: heddle.v1.SubmitApplicationResponse.forecast:type_name -> heddle.v1.Forecast
+	59, // 3: heddle.v1.Ask.request:type_name -> heddle.v1.Request
+	60, // 4: heddle.v1.Ask.seen_finished:type_name -> google.protobuf.Int32Value
 	2,  // 5: heddle.v1.AllocateRequest.asks:type_name -> heddle.v1.Ask
-	59, // 6: heddle.v1.AllocateRequest.wait:type_name -> google.protobuf.Duration
-	60, // 7: heddle.v1.AllocateResponse.granted:type_name -> heddle.v1.Container
-	60, // 8: heddle.v1.AllocateResponse.warned:type_name -> heddle.v1.Container
-	60, // 9: heddle.v1.AllocateResponse.exited:type_name -> heddle.v1.Container
-	55, // 10: heddle.v1.AllocateResponse.application:type_name -> heddle.v1.Application
-	51, // 11: heddle.v1.AllocateResponse.headroom:type_name -> heddle.v1.AllocateResponse.HeadroomEntry
-	58, // 12: heddle.v1.UpdateApplicationRequest.priority:type_name -> google.protobuf.Int32Value
-	61, // 13: heddle.v1.UpdateApplicationRequest.held:type_name -> google.protobuf.BoolValue
-	55, // 14: heddle.v1.UpdateApplicationResponse.application:type_name -> heddle.v1.Application
-	55, // 15: heddle.v1.FinishApplicationResponse.application:type_name -> heddle.v1.Application
-	55, // 16: heddle.v1.KillApplicationResponse.application:type_name -> heddle.v1.Application
-	55, // 17: heddle.v1.GetApplicationResponse.application:type_name -> heddle.v1.Application
-	54, // 18: heddle.v1.GetApplicationResponse.spec:type_name -> heddle.v1.ApplicationSpec
-	62, // 19: heddle.v1.ListApplicationsRequest.states:type_name -> heddle.v1.ApplicationState
-	52, // 20: heddle.v1.ListApplicationsRequest.labels:type_name -> heddle.v1.ListApplicationsRequest.LabelsEntry
-	55, // 21: heddle.v1.ListApplicationsResponse.applications:type_name -> heddle.v1.Application
-	63, // 22: heddle.v1.ExplainResponse.explanation:type_name -> heddle.v1.Explanation
-	55, // 23: heddle.v1.WatchApplicationResponse.application:type_name -> heddle.v1.Application
-	64, // 24: heddle.v1.WatchApplicationResponse.events:type_name -> heddle.v1.Event
-	58, // 25: heddle.v1.ListLogsRequest.task:type_name -> google.protobuf.Int32Value
-	65, // 26: heddle.v1.ListLogsResponse.logs:type_name -> heddle.v1.Log
-	60, // 27: heddle.v1.GetContainerResponse.container:type_name -> heddle.v1.Container
-	66, // 28: heddle.v1.ListContainersRequest.states:type_name -> heddle.v1.ContainerState
-	60, // 29: heddle.v1.ListContainersResponse.containers:type_name -> heddle.v1.Container
-	60, // 30: heddle.v1.PreemptResponse.victims:type_name -> heddle.v1.Container
-	67, // 31: heddle.v1.GetClusterResponse.cluster:type_name -> heddle.v1.Cluster
-	68, // 32: heddle.v1.GetQueueResponse.queue:type_name -> heddle.v1.Queue
-	68, // 33: heddle.v1.ListQueuesResponse.queues:type_name -> heddle.v1.Queue
-	69, // 34: heddle.v1.GetNodeResponse.node:type_name -> heddle.v1.Node
-	53, // 35: heddle.v1.ListNodesRequest.labels:type_name -> heddle.v1.ListNodesRequest.LabelsEntry
-	70, // 36: heddle.v1.ListNodesRequest.states:type_name -> heddle.v1.NodeState
-	69, // 37: heddle.v1.ListNodesResponse.nodes:type_name -> heddle.v1.Node
-	69, // 38: heddle.v1.DrainNodeResponse.node:type_name -> heddle.v1.Node
-	60, // 39: heddle.v1.DrainNodeResponse.victims:type_name -> heddle.v1.Container
-	69, // 40: heddle.v1.UndrainNodeResponse.node:type_name -> heddle.v1.Node
-	71, // 41: heddle.v1.ListEventsRequest.filter:type_name -> heddle.v1.EventFilter
-	64, // 42: heddle.v1.ListEventsResponse.events:type_name -> heddle.v1.Event
-	71, // 43: heddle.v1.WatchEventsRequest.filter:type_name -> heddle.v1.EventFilter
-	64, // 44: heddle.v1.WatchEventsResponse.events:type_name -> heddle.v1.Event
-	56, // 45: heddle.v1.ApplyConfigResponse.forecast:type_name -> heddle.v1.Forecast
-	0,  // 46: heddle.v1.SchedulerService.SubmitApplication:input_type -> heddle.v1.SubmitApplicationRequest
-	3,  // 47: heddle.v1.SchedulerService.Allocate:input_type -> heddle.v1.AllocateRequest
-	5,  // 48: heddle.v1.SchedulerService.UpdateApplication:input_type -> heddle.v1.UpdateApplicationRequest
-	7,  // 49: heddle.v1.SchedulerService.FinishApplication:input_type -> heddle.v1.FinishApplicationRequest
-	9,  // 50: heddle.v1.SchedulerService.KillApplication:input_type -> heddle.v1.KillApplicationRequest
-	11, // 51: heddle.v1.SchedulerService.GetApplication:input_type -> heddle.v1.GetApplicationRequest
-	13, // 52: heddle.v1.SchedulerService.ListApplications:input_type -> heddle.v1.ListApplicationsRequest
-	15, // 53: heddle.v1.SchedulerService.Explain:input_type -> heddle.v1.ExplainRequest
-	17, // 54: heddle.v1.SchedulerService.WatchApplication:input_type -> heddle.v1.WatchApplicationRequest
-	19, // 55: heddle.v1.SchedulerService.ListLogs:input_type -> heddle.v1.ListLogsRequest
-	21, // 56: heddle.v1.SchedulerService.ReadLog:input_type -> heddle.v1.ReadLogRequest
-	23, // 57: heddle.v1.SchedulerService.GetContainer:input_type -> heddle.v1.GetContainerRequest
-	25, // 58: heddle.v1.SchedulerService.ListContainers:input_type -> heddle.v1.ListContainersRequest
-	27, // 59: heddle.v1.SchedulerService.Preempt:input_type -> heddle.v1.PreemptRequest
-	29, // 60: heddle.v1.SchedulerService.GetCluster:input_type -> heddle.v1.GetClusterRequest
-	31, // 61: heddle.v1.SchedulerService.GetQueue:input_type -> heddle.v1.GetQueueRequest
-	33, // 62: heddle.v1.SchedulerService.ListQueues:input_type -> heddle.v1.ListQueuesRequest
-	35, // 63: heddle.v1.SchedulerService.GetNode:input_type -> heddle.v1.GetNodeRequest
-	37, // 64: heddle.v1.SchedulerService.ListNodes:input_type -> heddle.v1.ListNodesRequest
-	39, // 65: heddle.v1.SchedulerService.DrainNode:input_type -> heddle.v1.DrainNodeRequest
-	41, // 66: heddle.v1.SchedulerService.UndrainNode:input_type -> heddle.v1.UndrainNodeRequest
-	43, // 67: heddle.v1.SchedulerService.ListEvents:input_type -> heddle.v1.ListEventsRequest
-	45, // 68: heddle.v1.SchedulerService.WatchEvents:input_type -> heddle.v1.WatchEventsRequest
-	47, // 69: heddle.v1.SchedulerService.GetConfig:input_type -> heddle.v1.GetConfigRequest
-	49, // 70: heddle.v1.SchedulerService.ApplyConfig:input_type -> heddle.v1.ApplyConfigRequest
-	1,  // 71: heddle.v1.SchedulerService.SubmitApplication:output_type -> heddle.v1.SubmitApplicationResponse
-	4,  // 72: heddle.v1.SchedulerService.Allocate:output_type -> heddle.v1.AllocateResponse
-	6,  // 73: heddle.v1.SchedulerService.UpdateApplication:output_type -> heddle.v1.UpdateApplicationResponse
-	8,  // 74: heddle.v1.SchedulerService.FinishApplication:output_type -> heddle.v1.FinishApplicationResponse
-	10, // 75: heddle.v1.SchedulerService.KillApplication:output_type -> heddle.v1.KillApplicationResponse
-	12, // 76: heddle.v1.SchedulerService.GetApplication:output_type -> heddle.v1.GetApplicationResponse
-	14, // 77: heddle.v1.SchedulerService.ListApplications:output_type -> heddle.v1.ListApplicationsResponse
-	16, // 78: heddle.v1.SchedulerService.Explain:output_type -> heddle.v1.ExplainResponse
-	18, // 79: heddle.v1.SchedulerService.WatchApplication:output_type -> heddle.v1.WatchApplicationResponse
-	20, // 80: heddle.v1.SchedulerService.ListLogs:output_type -> heddle.v1.ListLogsResponse
-	22, // 81: heddle.v1.SchedulerService.ReadLog:output_type -> heddle.v1.ReadLogResponse
-	24, // 82: heddle.v1.SchedulerService.GetContainer:output_type -> heddle.v1.GetContainerResponse
-	26, // 83: heddle.v1.SchedulerService.ListContainers:output_type -> heddle.v1.ListContainersResponse
-	28, // 84: heddle.v1.SchedulerService.Preempt:output_type -> heddle.v1.PreemptResponse
-	30, // 85: heddle.v1.SchedulerService.GetCluster:output_type -> heddle.v1.GetClusterResponse
-	32, // 86: heddle.v1.SchedulerService.GetQueue:output_type -> heddle.v1.GetQueueResponse
-	34, // 87: heddle.v1.SchedulerService.ListQueues:output_type -> heddle.v1.ListQueuesResponse
-	36, // 88: heddle.v1.SchedulerService.GetNode:output_type -> heddle.v1.GetNodeResponse
-	38, // 89: heddle.v1.SchedulerService.ListNodes:output_type -> heddle.v1.ListNodesResponse
-	40, // 90: heddle.v1.SchedulerService.DrainNode:output_type -> heddle.v1.DrainNodeResponse
-	42, // 91: heddle.v1.SchedulerService.UndrainNode:output_type -> heddle.v1.UndrainNodeResponse
-	44, // 92: heddle.v1.SchedulerService.ListEvents:output_type -> heddle.v1.ListEventsResponse
-	46, // 93: heddle.v1.SchedulerService.WatchEvents:output_type -> heddle.v1.WatchEventsResponse
-	48, // 94: heddle.v1.SchedulerService.GetConfig:output_type -> heddle.v1.GetConfigResponse
-	50, // 95: heddle.v1.SchedulerService.ApplyConfig:output_type -> heddle.v1.ApplyConfigResponse
-	71, // [71:96] is the sub-list for method output_type
-	46, // [46:71] is the sub-list for method input_type
-	46, // [46:46] is the sub-list for extension type_name
-	46, // [46:46] is the sub-list for extension extendee
-	0,  // [0:46] is the sub-list for field type_name
+	61, // 6: heddle.v1.AllocateRequest.wait:type_name -> google.protobuf.Duration
+	62, // 7: heddle.v1.AllocateResponse.granted:type_name -> heddle.v1.Container
+	62, // 8: heddle.v1.AllocateResponse.warned:type_name -> heddle.v1.Container
+	62, // 9: heddle.v1.AllocateResponse.exited:type_name -> heddle.v1.Container
+	57, // 10: heddle.v1.AllocateResponse.application:type_name -> heddle.v1.Application
+	53, // 11: heddle.v1.AllocateResponse.headroom:type_name -> heddle.v1.AllocateResponse.HeadroomEntry
+	60, // 12: heddle.v1.UpdateApplicationRequest.priority:type_name -> google.protobuf.Int32Value
+	63, // 13: heddle.v1.UpdateApplicationRequest.held:type_name -> google.protobuf.BoolValue
+	57, // 14: heddle.v1.UpdateApplicationResponse.application:type_name -> heddle.v1.Application
+	57, // 15: heddle.v1.FinishApplicationResponse.application:type_name -> heddle.v1.Application
+	57, // 16: heddle.v1.KillApplicationResponse.application:type_name -> heddle.v1.Application
+	57, // 17: heddle.v1.GetApplicationResponse.application:type_name -> heddle.v1.Application
+	56, // 18: heddle.v1.GetApplicationResponse.spec:type_name -> heddle.v1.ApplicationSpec
+	64, // 19: heddle.v1.ListApplicationsRequest.states:type_name -> heddle.v1.ApplicationState
+	54, // 20: heddle.v1.ListApplicationsRequest.labels:type_name -> heddle.v1.ListApplicationsRequest.LabelsEntry
+	57, // 21: heddle.v1.ListApplicationsResponse.applications:type_name -> heddle.v1.Application
+	65, // 22: heddle.v1.ExplainResponse.explanation:type_name -> heddle.v1.Explanation
+	57, // 23: heddle.v1.WatchApplicationResponse.application:type_name -> heddle.v1.Application
+	66, // 24: heddle.v1.WatchApplicationResponse.events:type_name -> heddle.v1.Event
+	60, // 25: heddle.v1.ListLogsRequest.task:type_name -> google.protobuf.Int32Value
+	67, // 26: heddle.v1.ListLogsResponse.logs:type_name -> heddle.v1.Log
+	62, // 27: heddle.v1.GetContainerResponse.container:type_name -> heddle.v1.Container
+	68, // 28: heddle.v1.ListContainersRequest.states:type_name -> heddle.v1.ContainerState
+	62, // 29: heddle.v1.ListContainersResponse.containers:type_name -> heddle.v1.Container
+	62, // 30: heddle.v1.PreemptResponse.victims:type_name -> heddle.v1.Container
+	69, // 31: heddle.v1.GetClusterResponse.cluster:type_name -> heddle.v1.Cluster
+	70, // 32: heddle.v1.GetQueueResponse.queue:type_name -> heddle.v1.Queue
+	70, // 33: heddle.v1.ListQueuesResponse.queues:type_name -> heddle.v1.Queue
+	71, // 34: heddle.v1.ListUsageRequest.start_time:type_name -> google.protobuf.Timestamp
+	71, // 35: heddle.v1.ListUsageRequest.end_time:type_name -> google.protobuf.Timestamp
+	72, // 36: heddle.v1.ListUsageRequest.by:type_name -> heddle.v1.UsageKey
+	73, // 37: heddle.v1.ListUsageResponse.usage:type_name -> heddle.v1.Usage
+	71, // 38: heddle.v1.ListUsageResponse.start_time:type_name -> google.protobuf.Timestamp
+	71, // 39: heddle.v1.ListUsageResponse.end_time:type_name -> google.protobuf.Timestamp
+	74, // 40: heddle.v1.GetNodeResponse.node:type_name -> heddle.v1.Node
+	55, // 41: heddle.v1.ListNodesRequest.labels:type_name -> heddle.v1.ListNodesRequest.LabelsEntry
+	75, // 42: heddle.v1.ListNodesRequest.states:type_name -> heddle.v1.NodeState
+	74, // 43: heddle.v1.ListNodesResponse.nodes:type_name -> heddle.v1.Node
+	74, // 44: heddle.v1.DrainNodeResponse.node:type_name -> heddle.v1.Node
+	62, // 45: heddle.v1.DrainNodeResponse.victims:type_name -> heddle.v1.Container
+	74, // 46: heddle.v1.UndrainNodeResponse.node:type_name -> heddle.v1.Node
+	76, // 47: heddle.v1.ListEventsRequest.filter:type_name -> heddle.v1.EventFilter
+	66, // 48: heddle.v1.ListEventsResponse.events:type_name -> heddle.v1.Event
+	76, // 49: heddle.v1.WatchEventsRequest.filter:type_name -> heddle.v1.EventFilter
+	66, // 50: heddle.v1.WatchEventsResponse.events:type_name -> heddle.v1.Event
+	58, // 51: heddle.v1.ApplyConfigResponse.forecast:type_name -> heddle.v1.Forecast
+	0,  // 52: heddle.v1.SchedulerService.SubmitApplication:input_type -> heddle.v1.SubmitApplicationRequest
+	3,  // 53: heddle.v1.SchedulerService.Allocate:input_type -> heddle.v1.AllocateRequest
+	5,  // 54: heddle.v1.SchedulerService.UpdateApplication:input_type -> heddle.v1.UpdateApplicationRequest
+	7,  // 55: heddle.v1.SchedulerService.FinishApplication:input_type -> heddle.v1.FinishApplicationRequest
+	9,  // 56: heddle.v1.SchedulerService.KillApplication:input_type -> heddle.v1.KillApplicationRequest
+	11, // 57: heddle.v1.SchedulerService.GetApplication:input_type -> heddle.v1.GetApplicationRequest
+	13, // 58: heddle.v1.SchedulerService.ListApplications:input_type -> heddle.v1.ListApplicationsRequest
+	15, // 59: heddle.v1.SchedulerService.Explain:input_type -> heddle.v1.ExplainRequest
+	17, // 60: heddle.v1.SchedulerService.WatchApplication:input_type -> heddle.v1.WatchApplicationRequest
+	19, // 61: heddle.v1.SchedulerService.ListLogs:input_type -> heddle.v1.ListLogsRequest
+	21, // 62: heddle.v1.SchedulerService.ReadLog:input_type -> heddle.v1.ReadLogRequest
+	23, // 63: heddle.v1.SchedulerService.GetContainer:input_type -> heddle.v1.GetContainerRequest
+	25, // 64: heddle.v1.SchedulerService.ListContainers:input_type -> heddle.v1.ListContainersRequest
+	27, // 65: heddle.v1.SchedulerService.Preempt:input_type -> heddle.v1.PreemptRequest
+	29, // 66: heddle.v1.SchedulerService.GetCluster:input_type -> heddle.v1.GetClusterRequest
+	31, // 67: heddle.v1.SchedulerService.GetQueue:input_type -> heddle.v1.GetQueueRequest
+	33, // 68: heddle.v1.SchedulerService.ListQueues:input_type -> heddle.v1.ListQueuesRequest
+	35, // 69: heddle.v1.SchedulerService.ListUsage:input_type -> heddle.v1.ListUsageRequest
+	37, // 70: heddle.v1.SchedulerService.GetNode:input_type -> heddle.v1.GetNodeRequest
+	39, // 71: heddle.v1.SchedulerService.ListNodes:input_type -> heddle.v1.ListNodesRequest
+	41, // 72: heddle.v1.SchedulerService.DrainNode:input_type -> heddle.v1.DrainNodeRequest
+	43, // 73: heddle.v1.SchedulerService.UndrainNode:input_type -> heddle.v1.UndrainNodeRequest
+	45, // 74: heddle.v1.SchedulerService.ListEvents:input_type -> heddle.v1.ListEventsRequest
+	47, // 75: heddle.v1.SchedulerService.WatchEvents:input_type -> heddle.v1.WatchEventsRequest
+	49, // 76: heddle.v1.SchedulerService.GetConfig:input_type -> heddle.v1.GetConfigRequest
+	51, // 77: heddle.v1.SchedulerService.ApplyConfig:input_type -> heddle.v1.ApplyConfigRequest
+	1,  // 78: heddle.v1.SchedulerService.SubmitApplication:output_type -> heddle.v1.SubmitApplicationResponse
+	4,  // 79: heddle.v1.SchedulerService.Allocate:output_type -> heddle.v1.AllocateResponse
+	6,  // 80: heddle.v1.SchedulerService.UpdateApplication:output_type -> heddle.v1.UpdateApplicationResponse
+	8,  // 81: heddle.v1.SchedulerService.FinishApplication:output_type -> heddle.v1.FinishApplicationResponse
+	10, // 82: heddle.v1.SchedulerService.KillApplication:output_type -> heddle.v1.KillApplicationResponse
+	12, // 83: heddle.v1.SchedulerService.GetApplication:output_type -> heddle.v1.GetApplicationResponse
+	14, // 84: heddle.v1.SchedulerService.ListApplications:output_type -> heddle.v1.ListApplicationsResponse
+	16, // 85: heddle.v1.SchedulerService.Explain:output_type -> heddle.v1.ExplainResponse
+	18, // 86: heddle.v1.SchedulerService.WatchApplication:output_type -> heddle.v1.WatchApplicationResponse
+	20, // 87: heddle.v1.SchedulerService.ListLogs:output_type -> heddle.v1.ListLogsResponse
+	22, // 88: heddle.v1.SchedulerService.ReadLog:output_type -> heddle.v1.ReadLogResponse
+	24, // 89: heddle.v1.SchedulerService.GetContainer:output_type -> heddle.v1.GetContainerResponse
+	26, // 90: heddle.v1.SchedulerService.ListContainers:output_type -> heddle.v1.ListContainersResponse
+	28, // 91: heddle.v1.SchedulerService.Preempt:output_type -> heddle.v1.PreemptResponse
+	30, // 92: heddle.v1.SchedulerService.GetCluster:output_type -> heddle.v1.GetClusterResponse
+	32, // 93: heddle.v1.SchedulerService.GetQueue:output_type -> heddle.v1.GetQueueResponse
+	34, // 94: heddle.v1.SchedulerService.ListQueues:output_type -> heddle.v1.ListQueuesResponse
+	36, // 95: heddle.v1.SchedulerService.ListUsage:output_type -> heddle.v1.ListUsageResponse
+	38, // 96: heddle.v1.SchedulerService.GetNode:output_type -> heddle.v1.GetNodeResponse
+	40, // 97: heddle.v1.SchedulerService.ListNodes:output_type -> heddle.v1.ListNodesResponse
+	42, // 98: heddle.v1.SchedulerService.DrainNode:output_type -> heddle.v1.DrainNodeResponse
+	44, // 99: heddle.v1.SchedulerService.UndrainNode:output_type -> heddle.v1.UndrainNodeResponse
+	46, // 100: heddle.v1.SchedulerService.ListEvents:output_type -> heddle.v1.ListEventsResponse
+	48, // 101: heddle.v1.SchedulerService.WatchEvents:output_type -> heddle.v1.WatchEventsResponse
+	50, // 102: heddle.v1.SchedulerService.GetConfig:output_type -> heddle.v1.GetConfigResponse
+	52, // 103: heddle.v1.SchedulerService.ApplyConfig:output_type -> heddle.v1.ApplyConfigResponse
+	78, // [78:104] is the sub-list for method output_type
+	52, // [52:78] is the sub-list for method input_type
+	52, // [52:52] is the sub-list for extension type_name
+	52, // [52:52] is the sub-list for extension extendee
+	0,  // [0:52] is the sub-list for field type_name
 }
 
 func init() { file_heddle_v1_scheduler_proto_init() }
@@ -3554,13 +3751,14 @@ func file_heddle_v1_scheduler_proto_init() {
 	file_heddle_v1_explanation_proto_init()
 	file_heddle_v1_log_proto_init()
 	file_heddle_v1_rules_proto_init()
+	file_heddle_v1_usage_proto_init()
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_heddle_v1_scheduler_proto_rawDesc), len(file_heddle_v1_scheduler_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   54,
+			NumMessages:   56,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

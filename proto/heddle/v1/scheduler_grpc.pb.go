@@ -36,6 +36,7 @@ const (
 	SchedulerService_GetCluster_FullMethodName        = "/heddle.v1.SchedulerService/GetCluster"
 	SchedulerService_GetQueue_FullMethodName          = "/heddle.v1.SchedulerService/GetQueue"
 	SchedulerService_ListQueues_FullMethodName        = "/heddle.v1.SchedulerService/ListQueues"
+	SchedulerService_ListUsage_FullMethodName         = "/heddle.v1.SchedulerService/ListUsage"
 	SchedulerService_GetNode_FullMethodName           = "/heddle.v1.SchedulerService/GetNode"
 	SchedulerService_ListNodes_FullMethodName         = "/heddle.v1.SchedulerService/ListNodes"
 	SchedulerService_DrainNode_FullMethodName         = "/heddle.v1.SchedulerService/DrainNode"
@@ -102,6 +103,8 @@ type SchedulerServiceClient interface {
 	GetQueue(ctx context.Context, in *GetQueueRequest, opts ...grpc.CallOption) (*GetQueueResponse, error)
 	// ListQueues returns a page of queues by path, parents before their children.
 	ListQueues(ctx context.Context, in *ListQueuesRequest, opts ...grpc.CallOption) (*ListQueuesResponse, error)
+	// ListUsage returns a page of what was used and lost in a period, by queue and then by user.
+	ListUsage(ctx context.Context, in *ListUsageRequest, opts ...grpc.CallOption) (*ListUsageResponse, error)
 	// GetNode returns one node.
 	GetNode(ctx context.Context, in *GetNodeRequest, opts ...grpc.CallOption) (*GetNodeResponse, error)
 	// ListNodes returns a page of nodes by name.
@@ -307,6 +310,16 @@ func (c *schedulerServiceClient) ListQueues(ctx context.Context, in *ListQueuesR
 	return out, nil
 }
 
+func (c *schedulerServiceClient) ListUsage(ctx context.Context, in *ListUsageRequest, opts ...grpc.CallOption) (*ListUsageResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(ListUsageResponse)
+	err := c.cc.Invoke(ctx, SchedulerService_ListUsage_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 func (c *schedulerServiceClient) GetNode(ctx context.Context, in *GetNodeRequest, opts ...grpc.CallOption) (*GetNodeResponse, error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(GetNodeResponse)
@@ -452,6 +465,8 @@ type SchedulerServiceServer interface {
 	GetQueue(context.Context, *GetQueueRequest) (*GetQueueResponse, error)
 	// ListQueues returns a page of queues by path, parents before their children.
 	ListQueues(context.Context, *ListQueuesRequest) (*ListQueuesResponse, error)
+	// ListUsage returns a page of what was used and lost in a period, by queue and then by user.
+	ListUsage(context.Context, *ListUsageRequest) (*ListUsageResponse, error)
 	// GetNode returns one node.
 	GetNode(context.Context, *GetNodeRequest) (*GetNodeResponse, error)
 	// ListNodes returns a page of nodes by name.
@@ -528,6 +543,9 @@ func (UnimplementedSchedulerServiceServer) GetQueue(context.Context, *GetQueueRe
 }
 func (UnimplementedSchedulerServiceServer) ListQueues(context.Context, *ListQueuesRequest) (*ListQueuesResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method ListQueues not implemented")
+}
+func (UnimplementedSchedulerServiceServer) ListUsage(context.Context, *ListUsageRequest) (*ListUsageResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method ListUsage not implemented")
 }
 func (UnimplementedSchedulerServiceServer) GetNode(context.Context, *GetNodeRequest) (*GetNodeResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method GetNode not implemented")
@@ -873,6 +891,24 @@ func _SchedulerService_ListQueues_Handler(srv interface{}, ctx context.Context, 
 	return interceptor(ctx, in, info, handler)
 }
 
+func _SchedulerService_ListUsage_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ListUsageRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(SchedulerServiceServer).ListUsage(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: SchedulerService_ListUsage_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(SchedulerServiceServer).ListUsage(ctx, req.(*ListUsageRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 func _SchedulerService_GetNode_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
 	in := new(GetNodeRequest)
 	if err := dec(in); err != nil {
@@ -1080,6 +1116,10 @@ var SchedulerService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "ListQueues",
 			Handler:    _SchedulerService_ListQueues_Handler,
+		},
+		{
+			MethodName: "ListUsage",
+			Handler:    _SchedulerService_ListUsage_Handler,
 		},
 		{
 			MethodName: "GetNode",

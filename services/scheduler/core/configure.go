@@ -21,6 +21,7 @@ func (c *Core) Configure(cfg *config.Config) error {
 	if !slices.Equal(old.Devices, cfg.Devices) || !slices.Equal(old.CountedResources, cfg.CountedResources) {
 		c.adopt(c.state.Reload(c.state.Kinds.Names, ""))
 	}
+	c.state.RecheckWaits()
 	for _, r := range c.state.PlansByAge() {
 		if !r.Over() && preempt.Outdated(r, cfg.Preemption) {
 			r.Cancel()

@@ -5,6 +5,7 @@ import (
 
 	"github.com/heddle-sched/heddle/services/scheduler/config"
 	"github.com/heddle-sched/heddle/services/scheduler/core/internal/cycle"
+	"github.com/heddle-sched/heddle/services/scheduler/core/internal/explain"
 	"github.com/heddle-sched/heddle/services/scheduler/core/internal/state"
 	"github.com/heddle-sched/heddle/services/scheduler/model"
 	"github.com/heddle-sched/heddle/services/scheduler/store"
@@ -22,10 +23,13 @@ type Options struct {
 
 // Core is the state machine.
 type Core struct {
-	opts   Options
-	state  *state.State
-	cycles map[*state.Pool]*cycle.Cycle
-	ended  archive
+	opts    Options
+	state   *state.State
+	cycles  map[*state.Pool]*cycle.Cycle
+	ended   archive
+	sampler explain.Sampler
+	// caughtUp has, during recovery, the containers whose use since the last save has been counted.
+	caughtUp map[model.ContainerID]struct{}
 	// recoverBy is when recovery ends without the awaited nodes.
 	recoverBy model.Time
 	submitted int
@@ -57,7 +61,12 @@ func (c *Core) cycle(p *state.Pool) *cycle.Cycle {
 }
 
 // Advance sets the time of the commands that follow. It never moves backwards.
-func (c *Core) Advance(now model.Time) { c.state.Now = max(c.state.Now, now) }
+func (c *Core) Advance(now model.Time) {
+	if s := c.state; now > s.Now {
+		c.sampler.Pass(s, now.Sub(s.Now), func(p *state.Pool) bool { return c.cycle(p).Pending() })
+		s.Now = now
+	}
+}
 
 // Schedule fires the timers that are due, then places and preempts until nothing
 // more can be done or each pool has made about budget decisions. It reports

@@ -19,6 +19,8 @@ type Exit struct {
 	Outcome model.Outcome
 	// Status is nil if the agent gave none.
 	Status *model.ExitStatus
+	// Ran is when it held its room, on the scheduler's clock. Only an inventory says.
+	Ran model.Period
 }
 
 // A failed task waits firstBackoff, and twice as long after each further failure.

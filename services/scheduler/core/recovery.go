@@ -46,7 +46,9 @@ func Restore(stored model.Durable, opts Options, now model.Time) (*Core, error) 
 	}
 	log := state.NewLog(rows, opts.Epoch, now)
 	log.Recovering = len(stored.Nodes) > 0
+	log.RestoreUsage(stored)
 	c := open(log, opts)
+	c.caughtUp = map[model.ContainerID]struct{}{}
 	c.recoverBy = now.Add(max(opts.RecoveryTimeout, 1))
 	for _, a := range c.state.AppsByAge() {
 		if c.reviewDependencies(a); !log.Recovering {
@@ -86,7 +88,8 @@ func abandonLaunch(u *state.Unit) {
 
 // endRecovery gives up the nodes that have not reported, and stops what cannot go on without what they ran.
 func (c *Core) endRecovery() {
-	c.state.Recovering = false
+	c.state.Recovering, c.caughtUp = false, nil
+	c.state.RecheckWaits()
 	for _, p := range c.state.Pools {
 		for _, n := range slices.Clone(p.NodeList) {
 			if n.Row.State == model.NodeAwaited {

@@ -30,17 +30,19 @@ type rig struct {
 
 // journal is a Durable that changes are applied to.
 type journal struct {
-	config    *config.Config
-	apps      map[model.AppID]*model.App
-	queues    map[string]*model.Queue
-	nodes     map[string]*model.Node
-	histories map[model.HistoryKey]*model.History
+	config     *config.Config
+	apps       map[model.AppID]*model.App
+	queues     map[string]*model.Queue
+	nodes      map[string]*model.Node
+	histories  map[model.HistoryKey]*model.History
+	usage      map[model.UsageKey]*model.Usage
+	usageUntil model.Time
 }
 
 func newRig(t testing.TB, yaml string) *rig {
 	cfg := parse(t, yaml)
 	r := &rig{Core: New(cfg, Options{}, 0), t: t, running: map[model.ContainerID]*model.Container{}, stride: math.MaxInt}
-	r.journal = journal{cfg, map[model.AppID]*model.App{}, map[string]*model.Queue{}, map[string]*model.Node{}, map[model.HistoryKey]*model.History{}}
+	r.journal = journal{cfg, map[model.AppID]*model.App{}, map[string]*model.Queue{}, map[string]*model.Node{}, map[model.HistoryKey]*model.History{}, map[model.UsageKey]*model.Usage{}, 0}
 	return r
 }
 
@@ -225,7 +227,7 @@ func (r *rig) restart() {
 	state := model.Durable{
 		Config: j.config, Apps: slices.Collect(maps.Values(j.apps)),
 		Queues: slices.Collect(maps.Values(j.queues)), Nodes: slices.Collect(maps.Values(j.nodes)),
-		Histories: slices.Collect(maps.Values(j.histories)),
+		Histories: slices.Collect(maps.Values(j.histories)), Usage: slices.Collect(maps.Values(j.usage)), UsageUntil: j.usageUntil,
 	}
 	restored, err := Restore(state, Options{Epoch: r.opts.Epoch + 1, RecoveryTimeout: 30 * time.Second}, r.state.Now)
 	require.NoError(r.t, err)
@@ -256,6 +258,8 @@ func (j *journal) apply(d model.Durable) {
 	applyRows(j.apps, d.RemovedApps, d.Apps, func(row *model.App) model.AppID { return row.ID })
 	applyRows(j.queues, d.RemovedQueues, d.Queues, func(row *model.Queue) string { return row.Path })
 	applyRows(j.histories, d.RemovedHistories, d.Histories, func(row *model.History) model.HistoryKey { return row.HistoryKey })
+	applyRows(j.usage, d.RemovedUsage, d.Usage, func(row *model.Usage) model.UsageKey { return row.UsageKey })
+	j.usageUntil = max(j.usageUntil, d.UsageUntil)
 	applyRows(j.nodes, d.RemovedNodes, d.Nodes, func(row *model.Node) string { return row.Name })
 }
 

@@ -15,12 +15,14 @@ type changes struct {
 	queues             map[string]*model.Queue
 	nodes              map[string]*model.Node
 	histories          map[model.HistoryKey]*model.History
+	usage              map[model.UsageKey]*model.Usage
+	usageUntil         model.Time
 }
 
 func newChanges() *changes {
 	return &changes{
 		apps: map[model.AppID]*model.App{}, queues: map[string]*model.Queue{}, nodes: map[string]*model.Node{},
-		histories: map[model.HistoryKey]*model.History{},
+		histories: map[model.HistoryKey]*model.History{}, usage: map[model.UsageKey]*model.Usage{},
 	}
 }
 
@@ -38,6 +40,9 @@ func (c *changes) add(d model.Durable) {
 	for _, key := range d.RemovedHistories {
 		c.histories[key] = nil
 	}
+	for _, key := range d.RemovedUsage {
+		c.usage[key] = nil
+	}
 	for _, app := range d.Apps {
 		c.apps[app.ID] = app
 	}
@@ -50,6 +55,10 @@ func (c *changes) add(d model.Durable) {
 	for _, history := range d.Histories {
 		c.histories[history.HistoryKey] = history
 	}
+	for _, usage := range d.Usage {
+		c.usage[usage.UsageKey] = usage
+	}
+	c.usageUntil = cmp.Or(d.UsageUntil, c.usageUntil)
 }
 
 func (c *changes) merge(later *changes) {
@@ -59,6 +68,8 @@ func (c *changes) merge(later *changes) {
 	maps.Copy(c.queues, later.queues)
 	maps.Copy(c.nodes, later.nodes)
 	maps.Copy(c.histories, later.histories)
+	maps.Copy(c.usage, later.usage)
+	c.usageUntil = cmp.Or(later.usageUntil, c.usageUntil)
 }
 
 func (c *changes) encode(stored storedSpecs) Records {
@@ -76,6 +87,10 @@ func (c *changes) encode(stored storedSpecs) Records {
 	encodeRows(records, c.queues, func(path string) string { return prefixQueue + path }, recordQueue)
 	encodeRows(records, c.nodes, func(name string) string { return prefixNode + name }, recordNode)
 	encodeRows(records, c.histories, func(k model.HistoryKey) string { return prefixHistory + historyName(k) }, recordHistory)
+	encodeRows(records, c.usage, func(k model.UsageKey) string { return prefixUsage + usageName(k) }, recordUsage)
+	if c.usageUntil != 0 {
+		put(keyUsageUntil, int64(c.usageUntil))
+	}
 	return records
 }
 

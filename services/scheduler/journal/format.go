@@ -26,6 +26,8 @@ const (
 	prefixNode    = "n" // nodeRecord
 	prefixRequest = "r" // requestRecord
 	prefixHistory = "u" // historyRecord
+	prefixUsage   = "w" // usageRecord
+	keyUsageUntil = "m" // a time
 )
 
 func appKey(prefix string, id model.AppID) string {
@@ -113,6 +115,9 @@ type appRecord struct {
 	Ready          int64               `cbor:"15,keyasint,omitzero"`
 	Attempts       []attemptRecord     `cbor:"20,keyasint,omitzero"`
 	MasterStarts   startsRecord        `cbor:"21,keyasint,omitzero"`
+	MasterUse      useRecord           `cbor:"30,keyasint,omitzero"`
+	Metered        int64               `cbor:"31,keyasint,omitzero"`
+	WaitParts      []waitPartRecord    `cbor:"32,keyasint,omitzero"`
 }
 
 type progressRecord struct {
@@ -125,6 +130,7 @@ type progressRecord struct {
 	Lost           int64             `cbor:"6,keyasint,omitzero"`
 	ProtectedUntil int64             `cbor:"7,keyasint,omitzero"`
 	Launch         model.ContainerID `cbor:"8,keyasint,omitzero"`
+	Use            useRecord         `cbor:"20,keyasint,omitzero"`
 }
 
 type rangeRecord struct {

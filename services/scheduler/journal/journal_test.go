@@ -189,9 +189,10 @@ func TestEveryRowCanBeRemoved(t *testing.T) {
 	j.Append(rows)
 	require.NoError(t, j.Commit(t.Context()))
 	j.Append(model.Durable{
-		RemovedApps: []model.AppID{rows.Apps[0].ID, rows.Apps[1].ID}, RemovedHistories: []model.HistoryKey{rows.Histories[0].HistoryKey},
+		RemovedUsage: []model.UsageKey{rows.Usage[0].UsageKey},
+		RemovedApps:  []model.AppID{rows.Apps[0].ID, rows.Apps[1].ID}, RemovedHistories: []model.HistoryKey{rows.Histories[0].HistoryKey},
 		RemovedQueues: []string{rows.Queues[0].Path}, RemovedNodes: []string{rows.Nodes[0].Name},
 	})
 	require.NoError(t, j.Commit(t.Context()))
-	require.ElementsMatch(t, []string{keyHeader, keyConfig}, slices.Collect(maps.Keys(backend)))
+	require.ElementsMatch(t, []string{keyHeader, keyUsageUntil, keyConfig}, slices.Collect(maps.Keys(backend)))
 }

@@ -62,6 +62,7 @@ func recordApp(a *model.App) appRecord {
 		Progress: each(a.Progress, recordProgress), MasterRestarts: a.MasterRestarts,
 		Preempted: a.Preempted, Losses: each(a.Losses, recordLoss), Favoured: a.Favoured, Counted: each(a.Counted, recordRange),
 		Attempts: each(a.Attempts, recordAttempt), MasterStarts: recordStarts(a.MasterStarts),
+		MasterUse: recordUse(a.MasterUse), Metered: int64(a.Metered), WaitParts: each(a.WaitParts, recordWaitPart),
 	}
 }
 
@@ -73,20 +74,21 @@ func (r appRecord) row(id model.AppID, spec *model.AppSpec) *model.App {
 		Progress: each(r.Progress, progressRecord.row), MasterRestarts: r.MasterRestarts,
 		Preempted: r.Preempted, Losses: each(r.Losses, lossRecord.row), Favoured: r.Favoured, Counted: each(r.Counted, rangeRecord.row),
 		Attempts: each(r.Attempts, attemptRecord.row), MasterStarts: r.MasterStarts.row(),
+		MasterUse: r.MasterUse.row(), Metered: model.Time(r.Metered), WaitParts: each(r.WaitParts, waitPartRecord.row),
 	}
 }
 
 func recordProgress(p model.Progress) progressRecord {
 	return progressRecord{
 		Finished: each(p.Finished, recordRange), Failures: p.Failures, Saved: p.Saved, Starts: recordStarts(p.Starts),
-		Lost: int64(p.Lost), ProtectedUntil: int64(p.ProtectedUntil), Launch: p.Launch,
+		Lost: int64(p.Lost), ProtectedUntil: int64(p.ProtectedUntil), Launch: p.Launch, Use: recordUse(p.Use),
 	}
 }
 
 func (r progressRecord) row() model.Progress {
 	return model.Progress{
 		Finished: each(r.Finished, rangeRecord.row), Failures: r.Failures, Saved: r.Saved, Starts: r.Starts.row(),
-		Lost: time.Duration(r.Lost), ProtectedUntil: model.Time(r.ProtectedUntil), Launch: r.Launch,
+		Lost: time.Duration(r.Lost), ProtectedUntil: model.Time(r.ProtectedUntil), Launch: r.Launch, Use: r.Use.row(),
 	}
 }
 

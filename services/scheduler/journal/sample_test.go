@@ -22,7 +22,7 @@ func everyField(text string) model.Durable {
 	rows := model.Durable{Config: config.Default()}
 	f := filler{text: text}
 	var batch []*model.App
-	for _, table := range []any{&rows.Apps, &batch, &rows.Queues, &rows.Nodes, &rows.Histories} {
+	for _, table := range []any{&rows.Apps, &batch, &rows.Queues, &rows.Nodes, &rows.Histories, &rows.Usage, &rows.UsageUntil} {
 		f.fill(reflect.ValueOf(table).Elem())
 	}
 	batch[0].Spec.Open = false

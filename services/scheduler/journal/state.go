@@ -66,6 +66,12 @@ func (s *State) add(records Records, key string) (err error) {
 		var record historyRecord
 		err = read(records, key, &record)
 		s.Histories = append(s.Histories, record.row(historyKey))
+	case key == keyUsageUntil:
+		err = read(records, key, &s.UsageUntil)
+	case prefix == prefixUsage:
+		var usage *model.Usage
+		usage, err = readUsage(records, name)
+		s.Usage = append(s.Usage, usage)
 	case prefix == prefixQueue:
 		var record queueRecord
 		err = read(records, key, &record)

@@ -14,15 +14,19 @@ type Durable struct {
 	// Nodes is the roster. Their State is not durable.
 	Nodes     []*Node
 	Histories []*History
+	Usage     []*Usage
+	// UsageUntil is the time up to which Usage is complete, or zero if that has not changed.
+	UsageUntil Time
 
 	RemovedApps      []AppID
 	RemovedQueues    []string
 	RemovedNodes     []string
 	RemovedHistories []HistoryKey
+	RemovedUsage     []UsageKey
 }
 
 // Empty reports whether there is nothing to write.
 func (d *Durable) Empty() bool {
-	return d.Config == nil && len(d.Histories)+len(d.RemovedHistories) == 0 &&
+	return d.Config == nil && d.UsageUntil == 0 && len(d.Histories)+len(d.RemovedHistories)+len(d.Usage)+len(d.RemovedUsage) == 0 &&
 		len(d.Apps)+len(d.Queues)+len(d.Nodes)+len(d.RemovedApps)+len(d.RemovedQueues)+len(d.RemovedNodes) == 0
 }

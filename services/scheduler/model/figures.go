@@ -51,6 +51,8 @@ type AppStatus struct {
 	// Requests has the master first, if there is one.
 	Requests   []RequestStatus
 	WaitingFor Cause
+	// Waited splits the time in which any of its containers was waiting.
+	Waited WaitParts
 }
 
 // RequestStatus counts one request's tasks.
@@ -58,7 +60,9 @@ type RequestStatus struct {
 	Name                       string
 	Running, Pending, Finished int
 	// Waited is how long it has had pending containers that its application was ready for.
-	Waited time.Duration
+	Waited    time.Duration
+	Resources resource.List
+	Use       Use
 }
 
 // NodeStatus is a node with its live figures.

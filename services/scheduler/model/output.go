@@ -11,6 +11,8 @@ type Output struct {
 	Durable Durable
 	// Withheld has the containers whose launch waits until Durable is written.
 	Withheld []ContainerID
+	// WaitsChanged is set if a request began or ceased to wait, or to be in line. That has no event.
+	WaitsChanged bool
 }
 
 // EventType says what happened.

@@ -117,6 +117,11 @@ type App struct {
 	// Counted has the ids of the latest containers that failed or were preempted,
 	// so that a later leader does not count their exits again.
 	Counted IndexSet
+	// MasterUse is as Progress.Use. Both are as of Metered.
+	MasterUse Use
+	Metered   Time
+	// WaitParts has the waits that are over. AppStatus.Waited adds the present one.
+	WaitParts WaitParts
 }
 
 // Progress records what has become of a request's tasks.
@@ -134,6 +139,7 @@ type Progress struct {
 	ProtectedUntil Time
 	// Launch, in the first request of a batch application's gang, is the first container of its latest start.
 	Launch ContainerID
+	Use    Use
 }
 
 // Reason names the rule under which a container is preempted.

@@ -69,6 +69,11 @@ func (r Reader) Histories() iter.Seq[*model.History] {
 	return list[model.History](r.txn, tableHistories, "")
 }
 
+// Usage lists what was used in the periods that end after a time.
+func (r Reader) Usage(after model.Time) iter.Seq[*model.Usage] {
+	return list[model.Usage](r.txn, tableUsage, uint64(after+1))
+}
+
 // Waits returns how the application with the id has waited.
 func (r Reader) Waits(id model.AppID) *model.Waits {
 	return first[model.Waits](r.txn, tableWaits, uint64(id))

@@ -1,5 +1,5 @@
 // Package store holds the scheduler's rows in go-memdb: the configuration,
-// dynamic queues, applications, nodes, containers, plans and histories.
+// dynamic queues, applications, nodes, containers, plans, histories and usage.
 //
 // A row is never modified once written; a change writes a copy. One goroutine
 // writes, and any number read snapshots. A transaction ends only between
@@ -9,6 +9,7 @@ package store
 import (
 	"encoding/binary"
 	"fmt"
+	"slices"
 
 	"github.com/hashicorp/go-memdb"
 
@@ -27,6 +28,7 @@ const (
 	tableHistories  = "histories"
 	tableWaits      = "waits"
 	tablePools      = "pools"
+	tableUsage      = "usage"
 
 	primary = "id"
 
@@ -52,7 +54,7 @@ type Store struct {
 // New returns an empty store.
 func New() *Store {
 	schema := &memdb.DBSchema{Tables: map[string]*memdb.TableSchema{}}
-	for _, table := range []string{tableConfig, tableQueues, tableApps, tableAppNames, tableNodes, tableContainers, tablePlans, tableHistories, tableWaits, tablePools} {
+	for _, table := range []string{tableConfig, tableQueues, tableApps, tableAppNames, tableNodes, tableContainers, tablePlans, tableHistories, tableWaits, tablePools, tableUsage} {
 		schema.Tables[table] = &memdb.TableSchema{
 			Name:    table,
 			Indexes: map[string]*memdb.IndexSchema{primary: {Name: primary, Unique: true, Indexer: keyIndexer{}}},
@@ -142,6 +144,8 @@ func tableOf(row any) string {
 		return tableWaits
 	case *model.Pool:
 		return tablePools
+	case *model.Usage:
+		return tableUsage
 	case *model.Queue:
 		return tableQueues
 	case *config.Config:
@@ -168,6 +172,8 @@ func (keyIndexer) FromObject(row any) (bool, []byte, error) {
 		return true, textKey(row.Pool + "\x00" + row.Queue + "\x00" + row.User), nil
 	case *model.Pool:
 		return true, textKey(row.Name), nil
+	case *model.Usage: // the latest to end come last
+		return true, slices.Concat(numberKey(uint64(row.To)), numberKey(uint64(row.From)), textKey(row.Queue+"\x00"+row.User)), nil
 	case *appName:
 		return true, textKey(row.name), nil
 	case *model.Node:

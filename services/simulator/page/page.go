@@ -14,6 +14,9 @@ import (
 // maxRows bounds a table.
 const maxRows = 200
 
+// maxLeads bounds the sentences on queues that wait long.
+const maxLeads = 8
+
 //go:embed page.html
 var source string
 
@@ -49,6 +52,7 @@ func (t table) Effect(row, column int) results.Effect { return t.Effects[[2]int{
 func Simulation(w io.Writer, title string, r *results.Report) error {
 	root := r.Summary.Queues[0]
 	doc := document{Kind: "Simulation", Title: title, Leads: []string{r.Headline()}, Notes: r.Notes, Unmet: r.Unmet}
+	doc.Leads = append(doc.Leads, r.Summary.Bottlenecks(maxLeads)...)
 	if r.Expectations > 0 {
 		doc.Leads = append(doc.Leads, r.Verdict())
 	}
@@ -67,8 +71,10 @@ func Simulation(w io.Writer, title string, r *results.Report) error {
 	doc.Sections = []section{
 		{Title: "Queues", Intro: figuresIntro, Tables: []table{
 			{"", r.Summary.QueueTable(maxRows), 1},
+			{"What they waited for", r.Summary.CauseTable(maxRows), 1},
 			{"Waits in the trace, and here", r.Summary.RecordedTable(maxRows), 1},
 			{"Demand: held plus waiting", r.Summary.DemandTable(maxRows), 1},
+			{"Used, and lost to preemption", r.Summary.UsageTable(maxRows), 1},
 		}},
 		p.usageSection(), p.waitSection(), preemptions,
 		{Title: "Users", Intro: "Across all queues, the longest waits first.", Tables: []table{{"", r.Summary.UserTable(maxRows / 2), 1}}},
@@ -84,18 +90,20 @@ const figuresIntro = `An application's wait is how much longer it took than it w
 
 // Comparison writes the report of several runs, which must have their histories.
 func Comparison(w io.Writer, title string, c *results.Comparison) error {
-	doc := document{Kind: "Comparison", Title: title, Leads: c.Findings(), Notes: c.Notes()}
+	doc := document{Kind: "Comparison", Title: title, Leads: append(c.Findings(), c.Bottlenecks(maxLeads)...), Notes: c.Notes()}
 	runs := table{Words: 2, Table: results.Table{Header: []string{"CONFIGURATION", "OUTCOME"}}}
 	runs.Rows = report.All(c.Runs, func(v results.Variant) []string { return []string{v.Config, v.Report.Headline()} })
 	p := newPlotter(c)
 	preemptions, end := p.preemptionSection(), section{Title: "At the end"}
+	waits := p.waitSection()
 	for _, run := range c.Runs {
+		waits.Tables = append(waits.Tables, table{"What they waited for under " + run.Config, run.Summary.CauseTable(maxRows), 1})
 		preemptions.Tables = append(preemptions.Tables, table{"Who took from whom under " + run.Config, run.Summary.TransferTable(maxRows), 3})
 		end.Tables = append(end.Tables, table{"Applications that did not succeed under " + run.Config, run.Report.MishapTable(maxRows), 4})
 	}
 	doc.Sections = []section{
 		{Title: "Runs", Tables: []table{runs}},
-		p.waitSection(),
+		waits,
 		{
 			Title: "What changes for queues", Intro: "Only the figures that differ from " + c.Runs[0].Config + ". " + figuresIntro,
 			Tables: []table{{"", c.QueueTable(maxRows), 2}},

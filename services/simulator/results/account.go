@@ -15,6 +15,7 @@ type account struct {
 	// waits are those of containers. jobWaits and recordedWaits are those of applications.
 	waits, jobWaits, recordedWaits samples
 	stillWaiting, jobsStillWaiting int
+	causes                         causes
 	// slowdowns is the sum over the applications of jobWaits.
 	slowdowns float64
 	// worst is a moment in the longest of jobWaits, which lasted worstWait.
@@ -29,7 +30,9 @@ type account struct {
 	demand             demand
 }
 
-func newAccount() *account { return &account{used: work{}, undone: work{}, lost: work{}} }
+func newAccount() *account {
+	return &account{used: work{}, undone: work{}, lost: work{}, causes: causes{}}
+}
 
 func (a *account) noteWorst(at Moment, wait time.Duration) {
 	if wait > a.worstWait {
@@ -51,6 +54,9 @@ func (a *account) absorb(child *account) {
 	a.noteWorst(child.worst, child.worstWait)
 	a.preempted += child.preempted
 	a.lostSeconds += child.lostSeconds
+	for hindrance, seconds := range child.causes {
+		a.causes[hindrance] += seconds
+	}
 	a.used.absorb(child.used)
 	a.undone.absorb(child.undone)
 	a.lost.absorb(child.lost)

@@ -2,7 +2,6 @@ package results
 
 import (
 	"cmp"
-	"maps"
 	"math"
 	"slices"
 	"time"
@@ -51,10 +50,9 @@ func (r *recorder) closeEnded() {
 }
 
 // closeRest closes the applications that are left at the end of the run.
-func (r *recorder) closeRest(end time.Duration) {
-	for _, id := range slices.Sorted(maps.Keys(r.jobs)) {
-		status, _ := r.core.AppStatus(id) // it has containers or has not ended, so it is remembered
-		for _, c := range r.core.Containers(id) {
+func (r *recorder) closeRest(left []model.AppStatus, end time.Duration) {
+	for _, status := range left {
+		for _, c := range r.core.Containers(status.ID) {
 			r.release(c, "", end)
 		}
 		r.closeApp(status, end)
@@ -78,8 +76,10 @@ func (r *recorder) closeApp(status model.AppStatus, end time.Duration) {
 		j.waited(ready, end)
 	}
 	wait, slowdown := j.outcome(end-ready, finished)
-	app := &r.apps[j.place]
+	app, parts := &r.apps[j.place], j.split(wait, status.Waited)
+	status.Requests, status.Waited = nil, nil // a trace has millions of applications
 	app.App, app.id, app.Wait, app.Slowdown = report.AppOf(wire.AppStatus(status)), status.ID, wait.Seconds(), round(slowdown)
+	app.Waited = report.All(parts, func(p model.WaitPart) report.WaitPart { return waitPart(p.Hindrance, p.Time.Seconds()) })
 	if j.RecordedWait != nil {
 		app.RecordedWait = new(j.RecordedWait.Seconds())
 	}
@@ -94,6 +94,7 @@ func (r *recorder) closeApp(status model.AppStatus, end time.Duration) {
 		a.stillWaiting += unserved
 		a.jobsStillWaiting += waiting
 		a.jobWaits.add(wait, 1)
+		a.causes.add(parts)
 		a.slowdowns += slowdown
 		a.noteWorst(worst, worstWait)
 		if j.RecordedWait != nil {
@@ -107,10 +108,8 @@ func (r *recorder) closeApp(status model.AppStatus, end time.Duration) {
 
 // closeWaits counts the waits that have not ended, and returns how many there are.
 func (r *recorder) closeWaits(j *job, m *member, status model.AppStatus, end time.Duration) (unserved int) {
-	// The core's clock is past the end if it went on waking to no effect.
-	late := max(r.now-end, 0)
 	for _, request := range status.Requests {
-		if waited := request.Waited - late; request.Waited > 0 && waited >= 0 {
+		if waited := request.Waited; waited > 0 {
 			count := request.Pending
 			if j.isGang(request.Name) {
 				count = 1

@@ -59,21 +59,21 @@ func Compare(configs []string, reports []*Report) *Comparison {
 	for i, r := range reports {
 		c.Runs = append(c.Runs, Variant{configs[i], r.Seconds, r.Summary, r.Notes, r})
 	}
-	queues, users := c.Queues(), c.Users()
+	queues, users, columns := c.Queues(), c.Users(), c.columns()
 	for run := 1; run < len(c.Runs); run++ {
 		for _, queue := range queues {
-			c.addChanges(Change{Queue: queue.Name}, queue, run)
+			c.addChanges(Change{Queue: queue.Name}, queue, run, columns)
 		}
 		for _, user := range users {
-			c.addChanges(Change{User: user.Name}, user, run)
+			c.addChanges(Change{User: user.Name}, user, run, columns)
 		}
 	}
 	return c
 }
 
-func (c *Comparison) addChanges(change Change, tenant Tenant, run int) {
+func (c *Comparison) addChanges(change Change, tenant Tenant, run int, columns []Column) {
 	before, after := tenant.Runs[0], tenant.Runs[run]
-	for _, column := range c.columns() {
+	for _, column := range columns {
 		change.Config, change.Figure = c.Runs[run].Config, column.Key
 		if change.Baseline, change.Value = column.Value(before), column.Value(after); change.Baseline == change.Value {
 			continue
@@ -84,7 +84,9 @@ func (c *Comparison) addChanges(change Change, tenant Tenant, run int) {
 }
 
 // columns holds for every run, since they all have the same nodes.
-func (c *Comparison) columns() []Column { return Columns(c.Runs[0].Summary.Resources) }
+func (c *Comparison) columns() []Column {
+	return append(Columns(c.Runs[0].Summary.Resources), causeColumns()...)
+}
 
 // Tenant is a queue or a user, with its figures in each run. They are zero in a run that does not have it.
 type Tenant struct {

@@ -22,6 +22,9 @@ func (c *Comparison) Print(w io.Writer) {
 	for _, finding := range c.Findings() {
 		fmt.Fprintln(w, terminal.Line(finding))
 	}
+	for _, sentence := range c.Bottlenecks(maxMinorRows) {
+		fmt.Fprintln(w, terminal.Line(sentence))
+	}
 	c.QueueTable(2*maxRows).Print(w, "What changes, by queue")
 	c.UserTable(2*maxMinorRows).Print(w, "What changes, by user, the most affected first")
 	for _, run := range c.Runs {
@@ -135,9 +138,10 @@ func (c *Comparison) table(kind string, tenants []Tenant) Table {
 	for _, config := range c.Configs()[1:] {
 		t.Header = append(t.Header, config, "CHANGE")
 	}
+	columns := titled(c.columns())
 	for _, tenant := range tenants {
 		name := tenant.Name
-		for _, column := range titled(c.columns()) {
+		for _, column := range columns {
 			before := column.Value(tenant.Runs[0])
 			row, differs := []string{name, column.Title, column.cell(tenant.Runs[0])}, false
 			for run := 1; run < len(c.Runs); run++ {

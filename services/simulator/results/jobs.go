@@ -38,6 +38,8 @@ type job struct {
 	// place is its index in the report's applications.
 	place  int
 	served bool
+	// redone is set once an attempt has been thrown away.
+	redone bool
 	// longest is the longest wait of any of its containers.
 	longest span
 }

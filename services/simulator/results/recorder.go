@@ -103,7 +103,9 @@ func (r *recorder) observe(step simulator.Step) error {
 		case model.EventAllocate:
 			r.start(e.Container, e.Waited, step.Now)
 		case model.EventRelease:
-			r.release(e.Container, e.Outcome, step.Now)
+			if r.release(e.Container, e.Outcome, step.Now); e.Outcome != model.OutcomeFinished && e.Outcome != model.OutcomeKilled {
+				r.jobs[e.Container.App].redone = true
+			}
 		case model.EventApp:
 			if e.App.State.Ended() {
 				r.ending = append(r.ending, e.App)

@@ -16,9 +16,6 @@ import (
 	"github.com/heddle-sched/heddle/services/simulator/scenario"
 )
 
-// maxExplained bounds the waiting applications that are explained unasked.
-const maxExplained = 10
-
 // Report is the outcome of one run.
 type Report struct {
 	// Seconds is the virtual time that the run covers.
@@ -38,7 +35,7 @@ type Report struct {
 	History *History `json:"-"`
 }
 
-// Explanation says why an application waits at the end, and what it has lost.
+// Explanation says why an application waits at the end, what it has waited for, and what it has lost.
 type Explanation struct {
 	App   string       `json:"app"`
 	Lines []string     `json:"lines"`
@@ -59,14 +56,21 @@ func Run(ctx context.Context, s *scenario.Scenario, opts Options, observers ...s
 	s.KeepEnded = s.KeepEnded || len(opts.Explain) > 0
 	sim := simulator.New(s)
 	rec := newRecorder(sim.Core(), s.Len(), opts.History)
-	if err := sim.Run(ctx, append([]simulator.Observer{rec.observe}, observers...)...); err != nil {
+	end := &ending{recorder: rec, asked: opts.Explain}
+	if err := sim.Run(ctx, append([]simulator.Observer{rec.observe, end.observe}, observers...)...); err != nil {
 		return nil, err
 	}
-	rec.closeRest(sim.End())
+	if sim.Overshot() && end.missed() {
+		s.Until = new(sim.End())
+		return Run(ctx, s, opts)
+	} else if !sim.Overshot() {
+		end.read()
+	}
+	rec.closeRest(end.apps, sim.End())
 	r := &Report{
 		Seconds:      sim.End().Seconds(),
 		Apps:         rec.apps,
-		Queues:       report.All(sim.Core().Queues(), func(q model.QueueStatus) report.Queue { return report.QueueOf(wire.Queue(q)) }),
+		Queues:       report.All(end.queues, func(q model.QueueStatus) report.Queue { return report.QueueOf(wire.Queue(q)) }),
 		Expectations: len(s.Expect),
 		Skipped:      append([]scenario.Skip{}, s.Skipped...),
 		History:      rec.history,
@@ -75,7 +79,7 @@ func Run(ctx context.Context, s *scenario.Scenario, opts Options, observers ...s
 	r.Unmet = r.check(s.Expect)
 	r.Notes = notes(s, sim, rec)
 	var err error
-	r.Explanations, err = r.explain(sim, opts.Explain)
+	r.Explanations, err = r.explain(end)
 	return r, err
 }
 
@@ -96,26 +100,24 @@ func notes(s *scenario.Scenario, sim *simulator.Simulation, rec *recorder) []str
 	return list
 }
 
-func (r *Report) explain(sim *simulator.Simulation, asked []string) ([]Explanation, error) {
-	list, seen := []Explanation{}, map[[2]string]bool{}
+func (r *Report) explain(end *ending) ([]Explanation, error) {
+	list := []Explanation{}
 	for i := range r.Apps {
 		app := &r.Apps[i]
-		kind := [2]string{app.Queue, app.WaitingFor}
-		example := app.WaitingFor != "" && !seen[kind] && len(seen) < maxExplained
-		if example {
-			seen[kind] = true
-		} else if !slices.Contains(asked, app.Name) {
+		explanation, known := end.explanations[app.id]
+		var err error
+		switch {
+		case known:
+		case !slices.Contains(end.asked, app.Name):
 			continue
-		}
-		e := Explanation{App: app.Name, Lines: []string{app.Message}}
-		if app.State != scenario.StateRejected {
-			explanation, err := sim.Core().Explain(app.id)
-			if err != nil {
+		case app.State == scenario.StateRejected:
+			explanation.Lines = []string{app.Message}
+		default: // it has ended, so the time does not matter
+			if explanation, err = end.core.Explain(app.id); err != nil {
 				return nil, fmt.Errorf("explain %s: %w", app.Name, err)
 			}
-			e.Lines, e.Waits = append([]string{}, explanation.Lines...), explanation.Waits
 		}
-		list = append(list, e)
+		list = append(list, Explanation{App: app.Name, Lines: append([]string{}, explanation.Lines...), Waits: explanation.Waits})
 	}
 	return list, nil
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/heddle-sched/heddle/internal/report"
 	"github.com/heddle-sched/heddle/services/simulator"
 	"github.com/heddle-sched/heddle/services/simulator/results"
 	"github.com/heddle-sched/heddle/services/simulator/scenario"
@@ -51,12 +52,14 @@ func TestFigures(t *testing.T) {
 		Waits:       results.Waits{Count: 6, Mean: 33.333333, P95: 100, P99: 100, Max: 100},
 		Utilization: cpu(0.75), Useful: cpu(0.525), Demand: demand(4, 4),
 		Preempted: 2, LostSeconds: 180, Lost: cpu(180), WorkLost: 0.428571,
+		Used: cpu(600), Waited: []report.WaitPart{{Cause: "room", Seconds: 100}},
 	}
 	b := results.Figures{
 		Name: "root.b", Apps: 1, FinishedApps: 1, JobWaits: each(30), Slowdown: 1.3, Worst: results.Moment{App: "claimant", At: 75 * time.Second},
 		Waits:          results.Waits{Count: 2, Mean: 30, P50: 30, P95: 30, P99: 30, Max: 30},
 		BelowGuarantee: 30,
 		Utilization:    cpu(0.25), Useful: cpu(0.25), Demand: demand(1.3, 2), Lost: cpu(0),
+		Used: cpu(200), Waited: []report.WaitPart{{Cause: "preemption", Seconds: 20}, {Cause: "room", Seconds: 10}},
 	}
 	root := results.Figures{
 		Name: "root", Apps: 2, FinishedApps: 1, Slowdown: 1.65, Worst: a.Worst,
@@ -64,6 +67,7 @@ func TestFigures(t *testing.T) {
 		Waits:       results.Waits{Count: 8, Mean: 32.5, P95: 100, P99: 100, Max: 100},
 		Utilization: cpu(1), Useful: cpu(0.775), Demand: demand(5.3, 6),
 		Preempted: 2, LostSeconds: 180, Lost: a.Lost, WorkLost: 0.290323,
+		Used: cpu(800), Waited: []report.WaitPart{{Cause: "room", Seconds: 110}, {Cause: "preemption", Seconds: 20}},
 	}
 	assert.Equal(t, []results.Figures{root, a, b}, s.Queues)
 	a.Name, b.Name = "first", "second"

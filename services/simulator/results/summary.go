@@ -50,6 +50,8 @@ type Figures struct {
 	// JobWaits are those of applications, and Slowdown is the mean of theirs. See App.
 	JobWaits Waits   `json:"jobWaits"`
 	Slowdown float64 `json:"slowdown"`
+	// Waited splits the sum of JobWaits by cause, the longest part first.
+	Waited []report.WaitPart `json:"waited"`
 	// RecordedWaits are those that a trace records for the same applications.
 	RecordedWaits Waits `json:"recordedWaits,omitzero"`
 	// Useful is Utilization without the attempts that were preempted, lost, failed or timed out, each from its last checkpoint.
@@ -71,6 +73,8 @@ type Figures struct {
 	// LostSeconds is how long the preempted containers had run since their last checkpoints, and Lost that time multiplied by their sizes.
 	LostSeconds float64            `json:"lostSeconds"`
 	Lost        map[string]float64 `json:"lostResourceSeconds"`
+	// Used is all that it held, times seconds.
+	Used map[string]float64 `json:"usedResourceSeconds"`
 }
 
 // Waits describe, in seconds, how long applications or containers waited.
@@ -150,13 +154,15 @@ func (r *recorder) figures(name string, a *account, end time.Duration) Figures {
 		JobWaits: a.jobWaits.figures(), RecordedWaits: a.recordedWaits.figures(), Waits: a.waits.figures(), Worst: a.worst,
 		BelowGuarantee: a.below.length().Seconds(), Demand: a.demand.close(end),
 		Preempted: a.preempted, LostSeconds: round(a.lostSeconds),
-		Utilization: map[string]float64{}, Useful: map[string]float64{}, Lost: map[string]float64{},
+		Utilization: map[string]float64{}, Useful: map[string]float64{}, Lost: map[string]float64{}, Used: map[string]float64{},
+		Waited: a.causes.parts(),
 	}
 	f.Waits.StillWaiting, f.JobWaits.StillWaiting = a.stillWaiting, a.jobsStillWaiting
 	f.Slowdown = part(a.slowdowns, float64(f.JobWaits.Count))
 	for resource, offered := range r.capacity {
 		useful, lost := a.used[resource]-a.undone[resource], a.lost[resource]
 		f.Utilization[resource], f.Useful[resource], f.Lost[resource] = part(a.used[resource], offered), part(useful, offered), round(lost)
+		f.Used[resource] = round(a.used[resource])
 		// Where nothing was useful, all was lost.
 		f.WorkLost = max(f.WorkLost, part(lost, cmp.Or(round(useful), lost)))
 	}

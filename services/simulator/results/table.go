@@ -83,6 +83,15 @@ func (s Summary) DemandTable(limit int) Table {
 	return t.Cut(limit)
 }
 
+// UsageTable has what each queue held over the run, and the part of that which preemption threw away.
+func (s Summary) UsageTable(limit int) Table {
+	t := Table{Header: append([]string{"QUEUE"}, report.UsageHeader(s.Resources)...)}
+	for _, f := range s.usedQueues() {
+		t.Rows = append(t.Rows, append([]string{f.Name}, report.UsageCells(s.Resources, f.Used, f.Lost)...))
+	}
+	return t.Cut(limit)
+}
+
 // UserTable has the users' figures, those who waited longest first.
 func (s Summary) UserTable(limit int) Table {
 	return s.table("USER", slices.SortedStableFunc(slices.Values(s.Users), longestWait)).Cut(limit)

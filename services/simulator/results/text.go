@@ -57,10 +57,15 @@ func (r *Report) Print(w io.Writer) {
 	if lead := r.Lead(); lead != "" {
 		fmt.Fprintln(w, terminal.Line(lead))
 	}
+	for _, sentence := range r.Summary.Bottlenecks(maxMinorRows) {
+		fmt.Fprintln(w, terminal.Line(sentence))
+	}
 	PrintNotes(w, r.Notes)
 	r.Summary.QueueTable(maxRows).Print(w, "Over the whole run, by queue (waits are of whole applications)")
+	r.Summary.CauseTable(maxRows).Print(w, "What they waited for")
 	r.Summary.RecordedTable(maxRows).Print(w, "Waits in the trace, and here")
 	r.Summary.DemandTable(maxRows).Print(w, "Demand: held plus waiting")
+	r.Summary.UsageTable(maxRows).Print(w, "Used, and lost to preemption")
 	if len(r.Summary.Users) > 1 {
 		r.Summary.UserTable(maxMinorRows).Print(w, "By user, longest waits first")
 	}

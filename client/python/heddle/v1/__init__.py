@@ -7,3 +7,4 @@ from .event_pb2 import *
 from .explanation_pb2 import *
 from .log_pb2 import *
 from .scheduler_pb2 import *
+from .usage_pb2 import *

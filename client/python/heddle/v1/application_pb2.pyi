@@ -441,6 +441,45 @@ class Application(google.protobuf.message.Message):
             ) -> None: ...
         def ClearField(self, field_name: typing_extensions.Literal["key",b"key","value",b"value"]) -> None: ...
 
+    class UsedResourceSecondsEntry(google.protobuf.message.Message):
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
+        KEY_FIELD_NUMBER: builtins.int
+        VALUE_FIELD_NUMBER: builtins.int
+        key: typing.Text
+        value: builtins.float
+        def __init__(self,
+            *,
+            key: typing.Text = ...,
+            value: builtins.float = ...,
+            ) -> None: ...
+        def ClearField(self, field_name: typing_extensions.Literal["key",b"key","value",b"value"]) -> None: ...
+
+    class LostResourceSecondsEntry(google.protobuf.message.Message):
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
+        KEY_FIELD_NUMBER: builtins.int
+        VALUE_FIELD_NUMBER: builtins.int
+        key: typing.Text
+        value: builtins.float
+        def __init__(self,
+            *,
+            key: typing.Text = ...,
+            value: builtins.float = ...,
+            ) -> None: ...
+        def ClearField(self, field_name: typing_extensions.Literal["key",b"key","value",b"value"]) -> None: ...
+
+    class PreemptedResourcesEntry(google.protobuf.message.Message):
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
+        KEY_FIELD_NUMBER: builtins.int
+        VALUE_FIELD_NUMBER: builtins.int
+        key: typing.Text
+        value: builtins.float
+        def __init__(self,
+            *,
+            key: typing.Text = ...,
+            value: builtins.float = ...,
+            ) -> None: ...
+        def ClearField(self, field_name: typing_extensions.Literal["key",b"key","value",b"value"]) -> None: ...
+
     ID_FIELD_NUMBER: builtins.int
     NAME_FIELD_NUMBER: builtins.int
     QUEUE_FIELD_NUMBER: builtins.int
@@ -462,6 +501,10 @@ class Application(google.protobuf.message.Message):
     WAITING_FOR_FIELD_NUMBER: builtins.int
     LABELS_FIELD_NUMBER: builtins.int
     HELD_FIELD_NUMBER: builtins.int
+    WAITED_FIELD_NUMBER: builtins.int
+    USED_RESOURCE_SECONDS_FIELD_NUMBER: builtins.int
+    LOST_RESOURCE_SECONDS_FIELD_NUMBER: builtins.int
+    PREEMPTED_RESOURCES_FIELD_NUMBER: builtins.int
     id: typing.Text
     """Never used again in this cluster, such as "a3-1". A name may be."""
 
@@ -503,6 +546,22 @@ class Application(google.protobuf.message.Message):
     held: builtins.bool
     """It starts no containers until it is released."""
 
+    @property
+    def waited(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___WaitPart]:
+        """The time in which any of its containers was waiting, by cause, the longest first."""
+        pass
+    @property
+    def used_resource_seconds(self) -> google.protobuf.internal.containers.ScalarMap[typing.Text, builtins.float]:
+        """What it has held, in cores, devices or bytes times seconds, and the part of
+        that which preemption threw away.
+        """
+        pass
+    @property
+    def lost_resource_seconds(self) -> google.protobuf.internal.containers.ScalarMap[typing.Text, builtins.float]: ...
+    @property
+    def preempted_resources(self) -> google.protobuf.internal.containers.ScalarMap[typing.Text, builtins.float]:
+        """The sum of its preempted containers, in cores, devices or bytes."""
+        pass
     def __init__(self,
         *,
         id: typing.Text = ...,
@@ -526,9 +585,13 @@ class Application(google.protobuf.message.Message):
         waiting_for: global___WaitCause.ValueType = ...,
         labels: typing.Optional[typing.Mapping[typing.Text, typing.Text]] = ...,
         held: builtins.bool = ...,
+        waited: typing.Optional[typing.Iterable[global___WaitPart]] = ...,
+        used_resource_seconds: typing.Optional[typing.Mapping[typing.Text, builtins.float]] = ...,
+        lost_resource_seconds: typing.Optional[typing.Mapping[typing.Text, builtins.float]] = ...,
+        preempted_resources: typing.Optional[typing.Mapping[typing.Text, builtins.float]] = ...,
         ) -> None: ...
     def HasField(self, field_name: typing_extensions.Literal["end_time",b"end_time","start_time",b"start_time","submit_time",b"submit_time"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing_extensions.Literal["end_time",b"end_time","finished",b"finished","held",b"held","id",b"id","labels",b"labels","master_restarts",b"master_restarts","message",b"message","name",b"name","open",b"open","pending",b"pending","preempted",b"preempted","priority",b"priority","queue",b"queue","requests",b"requests","running",b"running","start_time",b"start_time","state",b"state","submit_time",b"submit_time","used",b"used","user",b"user","waiting_for",b"waiting_for"]) -> None: ...
+    def ClearField(self, field_name: typing_extensions.Literal["end_time",b"end_time","finished",b"finished","held",b"held","id",b"id","labels",b"labels","lost_resource_seconds",b"lost_resource_seconds","master_restarts",b"master_restarts","message",b"message","name",b"name","open",b"open","pending",b"pending","preempted",b"preempted","preempted_resources",b"preempted_resources","priority",b"priority","queue",b"queue","requests",b"requests","running",b"running","start_time",b"start_time","state",b"state","submit_time",b"submit_time","used",b"used","used_resource_seconds",b"used_resource_seconds","user",b"user","waited",b"waited","waiting_for",b"waiting_for"]) -> None: ...
 global___Application = Application
 
 class RequestStatus(google.protobuf.message.Message):
@@ -538,16 +601,56 @@ class RequestStatus(google.protobuf.message.Message):
     RUNNING_FIELD_NUMBER: builtins.int
     PENDING_FIELD_NUMBER: builtins.int
     FINISHED_FIELD_NUMBER: builtins.int
+    USED_SECONDS_FIELD_NUMBER: builtins.int
+    LOST_SECONDS_FIELD_NUMBER: builtins.int
+    EXITED_FIELD_NUMBER: builtins.int
     name: typing.Text
     running: builtins.int
     pending: builtins.int
     finished: builtins.int
+    used_seconds: builtins.float
+    """How long its containers have held their room, summed, and the part of that
+    which preemption threw away.
+    """
+
+    lost_seconds: builtins.float
+    exited: builtins.int
+    """Its containers that have ended other than by preemption."""
+
     def __init__(self,
         *,
         name: typing.Text = ...,
         running: builtins.int = ...,
         pending: builtins.int = ...,
         finished: builtins.int = ...,
+        used_seconds: builtins.float = ...,
+        lost_seconds: builtins.float = ...,
+        exited: builtins.int = ...,
         ) -> None: ...
-    def ClearField(self, field_name: typing_extensions.Literal["finished",b"finished","name",b"name","pending",b"pending","running",b"running"]) -> None: ...
+    def ClearField(self, field_name: typing_extensions.Literal["exited",b"exited","finished",b"finished","lost_seconds",b"lost_seconds","name",b"name","pending",b"pending","running",b"running","used_seconds",b"used_seconds"]) -> None: ...
 global___RequestStatus = RequestStatus
+
+class WaitPart(google.protobuf.message.Message):
+    """WaitPart is the time that an application has waited for one cause."""
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+    CAUSE_FIELD_NUMBER: builtins.int
+    QUEUE_FIELD_NUMBER: builtins.int
+    PER_USER_FIELD_NUMBER: builtins.int
+    SECONDS_FIELD_NUMBER: builtins.int
+    cause: global___WaitCause.ValueType
+    queue: typing.Text
+    """Where the limit is, if the cause is one. Empty for a user's limit across all queues."""
+
+    per_user: builtins.bool
+    """Set if the limit is the one for each user."""
+
+    seconds: builtins.float
+    def __init__(self,
+        *,
+        cause: global___WaitCause.ValueType = ...,
+        queue: typing.Text = ...,
+        per_user: builtins.bool = ...,
+        seconds: builtins.float = ...,
+        ) -> None: ...
+    def ClearField(self, field_name: typing_extensions.Literal["cause",b"cause","per_user",b"per_user","queue",b"queue","seconds",b"seconds"]) -> None: ...
+global___WaitPart = WaitPart

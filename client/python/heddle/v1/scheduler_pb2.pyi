@@ -7,6 +7,7 @@ import google.protobuf.descriptor
 import google.protobuf.duration_pb2
 import google.protobuf.internal.containers
 import google.protobuf.message
+import google.protobuf.timestamp_pb2
 import google.protobuf.wrappers_pb2
 import heddle.v1.application_pb2
 import heddle.v1.cluster_pb2
@@ -14,6 +15,7 @@ import heddle.v1.container_pb2
 import heddle.v1.event_pb2
 import heddle.v1.explanation_pb2
 import heddle.v1.log_pb2
+import heddle.v1.usage_pb2
 import typing
 import typing_extensions
 
@@ -833,6 +835,74 @@ class ListQueuesResponse(google.protobuf.message.Message):
         ) -> None: ...
     def ClearField(self, field_name: typing_extensions.Literal["next_page_token",b"next_page_token","queues",b"queues"]) -> None: ...
 global___ListQueuesResponse = ListQueuesResponse
+
+class ListUsageRequest(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+    PAGE_SIZE_FIELD_NUMBER: builtins.int
+    PAGE_TOKEN_FIELD_NUMBER: builtins.int
+    START_TIME_FIELD_NUMBER: builtins.int
+    END_TIME_FIELD_NUMBER: builtins.int
+    BY_FIELD_NUMBER: builtins.int
+    QUEUE_FIELD_NUMBER: builtins.int
+    USER_FIELD_NUMBER: builtins.int
+    page_size: builtins.int
+    """As in ListApplicationsRequest."""
+
+    page_token: typing.Text
+    @property
+    def start_time(self) -> google.protobuf.timestamp_pb2.Timestamp:
+        """Unset: from the oldest that is kept, which is at least 13 months ago."""
+        pass
+    @property
+    def end_time(self) -> google.protobuf.timestamp_pb2.Timestamp:
+        """Unset: now."""
+        pass
+    by: heddle.v1.usage_pb2.UsageKey.ValueType
+    queue: typing.Text
+    """This queue and those below it. It need not exist any more."""
+
+    user: typing.Text
+    def __init__(self,
+        *,
+        page_size: builtins.int = ...,
+        page_token: typing.Text = ...,
+        start_time: typing.Optional[google.protobuf.timestamp_pb2.Timestamp] = ...,
+        end_time: typing.Optional[google.protobuf.timestamp_pb2.Timestamp] = ...,
+        by: heddle.v1.usage_pb2.UsageKey.ValueType = ...,
+        queue: typing.Text = ...,
+        user: typing.Text = ...,
+        ) -> None: ...
+    def HasField(self, field_name: typing_extensions.Literal["end_time",b"end_time","start_time",b"start_time"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing_extensions.Literal["by",b"by","end_time",b"end_time","page_size",b"page_size","page_token",b"page_token","queue",b"queue","start_time",b"start_time","user",b"user"]) -> None: ...
+global___ListUsageRequest = ListUsageRequest
+
+class ListUsageResponse(google.protobuf.message.Message):
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+    USAGE_FIELD_NUMBER: builtins.int
+    NEXT_PAGE_TOKEN_FIELD_NUMBER: builtins.int
+    START_TIME_FIELD_NUMBER: builtins.int
+    END_TIME_FIELD_NUMBER: builtins.int
+    @property
+    def usage(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[heddle.v1.usage_pb2.Usage]: ...
+    next_page_token: typing.Text
+    @property
+    def start_time(self) -> google.protobuf.timestamp_pb2.Timestamp:
+        """The period that the figures cover. It is the one asked for, widened to the
+        whole hours, days or months of UTC by which usage is kept, and cut off at now.
+        """
+        pass
+    @property
+    def end_time(self) -> google.protobuf.timestamp_pb2.Timestamp: ...
+    def __init__(self,
+        *,
+        usage: typing.Optional[typing.Iterable[heddle.v1.usage_pb2.Usage]] = ...,
+        next_page_token: typing.Text = ...,
+        start_time: typing.Optional[google.protobuf.timestamp_pb2.Timestamp] = ...,
+        end_time: typing.Optional[google.protobuf.timestamp_pb2.Timestamp] = ...,
+        ) -> None: ...
+    def HasField(self, field_name: typing_extensions.Literal["end_time",b"end_time","start_time",b"start_time"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing_extensions.Literal["end_time",b"end_time","next_page_token",b"next_page_token","start_time",b"start_time","usage",b"usage"]) -> None: ...
+global___ListUsageResponse = ListUsageResponse
 
 class GetNodeRequest(google.protobuf.message.Message):
     DESCRIPTOR: google.protobuf.descriptor.Descriptor

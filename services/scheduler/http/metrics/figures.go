@@ -107,8 +107,13 @@ func (m *Metrics) read(ctx context.Context, api heddlev1.SchedulerServiceClient)
 	if err != nil {
 		return nil, err
 	}
+	byQueue, byUser, err := monthsUsage(ctx, api)
+	if err != nil {
+		return nil, err
+	}
 	f.cluster(response.Cluster)
-	f.queues(queues, m.settle(queues))
+	f.queues(queues, m.settle(queues), byQueue)
+	f.heaviestUsers(byUser)
 	return f, nil
 }
 
@@ -142,7 +147,7 @@ func flag(set bool) float64 {
 
 // queues adds as many whole queues as MaxQueueSeries allows: configured ones before
 // dynamic ones, and upper levels first, so that a parent sums up what is left out.
-func (f *figures) queues(queues []*heddlev1.Queue, tallies map[string]tally) {
+func (f *figures) queues(queues []*heddlev1.Queue, tallies map[string]tally, usage map[string]*heddlev1.Usage) {
 	// Every queue has a series for each resource that a pool has, so a gauge that empties goes to zero.
 	kinds := map[string][]string{}
 	for _, pool := range queues[0].Pools {
@@ -159,6 +164,7 @@ func (f *figures) queues(queues []*heddlev1.Queue, tallies map[string]tally) {
 	for _, q := range queues {
 		var own figures
 		own.queue(q, kinds, tallies[q.Path])
+		own.usage(queueMonthUsed, queueMonthLost, q.Path, usage[q.Path])
 		// A leaf's summary is two series.
 		if series += len(own) + int(flag(q.Leaf)); series > MaxQueueSeries {
 			break

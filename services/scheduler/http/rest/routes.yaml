@@ -43,6 +43,8 @@ http:
       get: /v1/queues
     - selector: heddle.v1.SchedulerService.GetQueue
       get: /v1/queues/{path}
+    - selector: heddle.v1.SchedulerService.ListUsage
+      get: /v1/usage
     - selector: heddle.v1.SchedulerService.ListNodes
       get: /v1/nodes
     - selector: heddle.v1.SchedulerService.GetNode

@@ -19,7 +19,6 @@ import (
 	"github.com/heddle-sched/heddle/services/scheduler/http/rest"
 	"github.com/heddle-sched/heddle/services/scheduler/http/web"
 	"github.com/heddle-sched/heddle/services/scheduler/http/yarnapi"
-	"github.com/heddle-sched/heddle/services/scheduler/model"
 	"github.com/heddle-sched/heddle/services/scheduler/rpc/auth"
 )
 
@@ -36,27 +35,13 @@ type Options struct {
 type Server struct {
 	*scheduler.Server
 	history web.History
-	usage   yarnapi.Usage
-}
-
-// observer passes the writer's events to both that count them.
-type observer struct {
-	*metrics.Metrics
-	usage *yarnapi.Usage
-}
-
-func (o observer) Events(events []model.Event) {
-	if len(events) > 0 {
-		o.Metrics.Events(events)
-		o.usage.Events(events)
-	}
 }
 
 // New is scheduler.New with the views mounted. Without an HTTP address it counts nothing.
 func New(options Options) (_ *Server, err error) {
 	s, counters := &Server{}, metrics.New(options.Version)
 	if options.HTTP != "" {
-		options.Observer = observer{counters, &s.usage}
+		options.Observer = counters
 		options.GRPC = slices.Concat(options.GRPC, counters.ServerOptions())
 		options.Auth.Refused = counters.Ended
 	}
@@ -64,7 +49,7 @@ func New(options Options) (_ *Server, err error) {
 		return nil, err
 	}
 	api := local.Client(s.API(), auth.Permit)
-	yarn := &yarnapi.API{Client: api, Usage: &s.usage, LeaderURL: s.LeaderURL, Version: options.Version, Fair: options.FairScheduler}
+	yarn := &yarnapi.API{Client: api, LeaderURL: s.LeaderURL, Version: options.Version, Fair: options.FairScheduler}
 	resourceManager := counters.Counted("yarn", yarn.Handler())
 	s.Handle("/", counters.Counted("pages", web.New(api, &s.history)))
 	s.Handle(rest.Prefix, counters.Counted("rest", rest.New(api)))
@@ -118,7 +103,6 @@ func (s *Server) sample(ctx context.Context) {
 		case now := <-ticker.C:
 			if response, err := api.GetCluster(ctx, &heddlev1.GetClusterRequest{}); err == nil {
 				s.history.Record(now, response.Cluster)
-				_ = s.usage.Sweep(ctx, api) // it is still due at the next tick
 			}
 		}
 	}

@@ -46,6 +46,9 @@ var functions = template.FuncMap{
 	"until":     func(t *timestamppb.Timestamp) string { return span(time.Until(t.AsTime())) },
 	"signed":    signedSpan,
 	"crumbs":    crumbs,
+	"hours":     report.Hours,
+	"hoursOf":   report.HoursOf,
+	"seconds":   func(s float64) string { return span(time.Duration(s * float64(time.Second))) },
 }
 
 // causes complete "waiting for".

@@ -53,6 +53,7 @@ func New(api heddlev1.SchedulerServiceClient, history *History) http.Handler {
 	mux.Handle("GET /nodes", s.page("nodes", "nodes", s.nodes))
 	mux.Handle("GET /node", s.page("nodes", "node", s.node))
 	mux.Handle("GET /preemptions", s.page("preemptions", "preemptions", s.preemptions))
+	mux.Handle("GET /usage", s.page("usage", "usage", s.usage))
 	mux.HandleFunc("GET /utilization.svg", history.plot)
 	mux.Handle("GET /static/{file}", http.FileServerFS(files))
 	mux.Handle("GET /", s.page("", "error", func(r *http.Request) (any, error) {

@@ -166,12 +166,8 @@ func (a *API) appField(pick func(*heddlev1.Application) appField) func(*http.Req
 	}
 }
 
-// describe adds to applications what their queues and containers know.
+// describe adds to applications what their queues know.
 func (a *API) describe(ctx context.Context, apps []*heddlev1.Application, queues []*heddlev1.Queue) ([]appInfo, error) {
-	used, err := a.Usage.of(ctx, a.Client, apps)
-	if err != nil {
-		return nil, err
-	}
 	sizes, err := a.poolSizes(ctx)
 	if err != nil {
 		return nil, err
@@ -184,7 +180,7 @@ func (a *API) describe(ctx context.Context, apps []*heddlev1.Application, queues
 	infos, now := make([]appInfo, len(apps)), time.Now().UnixMilli()
 	for i, app := range apps {
 		epoch, serial, _ := strings.Cut(strings.TrimPrefix(app.Id, "a"), "-")
-		held, history, stage := sizeOf(app.Used), used[app.Id], stages[app.State]
+		held, used, preempted, stage := sizeOf(app.Used), sizeOfWhole(app.UsedResourceSeconds), sizeOfWhole(app.PreemptedResources), stages[app.State]
 		submitted, ended := millis(app.SubmitTime), millis(app.EndTime)
 		infos[i] = appInfo{
 			ID: fmt.Sprintf("application_%s_%04s", epoch, serial), User: app.User, Name: app.Name, Queue: app.Queue,
@@ -193,10 +189,10 @@ func (a *API) describe(ctx context.Context, apps []*heddlev1.Application, queues
 			ApplicationTags: strings.Join(tagsOf(app), ","),
 			StartedTime:     submitted, FinishedTime: ended, ElapsedTime: max(cmp.Or(ended, now)-submitted, 0),
 			AllocatedMB: whole(held.mb), AllocatedVCores: whole(held.cores), RunningContainers: app.Running,
-			MemorySeconds: int64(history.seconds.mb), VcoreSeconds: int64(history.seconds.cores),
+			MemorySeconds: int64(used.mb), VcoreSeconds: int64(used.cores),
 			QueueUsagePercentage:   percent(app.Used, capacityOf(shares[app.Queue])),
 			ClusterUsagePercentage: percent(app.Used, sizes[pool]),
-			PreemptedResourceMB:    whole(history.preempted.mb), PreemptedResourceVCores: whole(history.preempted.cores),
+			PreemptedResourceMB:    whole(preempted.mb), PreemptedResourceVCores: whole(preempted.cores),
 		}
 	}
 	return infos, nil

@@ -27,6 +27,10 @@ func sizeOf(quantities map[string]string) size {
 	return size{local.Amount(quantities, memory) / (1 << 20), local.Amount(quantities, cpu)}
 }
 
+func sizeOfWhole(amounts map[string]float64) size {
+	return size{amounts[memory] / (1 << 20), amounts[cpu]}
+}
+
 func (s size) plus(t size, times float64) size {
 	return size{s.mb + t.mb*times, s.cores + t.cores*times}
 }

@@ -27,7 +27,6 @@ const (
 // API is the ResourceManager's face of a scheduler.
 type API struct {
 	Client heddlev1.SchedulerServiceClient
-	Usage  *Usage
 	// LeaderURL returns where another scheduler that leads serves HTTP, or "".
 	LeaderURL func() string
 	// Version is the scheduler's release.

@@ -59,6 +59,7 @@ var methodRights = map[string]right{
 	heddlev1.SchedulerService_GetCluster_FullMethodName:       people,
 	heddlev1.SchedulerService_GetQueue_FullMethodName:         people,
 	heddlev1.SchedulerService_ListQueues_FullMethodName:       people,
+	heddlev1.SchedulerService_ListUsage_FullMethodName:        people,
 	heddlev1.SchedulerService_GetNode_FullMethodName:          people,
 	heddlev1.SchedulerService_ListNodes_FullMethodName:        people,
 	heddlev1.SchedulerService_ListEvents_FullMethodName:       people,

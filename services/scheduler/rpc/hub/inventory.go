@@ -50,7 +50,7 @@ func (v *inventory) add(chunk *heddlev1.Inventory, now model.Time) error {
 			return fmt.Errorf("running[%d]: %w", i, err)
 		}
 	}
-	exits, err := parseExits(chunk.GetExits(), len(v.nodes))
+	exits, err := parseExits(chunk.GetExits(), len(v.nodes), now)
 	if err != nil {
 		return err
 	}
@@ -134,7 +134,6 @@ func (v *inventory) addRunning(running *heddlev1.Running, now model.Time) error 
 			warnings[id] = warning
 		}
 	}
-	oldest := uint64(now.Sub(0).Milliseconds())
 	for i, id := range list.GetIds() {
 		node := v.nodes[list.GetNodes()[i]]
 		node.running = append(node.running, core.Reported{
@@ -143,13 +142,17 @@ func (v *inventory) addRunning(running *heddlev1.Running, now model.Time) error 
 			Request:   list.GetOrigin().GetRequest(),
 			Task:      list.GetTasks()[i],
 			Resources: resources,
-			Started:   now.Add(-time.Duration(min(running.GetAgeMillis()[i], oldest)) * time.Millisecond),
+			Started:   before(now, running.GetAgeMillis()[i]),
 			Devices:   devices[i],
 			Warning:   warnings[id],
 		})
 	}
 	v.containers += len(list.GetIds())
 	return nil
+}
+
+func before(now model.Time, millis uint64) model.Time {
+	return now.Add(-time.Duration(min(millis, uint64(now.Sub(0).Milliseconds()))) * time.Millisecond)
 }
 
 func (v *inventory) names() []string {
@@ -182,7 +185,7 @@ func workOf(nodes []*nodeStock) int {
 	return work
 }
 
-func parseExits(groups []*heddlev1.Exits, nodes int) ([]exit, error) {
+func parseExits(groups []*heddlev1.Exits, nodes int, now model.Time) ([]exit, error) {
 	var exits []exit
 	for g, group := range groups {
 		list := group.GetContainers()
@@ -193,8 +196,15 @@ func parseExits(groups []*heddlev1.Exits, nodes int) ([]exit, error) {
 		if outcome == model.OutcomeNodeLost {
 			return nil, fmt.Errorf("exits[%d]: only the scheduler decides that a node is lost", g)
 		}
-		status := parseStatus(group)
+		status, ages, runs := parseStatus(group), group.GetAgeMillis(), group.GetRanMillis()
+		if len(ages) != len(runs) || (len(ages) > 0 && len(ages) != len(list.GetIds())) {
+			return nil, fmt.Errorf("exits[%d]: age_millis, ran_millis and ids differ in length", g)
+		}
 		for i, id := range list.GetIds() {
+			var ran model.Period
+			if len(ages) > 0 {
+				ran = model.Period{From: before(now, ages[i]), To: before(now, ages[i]-min(runs[i], ages[i]))}
+			}
 			exits = append(exits, exit{node: list.GetNodes()[i], Exit: core.Exit{
 				ID:      model.ContainerID(id),
 				App:     model.AppID(list.GetOrigin().GetApplication()),
@@ -202,6 +212,7 @@ func parseExits(groups []*heddlev1.Exits, nodes int) ([]exit, error) {
 				Task:    list.GetTasks()[i],
 				Outcome: outcome,
 				Status:  status,
+				Ran:     ran,
 			}})
 		}
 	}

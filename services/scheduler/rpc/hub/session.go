@@ -163,7 +163,7 @@ func (s *session) serve() error {
 
 func (s *session) report(report *heddlev1.Report) error {
 	s.hub.starts.Add(int64(len(report.GetStarted())))
-	exits, err := parseExits(report.GetExits(), len(s.nodes))
+	exits, err := parseExits(report.GetExits(), len(s.nodes), 0) // a report has no times
 	if err != nil {
 		return err
 	}

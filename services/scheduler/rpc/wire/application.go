@@ -55,8 +55,13 @@ func AppStatus(status model.AppStatus) *heddlev1.Application {
 	m.Used = quantities(status.Used)
 	m.WaitingFor = causes[status.WaitingFor]
 	m.Requests = each(status.Requests, func(r model.RequestStatus) *heddlev1.RequestStatus {
-		return &heddlev1.RequestStatus{Name: r.Name, Running: int32(r.Running), Pending: int32(r.Pending), Finished: int32(r.Finished)}
+		return &heddlev1.RequestStatus{
+			Name: r.Name, Running: int32(r.Running), Pending: int32(r.Pending), Finished: int32(r.Finished),
+			UsedSeconds: r.Use.Ran, LostSeconds: r.Use.Lost, Exited: int64(r.Use.Exited),
+		}
 	})
+	m.Waited = each(status.Waited.LongestFirst(), waitPart)
+	addUse(m, status.Requests)
 	return m
 }
 

@@ -33,6 +33,9 @@ func (w *Writer) Run(ctx context.Context, publish func(model.Output)) {
 			w.sleep(ctx, alarm)
 		}
 	}
+	w.Core.Advance(w.Now())
+	w.Core.Save()
+	w.flush()
 }
 
 func (w *Writer) step() (more, held bool) {

@@ -11,6 +11,15 @@ import (
 // Cause runs placement's checks on a unit with pending containers, and returns
 // the first that fails, with the limit if it is one.
 func Cause(u *state.Unit) (model.Cause, state.Obstacle) {
+	cause, o := causeOrRoom(u)
+	if cause == model.CauseRoom && !u.KnownFull() && u.Fit(u.View(), 1) != nil {
+		return model.CauseTurn, o
+	}
+	return cause, o
+}
+
+// causeOrRoom is Cause without the search for a node.
+func causeOrRoom(u *state.Unit) (model.Cause, state.Obstacle) {
 	var none state.Obstacle
 	if u.Account.Pool.Recovering {
 		return model.CauseRecovery, none
@@ -25,16 +34,13 @@ func Cause(u *state.Unit) (model.Cause, state.Obstacle) {
 	case u.Lined == 0:
 		return model.CausePreemption, none
 	}
-	view := u.View()
-	switch o := u.Obstacle(view); {
+	switch o := u.Obstacle(u.View()); {
 	case u.Planned > 0 && (o.At == nil || o.Cause == model.CauseQueueMax):
 		return model.CausePreemption, none
 	case o.At != nil:
 		return o.Cause, o
-	case u.KnownFull() || u.Fit(view, 1) == nil:
-		return model.CauseRoom, none
 	}
-	return model.CauseTurn, none
+	return model.CauseRoom, none
 }
 
 // aboveMax returns the max that the unit would exceed even if the queue held nothing.

@@ -20,9 +20,13 @@ import (
 // AppStatus returns a live application's figures.
 func AppStatus(s *state.State, a *state.App) model.AppStatus {
 	status := model.AppStatus{App: a.Row(), Counts: model.Counts{Running: a.Running, Finished: a.Finished, Preempted: a.Preempted}, Used: sumUsed(s, a.Accounts)}
+	status.Waited = a.Waited()
 	for _, u := range a.Units {
 		for _, r := range u.Requests {
-			status.Requests = append(status.Requests, model.RequestStatus{Name: r.Spec.Name, Running: r.Running, Pending: r.Pending(), Finished: r.Finished, Waited: u.Waited()})
+			status.Requests = append(status.Requests, model.RequestStatus{
+				Name: r.Spec.Name, Running: r.Running, Pending: r.Pending(), Finished: r.Finished, Waited: u.Waited(),
+				Resources: r.Spec.Resources, Use: r.Use(),
+			})
 		}
 		if status.Pending += u.Pending; u.Pending > 0 {
 			if cause, _ := Cause(u); status.WaitingFor == "" || slices.Index(model.Causes, cause) < slices.Index(model.Causes, status.WaitingFor) {
@@ -35,12 +39,13 @@ func AppStatus(s *state.State, a *state.App) model.AppStatus {
 
 // EndedStatus returns the figures of an application that has ended and has no containers left.
 func EndedStatus(row *model.App) model.AppStatus {
-	status := model.AppStatus{App: row, Counts: model.Counts{Preempted: row.Preempted}}
+	status := model.AppStatus{App: row, Counts: model.Counts{Preempted: row.Preempted}, Waited: row.WaitParts}
 	if row.Spec.Master != nil {
-		status.Requests = append(status.Requests, model.RequestStatus{Name: model.MasterRequest})
+		status.Requests = append(status.Requests, model.RequestStatus{Name: model.MasterRequest, Resources: row.Spec.Master.Resources, Use: row.MasterUse})
 	}
 	for i, progress := range row.Progress {
-		status.Requests = append(status.Requests, model.RequestStatus{Name: row.Spec.Requests[i].Name, Finished: progress.Finished.Len()})
+		spec := &row.Spec.Requests[i]
+		status.Requests = append(status.Requests, model.RequestStatus{Name: spec.Name, Finished: progress.Finished.Len(), Resources: spec.Resources, Use: progress.Use})
 		status.Finished += progress.Finished.Len()
 	}
 	return status

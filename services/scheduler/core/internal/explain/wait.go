@@ -28,6 +28,7 @@ func App(a *state.App, status model.AppStatus, recovery model.Time) model.Explan
 	if len(explanation.Waits) == 0 {
 		explanation.Lines = append(explanation.Lines, describeState(status))
 	}
+	explanation.Lines = append(explanation.Lines, describeWaited(status)...)
 	if a != nil {
 		explanation.Lines = append(explanation.Lines, describeWarnings(a)...)
 	}

@@ -45,6 +45,10 @@ type App struct {
 	changed, unnoted, noted, closed bool
 	bytes                           int
 	expiry                          timers.Timer
+	wait                            appWait
+	// unbookedSince is when its use began that the usage does not have yet, if it is among the State's metered.
+	unbookedSince model.Time
+	meteredIndex  int // from 1
 }
 
 // AddApp writes a new application, and derives it as dormant. Its queue may be a draft.
@@ -69,7 +73,7 @@ func (s *State) openApp(row *model.App) *App {
 	a.bytes = a.Spec.Bytes()
 	a.count(1)
 	if a.Spec.Master != nil {
-		a.Master = a.openRequest(a.Spec.Master, -1, model.Progress{}).Unit
+		a.Master = a.openRequest(a.Spec.Master, -1, model.Progress{Use: row.MasterUse}).Unit
 	}
 	for i := range a.Spec.Requests {
 		a.addRequest(row.Progress[i])
@@ -198,6 +202,7 @@ func (a *App) setState(to model.AppState) {
 	a.count(1)
 	if now := a.state.Now; to.Ended() {
 		a.Ended = now
+		a.WaitFor(model.Hindrance{})
 	} else if to == model.AppRunning && a.Started == 0 {
 		a.Started = now
 	}
@@ -236,6 +241,7 @@ func (a *App) Respecify(spec *model.AppSpec) {
 func (a *App) Close() {
 	s := a.state
 	a.Row()
+	a.book()
 	a.count(-1)
 	if a.closed = true; !a.State.Ended() {
 		a.State = model.AppKilled // so that its units want nothing

@@ -38,6 +38,7 @@ func (a *App) Row() *model.App {
 			row.Progress[i], r.progressed = cloneProgress(r.progress), false
 		}
 	}
+	a.writeUse(&row)
 	row.Favoured = slices.DeleteFunc(slices.Clone(a.Favoured), func(id model.ContainerID) bool {
 		return a.state.Containers[id] == nil && !a.state.Recovering
 	})
@@ -100,5 +101,7 @@ func (a *App) resumeWaits(row *model.Waits) {
 			u.wantedSince, u.served = min(a.readySince().Add(r.Spec.After), u.wantedSince), a.readySince()
 		}
 	}
-	a.sync()
+	if a.sync(); row == nil {
+		a.countOutage()
+	}
 }

@@ -181,6 +181,7 @@ func (n *Node) link(row *model.Container, r *Request, foot vec.Vec) *Container {
 		return c
 	}
 	r.take(int(row.Task))
+	r.meterStart()
 	r.Running++
 	r.Unit.App.Running++
 	if r.insert(c); r.Unit.Master {
@@ -236,6 +237,7 @@ func (c *Container) Release(outcome model.Outcome, status *model.ExitStatus, fat
 	app := r.Unit.App
 	r.remove(c)
 	r.post(change)
+	r.meterExit(c, outcome)
 	r.Running, r.Leaving, app.Running, app.lastExit = r.Running-1, r.Leaving+change.leaving, app.Running-1, p.Now
 	if r.Running == 0 {
 		p.timers.Cancel(&r.overrun)

@@ -97,9 +97,12 @@ func (c *Container) ExpectedEnd() model.Time {
 
 // LostWork returns how much of its work the container would lose if it were stopped at a time.
 func (c *Container) LostWork(at model.Time) time.Duration {
-	ran := at.Sub(c.Row.Started)
-	if every := c.Row.Checkpoint; every > 0 {
-		return ran % every
+	return unsavedWork(at.Sub(c.Row.Started), c.Row.Checkpoint)
+}
+
+func unsavedWork(ran, checkpoint time.Duration) time.Duration {
+	if checkpoint > 0 {
+		return ran % checkpoint
 	}
 	return ran
 }

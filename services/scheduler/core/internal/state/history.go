@@ -157,14 +157,7 @@ func (a *Account) writeHistories() {
 	}
 }
 
-// SaveEvery is how often histories are journaled, and so how much of them a crash can lose.
-const SaveEvery = time.Minute
-
 func (s *State) saveHistories() {
-	if !s.Journaled || s.Now < s.savedAt.Add(SaveEvery) {
-		return
-	}
-	s.savedAt = s.Now
 	for _, h := range s.unsavedHistories {
 		if h.unsaved = false; h.resting() {
 			s.Rows.Put(new(h.History))

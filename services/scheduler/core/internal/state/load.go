@@ -48,8 +48,10 @@ func Load(log *Log, names []string, pool string) *State {
 
 // Reload derives everything again, as Load does, from all that this state knows.
 func (s *State) Reload(names []string, pool string) *State {
+	s.bookUse()
 	s.WholeSnapshot()
 	next := Load(s.Log, names, pool)
+	next.carryOver(s)
 	for _, h := range s.unsavedHistories {
 		if kept := next.histories[h.HistoryKey]; kept != nil {
 			next.noteUnsaved(kept)

@@ -32,7 +32,8 @@ type Log struct {
 	apps    changes[model.AppID, model.App]
 	queues  changes[string, model.Queue]
 	nodes   changes[string, model.Node]
-	savedAt model.Time // of histories
+	savedAt model.Time // of histories and usage
+	usage   usageTable
 }
 
 // NewLog returns the log of a leader with the given epoch.
@@ -99,8 +100,10 @@ func (ch *changes[Key, Row]) take() (written []*Row, removed []Key) {
 
 // Flush returns what has happened since the last call.
 func (s *State) Flush() model.Output {
+	if s.Journaled && s.Now >= s.savedAt.Add(SaveEvery) {
+		s.save(appsPerSave)
+	}
 	s.writeChangedApps()
-	s.saveHistories()
 	s.Rows.Rest()
 	out := s.out
 	s.out = model.Output{}

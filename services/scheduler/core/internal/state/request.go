@@ -39,6 +39,7 @@ type Request struct {
 	newest, oldest, going *Container
 	unsorted              bool
 	overrun               timers.Timer
+	meter                 meter
 }
 
 // rackLabel is the label that says which nodes are close together.
@@ -70,7 +71,7 @@ func (a *App) openRequest(spec *model.Request, index int, progress model.Progres
 		Spec: spec, Index: index, Size: size, Selector: p.retainSelector(spec.Selector), known: known && kindsKnown, tiny: isTiny(spec.Resources),
 		Origin: a.originOf(spec),
 		taken:  slices.Clone(progress.Finished), takenCount: finished, Finished: finished, progress: cloneProgress(progress), Lost: progress.Lost,
-		RunsProgram: spec.RunsProgram(), AtMostOnce: a.Spec.AtMostOnce,
+		RunsProgram: spec.RunsProgram(), AtMostOnce: a.Spec.AtMostOnce, meter: meter{Use: progress.Use, booked: progress.Use},
 	}
 	r.overrun.Value = Overran{r}
 	if len(spec.PreferRacks) > 0 {

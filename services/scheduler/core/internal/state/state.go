@@ -54,6 +54,9 @@ type State struct {
 
 	changedApps, unnotedApps []*App
 	unsavedHistories         []*History
+	// metered has the applications that have run since they were last booked.
+	metered []*App
+	waitLists
 	// moved has the queues whose standing has changed, if tracking is set.
 	moved    []*Account
 	tracking bool
@@ -85,10 +88,10 @@ func (s *State) Due() any {
 	}
 }
 
-// NextWake returns when the next timer is due, or histories are to be saved.
+// NextWake returns when the next timer is due, or histories and usage are to be saved.
 func (s *State) NextWake() (model.Time, bool) {
 	at, ok := s.timers.Next()
-	if save := s.savedAt.Add(SaveEvery); s.Journaled && len(s.Containers)+len(s.unsavedHistories) > 0 && (!ok || save < at) {
+	if save := s.savedAt.Add(SaveEvery); s.Journaled && len(s.Containers)+len(s.unsavedHistories)+len(s.usage.unsaved)+len(s.metered)+len(s.Hindered) > 0 && (!ok || save < at) {
 		return save, true
 	}
 	return at, ok

@@ -29,6 +29,7 @@ type Unit struct {
 
 	// It is wanted while its application is ready for its pending containers, and waits while they are in line or planned.
 	wanted, waits bool
+	stage         stage
 	// crowds is set for a master that would crowd out its tasks on some node.
 	crowds bool
 	// Since is when it began to wait, and served when it last made progress.
@@ -179,6 +180,7 @@ func (u *Unit) sync() {
 		u.Waiting.Drop()
 	}
 	app.noteWaits()
+	u.noteStage()
 	u.Account.refresh()
 }
 

@@ -65,6 +65,8 @@ func (a *App) Move(leaf *Queue, spec *model.AppSpec) {
 	for _, c := range containers {
 		c.touchLedgers()
 	}
+	a.book()
+	a.recheckWait()
 	a.leaveQueue()
 	s.create(leaf, a.Spec.User)
 	a.enterQueue(leaf)

@@ -1,0 +1,137 @@
+package state
+
+import (
+	"time"
+
+	"github.com/heddle-sched/heddle/services/scheduler/model"
+)
+
+// What each request has used. A start or an exit costs a multiplication; an
+// application's use is booked to its queue and user only when usage is saved or
+// read, and when it closes. No decision reads any of it.
+
+// meter is a request's use as of a time, and the part of that which has been booked.
+type meter struct {
+	model.Use
+	at     model.Time
+	booked model.Use
+}
+
+// Use returns the request's use up to now.
+func (r *Request) Use() model.Use {
+	use := r.meter.Use
+	use.Ran += r.ranSinceMetered()
+	return use
+}
+
+func (r *Request) ranSinceMetered() float64 {
+	return float64(float64(r.Running) * float64(r.Unit.App.state.Now-r.meter.at) / float64(time.Second))
+}
+
+// runMeter brings the meter up to now. Whatever changes Running calls it first.
+func (r *Request) runMeter() {
+	if now := r.Unit.App.state.Now; r.meter.at != now {
+		r.meter.Ran, r.meter.at = r.meter.Ran+r.ranSinceMetered(), now
+	}
+}
+
+func (r *Request) meterStart() {
+	if r.runMeter(); r.Running == 0 {
+		r.Unit.App.noteUnbooked(r.meter.at)
+	}
+}
+
+func (r *Request) meterExit(c *Container, outcome model.Outcome) {
+	if r.runMeter(); outcome == model.OutcomePreempted {
+		r.meter.Preempted++
+		r.meter.Lost += c.LostWork(r.meter.at).Seconds()
+	} else {
+		r.meter.Exited++
+	}
+	r.Unit.App.Touch()
+}
+
+func (a *App) noteUnbooked(since model.Time) {
+	if s := a.state; a.meteredIndex == 0 && s.Journaled {
+		s.metered = append(s.metered, a)
+		a.meteredIndex, a.unbookedSince = len(s.metered), since
+	}
+	a.unbookedSince = min(a.unbookedSince, since)
+}
+
+// writeUse enters the use up to now in the application's next row. During recovery that would
+// leave out the nodes which have yet to report, so the row keeps what the last leader wrote.
+func (a *App) writeUse(row *model.App) {
+	if a.state.Recovering && !a.State.Ended() {
+		return
+	}
+	if row.Metered = a.state.Now; a.Master != nil {
+		row.MasterUse = a.Master.Requests[0].Use()
+	}
+	for i, r := range a.Requests {
+		row.Progress[i].Use = r.Use()
+	}
+}
+
+// book enters in the usage what the application has used since the last time.
+func (a *App) book() {
+	if a.meteredIndex == 0 {
+		return
+	}
+	s := a.state
+	used, lost := s.usage.used[:0], s.usage.lost[:0]
+	for r := range a.AllRequests() {
+		use, m := r.Use(), &r.meter
+		used.Hold(r.Spec.Resources, use.Ran-m.booked.Ran)
+		lost.Hold(r.Spec.Resources, use.Lost-m.booked.Lost)
+		m.booked = use
+	}
+	s.spread(a.Queue.Path, a.Spec.User, model.Period{From: a.unbookedSince, To: s.Now}, used, lost)
+	if s.usage.used, s.usage.lost, a.unbookedSince = used, lost, s.Now; a.Running == 0 {
+		last := len(s.metered) - 1
+		s.metered[a.meteredIndex-1], s.metered[last].meteredIndex = s.metered[last], a.meteredIndex
+		s.metered[last], s.metered, a.meteredIndex = nil, s.metered[:last], 0
+	}
+}
+
+func (s *State) bookUse() {
+	for i := len(s.metered) - 1; i >= 0; i-- { // one that leaves the list is replaced by the last
+		s.metered[i].book()
+	}
+}
+
+// CatchUp counts what a container of an earlier leader's has used since that leader
+// last saved. The outcome is empty if it still runs. Each is passed once.
+func (s *State) CatchUp(owner *model.App, spec *model.Request, ran model.Period, outcome model.Outcome) {
+	// The application's row and the usage were saved at different times.
+	after := func(saved model.Time) (use model.Use) {
+		if ran.To <= saved {
+			return use
+		}
+		use.Ran = ran.To.Sub(max(ran.From, saved)).Seconds()
+		if outcome == model.OutcomePreempted {
+			use.Preempted, use.Lost = 1, unsavedWork(ran.To.Sub(ran.From), spec.Checkpoint).Seconds()
+		} else if outcome != "" {
+			use.Exited = 1
+		}
+		return use
+	}
+	unbooked, since := after(s.usage.restoredUntil), max(ran.From, s.usage.restoredUntil)
+	a := s.Apps[owner.ID]
+	if a == nil || outcome != "" { // at once, since it belongs to a time that is over
+		var used, lost model.Work
+		used.Hold(spec.Resources, unbooked.Ran)
+		lost.Hold(spec.Resources, unbooked.Lost)
+		s.spread(owner.Queue, owner.Spec.User, model.Period{From: min(since, ran.To), To: ran.To}, used, lost)
+		unbooked = model.Use{}
+	}
+	if a == nil {
+		return
+	}
+	m, own := &a.Request(spec.Name).meter, after(a.Metered)
+	m.Ran, m.Lost, m.Preempted, m.Exited = m.Ran+own.Ran, m.Lost+own.Lost, m.Preempted+own.Preempted, m.Exited+own.Exited
+	m.booked.Ran, m.booked.Lost = m.booked.Ran+own.Ran-unbooked.Ran, m.booked.Lost+own.Lost
+	if a.Touch(); unbooked.Ran > 0 {
+		a.noteUnbooked(since)
+	}
+}

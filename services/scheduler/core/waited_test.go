@@ -1,0 +1,137 @@
+package core
+
+import (
+	"fmt"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/heddle-sched/heddle/services/scheduler/core/internal/explain"
+	"github.com/heddle-sched/heddle/services/scheduler/model"
+)
+
+const withAMax = `{preemption: {scope: "off"}, queues: [{name: a, max: {cpu: 2}}, {name: b}]}`
+
+var (
+	maxOfA  = model.Hindrance{Cause: model.CauseQueueMax, Queue: "root.a"}
+	forRoom = model.Hindrance{Cause: model.CauseRoom}
+)
+
+func TestAnEndedApplicationKnowsWhatItWaitedFor(t *testing.T) {
+	r := journaled(t, withAMax)
+	r.addNodes("n", 1, "cpu=4")
+	first := r.run("first", "root.a", 1, "cpu=1")
+	other := r.run("other", "root.b", 1, "cpu=3")
+	late := r.run("late", "root.a", 1, "cpu=2")
+	r.wait(5 * time.Minute)
+	require.NoError(t, r.Kill(first, ""))
+	r.wait(90 * time.Second)
+	r.addNodes("other-kind", 1, "fpga=1") // all is derived again
+	r.Save()
+	r.outage(10 * time.Second)
+	r.reportAll()
+	r.wait(30 * time.Second)
+	require.NoError(t, r.Kill(other, ""))
+	r.wait(time.Hour)
+	r.exit(r.containersByID()[0], model.OutcomeFinished)
+	r.restart()
+
+	explanation, err := r.Explain(late)
+	require.NoError(t, err)
+	assert.Equal(t, []string{
+		"late is finished, with 1 task done.",
+		"It waited 7m10s: 5m0s for the max of root.a, 2m0s for room, 10s for a restart of the scheduler.",
+	}, explanation.Lines)
+	assert.Empty(t, r.status(first).Waited)
+}
+
+// While few wait, each is looked at whenever time passes, so the parts are those of placement's own checks.
+func TestThePartsOfAWaitAgreeWithItsCausesAtEveryInstant(t *testing.T) {
+	for seed := range uint64(4) {
+		w, want := newWorld(t, seed), map[model.AppID]map[model.Cause]time.Duration{}
+		for range 150 {
+			switch w.random.IntN(8) {
+			case 0, 1, 2:
+				w.submitApp()
+			case 3:
+				w.disturbApp()
+			case 4:
+				w.addNode()
+			default:
+				w.endContainers()
+			}
+			w.step()
+			d := pick(w, time.Second, 7*time.Second, time.Minute)
+			for id, a := range w.state.Apps {
+				first := len(model.Causes)
+				for _, u := range a.Units {
+					if u.IsWaiting() {
+						cause, _ := explain.Cause(u)
+						if cause == model.CauseTurn { // only a search for a node tells these apart until the next review
+							cause = model.CauseRoom
+						}
+						first = min(first, slices.Index(model.Causes, cause))
+					}
+				}
+				if want[id] == nil {
+					want[id] = map[model.Cause]time.Duration{}
+				}
+				if first < len(model.Causes) {
+					want[id][model.Causes[first]] += d
+				}
+			}
+			w.pass(d)
+		}
+		for id := range want {
+			got := map[model.Cause]time.Duration{}
+			for _, part := range w.status(id).Waited {
+				got[part.Cause] += part.Time
+			}
+			require.Equal(t, want[id], got, "seed %d: %s", seed, id)
+		}
+	}
+}
+
+// Most steps here are spent at the max, and most time short of room.
+func TestSamplingManyWaitsFollowsTimeAndNotSteps(t *testing.T) {
+	r := newRig(t, withAMax)
+	r.addNodes("n", 1, "cpu=4")
+	r.run("other", "root.b", 1, "cpu=3")
+	submit := func(spec model.AppSpec) model.AppID {
+		row, err := r.Submit(spec)
+		require.NoError(t, err)
+		r.Activate(row.ID)
+		return row.ID
+	}
+	var waiting []model.AppID
+	for range 2000 {
+		waiting = append(waiting, submit(model.AppSpec{Queue: "root.a", Requests: tasks(1, "cpu=2")}))
+	}
+	pass := func(d time.Duration) {
+		r.Schedule(1 << 30)
+		r.collect()
+		r.Advance(r.state.Now.Add(d))
+	}
+	const rounds = 1000
+	for i := range rounds {
+		small := submit(model.AppSpec{Name: fmt.Sprint("small", i), Queue: "root.a", Priority: new(int32(9)), Requests: tasks(1, "cpu=1")})
+		for range 20 {
+			pass(time.Second)
+		}
+		r.exit(r.Containers(small)[0], model.OutcomeFinished)
+		pass(60 * time.Second)
+	}
+	sums := map[model.Hindrance]float64{}
+	for _, id := range waiting {
+		parts := r.status(id).Waited
+		require.Equal(t, rounds*80*time.Second, parts.Total())
+		for _, part := range parts {
+			sums[part.Hindrance] += part.Time.Seconds() / parts.Total().Seconds() / float64(len(waiting))
+		}
+	}
+	assert.InDelta(t, 0.25, sums[maxOfA], 0.05)
+	assert.InDelta(t, 0.75, sums[forRoom], 0.05)
+}
