@@ -36,10 +36,10 @@ func (c *Core) tellDependents(first *state.App) {
 		for _, a := range c.state.Dependents(ended[0].ID) {
 			if ended[0].State == model.AppFinished {
 				a.DependencyMet(ended[0].ID)
-				continue
+			} else if !a.Dormant { // which may yet be discarded, and otherwise fails when it is activated
+				c.endAlone(a, model.AppFailed, unmet(&ended[0].App))
+				ended = append(ended, a)
 			}
-			c.endAlone(a, model.AppFailed, unmet(&ended[0].App))
-			ended = append(ended, a)
 		}
 	}
 }

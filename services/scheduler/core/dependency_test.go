@@ -70,6 +70,22 @@ func TestAFailureRunsDownALongChain(t *testing.T) {
 	require.Equal(t, []string{"It would fail at once: it depends on job-1, which failed."}, forecast.Notes)
 }
 
+func TestADormantDependentFailsOnlyOnceItIsDurable(t *testing.T) {
+	r := newRig(t, "queues: [{name: default}]")
+	first := r.submit(after("first"))
+	kept, err := r.Submit(after("kept", "first"))
+	require.NoError(t, err)
+	unwritten, err := r.Submit(after("unwritten", "first"))
+	require.NoError(t, err)
+	require.NoError(t, r.Kill(first, ""))
+	r.Activate(kept.ID)
+	r.Discard(unwritten.ID)
+	r.step()
+	require.Equal(t, model.AppFailed, r.status(kept.ID).State)
+	_, err = r.App("unwritten")
+	require.ErrorIs(t, err, model.ErrNotFound)
+}
+
 func TestDependenciesThatCannotBeMet(t *testing.T) {
 	r := newRig(t, "queues: [{name: default}]")
 	_, err := r.Submit(after("self", "self"))
