@@ -30,8 +30,8 @@ func ParseSpec(m *heddlev1.ApplicationSpec) (model.AppSpec, error) {
 		Lease:             m.GetLease().AsDuration(),
 		AtMostOnce:        m.GetAtMostOnce(),
 	}
-	if _, unnamed := spec.Labels[""]; unnamed {
-		return model.AppSpec{}, errors.New("labels: a key is empty")
+	if err := checkLabels(spec.Labels); err != nil {
+		return model.AppSpec{}, fmt.Errorf("labels: %w", err)
 	}
 	if i := slices.Index(spec.DependsOn, ""); i >= 0 {
 		return model.AppSpec{}, fmt.Errorf("depends_on[%d]: is empty", i)
@@ -53,6 +53,23 @@ func ParseSpec(m *heddlev1.ApplicationSpec) (model.AppSpec, error) {
 		return model.AppSpec{}, fmt.Errorf("requests: %w", err)
 	}
 	return spec, nil
+}
+
+// maxLabelBytes is small, since an application's labels are in each of its events, which every watcher gets.
+const maxLabelBytes = 4096
+
+func checkLabels(labels map[string]string) error {
+	bytes := 0
+	for key, value := range labels {
+		if key == "" {
+			return errors.New("a key is empty")
+		}
+		bytes += len(key) + len(value)
+	}
+	if bytes > maxLabelBytes {
+		return fmt.Errorf("have %d bytes together; the limit is %d", bytes, maxLabelBytes)
+	}
+	return nil
 }
 
 // ParseAsks reads the asks of an Allocate call.

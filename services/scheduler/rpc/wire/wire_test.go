@@ -1,6 +1,7 @@
 package wire_test
 
 import (
+	"strings"
 	"testing"
 	"time"
 
@@ -39,6 +40,15 @@ func TestEveryFieldOfASpecComesBack(t *testing.T) {
 	spec, err := wire.ParseSpec(sent)
 	require.NoError(t, err)
 	require.True(t, proto.Equal(sent, wire.Spec(&spec)), "got %v", wire.Spec(&spec))
+}
+
+func TestBadLabelsAndVerdictsAreRefused(t *testing.T) {
+	_, err := wire.ParseSpec(parse(t, `labels {key: "" value: "v"}`))
+	require.EqualError(t, err, "labels: a key is empty")
+	_, err = wire.ParseSpec(&heddlev1.ApplicationSpec{Labels: map[string]string{"a": strings.Repeat("x", 2048), "b": strings.Repeat("x", 2047)}})
+	require.EqualError(t, err, "labels: have 4097 bytes together; the limit is 4096")
+	_, err = wire.ParseVerdicts(&heddlev1.AllocateRequest{Succeeded: []string{"c1-2", "c1-1"}, Failed: []string{"c1-2"}})
+	require.EqualError(t, err, "failed: c1-2 is in succeeded too")
 }
 
 func TestABadQuantityIsLocated(t *testing.T) {
