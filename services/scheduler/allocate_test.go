@@ -85,3 +85,14 @@ func TestLongNewsComesInParts(t *testing.T) {
 	quiet := call(c, c.Allocate, `name: "fw" cursor: %q wait {nanos: 1000000}`, response.GetCursor())
 	require.Empty(t, quiet.GetGranted(), "a wait that runs out is no error")
 }
+
+func TestWaitingForNewsKeepsALease(t *testing.T) {
+	t.Parallel()
+	c := start(t, scheduler.Options{})
+	call(c, c.SubmitApplication, `application {name: "fw" open: true lease {seconds: 6}}`)
+	response := call(c, c.Allocate, `name: "fw"`)
+	for range 4 { // of a third of the lease each
+		response = call(c, c.Allocate, `name: "fw" cursor: %q wait {seconds: 60}`, response.GetCursor())
+		require.Empty(t, response.GetApplication().GetMessage())
+	}
+}

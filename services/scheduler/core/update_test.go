@@ -135,3 +135,14 @@ func TestAHoldReprievesItsVictims(t *testing.T) {
 	require.Equal(t, 4, r.count(model.EventReprieve))
 	require.Equal(t, model.Counts{Running: 4}, r.status(borrower).Counts)
 }
+
+func TestAPriorityWinsVictimsOnlyWhileItLasts(t *testing.T) {
+	r := newRig(t, "preemption: {delay: 0s}\nqueues: [{name: default}]")
+	r.addNodes("n", 1, "cpu=1")
+	first, second := r.run("first", "", 1, "cpu=1"), r.run("second", "", 1, "cpu=1")
+	r.update(second, Update{Priority: new(int32(1))})
+	require.Equal(t, map[string]int{"first:priority": 1}, r.victims())
+	r.update(second, Update{Priority: new(int32(0))})
+	r.wait(time.Hour)
+	require.Equal(t, model.Counts{Running: 1}, r.status(first).Counts)
+}
