@@ -89,7 +89,7 @@ func TestLongNewsComesInParts(t *testing.T) {
 func TestWaitingForNewsKeepsALease(t *testing.T) {
 	t.Parallel()
 	c := start(t, scheduler.Options{})
-	call(c, c.SubmitApplication, `application {name: "fw" open: true lease {seconds: 6}}`)
+	call(c, c.SubmitApplication, `application {name: "fw" open: true lease {seconds: 3}}`)
 	response := call(c, c.Allocate, `name: "fw"`)
 	for range 4 { // of a third of the lease each
 		response = call(c, c.Allocate, `name: "fw" cursor: %q wait {seconds: 60}`, response.GetCursor())
