@@ -101,7 +101,7 @@ func (c *Cycle) hasUselessMaster(a *state.Account) (found bool) {
 	}
 	found, known := c.review.uselessMasters[a]
 	if !known {
-		for child := range a.Holders() {
+		for child := a.FirstHolder(); child != nil; child = child.NextHolder() {
 			if found = c.hasUselessMaster(child); found {
 				break
 			}

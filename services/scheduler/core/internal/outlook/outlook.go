@@ -100,7 +100,7 @@ func (s *search) underLimits() bool {
 }
 
 func (s *search) below(endings []ending, a *state.Account, onlyMasters bool) []ending {
-	for child := range a.Holders() {
+	for child := a.FirstHolder(); child != nil; child = child.NextHolder() {
 		endings = s.below(endings, child, onlyMasters)
 	}
 	for _, u := range a.Units {

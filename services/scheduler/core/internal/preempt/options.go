@@ -165,21 +165,14 @@ func (s *Search) next() option {
 
 // spentOn reports whether none of the older containers of an option's request can be taken.
 func (s *Search) spentOn(o option) bool {
-	r := o.victim.Request
-	if s.Exhaustive || o.victim.Taken() {
-		return false
-	}
-	kinds := s.counted(s.Unit.Shape.Kinds & r.Size.Kinds())
-	verdict := s.rule.Permits(&s.Claim, r.Unit.Account, kinds, nil)
-	if verdict.Reason == "" || (verdict.Reluctant && !s.reluctantly) {
-		return true
-	}
-	if !verdict.ForFairness || r.Spec.Checkpoint > 0 {
-		return false
-	}
-	// Older containers cost more, and the oldest is the first to count as lasting.
-	newest := Group{Lead: o.victim, Cost: o.work, Verdict: verdict}
-	return !s.lasting(r.Oldest()) && !s.lasting(o.victim) && (verdict.OnlyTurn || s.tooCostly(&newest))
+	_, pays := s.mayPay(o.victim)
+	return !pays && !s.Exhaustive && !o.victim.Taken()
+}
+
+// mayPay returns what the rule says of v's request, and whether v or any older container there might be taken.
+func (s *Search) mayPay(v *state.Container) (Verdict, bool) {
+	verdict := s.permits(v, s.Unit.Shape.Kinds&v.Request.Size.Kinds(), nil)
+	return verdict, verdict.Reason != "" && (s.Exhaustive || !s.allTooCostly(v, verdict))
 }
 
 func (s *Search) explores(a *state.Account) bool {
@@ -198,7 +191,7 @@ func (s *Search) walk(a *state.Account) {
 		own = own.Parent
 	}
 	p, prunes := s.rule.(pruner)
-	for child := range a.Holders() {
+	for child := a.FirstHolder(); child != nil; child = child.NextHolder() {
 		if s.sampling && (len(s.sources) >= sampled || (a.Level == state.UserLevel && len(s.sources)-before >= sampledPerUser)) {
 			s.partial = true
 			break
@@ -224,8 +217,7 @@ func (s *Search) addSources(a *state.Account) {
 	for _, u := range a.Units {
 		for _, r := range u.Requests {
 			if v := r.Newest(); v != nil && u.App != s.Unit.App && (s.masters || !u.Master) {
-				kinds := s.counted(s.Unit.Shape.Kinds & r.Size.Kinds())
-				if verdict := s.rule.Permits(&s.Claim, a, kinds, nil); verdict.Reason != "" && (s.reluctantly || !verdict.Reluctant) {
+				if verdict, pays := s.mayPay(v); pays {
 					s.sources = append(s.sources, source{r, verdict})
 				}
 			}

@@ -38,6 +38,7 @@ type Search struct {
 	sampling, partial bool
 	lowestPriority    map[*state.Account]int32
 	candidates        []candidate
+	thriftLeaves      thriftLeaves
 }
 
 // Find returns the plan that the rule allows for the unit's next start, if there is one.
@@ -47,6 +48,8 @@ func (s *Search) Find(u *state.Unit, rule Rule, of state.Reader) (proposal state
 	s.rule = rule
 	if _, ordinary := rule.(Fairness); !ordinary {
 		s.view.Ends = 0
+	} else if s.beyondThrift() {
+		return proposal, false
 	} else if len(s.leaf.Active) > 1 && s.Config.Preemption.WithinQueues {
 		s.Work += entitle.LimitUsers(s.leaf, of)
 	}
@@ -60,6 +63,9 @@ func (s *Search) Find(u *state.Unit, rule Rule, of state.Reader) (proposal state
 		if proposal, found = s.cheapest(); found {
 			break
 		}
+	}
+	if known := &s.thriftLeaves; !found && (known.at != s.Now || known.postings != s.Postings || known.pool != s.Pool) {
+		*known = thriftLeaves{pool: s.Pool, at: s.Now, postings: s.Postings}
 	}
 	return proposal, found
 }

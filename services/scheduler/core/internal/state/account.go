@@ -202,6 +202,7 @@ func Fork(a, b *Account) (*Account, *Account) {
 func (r *Request) post(change posting) {
 	app := r.Unit.Account
 	p, held := app.Pool, change.used+change.reserved
+	p.Postings++
 	for a := app; a != nil; a = a.Parent {
 		if a.Tenant != nil {
 			a.remember()

@@ -64,12 +64,22 @@ func (a *Account) holderKey() (key rank.Key) {
 	return key
 }
 
-// Holders lists the children that hold something. The books must not change meanwhile.
-func (a *Account) Holders() iter.Seq[*Account] {
+// FirstHolder returns the first child that holds something, or nil. The books must not change while the rest are gone through.
+func (a *Account) FirstHolder() *Account {
 	if len(a.Pool.unranked) > 0 {
 		a.Pool.rankHolders()
 	}
-	return a.holders.All()
+	return holderAt(a.holders.First())
+}
+
+// NextHolder returns the next sibling that holds something, or nil.
+func (a *Account) NextHolder() *Account { return holderAt(a.holding.Next()) }
+
+func holderAt(e *rank.Entry[*Account]) *Account {
+	if e == nil {
+		return nil
+	}
+	return e.Value
 }
 
 // HeldShare returns a queue's or a user's share as Holders orders by it. No later sibling has more.

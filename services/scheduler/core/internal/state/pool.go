@@ -30,7 +30,9 @@ type Pool struct {
 
 	// Units counts all; Lined, DueUnits and NeedingPlaces count those that are in line.
 	Units, Lined, DueUnits, NeedingPlaces int
-	pendingUnits, unfitUnits              unitList
+	// Postings counts the changes to what is held.
+	Postings                 uint64
+	pendingUnits, unfitUnits unitList
 	// Waiting has the reservations that are not plans, oldest first.
 	Waiting []*Reservation
 
