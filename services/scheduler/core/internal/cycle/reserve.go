@@ -13,7 +13,7 @@ import (
 // A review goes down the line. What fits starts, and the first units that do not
 // fit get room kept for them, so only work that is behind them has to keep clear.
 
-var (
+const (
 	// Soon is how near its room must be for a unit to get a reservation before the longest wait.
 	Soon = 2 * time.Hour
 	// Tries is how many units a review considers for one.

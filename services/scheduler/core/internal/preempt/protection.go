@@ -11,7 +11,7 @@ import (
 
 // Which containers are safe, whatever the shares are.
 
-var (
+const (
 	// Allowance is the work, in time of the whole pool, that kills for fairness may lately have lost.
 	Allowance = 2 * time.Hour
 	// Patience is how long a claim waits before work that does not end yields to it at any cost.
@@ -100,21 +100,11 @@ func (c *Claim) paidFor(g *Group) bool {
 	return until > c.Now
 }
 
-// lasting reports whether waiting is of no use: the container has outlived every estimate, or its limit is far off.
-func (c *Claim) lasting(v *state.Container) bool {
-	expected, _ := v.Request.Expected()
-	left := v.Row.Started.Add(expected).Sub(c.Now)
-	if v.Row.TimeLimit > 0 {
-		return left > state.LongestWait
-	}
-	return left <= 0 || left > state.LongestWait
-}
-
 // turnIsOver reports whether the group is lasting work of a tenant that is deep
 // in debt. Only an attempt that a wait has paid for is safe then.
 func (c *Claim) turnIsOver(g *Group) bool {
 	v := g.Lead
-	if !c.lasting(v) || !deepInDebt(g.Debtor) || (v.Request.Lost > 0 && c.paidFor(g)) {
+	if !v.Lasting() || !deepInDebt(g.Debtor) || (v.Request.Lost > 0 && c.paidFor(g)) {
 		return false
 	}
 	return c.outOfPatience() && !c.keptForAnother(g)
@@ -142,7 +132,7 @@ func (c *Claim) tooCostly(g *Group) bool {
 	if !endsSoon && lost+c.spent+g.Cost <= Allowance.Seconds() {
 		return false
 	}
-	if lostBefore <= Allowance.Seconds() && c.lasting(v) && c.outOfPatience() {
+	if lostBefore <= Allowance.Seconds() && v.Lasting() && c.outOfPatience() {
 		return false
 	}
 	c.Costly = min(cmp.Or(c.Costly, g.Cost), g.Cost)

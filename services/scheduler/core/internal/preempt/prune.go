@@ -71,7 +71,7 @@ func (Nobody) givesUp(*Search, *state.Account) bool  { return true }
 // request. Those cost more, and the oldest is the first to count as lasting.
 func (c *Claim) allTooCostly(v *state.Container, verdict Verdict) bool {
 	r := v.Request
-	if !verdict.ForFairness || r.Spec.Checkpoint > 0 || c.lasting(v) || c.lasting(r.Oldest()) {
+	if !verdict.ForFairness || r.Spec.Checkpoint > 0 || v.Lasting() || r.Oldest().Lasting() {
 		return false
 	}
 	return verdict.OnlyTurn || c.tooCostly(&Group{Lead: v, Cost: leastCost(v)})

@@ -21,11 +21,14 @@ const (
 
 // noteRun records how long a container of the request ran until it finished.
 func (r *Request) noteRun(ran time.Duration) {
-	// One long run is forgotten over the next dozen.
-	note := func(longest *time.Duration) { *longest = max(ran, *longest-*longest/8, 1) }
+	// One long run is forgotten over the next few dozen.
+	note := func(longest *time.Duration) { *longest = max(ran, *longest-*longest/32, 1) }
 	note(&r.longest)
 	note(r.Unit.seenBy(r.Unit.Account.Parent))
-	note(r.Unit.seenBy(r.Unit.Account.Pool.Root))
+	// The pool sees many more, and forgets with time alone.
+	root := r.Unit.Account.Pool.Root
+	root.remember()
+	*r.Unit.seenBy(root) = max(*r.Unit.seenBy(root), ran, 1)
 }
 
 func (u *Unit) seenBy(a *Account) *time.Duration {
@@ -54,6 +57,18 @@ func (r *Request) retry() time.Duration {
 		return 0
 	}
 	return max(retryFactor*min(r.Lost, longestRun), leastRetry)
+}
+
+// Lasting reports whether waiting for the container to end is of no use: its time limit
+// is far off, or it has none and has outlived both its estimate and all that the pool has seen.
+func (c *Container) Lasting() bool {
+	r, p := c.Request, c.Node.Pool
+	expected, _ := r.Expected()
+	age := p.Now.Sub(c.Row.Started)
+	if c.Row.TimeLimit > 0 {
+		return expected-age > LongestWait
+	}
+	return age >= min(max(expected, 2**r.Unit.seenBy(p.Root)), 2*LongestWait)
 }
 
 // Expected returns how long the unit is expected to run once it starts.

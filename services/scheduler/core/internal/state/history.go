@@ -49,6 +49,9 @@ func (a *Account) Remembered() model.History {
 		gain = h.owed - held
 	}
 	now.At, now.Lost = p.Now, h.Lost*left
+	if a.Parent == nil {
+		now.Task, now.Master = time.Duration(math.Ceil(float64(h.Task)*left)), time.Duration(math.Ceil(float64(h.Master)*left))
+	}
 	now.Use, now.Credit = float64(h.Use*left)+float64(held*added), float64(h.Credit*left)+float64(gain*added)
 	return now
 }

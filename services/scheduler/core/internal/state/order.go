@@ -28,12 +28,12 @@ const (
 	Borrowing
 )
 
-var (
-	// LongestWait is when a unit whose tenants have no debt goes first.
+const (
+	// LongestWait is when a unit goes first. A debt past heavyDebt puts that off.
 	LongestWait = 55 * time.Hour
-	// Advance is the debt, in time of the whole pool, that a unit which is more than its tenant is due may run up.
-	Advance = 15 * time.Minute
-	// DeepDebt is the debt at which a tenant's work loses its protection.
+	heavyDebt   = 48 * time.Hour
+	// DeepDebt, in time of the whole pool, is where a tenant's work loses its protection.
+	// A unit that is more than its tenant is due may run up that much.
 	DeepDebt = 2 * time.Hour
 	// presentWeight is how long a present share is taken to last, beside remembered use.
 	presentWeight = time.Hour
@@ -107,7 +107,7 @@ func (a *Account) affords(u *Unit) bool {
 	}
 	credit := a.History.Credit
 	if a.oversize(u) && a.below(u) {
-		credit += Advance.Seconds()
+		credit += DeepDebt.Seconds()
 	}
 	if credit <= 0 || a.takesGuaranteed(u) {
 		return false
@@ -130,11 +130,13 @@ func (a *Account) below(u *Unit) bool {
 	return true
 }
 
-// overdue reports whether u goes first, since it has waited so long and the account holds less than it is due.
-func (a *Account) overdue(u *Unit) bool { return a.waitedOut(u) && (u.FirstCall || a.below(u)) }
+// overdue reports whether u goes first, since it has waited so long and the account holds less than it is due, or than u needs.
+func (a *Account) overdue(u *Unit) bool {
+	return a.waitedOut(u) && (u.FirstCall || a.oversize(u) || a.below(u))
+}
 
 // waitedOut reports whether u has had the longest wait. That is longer by what
-// it takes the account to pay off its debt, or to pay for another attempt after one that was lost.
+// it takes the account to pay off a heavy debt, or to pay for another attempt after one that was lost.
 func (a *Account) waitedOut(u *Unit) bool {
 	debt := max(-a.History.Credit, 0)
 	if u.FirstCall {
@@ -147,7 +149,7 @@ func (a *Account) waitedOut(u *Unit) bool {
 	const leastOwed = 0.01 // so that a weight of zero does not wait for ever
 	owed, retry := max(a.History.owed, leastOwed), u.Requests[0].retry()
 	price := a.excess(u, a.Shares(Deciding).Entitlement) * min(retry, u.Expected()).Seconds()
-	return waited.Seconds() >= max(LongestWait.Seconds()+debt/owed, price/owed)
+	return waited.Seconds() >= max(LongestWait.Seconds()+max(debt-heavyDebt.Seconds(), 0)/owed, price/owed)
 }
 
 // takesGuaranteed reports whether a queue, with u, would hold room that others are guaranteed and want. No credit buys that.
