@@ -89,7 +89,6 @@ func abandonLaunch(u *state.Unit) {
 // endRecovery gives up the nodes that have not reported, and stops what cannot go on without what they ran.
 func (c *Core) endRecovery() {
 	c.state.Recovering, c.caughtUp = false, nil
-	c.state.RecheckWaits()
 	for _, p := range c.state.Pools {
 		for _, n := range slices.Clone(p.NodeList) {
 			if n.Row.State == model.NodeAwaited {
@@ -99,6 +98,7 @@ func (c *Core) endRecovery() {
 		p.Changed(state.DemandChanged)
 	}
 	for _, a := range c.state.AppsByAge() {
+		a.RecheckWait()
 		c.failIfLost(a)
 		if a.Master != nil && a.RunningMaster == nil {
 			state.Stop(a.Containers()...)

@@ -48,6 +48,18 @@ func TestAnEndedApplicationKnowsWhatItWaitedFor(t *testing.T) {
 	assert.Empty(t, r.status(first).Waited)
 }
 
+func TestWhatRunsThroughARestartHasNotWaited(t *testing.T) {
+	r := journaled(t, withAMax)
+	r.addNodes("n", 1, "cpu=4")
+	whole, part := r.run("whole", "root.b", 1, "cpu=1"), r.run("part", "root.a", 3, "cpu=1")
+	r.outage(time.Minute)
+	r.wait(10 * time.Second)
+	r.reportAll()
+	r.wait(time.Minute)
+	assert.Empty(t, r.status(whole).Waited)
+	assert.Equal(t, model.WaitParts{{Hindrance: maxOfA, Time: time.Minute}}, r.status(part).Waited)
+}
+
 // While few wait, each is looked at whenever time passes, so the parts are those of placement's own checks.
 func TestThePartsOfAWaitAgreeWithItsCausesAtEveryInstant(t *testing.T) {
 	for seed := range uint64(4) {

@@ -57,7 +57,7 @@ func (s *State) carryOver(old *State) {
 	for _, was := range old.Hindered {
 		if a := s.Apps[was.ID]; a != nil {
 			a.WaitFor(was.wait.Hindrance)
-			a.recheckWait()
+			a.RecheckWait()
 		}
 	}
 }

@@ -66,7 +66,7 @@ func (a *App) Move(leaf *Queue, spec *model.AppSpec) {
 		c.touchLedgers()
 	}
 	a.book()
-	a.recheckWait()
+	a.RecheckWait()
 	a.leaveQueue()
 	s.create(leaf, a.Spec.User)
 	a.enterQueue(leaf)

@@ -38,8 +38,10 @@ type waitLists struct {
 // IsWaiting reports whether the unit has pending containers that its application is ready for.
 func (u *Unit) IsWaiting() bool { return u.stage != 0 }
 
-// IsWaiting reports whether any of its units is.
-func (a *App) IsWaiting() bool { return a.wait.units > 0 }
+// IsWaiting reports whether any of its units is. During recovery, what a running application lacks has mostly yet to be reported.
+func (a *App) IsWaiting() bool {
+	return a.wait.units > 0 && (!a.state.Recovering || a.State == model.AppWaiting)
+}
 
 func (u *Unit) noteStage() {
 	var next stage
@@ -49,11 +51,12 @@ func (u *Unit) noteStage() {
 	if a := u.App; next != u.stage {
 		a.wait.units += int32(count(next != 0) - count(u.stage != 0))
 		u.stage, a.state.out.WaitsChanged = next, true
-		a.recheckWait()
+		a.RecheckWait()
 	}
 }
 
-func (a *App) recheckWait() {
+// RecheckWait notes that the cause of the application's wait may have changed.
+func (a *App) RecheckWait() {
 	if s := a.state; !a.wait.changed {
 		a.wait.changed, s.changedWaits = true, append(s.changedWaits, a)
 	}
@@ -62,7 +65,7 @@ func (a *App) recheckWait() {
 // RecheckWaits notes that the cause of any wait may have changed.
 func (s *State) RecheckWaits() {
 	for _, a := range s.Hindered {
-		a.recheckWait()
+		a.RecheckWait()
 	}
 }
 
