@@ -102,6 +102,7 @@ func standingOf(apps []report.App, queues []report.Queue) standing {
 	s := standing{Used: map[string]report.Quantities{}}
 	for _, app := range apps {
 		app.ID, app.Submitted, app.Started, app.Ended = "", time.Time{}, time.Time{}, time.Time{}
+		app.Waited, app.UsedWork, app.LostWork = nil, nil, nil
 		if app.State == "finished" {
 			app.Preempted = 0 // which masters are requeued depends on which tasks end first
 		}
