@@ -5,6 +5,7 @@ package entitle
 
 import (
 	"math"
+	"slices"
 
 	"github.com/heddle-sched/heddle/services/scheduler/core/internal/fairshare"
 	"github.com/heddle-sched/heddle/services/scheduler/core/internal/state"
@@ -33,6 +34,9 @@ func owe(a *state.Account) (work int) {
 func Update(p *state.Pool, of state.Reader) (work int) {
 	figures := &p.Figures[of]
 	d := division{Pool: p, of: of, afresh: p.NeedingPlaces > 0 && figures.Places != p.Places, room: make(vec.Vec, len(p.Capacity))}
+	if grain := p.Grain(); !slices.Equal(grain, figures.Grain) {
+		d.afresh, figures.Grain = true, append(figures.Grain[:0], grain...)
+	}
 	if figures.Places = p.Places; !d.gather(p.Root) {
 		return 0
 	}

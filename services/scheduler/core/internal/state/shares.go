@@ -22,8 +22,9 @@ var allStale = [views]bool{true, true}
 type Figures struct {
 	// Scarce are the counted kinds of which more is wanted than the pool has.
 	Scarce vec.Kinds
-	// Places is State.Places as of when demand was gathered.
+	// Places is State.Places, and Grain the pool's, as of when demand was gathered.
 	Places uint64
+	Grain  vec.Vec
 }
 
 // Shares are what the package entitle works out for a queue or a user, and it writes them.
