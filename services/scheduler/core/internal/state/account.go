@@ -69,9 +69,10 @@ type Tenant struct {
 	exact  exactShares
 	gates
 
-	// masters has a leaf's or a user's masters; mastersGoing counts those that are leaving or in a trial.
-	masters      Ledger
-	mastersGoing int
+	// masters has a leaf's or a user's masters.
+	masters Ledger
+	// mastersGoing and tasksGoing count those that are leaving or that a trial has taken, less those that it has planned.
+	mastersGoing, tasksGoing int
 	// mastersSetFor is the number of the leaf's users for which a user's master limit was set.
 	mastersSetFor int
 	// tiny counts a leaf's or a user's tiny containers.
@@ -226,6 +227,8 @@ func (r *Request) post(change posting) {
 		if r.Unit.Master {
 			a.masters.post(r.Size, change)
 			a.mastersGoing += change.leaving
+		} else {
+			a.tasksGoing += change.leaving
 		}
 	}
 	if held > 0 {

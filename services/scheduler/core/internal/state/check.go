@@ -128,7 +128,7 @@ func (au *audit) sumPlans() {
 			continue
 		}
 		au.expect(r.Staying > 0 || slices.Contains(r.Unit.Account.Pool.ready, r), "plan %s is ready and not listed", r.ID)
-		afresh := &Reservation{Unit: r.Unit, Spots: au.spotsOf(row), plan: plan{ID: r.ID, exempt: r.exempt}}
+		afresh := &Reservation{Unit: r.Unit, Spots: au.spotsOf(row), plan: plan{ID: r.ID}}
 		for _, spot := range afresh.Spots {
 			au.of(&spot.Node.Ledger).reserved.Add(spot.Foot, spot.Count)
 			au.above(r.Unit, func(s *sums) {

@@ -36,7 +36,10 @@ func (u *Unit) Obstacle(v View) Obstacle {
 		}
 	}
 	for o := range u.Limits() {
-		if o.Short = o.Ledger.Short(u.Shape.Total, v); o.Short != 0 && !u.exempt(o, v) {
+		if o.Short = o.Ledger.Short(u.Shape.Total, v); o.Short == 0 {
+			continue
+		}
+		if masters, tasks := o.At.counts(v); !u.exempt(o, v, masters, tasks) {
 			return o
 		}
 	}
@@ -77,24 +80,27 @@ func (u *Unit) Limits() iter.Seq[Obstacle] {
 	}
 }
 
-// exempt reports whether the unit passes a limit whatever its size. The first
+// counts returns how many masters and tasks a user or a leaf has.
+func (a *Account) counts(v View) (masters, tasks int) {
+	if v.Later {
+		return a.Masters - a.mastersGoing, a.Tasks - a.tasksGoing
+	}
+	return a.Masters, a.Tasks
+}
+
+// exempt reports whether the unit, beside so many others, passes a limit whatever its size. The first
 // master of a leaf does, and the first of each user. A cap always leaves a user
 // one master, and one task or gang.
-func (u *Unit) exempt(o Obstacle, v View) bool {
-	a := o.At
-	masters := a.Masters
-	if v.Later {
-		masters -= a.mastersGoing
-	}
+func (u *Unit) exempt(o Obstacle, v View, masters, tasks int) bool {
 	switch {
 	case o.Cause == model.CauseQueueMax || o.Ledger.KeptFrom(v) != nil:
 		return false
 	case o.Cause == model.CauseMasterLimit:
 		return masters == 0
 	case u.Master:
-		return masters+a.Tasks == 0
+		return masters+tasks == 0
 	}
-	return a.Tasks == 0 && masters <= 1
+	return tasks == 0 && masters <= 1
 }
 
 // MasterLedger returns the books of a leaf's or a user's masters.

@@ -25,7 +25,6 @@ type plan struct {
 
 	state       *State
 	shape       *Shape
-	exempt      []*Ledger // that the unit passed whatever its size
 	tookVictims bool
 	madeAt      model.Time
 	inputs      uint64 // Inputs when it was made
@@ -34,7 +33,9 @@ type plan struct {
 // Proposal is a plan that has yet to be made.
 type Proposal struct {
 	// Unit is nil if the room is for nobody.
-	Unit       *Unit
+	Unit *Unit
+	// Admits is set in place of Unit if the victims give up a place under a limit on applications, and no room.
+	Admits     *Unit
 	Spots      []Spot
 	Victims    []Victim
 	ByOperator bool
@@ -72,13 +73,13 @@ func (s *State) warning(id model.PlanID, reason model.Reason, u *Unit) model.War
 
 // Commit warns the victims and reserves the spots, in one step.
 func (s *State) Commit(proposal Proposal) *Reservation {
-	u := proposal.Unit
-	r := s.newPlan(s.warning(s.NextPlanID(), "", u))
+	u, beneficiary := proposal.Unit, cmp.Or(proposal.Unit, proposal.Admits)
+	r := s.newPlan(s.warning(s.NextPlanID(), "", beneficiary))
 	r.ByOperator = proposal.ByOperator
 	var warning *model.Warning
 	for _, v := range proposal.Victims {
 		if warning == nil || warning.Reason != v.Reason {
-			warning = new(s.warning(r.ID, v.Reason, u))
+			warning = new(s.warning(r.ID, v.Reason, beneficiary))
 		}
 		if v.thrifty = v.Thrifty; v.thrifty {
 			v.Node.Pool.lose(v.Cost())
@@ -90,6 +91,8 @@ func (s *State) Commit(proposal Proposal) *Reservation {
 	}
 	if u != nil {
 		r.reserve(u, proposal.Spots)
+	} else if beneficiary != nil {
+		beneficiary.App.inherited = append(beneficiary.App.inherited, r)
 	}
 	s.Rows.Put(r.row())
 	if syncOwners(r.Victims); u != nil {
@@ -161,11 +164,6 @@ func (r *Reservation) reserve(u *Unit, spots []Spot) {
 	r.Unit, r.Spots, r.shape = u, spots, u.Shape
 	if master := u.App.RunningMaster; u.Master && master != nil {
 		r.Moves = master
-	}
-	for o := range u.Limits() {
-		if u.exempt(o, View{Later: true}) && o.Ledger.Short(u.Shape.Total, View{Later: true}) != 0 {
-			r.exempt = append(r.exempt, o.Ledger)
-		}
 	}
 	if u.Waiting != nil {
 		u.Waiting.Drop()

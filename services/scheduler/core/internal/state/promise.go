@@ -100,7 +100,7 @@ func (l *Ledger) overpromised(need vec.Vec) bool {
 func (l *Ledger) Impossible() *Reservation {
 	if l.overpromised(l.Reserved) {
 		for r := range l.Plans() {
-			if s := r.stakeOn(l); !s.lenient && l.overpromised(s.need) {
+			if s := r.stakeOn(l); !s.lenient() && !s.exempt(View{Later: true}) && l.overpromised(s.need) {
 				return r
 			}
 		}
@@ -122,6 +122,9 @@ func (r *Reservation) Needed(victims []*Container, abandoned bool) (needed bool)
 		}
 	}
 	for _, c := range victims {
+		if master := c.Request.Unit.App.RunningMaster; master != nil && master.Leaving && master.Plan != r {
+			return true // it goes with its master in any case, and keeps its warning
+		}
 		c.eachLedger(func(l *Ledger, size vec.Vec) {
 			needed = needed || (l.plans.Newest() != nil && (l.overpromised(size) || l.wouldBeLate(r, size, abandoned)))
 		})
@@ -192,7 +195,7 @@ func (s *stake) free() bool {
 	l := s.ledger
 	for k, need := range s.need {
 		room := l.Limit[k] - l.Used[k] - need
-		if need == 0 || room >= l.Claimed[k]-max(s.lacks[k], 0) || (s.lenient && l.Leaving[k] == 0) {
+		if need == 0 || room >= l.Claimed[k]-max(s.lacks[k], 0) || (s.lenient() && l.Leaving[k] == 0) || s.exempt(View{}) {
 			continue
 		}
 		for _, older := range l.plans {

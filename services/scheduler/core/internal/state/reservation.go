@@ -36,8 +36,32 @@ type stake struct {
 	ledger *Ledger
 	// lacks is need, less what the containers that it counts on will free. Where it is positive, it is kept.
 	need, lacks vec.Vec
-	// lenient is set for a user's master limit, which falls with each new user. That is no cause to waste the kills.
-	lenient bool
+	// limit is the one whose ledger it is, if that is not a node's.
+	limit Obstacle
+}
+
+// lenient reports whether the stake is in a user's master limit, which falls with each new user. That is no cause to waste the kills.
+func (s *stake) lenient() bool {
+	return s.limit.Cause == model.CauseMasterLimit && s.limit.At.Level == UserLevel
+}
+
+// exempt reports whether a plan passes the stake's limit whatever its size. Tasks
+// that have started since, and hold none of what it passes the limit in, do not end that.
+func (s *stake) exempt(v View) bool {
+	a, u := s.limit.At, s.owner.Unit
+	if a == nil {
+		return false
+	}
+	masters, _ := a.counts(v)
+	rivals := 0
+	for k, need := range s.need {
+		all, ofMasters := a.Used[k], a.masters.Used[k]
+		if v.Later {
+			all, ofMasters = a.Standing(k)-need, a.masters.Standing(k)-need*int64(count(u.Master))
+		}
+		rivals += count(need > 0 && all+need > a.Limit[k] && all > ofMasters)
+	}
+	return u.exempt(s.limit, v, masters-count(u.Master), rivals)
 }
 
 // Keep reserves the spots, and room under each limit that is not kept for another
@@ -128,15 +152,14 @@ func (r *Reservation) stake(awaited iter.Seq[*Container]) {
 		add(&spot.Node.Ledger, spot.Foot, spot.Count)
 	}
 	for o := range r.Unit.Limits() {
-		if (r.ID == 0 && o.Ledger.KeptFrom(View{Ends: r.Start.Add(r.Unit.Expected())}) != nil) || slices.Contains(r.exempt, o.Ledger) {
+		if r.ID == 0 && o.Ledger.KeptFrom(View{Ends: r.Start.Add(r.Unit.Expected())}) != nil {
 			continue
 		}
-		lenient := o.Cause == model.CauseMasterLimit && o.At.Level == UserLevel
 		if len(r.Spots) == 0 {
 			add(o.Ledger, r.Unit.Shape.Total, 1)
 		}
 		for _, spot := range r.Spots {
-			add(o.Ledger, spot.Request.Size, spot.Count).lenient = lenient
+			add(o.Ledger, spot.Request.Size, spot.Count).limit = o
 		}
 	}
 	for c := range awaited {

@@ -85,10 +85,12 @@ func (r *Request) tryOut(containers int) {
 	for a := app; a != nil; a = a.Parent {
 		a.trial.Add(r.Size, containers)
 	}
-	if r.Unit.Master {
-		for _, a := range [...]*Account{app.Parent, app.Leaf()} {
+	for _, a := range [...]*Account{app.Parent, app.Leaf()} {
+		if r.Unit.Master {
 			a.masters.trial.Add(r.Size, containers)
 			a.mastersGoing += containers
+		} else {
+			a.tasksGoing += containers
 		}
 	}
 }
