@@ -48,6 +48,8 @@ type RequestWait struct {
 	Wanted, Lined, Served Time
 	// FirstCall is set for a gang that is to start again.
 	FirstCall bool
+	// EverDue is set once it has waited the delay, and Observed once its plans have been reported under observeOnly.
+	EverDue, Observed bool
 	// Longest is how long its tasks have lately been seen to run.
 	Longest time.Duration
 	// Backoffs has the time of the next try of each task that is backing off.

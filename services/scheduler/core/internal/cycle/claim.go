@@ -116,7 +116,7 @@ func (c *Cycle) observe(units []*state.Unit) {
 				c.Emit(model.Event{Type: model.EventObserve, Container: row})
 			}
 			earlier.Commit(proposal)
-			u.Observed = true
+			u.NoteObserved()
 		}
 	}
 }

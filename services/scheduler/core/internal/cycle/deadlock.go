@@ -18,6 +18,9 @@ const stallPatience = 5 * time.Minute
 
 // breakDeadlock makes a plan for a unit to which waiting longer is of no use, and reports whether it did.
 func (c *Cycle) breakDeadlock(u *state.Unit) bool {
+	if u.Shape.NeedsPlace && c.freePlace(u) {
+		return true
+	}
 	if c.Root.Masters == 0 {
 		return false
 	}
@@ -31,6 +34,20 @@ func (c *Cycle) breakDeadlock(u *state.Unit) bool {
 		}
 	}
 	return false
+}
+
+// freePlace requeues a master whose tasks fit nowhere, if its application has the place that the unit's needs.
+func (c *Cycle) freePlace(u *state.Unit) bool {
+	master, work := u.App.PlaceKeptForNothing()
+	if c.spend(work); master == nil || master.Leaving || master.Node.Row.State != model.NodeReady || (u.App.Master != nil && u.App.TasksFitNowhere()) {
+		return false
+	}
+	if at := master.Row.Started.Add(c.Config.Preemption.MinRuntime); at > c.Now {
+		c.ReconsiderBy(at)
+		return false
+	}
+	c.Commit(state.Proposal{Admits: u, Victims: []state.Victim{{Container: master, Reason: model.ReasonMasterDeadlock}}})
+	return true
 }
 
 // deadlockRules returns the rules to try for the unit, in order.

@@ -39,7 +39,7 @@ type App struct {
 	// limited is set if a limit on applications applies to it, and admitted while it has a place under those.
 	limited, admitted bool
 	reservations      int
-	// inherited are the plans that were made for it before a restart.
+	// inherited are the plans for it that reserve no room: those made before a restart, or for a place under a limit.
 	inherited []*Reservation
 
 	changed, unnoted, noted, closed bool

@@ -64,7 +64,7 @@ func (a *App) waits() *model.Waits {
 	row := &model.Waits{App: a.ID, Dormant: a.Dormant, Renewed: a.renewed}
 	for r := range a.AllRequests() {
 		u := r.Unit
-		wait := model.RequestWait{Wanted: u.wantedSince, Lined: u.Since, Served: u.served, FirstCall: u.FirstCall, Longest: r.longest}
+		wait := model.RequestWait{Wanted: u.wantedSince, Lined: u.Since, Served: u.served, FirstCall: u.FirstCall, EverDue: u.EverDue, Observed: u.Observed, Longest: r.longest}
 		if len(r.backoffs) > 0 {
 			wait.Backoffs = make(map[int]model.Time, len(r.backoffs))
 		}
@@ -96,6 +96,7 @@ func (a *App) resumeWaits(row *model.Waits) {
 	a.sync()
 	for i, r := range requests {
 		if u := r.Unit; row != nil {
+			u.EverDue, u.Observed = row.Requests[i].EverDue, row.Requests[i].Observed
 			u.wantedSince, u.Since, u.served = row.Requests[i].Wanted, row.Requests[i].Lined, row.Requests[i].Served
 		} else if a.Started == 0 {
 			u.wantedSince, u.served = min(a.readySince().Add(r.Spec.After), u.wantedSince), a.readySince()

@@ -76,6 +76,45 @@ func (a *App) TasksFitNowhere() bool {
 		return true
 	}
 	return !a.Spec.Open && !slices.ContainsFunc(a.Units, func(u *Unit) bool {
-		return !u.Master && u.Pending > 0 && u.Shape.Fits() && u.Account.Leaf().Max.Covers(u.Shape.Total)
+		return !u.Master && u.Pending > 0 && u.Shape.Fits() && u.withinMaxBesideMaster()
 	})
+}
+
+func (u *Unit) withinMaxBesideMaster() bool {
+	master := u.App.Master
+	for r, most := range u.Account.Leaf().Max {
+		if need := u.Shape.Total[r]; need > 0 && need+master.Requests[0].Size[r]*int64(count(master.Account == u.Account)) > most {
+			return false
+		}
+	}
+	return true
+}
+
+// PlaceKeptForNothing returns the newest master whose tasks fit nowhere, and whose
+// application has a place that this one needs under a limit. It prefers one that is leaving.
+func (a *App) PlaceKeptForNothing() (master *Container, work int) {
+	limit, reached := a.ReachedLimit()
+	for i := 0; reached && i < len(a.state.Pools); i++ {
+		for _, u := range a.state.Pools[i].unfitUnits.units {
+			other := u.App
+			if work++; !other.Stalled() || !other.countsIn(limit) || !other.TasksFitNowhere() {
+				continue
+			}
+			if c := other.RunningMaster; c.Leaving {
+				return c, work
+			} else if master == nil || c.Row.ID > master.Row.ID {
+				master = c
+			}
+		}
+	}
+	return master, work
+}
+
+func (a *App) countsIn(limit AppLimit) bool {
+	for own := range a.state.AppLimits(a.Queue, a.Member) {
+		if own.AppCounts == limit.AppCounts {
+			return true
+		}
+	}
+	return false
 }

@@ -24,7 +24,7 @@ type Unit struct {
 	Due, EverDue bool
 	// FirstCall is set for a gang that has been stopped to start again whole.
 	FirstCall bool
-	// Observed is set, by the caller, once its plans have been reported under observeOnly.
+	// Observed is set once its plans have been reported under observeOnly.
 	Observed bool
 
 	// It is wanted while its application is ready for its pending containers, and waits while they are in line or planned.
@@ -60,6 +60,12 @@ func (u *Unit) Waited() time.Duration {
 		return 0
 	}
 	return u.Account.Pool.Now.Sub(u.wantedSince)
+}
+
+// NoteObserved sets Observed.
+func (u *Unit) NoteObserved() {
+	u.Observed = true
+	u.App.noteWaits()
 }
 
 // StuckSince returns when the unit last made progress, or began to wait.
@@ -152,7 +158,7 @@ func (u *Unit) sync() {
 	u.noteWanted(pending > 0 && cause != model.CauseAfter && !app.deferred() && (u.Master || (cause != model.CauseMaster && (app.Master == nil || app.RunningMaster != nil))))
 	unfit := cause == model.CauseNoMatchingNode || cause == model.CauseQueueMax || (u.Master && cause == model.CauseMaster)
 	p.pendingUnits.set(u, pending > 0)
-	p.unfitUnits.set(u, unfit || u.crowds)
+	p.unfitUnits.set(u, unfit || u.crowds || (pending > 0 && app.Master != nil && !u.Master && !u.withinMaxBesideMaster()))
 
 	moving := count(u.Planned > 0 && u.Plans[0].Moves != nil && u.Plans[0].HasVictim(u.Plans[0].Moves) && !app.State.Ended())
 	for u.Planned > ready+moving {
