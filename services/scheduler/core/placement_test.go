@@ -285,3 +285,40 @@ func TestAStallIsNoticedWhenItsCauseIsInAnotherPool(t *testing.T) {
 	r.wait(time.Minute)
 	assert.Equal(t, map[string]int{"newer:master-deadlock": 1}, r.victims())
 }
+
+func TestAMasterWhoseTasksCannotRunBesideItUnderAMaxMakesWay(t *testing.T) {
+	r := newRig(t, "queues: [{name: a, max: 50%}]")
+	r.addNodes("n", 2, "cpu=8")
+	r.submit(mastered("stuck", "a", 5, "cpu=4", tasks(1, "cpu=8")))
+	next := r.run("next", "a", 1, "cpu=8")
+	r.wait(time.Hour)
+	assert.Equal(t, 1, r.status(next).Running)
+}
+
+func TestAMasterWhoseTasksFitNowhereGivesUpItsPlace(t *testing.T) {
+	r := newRig(t, "queues: [{name: a, maxRunningApps: 1}]")
+	r.addNodes("n", 1, "cpu=8")
+	r.addNodes("gpu", 1, "gpu=1")
+	r.submit(mastered("stuck", "a", 0, "cpu=1", tasks(1, "gpu=1")))
+	require.NoError(t, r.RemoveNode("gpu-0"))
+	next := r.run("next", "a", 1, "cpu=1")
+	r.wait(time.Hour)
+	assert.Equal(t, 1, r.status(next).Running)
+	assert.Equal(t, map[string]int{"stuck:master-deadlock": 1}, r.victims())
+}
+
+func TestAnEntitlementDoesNotDependOnWhenItWasLastRead(t *testing.T) {
+	shown := func(readEarlier bool) model.QueuePool {
+		r := newRig(t, "queues: [{name: a, max: {cpu: 8}}, {name: b}]")
+		r.addNodes("n", 1, "cpu=16")
+		r.run("a", "a", 2, "cpu=3")
+		r.run("more", "a", 1, "cpu=3")
+		require.NoError(t, r.Configure(parse(t, "queues: [{name: a, max: {cpu: 5}}, {name: b}]")))
+		if r.step(); readEarlier {
+			r.Queues()
+		}
+		r.run("b", "b", 1, "cpu=1")
+		return r.Queues()[1].Pools[0]
+	}
+	assert.Equal(t, shown(false), shown(true))
+}

@@ -252,3 +252,83 @@ func TestAPlanForTheOneTaskThatACapAllowsIsNotLostToOtherTasks(t *testing.T) {
 	r.wait(10 * time.Second)
 	assert.Equal(t, 1, r.status(train).Running)
 }
+
+func mastered(name, queue string, priority int32, master string, requests []model.Request) model.AppSpec {
+	return model.AppSpec{Name: name, Queue: queue, Priority: &priority, Master: &model.Request{Resources: size(master)}, Requests: requests}
+}
+
+func TestAMasterIsNotSparedWhileAPlanNeedsToBeTheOnlyOne(t *testing.T) {
+	r := newRig(t, "queues: [{name: a, maxMasterPercent: 10}]")
+	r.addNodes("n", 1, "cpu=16")
+	low := r.submit(mastered("low", "a", 0, "cpu=1", tasks(1, "cpu=1")))
+	high := r.submit(mastered("high", "a", 5, "cpu=4", tasks(1, "cpu=1")))
+	r.wait(time.Minute)
+	assert.Equal(t, []int{0, 2}, []int{r.status(low).Running, r.status(high).Running})
+}
+
+func TestAnOperatorMakesRoomOnlyForTheOneTaskThatACapAllows(t *testing.T) {
+	r := newRig(t, "queues: [{name: a}, {name: b, guarantee: {cpu: 1}, userLimitFactor: 1}]")
+	r.addNodes("n", 1, "cpu=4")
+	r.run("a", "a", 2, "cpu=2")
+	r.run("b", "b", 2, "cpu=2")
+	victims, err := r.Preempt(Preemption{For: "b"})
+	require.NoError(t, err)
+	assert.Len(t, victims, 1)
+}
+
+func TestAnOperatorTakesNoVictimForRoomThatHasJustComeFree(t *testing.T) {
+	r := newRig(t, "{}")
+	r.addNodes("n", 2, "cpu=1")
+	r.run("a", "", 2, "cpu=1")
+	r.run("b", "", 1, "cpu=1")
+	r.exit(r.containersByID()[0], model.OutcomeFinished)
+	victims, err := r.Preempt(Preemption{For: "b"})
+	require.NoError(t, err)
+	assert.Empty(t, victims)
+}
+
+func TestAGangMovesToTheRoomOfALargeVictimAndSparesASmallOne(t *testing.T) {
+	r := newRig(t, "queues: [{name: a}, {name: b, guarantee: 100%}]")
+	r.addNodes("large", 1, "cpu=2")
+	r.run("large", "a", 1, "cpu=2")
+	r.wait(time.Minute)
+	r.addNodes("small", 1, "cpu=1")
+	r.run("small", "a", 1, "cpu=1")
+	r.submit(model.AppSpec{Name: "gang", Queue: "b", Requests: []model.Request{{Count: 2, Resources: size("cpu=1"), Gang: true}}})
+	r.wait(20 * time.Second)
+	assert.Equal(t, map[string]int{"large:guarantee": 1}, r.victims())
+}
+
+func TestATaskIsNotReprievedWhileItsMasterIsLeaving(t *testing.T) {
+	r := newRig(t, "{}")
+	r.addNodes("n", 1, "cpu=3")
+	job := r.submit(mastered("job", "", 0, "cpu=1", tasks(1, "cpu=1")))
+	r.run("short", "", 1, "cpu=1")
+	r.run("next", "", 1, "cpu=1")
+	for _, p := range []Preemption{{App: "job", For: "next"}, {App: "job"}} {
+		_, err := r.Preempt(p)
+		require.NoError(t, err)
+	}
+	r.step()
+	r.exit(r.containersByID()[2], model.OutcomeFinished)
+	r.wait(15 * time.Second)
+	assert.Equal(t, []int{0, 2}, []int{r.count(model.EventReprieve), r.status(job).Counts.Preempted})
+}
+
+func TestAnOperatorsLaterPlansUseWhatEarlierVictimsLeave(t *testing.T) {
+	r := newRig(t, "{}")
+	r.addNodes("n", 2, "cpu=2")
+	r.run("a", "", 2, "cpu=2")
+	r.run("b", "", 2, "cpu=1")
+	victims, err := r.Preempt(Preemption{For: "b"})
+	require.NoError(t, err)
+	assert.Len(t, victims, 1)
+}
+
+func TestANewResourceNameRepeatsNoObservation(t *testing.T) {
+	r, _, _ := contested(t, halves+"\npreemption: {observeOnly: true}")
+	r.wait(time.Minute)
+	r.addNodes("other", 1, "fpga=1")
+	r.wait(time.Minute)
+	assert.Equal(t, 4, r.count(model.EventObserve))
+}

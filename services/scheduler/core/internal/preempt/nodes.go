@@ -45,7 +45,9 @@ func (s *Search) occupyOpenRoom() {
 		return
 	}
 	s.Work += len(s.Vacating) / 8
-	if !slices.ContainsFunc(s.Vacating, s.use) && (s.Unit.Lined == 0 || !s.Unit.KnownFull() || s.Unit.Shape.Members > 1) {
+	// Only the cycle has just tried to place the unit. Anybody else may come after a release.
+	full := s.of == state.Deciding && s.Unit.Lined > 0 && s.Unit.KnownFull() && s.Unit.Shape.Members == 1
+	if !slices.ContainsFunc(s.Vacating, s.use) && !slices.ContainsFunc(s.freed, s.use) && !full {
 		s.SearchNodes(s.part.Selector, s.part.Size, s.use)
 	}
 }

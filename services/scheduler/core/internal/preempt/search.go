@@ -15,6 +15,8 @@ type Search struct {
 	Claim
 	// Exhaustive switches off all that only saves time. Tests set it.
 	Exhaustive bool
+	// freed has the nodes of the latest victims that Suppose has taken.
+	freed []*state.Node
 
 	rule  Rule
 	trial state.Trial
@@ -70,6 +72,16 @@ func (s *Search) Find(u *state.Unit, rule Rule, of state.Reader) (proposal state
 	return proposal, found
 }
 
+// Suppose lets the searches that follow count on a plan that is made only in a trial.
+func (s *Search) Suppose(trial *state.Trial, proposal state.Proposal) {
+	const latest = 64 // what earlier victims left has been used by now
+	trial.Commit(proposal)
+	for _, v := range proposal.Victims {
+		s.freed = append(s.freed, v.Node)
+	}
+	s.freed = s.freed[max(len(s.freed)-max(latest, len(proposal.Victims)), 0):]
+}
+
 // cheapest makes room in the pool, or for a gang that must stay within one domain, in the one where that costs least.
 func (s *Search) cheapest() (best state.Proposal, found bool) {
 	var least price
@@ -115,7 +127,8 @@ func (s *Search) propose() (proposal state.Proposal, cost price, ok bool) {
 	if s.part = &s.Unit.Shape.Parts[0]; !s.makeRoom() {
 		return proposal, cost, false
 	}
-	if s.spareNeedless(mark{}); !s.stillPermitted() {
+	s.spareNeedless(mark{})
+	if s.spareByMoving(); !s.stillPermitted() {
 		return proposal, cost, false
 	}
 	proposal = state.Proposal{Unit: s.Unit, Spots: slices.Clone(s.spots)}
@@ -319,7 +332,7 @@ func (s *Search) spareNeedless(from mark) {
 	passed := s.Unit.Obstacle(s.view).At == nil
 	for i := len(s.groups) - 1; i >= from.groups; i-- {
 		g, before := s.groups[i], s.trial.Mark()
-		if master := g.Lead.Request.Unit.App.RunningMaster; master != nil && master != g.Lead && master.Taken() {
+		if g.followsMaster() {
 			continue
 		}
 		for _, v := range g.Members {
@@ -331,6 +344,45 @@ func (s *Search) spareNeedless(from mark) {
 			s.groups = slices.Delete(s.groups, i, i+1)
 		}
 	}
+}
+
+// followsMaster reports whether the group is tasks whose master is a victim too.
+func (g *Group) followsMaster() bool {
+	master := g.Lead.Request.Unit.App.RunningMaster
+	return master != nil && master != g.Lead && master.Taken()
+}
+
+// mostMoved bounds the groups of a plan whose spots are chosen again to spare one, which takes their number squared.
+const mostMoved = 32
+
+// spareByMoving puts back each group without which the claim fits on other spots:
+// a victim that was chosen later may have freed more than it was taken for.
+func (s *Search) spareByMoving() {
+	elsewhere := func(g Group) bool {
+		return slices.ContainsFunc(g.Members, func(v *state.Container) bool { return v.Node != s.spots[0].Node })
+	}
+	if len(s.groups) < 2 || len(s.groups) > mostMoved || (s.Unit.Shape.Members == 1 && !slices.ContainsFunc(s.groups, elsewhere)) {
+		return
+	}
+	groups, spots := slices.Clone(s.groups), slices.Clone(s.spots)
+	takeOnly := func(groups []Group) {
+		s.rollback(mark{})
+		s.groups = append(s.groups, groups...)
+		for _, g := range groups {
+			for _, v := range g.Members {
+				s.Work++
+				s.trial.Take(v)
+			}
+		}
+	}
+	for i := len(groups) - 1; i >= 0; i-- {
+		rest := slices.Delete(slices.Clone(groups), i, i+1)
+		if takeOnly(rest); !groups[i].followsMaster() && s.Unit.Obstacle(s.view).At == nil && s.placeParts(false) {
+			groups, spots = rest, append(spots[:0], s.spots...)
+		}
+	}
+	s.rollback(mark{})
+	s.groups, s.spots = append(s.groups, groups...), append(s.spots, spots...)
 }
 
 // stillPermitted judges the final victims afresh, each with only those before it gone.
