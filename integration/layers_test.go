@@ -47,6 +47,8 @@ var mayImport = map[string]string{
 	"~/core/internal/entitle": "~/config ~/core/internal/vec ~/core/internal/fairshare ~/core/internal/state",
 	"~/core/internal/state":   "~/config ~/model ~/store ~/core/internal/vec ~/core/internal/fairshare ~/core/internal/rank ~/core/internal/timers ~/core/internal/pack",
 	"~/core/internal/...":     "~/model ~/core/internal/vec",
+	"~/core/promises":         "",
+	"~/coretest":              "~/config ~/model ~/core",
 	"~/tenant":                "",
 	"~/journal":               "~/config ~/model",
 	"~/journal/bolt":          "~/journal go.etcd.io/bbolt/...",

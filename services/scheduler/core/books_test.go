@@ -1,18 +1,13 @@
-package core
+package core_test
 
 import (
-	"flag"
-	"fmt"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 
 	"github.com/heddle-sched/heddle/services/scheduler/core/internal/state"
-)
-
-var (
-	seeds     = flag.Uint64("seeds", 40, "how many random worlds to try")
-	firstSeed = flag.Uint64("first-seed", 0, "the first of them")
+	"github.com/heddle-sched/heddle/services/scheduler/coretest"
+	"github.com/heddle-sched/heddle/services/scheduler/model"
 )
 
 // TestTheBooksAgreeWithTheRows takes random worlds through random inputs one
@@ -20,23 +15,18 @@ var (
 func TestTheBooksAgreeWithTheRows(t *testing.T) {
 	usual := state.ExactSlots
 	t.Cleanup(func() { state.ExactSlots = usual })
-	for seed := *firstSeed; seed < *firstSeed+*seeds; seed++ {
-		t.Run(fmt.Sprint("seed=", seed), func(t *testing.T) {
-			if state.ExactSlots = usual; seed%4 == 3 {
-				state.ExactSlots = 3 // so that most shapes share a slot
+	coretest.EachSeed(t, 16, func(t *testing.T, seed uint64) {
+		if state.ExactSlots = usual; seed%4 >= 2 {
+			state.ExactSlots = 3 // so that most shapes share a slot
+		}
+		w := coretest.NewWorld(t, seed)
+		w.Stride, w.Rested = 1, func() { require.NoError(t, w.Check()) }
+		w.Flushed = func(out model.Output) {
+			if len(out.Events)+len(out.Orders) > 0 {
+				require.NoError(t, w.Check())
 			}
-			w := newWorld(t, seed)
-			w.stride = 1
-			for range 120 {
-				if w.act(); w.chance(0.7) {
-					w.step()
-				}
-			}
-			for id := range w.state.Apps {
-				w.explain(id)
-			}
-			copied := w.rehearsal().open()
-			require.NoError(t, copied.Check())
-		})
-	}
+		}
+		w.Play(100, nil)
+		require.NoError(t, w.Rehearsal().Open().Check())
+	})
 }

@@ -1,9 +1,7 @@
 package core
 
 import (
-	"cmp"
 	"fmt"
-	"slices"
 	"testing"
 	"time"
 
@@ -31,10 +29,10 @@ func cpuOf(w model.Work) float64 {
 	return 0
 }
 
-// cpuBy sums the cpu-seconds used and lost by a key.
-func (r *rig) cpuBy(key func(*model.Usage) string) (used, lost map[string]float64) {
+// CPUBy sums the cpu-seconds used and lost by a key.
+func (c *Core) CPUBy(key func(*model.Usage) string) (used, lost map[string]float64) {
 	used, lost = map[string]float64{}, map[string]float64{}
-	snapshot, _ := r.UsageSnapshot()
+	snapshot, _ := c.UsageSnapshot()
 	for row := range snapshot.Read().Usage(0) {
 		used[key(row)] += cpuOf(row.Used)
 		lost[key(row)] += cpuOf(row.Lost)
@@ -43,7 +41,7 @@ func (r *rig) cpuBy(key func(*model.Usage) string) (used, lost map[string]float6
 }
 
 func (r *rig) usedByA() float64 {
-	used, _ := r.cpuBy(func(u *model.Usage) string { return u.Queue })
+	used, _ := r.CPUBy(func(u *model.Usage) string { return u.Queue })
 	return used["root.a"]
 }
 
@@ -58,51 +56,6 @@ func (r *rig) outage(d time.Duration) {
 	r.collect()
 	r.Core = New(r.Config(), r.opts, r.state.Now.Add(d))
 	r.restart()
-}
-
-func TestUsageAgreesWithWhatWasHeld(t *testing.T) {
-	for seed := range uint64(6) {
-		w := newWorld(t, seed)
-		w.collect()
-		w.Advance(model.Time(day))
-		w.restart() // only a leader keeps usage
-		w.reportAll()
-		used, lost, byApp := map[string]float64{}, map[string]float64{}, map[model.AppID]float64{}
-		var held []*model.Container
-		since := w.state.Now
-		w.observe = func(events []model.Event) {
-			for _, c := range held {
-				used[c.Queue+" "+c.User] += float64(c.Resources.Get("cpu")) / 1000 * w.state.Now.Sub(since).Seconds()
-				byApp[c.App] += w.state.Now.Sub(since).Seconds()
-			}
-			held, since = slices.DeleteFunc(slices.Collect(w.rows().Containers(0)), func(c *model.Container) bool { return c.Queue == "" }), w.state.Now
-			for _, e := range events {
-				if c := e.Container; e.Type == model.EventRelease && c.Queue != "" && e.Outcome == model.OutcomePreempted {
-					lost[c.Queue+" "+c.User] += float64(c.Resources.Get("cpu")) / 1000 * (e.At.Sub(c.Started) % cmp.Or(c.Checkpoint, day)).Seconds()
-				}
-			}
-		}
-		w.disrupted = func() { // a restart may follow, and must be a clean one
-			w.step()
-			w.Save()
-		}
-		for range 150 {
-			w.act()
-			w.step()
-		}
-		gotUsed, gotLost := w.cpuBy(func(u *model.Usage) string { return u.Queue + " " + u.User })
-		require.NotEmpty(t, gotUsed)
-		for name := range used {
-			assert.InDelta(t, used[name], gotUsed[name], 1e-6, "seed %d: used by %s", seed, name)
-			assert.InDelta(t, lost[name], gotLost[name], 1e-6, "seed %d: lost by %s", seed, name)
-		}
-		for id, ran := range byApp {
-			for _, r := range w.status(id).Requests {
-				ran -= r.Use.Ran
-			}
-			assert.InDelta(t, 0, ran, 1e-6, "seed %d: %s", seed, id)
-		}
-	}
 }
 
 func TestWhatRanWhileNobodyLedIsCountedOnce(t *testing.T) {
@@ -162,12 +115,12 @@ func TestOldUsageIsMergedAndThenDropped(t *testing.T) {
 		require.LessOrEqual(t, len(r.journal.usage), 130)
 	}
 	// It is now 14 July 2026.
-	used, _ := r.cpuBy(func(u *model.Usage) string { return u.From.Wall().Format("2006-01") })
+	used, _ := r.CPUBy(func(u *model.Usage) string { return u.From.Wall().Format("2006-01") })
 	assert.NotContains(t, used, "2025-05")
 	assert.InDelta(t, (30 * day).Seconds(), used["2025-06"], 1e-3)
 	assert.InDelta(t, (28 * day).Seconds(), used["2026-02"], 1e-3)
 	assert.InDelta(t, (13 * day).Seconds(), used["2026-07"], 1e-3)
-	lengths, _ := r.cpuBy(func(u *model.Usage) string { return min(u.To.Sub(u.From), 28*day).String() })
+	lengths, _ := r.CPUBy(func(u *model.Usage) string { return min(u.To.Sub(u.From), 28*day).String() })
 	assert.InDelta(t, day.Seconds(), lengths["1h0m0s"], 1e-3)
 	assert.InDelta(t, ((30 + 12) * day).Seconds(), lengths["24h0m0s"], 1e-3)
 
@@ -196,7 +149,7 @@ func TestInventedNamesFillNeitherTheJournalNorTheRowsOfOthers(t *testing.T) {
 	r.step()
 	r.pass(time.Minute)
 	assert.Len(t, r.journal.usage, 1+(model.MaxUsagePerQueue+1)+(model.MaxUsagePerUser+1))
-	used, _ := r.cpuBy(func(u *model.Usage) string { return u.User })
+	used, _ := r.CPUBy(func(u *model.Usage) string { return u.User })
 	assert.Equal(t, []float64{60, 60 * more, 60 * (model.MaxUsagePerUser + more)}, []float64{used["ada"], used[""], used["eve"]})
 	assert.InDelta(t, 60*(model.MaxUsagePerQueue+more), r.usedByA(), 1e-6)
 }

@@ -2,14 +2,12 @@ package core
 
 import (
 	"fmt"
-	"slices"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/heddle-sched/heddle/services/scheduler/core/internal/explain"
 	"github.com/heddle-sched/heddle/services/scheduler/model"
 )
 
@@ -58,53 +56,6 @@ func TestWhatRunsThroughARestartHasNotWaited(t *testing.T) {
 	r.wait(time.Minute)
 	assert.Empty(t, r.status(whole).Waited)
 	assert.Equal(t, model.WaitParts{{Hindrance: maxOfA, Time: time.Minute}}, r.status(part).Waited)
-}
-
-// While few wait, each is looked at whenever time passes, so the parts are those of placement's own checks.
-func TestThePartsOfAWaitAgreeWithItsCausesAtEveryInstant(t *testing.T) {
-	for seed := range uint64(4) {
-		w, want := newWorld(t, seed), map[model.AppID]map[model.Cause]time.Duration{}
-		for range 150 {
-			switch w.random.IntN(8) {
-			case 0, 1, 2:
-				w.submitApp()
-			case 3:
-				w.disturbApp()
-			case 4:
-				w.addNode()
-			default:
-				w.endContainers()
-			}
-			w.step()
-			d := pick(w, time.Second, 7*time.Second, time.Minute)
-			for id, a := range w.state.Apps {
-				first := len(model.Causes)
-				for _, u := range a.Units {
-					if u.IsWaiting() {
-						cause, _ := explain.Cause(u)
-						if cause == model.CauseTurn { // only a search for a node tells these apart until the next review
-							cause = model.CauseRoom
-						}
-						first = min(first, slices.Index(model.Causes, cause))
-					}
-				}
-				if want[id] == nil {
-					want[id] = map[model.Cause]time.Duration{}
-				}
-				if first < len(model.Causes) {
-					want[id][model.Causes[first]] += d
-				}
-			}
-			w.pass(d)
-		}
-		for id := range want {
-			got := map[model.Cause]time.Duration{}
-			for _, part := range w.status(id).Waited {
-				got[part.Cause] += part.Time
-			}
-			require.Equal(t, want[id], got, "seed %d: %s", seed, id)
-		}
-	}
 }
 
 // Most steps here are spent at the max, and most time short of room.

@@ -1,0 +1,135 @@
+package promises
+
+import (
+	"fmt"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/heddle-sched/heddle/services/scheduler/core"
+	"github.com/heddle-sched/heddle/services/scheduler/coretest"
+	"github.com/heddle-sched/heddle/services/scheduler/model"
+)
+
+// Cases that random worlds seldom reach.
+
+func cluster(t *testing.T, config string, nodes ...string) *coretest.Driver {
+	d := coretest.NewDriver(t, config)
+	d.Rested = func() { require.NoError(t, d.Check()) }
+	for i, resources := range nodes {
+		d.Report(model.NodeSpec{Name: fmt.Sprint("n", i), Resources: coretest.Size(resources)})
+	}
+	return d
+}
+
+func submit(d *coretest.Driver, spec model.AppSpec, count int, resources string) model.AppID {
+	if spec.Requests == nil {
+		spec.Requests = []model.Request{{}}
+	}
+	spec.Requests[0].Count, spec.Requests[0].Resources = count, coretest.Size(resources)
+	row, err := d.Submit(spec)
+	require.NoError(d.T, err)
+	d.Activate(row.ID)
+	d.Step()
+	return row.ID
+}
+
+func status(d *coretest.Driver, id model.AppID) model.AppStatus {
+	status, _ := d.AppStatus(id)
+	return status
+}
+
+func TestWhatAnOperatorGaveLasts(t *testing.T) {
+	restart := func(d *coretest.Driver) {
+		d.Restart()
+		d.ReportAll()
+	}
+	newName := func(d *coretest.Driver) {
+		d.Report(model.NodeSpec{Name: "aside", Pool: "aside", Resources: coretest.Size("fpga=1")})
+	}
+	for name, c := range map[string]struct {
+		after  time.Duration
+		mishap func(*coretest.Driver)
+	}{
+		"a restart":                       {time.Minute, restart},
+		"a restart during the grace":      {5 * time.Second, restart},
+		"a new resource":                  {time.Minute, newName},
+		"a new resource during the grace": {5 * time.Second, newName},
+	} {
+		t.Run(name, func(t *testing.T) {
+			d := cluster(t, "{}", "cpu=4")
+			urgent := submit(d, model.AppSpec{Name: "urgent", Priority: new(int32(5))}, 4, "cpu=1")
+			favoured := submit(d, model.AppSpec{Name: "favoured"}, 4, "cpu=1")
+			_, err := d.Preempt(core.Preemption{For: "favoured"})
+			require.NoError(t, err)
+			d.Wait(c.after)
+			c.mishap(d)
+			d.Wait(time.Hour)
+			submit(d, model.AppSpec{Name: "newcomer"}, 1, "cpu=1")
+			d.Wait(time.Hour)
+			assert.Equal(t, model.Counts{Running: 4}, status(d, favoured).Counts)
+			assert.Equal(t, model.Counts{Pending: 4, Preempted: 4}, status(d, urgent).Counts)
+
+			forecast, err := d.Rehearsal().Configure(d.Config())
+			require.NoError(t, err)
+			assert.Empty(t, forecast.Victims, "a dry run of the same configuration")
+		})
+	}
+}
+
+func TestEvictionInRecoveryIsRefusedAndChangesNothing(t *testing.T) {
+	d := cluster(t, "{}", "cpu=2", "cpu=2")
+	job := submit(d, model.AppSpec{Name: "job"}, 4, "cpu=1")
+	d.Restart()
+	d.Report(d.Nodes()[0].NodeSpec)
+	_, err := d.Drain("n0", true)
+	require.ErrorIs(t, err, model.ErrConflict)
+	assert.Equal(t, model.Output{}, d.Flush())
+
+	d.ReportAll()
+	d.Wait(time.Minute)
+	assert.False(t, d.Nodes()[0].Draining)
+	assert.Equal(t, model.Counts{Running: 4}, status(d, job).Counts)
+}
+
+func TestWhatHappensWhileNobodyLeadsCountsOnce(t *testing.T) {
+	d := cluster(t, "{}", "cpu=2")
+	job := submit(d, model.AppSpec{Name: "job"}, 2, "cpu=1")
+	rows := d.Running()
+	exits := []core.Exit{d.End(rows[0], model.OutcomeFailed), d.End(rows[1], model.OutcomePreempted)}
+	for range 3 { // no leader lasts to acknowledge them
+		d.Restart()
+		d.Report(d.Nodes()[0].NodeSpec, exits...)
+		d.Report(d.Nodes()[0].NodeSpec, exits...)
+		assert.Equal(t, map[int]int{0: 1}, status(d, job).Progress[0].Failures)
+		assert.Equal(t, 1, status(d, job).Counts.Preempted)
+	}
+}
+
+func TestThriftSparesOnlyCostlyWorkAndOnlyFromFairness(t *testing.T) {
+	const equal = "queues: [{name: a}, {name: b}]\n"
+	for name, c := range map[string]struct {
+		config     string
+		age, limit time.Duration
+		victims    int
+	}{
+		"young work":                {equal, 10 * time.Minute, 40 * time.Hour, 2},
+		"within the allowance":      {equal, 2 * time.Hour, 40 * time.Hour, 2},
+		"past the allowance":        {equal, 24 * time.Hour, 40 * time.Hour, 0},
+		"old work that soon ends":   {equal, time.Hour, 70 * time.Minute, 0},
+		"without thrift":            {equal + "preemption: {thrift: false}", 24 * time.Hour, 40 * time.Hour, 2},
+		"a guarantee, at any price": {"queues: [{name: a}, {name: b, guarantee: 50%}]", 24 * time.Hour, 25 * time.Hour, 2},
+	} {
+		t.Run(name, func(t *testing.T) {
+			d := cluster(t, c.config, "cpu=4")
+			d.Rested = nil
+			old := submit(d, model.AppSpec{Name: "old", Queue: "a", Requests: []model.Request{{TimeLimit: c.limit}}}, 4, "cpu=1")
+			d.Wait(c.age)
+			submit(d, model.AppSpec{Name: "new", Queue: "b"}, 2, "cpu=1")
+			d.Wait(time.Minute)
+			assert.Equal(t, c.victims, status(d, old).Counts.Preempted)
+		})
+	}
+}

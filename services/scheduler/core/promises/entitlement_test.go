@@ -1,0 +1,199 @@
+package promises
+
+import (
+	"math"
+	"slices"
+
+	"github.com/heddle-sched/heddle/services/scheduler/config"
+	"github.com/heddle-sched/heddle/services/scheduler/model"
+)
+
+// Entitlements and user limits in a plain world, which has one resource and one pool.
+
+const onlyPool = config.DefaultPool
+
+// span is a figure that lies between two bounds. Demand is what a tenant "could
+// use", which is at most all that it asks for, and at least what the nodes could hold
+// of each kind of container beside its own. Any reading between the two keeps the promises.
+type span struct{ least, most float64 }
+
+type claim struct{ weight, floor, guarantee, demand float64 }
+
+// divide returns clamp(weight × level, guarantee, demand) for each claim, with the level that uses total up.
+func divide(total float64, claims []claim) []float64 {
+	shares := make([]float64, len(claims))
+	for i, c := range claims {
+		shares[i] = c.floor
+	}
+	raise := func(reach func(c claim, level float64) float64) {
+		sum := func(level float64) (sum float64) {
+			for i, c := range claims {
+				sum += max(shares[i], min(reach(c, level), c.demand))
+			}
+			return sum
+		}
+		low, high := 0.0, total+1
+		for range 32 {
+			if middle := (low + high) / 2; sum(middle) <= total {
+				low = middle
+			} else {
+				high = middle
+			}
+		}
+		for i, c := range claims {
+			shares[i] = max(shares[i], min(reach(c, low), c.demand))
+		}
+	}
+	raise(func(c claim, level float64) float64 { return c.guarantee * min(level, 1) })
+	raise(func(c claim, level float64) float64 { return c.weight * level })
+	raise(func(c claim, level float64) float64 { return level * (1 - min(c.weight, 1)) }) // weight 0 gets what is left
+	return shares
+}
+
+// shares are what the tenants of a plain world are due at one moment.
+type shares struct {
+	*view
+	kind     int
+	asked    []start
+	standing holdings
+	known    map[figure]span
+}
+
+func (v *view) shares() *shares {
+	s := &shares{view: v, standing: v.standing(), known: map[figure]span{}}
+	if v.capacity(onlyPool)[gpu] > 0 {
+		s.kind = gpu
+	}
+	s.asked = v.asked()
+	return s
+}
+
+func (s *shares) amount(held holdings) float64 { return float64(held.sum()[s.kind]) }
+
+type figure struct {
+	name string
+	leaf *queue
+	user string
+}
+
+func (s *shares) once(f figure, work func(*queue, string) span) span {
+	if _, known := s.known[f]; !known {
+		s.known[f] = work(f.leaf, f.user)
+	}
+	return s.known[f]
+}
+
+// demand returns that of a leaf, or of one user in it.
+func (s *shares) demand(leaf *queue, user string) span {
+	return s.once(figure{"demand", leaf, user}, s.workOutDemand)
+}
+
+func (s *shares) entitlement(leaf *queue) span {
+	return s.once(figure{"entitlement", leaf, ""}, s.workOutEntitlement)
+}
+
+// userLimit is the larger of an equal, weighted, demand-aware split of what the leaf holds, and minUserPercent of it.
+func (s *shares) userLimit(leaf *queue, user string) span {
+	return s.once(figure{"limit", leaf, user}, s.workOutUserLimit)
+}
+
+func (s *shares) workOutDemand(leaf *queue, user string) span {
+	all := slices.Concat(s.running, s.planned).under(onlyPool, leaf.path)
+	own := all.where(func(h *holding) bool { return user == "" || h.app.Spec.User == user })
+	held, limit := s.amount(own), s.of(onlyPool, leaf).max[s.kind]
+	var more span
+	least, empty := map[int64]float64{}, s.rooms(nil)
+	for _, st := range s.asked {
+		if st.app.Queue != leaf.path || (user != "" && st.app.Spec.User != user) {
+			continue
+		}
+		each := st.size()[s.kind]
+		if float64(each) <= limit+slack && !slices.ContainsFunc(st.members, func(r *model.Request) bool { return places(empty, r, 1) == 0 }) {
+			more.most += float64(each * int64(st.count))
+		}
+		if s.couldRun(st, nil) {
+			alike := len(all.where(func(h *holding) bool { return h.size == sizeOf(st.members[0].Resources) }))
+			count := (places(empty, st.members[0], st.count*len(st.members)+alike) - alike) / len(st.members)
+			least[each] = max(least[each], float64(each*int64(min(count, int(limit-held)/int(each)))))
+		}
+	}
+	for _, amount := range least {
+		more.least += amount
+	}
+	room := max(limit-held, 0)
+	return span{held + min(more.least, room), held + min(more.most, room)}
+}
+
+// usable returns how much of a max whole containers can surely use.
+func (s *shares) usable(limit float64) float64 {
+	var grain int64
+	include := func(amount int64) {
+		for amount != 0 {
+			grain, amount = amount, grain%amount
+		}
+	}
+	for _, h := range slices.Concat(s.running, s.planned) {
+		include(h.size[s.kind])
+	}
+	for _, st := range s.asked {
+		include(st.size()[s.kind])
+	}
+	return limit - math.Mod(limit+0.01, float64(max(grain, 1)))
+}
+
+// claimOf returns a queue's claim, with the most demand in the leaves of which that is asked, and the least in the others.
+func (s *shares) claimOf(q *queue, most func(leaf *queue) bool) claim {
+	f := s.of(onlyPool, q)
+	c := claim{weight: q.Weight, guarantee: math.Floor(f.guarantee[s.kind] + 0.01)}
+	for _, child := range q.children {
+		below := s.claimOf(child, most)
+		c.floor, c.demand = c.floor+below.floor, c.demand+below.demand
+	}
+	if len(q.children) == 0 {
+		if c.floor = s.amount(s.standing.under(onlyPool, q.path)); q.preemptible {
+			c.floor = min(c.floor, c.guarantee)
+		}
+		demand := s.demand(q, "")
+		if c.demand = demand.least; most(q) {
+			c.demand = demand.most
+		}
+	}
+	if c.demand = min(c.demand, f.max[s.kind]); !most(q) {
+		c.demand = min(c.demand, s.usable(f.max[s.kind]))
+	}
+	return c
+}
+
+func (s *shares) workOutEntitlement(leaf *queue, _ string) span {
+	var given func(q *queue, most func(*queue) bool) float64
+	given = func(q *queue, most func(*queue) bool) float64 {
+		if q.parent == nil {
+			return float64(s.capacity(onlyPool)[s.kind])
+		}
+		var claims []claim
+		for _, sibling := range q.parent.children {
+			claims = append(claims, s.claimOf(sibling, most))
+		}
+		return divide(given(q.parent, most), claims)[slices.Index(q.parent.children, q)]
+	}
+	return span{
+		given(leaf, func(q *queue) bool { return !within(leaf.path, q.path) }) - slack,
+		given(leaf, func(q *queue) bool { return within(leaf.path, q.path) }) + slack,
+	}
+}
+
+func (s *shares) workOutUserLimit(leaf *queue, user string) span {
+	held := s.amount(s.standing.under(onlyPool, leaf.path))
+	own := s.demand(leaf, user)
+	low, high := []claim{{weight: leaf.userWeight(user), demand: own.least}}, []claim{{weight: leaf.userWeight(user), demand: own.most}}
+	seen := []string{user}
+	for _, app := range s.apps {
+		if other := app.Spec.User; !slices.Contains(seen, other) {
+			demand := s.demand(leaf, other)
+			seen = append(seen, other)
+			low, high = append(low, claim{weight: leaf.userWeight(other), demand: demand.most}), append(high, claim{weight: leaf.userWeight(other), demand: demand.least})
+		}
+	}
+	floor := held * min(leaf.MinUserPercent*leaf.userWeight(user), 100) / 100
+	return span{max(divide(held, low)[0], floor) - slack, max(divide(held, high)[0], floor) + slack}
+}

@@ -1,0 +1,78 @@
+package promises
+
+import (
+	"math"
+	"slices"
+
+	"github.com/heddle-sched/heddle/internal/resource"
+	"github.com/heddle-sched/heddle/services/scheduler/model"
+)
+
+// P8: numbers are true. P9: every wait has a reason.
+
+func (o *oracle) checkNumbers(v *view) {
+	sums := func(what string, used resource.List, running int, held holdings) {
+		o.require(v, sizeOf(used) == held.sum() && running == len(held), "P8: %s shows %d containers and %s", what, running, used)
+	}
+	cluster := o.Cluster()
+	sums("the cluster", cluster.Used, cluster.Running, v.running)
+	for _, n := range v.nodes {
+		status, _ := o.NodeStatus(n.Name)
+		sums(n.Name, status.Used, status.Running, v.running.where(func(h *holding) bool { return h.node == n }))
+	}
+	var sh *shares
+	if o.Plain {
+		sh = v.shares()
+	}
+	for _, status := range o.Queues() {
+		q := v.queue(status.Path)
+		held := v.running.where(func(h *holding) bool { return within(h.app.Queue, q.path) })
+		sums(q.path, status.Used, status.Running, held)
+		for _, user := range status.Users {
+			sums(user.Name+" in "+q.path, user.Used, user.Running, held.ofUser(user.Name))
+		}
+		for _, pool := range status.Pools {
+			f := v.of(pool.Pool, q)
+			o.require(v, sizeOf(pool.Used) == held.under(pool.Pool, q.path).sum(), "P8: %s shows %s in %s", q.path, pool.Used, pool.Pool)
+			o.require(v, near(pool.Guarantee, f.guarantee) && near(pool.Max, f.max), "P8: %s shows a guarantee of %s and a max of %s, not %v", q.path, pool.Guarantee, pool.Max, f)
+			if o.Plain && status.Leaf {
+				shown, due := float64(sizeOf(pool.Entitlement)[sh.kind]), sh.entitlement(q)
+				o.require(v, due.least <= shown && shown <= due.most, "P8: %s shows an entitlement of %s, not %v", q.path, pool.Entitlement, due)
+			}
+		}
+	}
+	for _, app := range v.apps {
+		status, _ := o.AppStatus(app.ID)
+		sums(app.Spec.Name, status.Used, status.Running, v.running.ofApp(app))
+	}
+}
+
+func near(shown resource.List, exact [len(kinds)]float64) bool {
+	for r, amount := range sizeOf(shown) {
+		if math.Abs(float64(amount)-exact[r]) > slack {
+			return false
+		}
+	}
+	return true
+}
+
+func (o *oracle) checkReasons(v *view) {
+	for _, s := range v.asked() {
+		explanation, _ := o.Explain(s.app.ID)
+		i := slices.IndexFunc(explanation.Waits, func(w model.Wait) bool { return w.Request == s.members[0].Name })
+		o.require(v, i >= 0 && explanation.App.WaitingFor != "", "P9: %s waits for no reason", s)
+		wait, limit, truthful := explanation.Waits[i], explanation.Waits[i].Limit, true
+		switch wait.Cause {
+		case "", model.CauseTurn, model.CauseRecovery, model.CauseAfter:
+			truthful = false
+		case model.CauseNoMatchingNode:
+			truthful = !s.fitsIn(v.rooms(nil))
+		case model.CauseAppLimit:
+			truthful = v.overAppLimit(s.app, v.hasPlace)
+		case model.CauseMasterLimit, model.CauseUserLimit, model.CauseQueueMax:
+			truthful = limit != nil && within(s.app.Queue, limit.Queue) && (limit.Used+limit.Needed > limit.Max || len(v.waiting)+len(v.plans) > 0)
+		default:
+		}
+		o.require(v, truthful && wait.Text != "", "P9: %s waits for %q: %s", s, wait.Cause, wait.Text)
+	}
+}

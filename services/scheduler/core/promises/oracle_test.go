@@ -1,0 +1,165 @@
+// Package promises checks the core against its promises, P1 to P13, in random
+// worlds. Its oracle is small, slow and obvious. It sees only inputs, rows and
+// events, and works out limits, entitlements and victims by itself.
+package promises
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/heddle-sched/heddle/services/scheduler/config"
+	"github.com/heddle-sched/heddle/services/scheduler/coretest"
+	"github.com/heddle-sched/heddle/services/scheduler/model"
+)
+
+// oracle watches a world that makes one decision at a time.
+type oracle struct {
+	*coretest.World
+	*tally
+	last *view
+	// quietSince is the time of the last event.
+	quietSince model.Time
+	// changed is set if there has been one since the last look, and nextLook is the quiet after which there is another.
+	changed  bool
+	nextLook time.Duration
+	rests    int
+	// shielded has the plans that were made since the last change to demand, the nodes or the configuration.
+	shielded map[model.PlanID]bool
+	plans    map[model.PlanID]*promise
+	// lost is the work that all victims would lose.
+	lost time.Duration
+}
+
+// tally sums up all worlds.
+type tally struct {
+	seen map[string]int
+	// loss is what some plans lost, and leastLoss the least that they could have.
+	loss, leastLoss time.Duration
+}
+
+func watch(w *coretest.World, sums *tally) *oracle {
+	o := &oracle{World: w, tally: sums, shielded: map[model.PlanID]bool{}, plans: map[model.PlanID]*promise{}}
+	o.last = look(w.WholeSnapshot(), w.Now)
+	w.Stride, w.Flushed, w.Rested = 1, o.flushed, o.rested
+	return o
+}
+
+func (o *oracle) flushed(out model.Output) {
+	if len(out.Events)+len(out.Orders)+len(out.Durable.Apps) == 0 && o.Cluster().Plans == len(o.last.plans) && !o.hasNewPlan() {
+		return
+	}
+	v := look(o.WholeSnapshot(), o.Now)
+	for _, e := range out.Events {
+		if e.Type == model.EventNode || e.Type == model.EventConfig || e.Outcome == model.OutcomeFinished || (e.App != nil && o.last.app(e.App.ID) == nil) {
+			clear(o.shielded)
+		}
+	}
+	o.quietSince, o.changed = o.Now, true
+	o.checkStarts(v, out.Events)
+	o.checkPlans(v, out.Events)
+	o.checkKills(v, out.Events)
+	o.last = v
+}
+
+func (o *oracle) hasNewPlan() bool {
+	return slices.ContainsFunc(slices.Collect(o.Snapshot().Read().Plans()), func(r *model.Reservation) bool { return o.plans[r.Plan] == nil })
+}
+
+// reviewGap is how long the core may put off looking again at what has failed, after an instant of much work.
+const reviewGap = 15 * time.Second
+
+// rested looks after each change, and ever more rarely while there is none.
+func (o *oracle) rested() {
+	quiet, changed := o.Now.Sub(o.quietSince), o.changed
+	if !changed && quiet < o.nextLook {
+		return
+	}
+	v := look(o.WholeSnapshot(), o.Now)
+	o.checkWhole(v)
+	o.checkNoIdleRoom(v)
+	patience := v.cfg.Preemption.Delay + reviewGap
+	if quiet >= patience {
+		o.checkDelivered(v)
+	}
+	o.changed, o.nextLook = false, max(patience, 6*quiet)
+	if o.rests++; changed && o.rests%4 == 0 {
+		o.checkNumbers(v)
+		o.checkReasons(v)
+	}
+}
+
+func (o *oracle) reached(situation string, really bool) {
+	if really {
+		o.seen[situation]++
+	}
+}
+
+// require fails the test with all that the rows say, if something does not hold.
+func (o *oracle) require(v *view, holds bool, format string, args ...any) {
+	if !holds {
+		o.T.Helper()
+		o.T.Fatalf("%s\n%s", fmt.Sprintf(format, args...), v)
+	}
+}
+
+func (v *view) String() string {
+	var text strings.Builder
+	fmt.Fprintf(&text, "at %s\n%s", time.Duration(v.now).Round(time.Second), config.Marshal(v.cfg))
+	for _, n := range v.nodes {
+		fmt.Fprintf(&text, "node %s %s %s %v %s draining=%t\n", n.Name, n.Pool, n.Resources, n.Labels, n.State, n.Draining)
+		for _, h := range slices.Concat(v.running, v.planned).where(func(h *holding) bool { return h.node == n }) {
+			fmt.Fprintf(&text, "    %s\n", h)
+		}
+	}
+	for _, s := range v.asked() {
+		spec, r := s.app.Spec, s.members[0]
+		fmt.Fprintf(&text, "%s in %s of %s, priority %d, asks in %s for %d × %d × %s %v %s\n", s, s.app.Queue, spec.User, *spec.Priority, r.Pool, s.count, len(s.members), r.Resources, r.Selector, s.within())
+	}
+	for _, r := range v.waiting {
+		fmt.Fprintf(&text, "kept for %s: %v\n", v.app(r.App).Spec.Name, r.Spots)
+	}
+	return text.String()
+}
+
+func (h *holding) String() string {
+	if h.app == nil {
+		return "a stray"
+	}
+	text := fmt.Sprintf("%s/%s %s %s priority %d %s %v", h.app.Spec.Name, h.request.Name, h.app.Queue, h.app.Spec.User, *h.app.Spec.Priority, h.request.Resources, h.devices)
+	if isGang(h.app, h.request) {
+		text += " gang"
+	}
+	if h.row == nil {
+		return text + " reserved by " + h.plan.String()
+	}
+	if h.row.Warning != nil {
+		text += fmt.Sprintf(" warned by %s", h.row.Warning.Plan)
+	}
+	return fmt.Sprintf("%s %s since %s", h.row.ID, text, time.Duration(h.row.Started).Round(time.Second))
+}
+
+func TestPromises(t *testing.T) {
+	sums := &tally{seen: map[string]int{}}
+	enough := coretest.EachSeed(t, 40, func(t *testing.T, seed uint64) {
+		o := watch(coretest.NewWorld(t, seed), sums)
+		o.Play(70, nil)
+		o.checkComesToRest()
+		o.checkAllFinish()
+	})
+	if t.Log(sums.seen, sums.loss, sums.leastLoss); !enough {
+		return
+	}
+	assert.Less(t, sums.loss, sums.leastLoss*11/10, "P4: plans lose over a tenth more than they must")
+	for _, situation := range []string{
+		"guarantee", "fair-share", "user-limit", "priority", "master-deadlock", "operator", "above only its guarantee",
+		"gang within a rack", "device shared", "gang preempted", "master preempted", "reprieve", "reservation",
+		"a guarantee waits", "an entitlement waits", "a user waits", "a priority waits", "cheapest victims known",
+	} {
+		assert.Positive(t, sums.seen[situation], "no world reached: %s", situation)
+	}
+}

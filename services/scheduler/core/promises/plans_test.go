@@ -1,0 +1,156 @@
+package promises
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/heddle-sched/heddle/services/scheduler/model"
+)
+
+// P3: no futile kill. P4: no needless victim.
+
+// promise is what is remembered of a plan.
+type promise struct {
+	app         model.AppID
+	madeAt      model.Time
+	disruptions int
+	// owed is set while its beneficiary has yet to start, and killed once a victim has left.
+	owed, killed bool
+}
+
+// checkPlans judges each new plan by the rows as they were without it.
+func (o *oracle) checkPlans(v *view, events []model.Event) {
+	for _, plan := range slices.Backward(v.plans) {
+		if o.plans[plan.Plan] != nil {
+			continue
+		}
+		o.plans[plan.Plan], o.shielded[plan.Plan] = &promise{app: plan.App, madeAt: v.now, disruptions: o.Disruptions, owed: len(plan.Spots) > 0}, true
+		if slices.ContainsFunc(events, func(e model.Event) bool { return e.Type == model.EventAdopt }) {
+			continue // an earlier leader made it
+		}
+		before, victims := v.before(plan.Plan)
+		if members := v.planned.without(before.planned); len(members) > 0 {
+			o.checkPlan(before, plan, members, victims)
+		}
+		o.checkVictims(before, plan, victims)
+		o.lost += v.loss(victims.holdings)
+		v = before
+	}
+}
+
+// victims are a plan's, as they were before it, each with its warning.
+type victims struct {
+	holdings
+	warning map[*holding]*model.Warning
+}
+
+func (v *view) before(plan model.PlanID) (*view, victims) {
+	before, taken := new(*v), victims{warning: map[*holding]*model.Warning{}}
+	before.running, before.planned = slices.Clone(v.running), v.planned.where(func(h *holding) bool { return h.plan != plan })
+	for i, h := range before.running {
+		if warning := h.row.Warning; warning != nil && warning.Plan == plan {
+			h = new(*h)
+			h.row = new(*h.row)
+			h.row.Warning = nil
+			before.running[i], taken.holdings, taken.warning[h] = h, append(taken.holdings, h), warning
+		}
+	}
+	return before, taken
+}
+
+func (o *oracle) checkPlan(v *view, plan *model.Reservation, members holdings, taken victims) {
+	s, rest := startOf(members), v.standing().without(taken.holdings)
+	o.checkRoom(v, "P3", members, rest)
+	o.require(v, v.overLimit(s, rest) == "", "P3: %s passes %s", s, v.overLimit(s, rest))
+	o.require(v, !v.overUserMasterLimit(s, rest), "P3: %s passes its user's master limit", s)
+	for _, group := range groups(taken.holdings) {
+		if group[0].app != s.app { // a master that is moved is its own victim
+			o.require(v, !v.fits(s, slices.Concat(rest, group), v.keptFrom(s, false)), "P4: %s (%s) could do without %v, of %v", s, plan.Reason, group, taken.holdings)
+		}
+	}
+	if len(taken.holdings) == 0 || plan.ByOperator || plan.Reason == model.ReasonMasterDeadlock {
+		return
+	}
+	waitedBefore := s.app.Started != 0 || slices.ContainsFunc(o.last.plans, func(r *model.Reservation) bool { return r.App == s.app.ID })
+	o.require(v, waitedBefore || v.now.Sub(s.app.Submitted) >= v.cfg.Preemption.Delay, "P2: %s gets a plan before its delay", s)
+	if o.Plain {
+		o.checkShares(v.shares(), s, taken)
+		o.checkLoss(v.shares(), s, taken)
+	}
+}
+
+// lowestFirst narrows a rule to the lowest priority of each leaf.
+func lowestFirst(v *view, allowed rule) rule {
+	return func(group, held holdings) bool {
+		from := group[0].app
+		return allowed(group, held) && !slices.ContainsFunc(v.running, func(h *holding) bool { return h.app != nil && h.app.Queue == from.Queue && outranks(from, h.app) })
+	}
+}
+
+// checkLoss compares a plan for a guarantee with the least that it could lose. Losses within a quarter
+// of each other are alike. No search is exact where several victims are needed, so those count in the sum.
+func (o *oracle) checkLoss(sh *shares, s start, taken victims) {
+	v := sh.view
+	if !v.withinGuarantee(s, v.queue(s.app.Queue)) || len(v.waiting) > 0 || slices.ContainsFunc(taken.holdings, func(h *holding) bool { return h.app.Queue == s.app.Queue }) {
+		return
+	}
+	allowed, loss := lowestFirst(v, sh.fromBorrowers(s)), v.loss(taken.holdings)
+	best, found := o.cheapest(v, s, nil, allowed, math.MaxInt)
+	if !found {
+		return
+	}
+	o.reached("cheapest victims known", true)
+	o.loss, o.leastLoss = o.loss+loss, o.leastLoss+min(best.loss, loss)
+	if single, found := o.cheapest(v, s, nil, allowed, 1); found && len(s.members) == 1 {
+		o.require(v, loss <= single.loss*5/4+1, "P4: %s takes %v and loses %s, where %v would lose %s", s, taken.holdings, loss, single.victims, single.loss)
+	}
+}
+
+// checkKills follows each plan to its end.
+func (o *oracle) checkKills(v *view, events []model.Event) {
+	for _, e := range events {
+		switch c := e.Container; {
+		case e.Type == model.EventAllocate && c.Plan != 0:
+			o.require(v, o.plans[c.Plan].app == c.App, "P3: %s starts in the room of another's plan", c.ID)
+			o.plans[c.Plan].owed = false
+		case e.Type == model.EventReprieve:
+			o.reached("reprieve", true)
+		case e.Outcome == model.OutcomePreempted && c.Warning != nil:
+			o.plans[c.Warning.Plan].killed = true
+			o.checkLossIsKept(v, c)
+		}
+	}
+	for _, was := range o.last.plans {
+		p := o.plans[was.Plan]
+		// An input can take the room away, or the beneficiary: nothing else may.
+		if p.owed && p.killed && p.disruptions == o.Disruptions && !v.app(p.app).State.Ended() {
+			o.require(o.last, slices.ContainsFunc(v.plans, func(r *model.Reservation) bool { return r.Plan == was.Plan }), "P3: %s has killed, and is given up", was.Plan)
+		}
+	}
+	for _, h := range v.running {
+		if w := h.row.Warning; w != nil && w.For != 0 {
+			o.require(v, !v.app(w.For).State.Ended(), "P3: %s is not reprieved, though %s has ended", h, w.ForApp)
+		}
+	}
+}
+
+// checkLossIsKept requires a preempted task to use up no retry, and its application to know why it went.
+func (o *oracle) checkLossIsKept(v *view, c *model.Container) {
+	app, was := v.app(c.App), o.last.app(c.App)
+	if was.State.Ended() || app.Spec.AtMostOnce {
+		return
+	}
+	o.require(v, !app.State.Ended() && app.MasterRestarts == was.MasterRestarts && slices.EqualFunc(app.Progress, was.Progress, func(a, b model.Progress) bool {
+		return a.Failures[int(c.Task)] == b.Failures[int(c.Task)]
+	}), "P5: the preemption of %s uses up a retry", c.ID)
+	last := slices.MaxFunc(app.Losses, func(a, b model.Loss) int { return cmp.Compare(count(a.Container == c.ID), count(b.Container == c.ID)) })
+	o.require(v, last.Container == c.ID && last.Warning == *c.Warning && last.Ran == unsaved(c, v.now), "P9: the loss of %s is recorded as %+v", c.ID, last)
+}
+
+func count(holds bool) int {
+	if holds {
+		return 1
+	}
+	return 0
+}
