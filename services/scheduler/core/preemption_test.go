@@ -332,3 +332,27 @@ func TestANewResourceNameRepeatsNoObservation(t *testing.T) {
 	r.wait(time.Minute)
 	assert.Equal(t, 4, r.count(model.EventObserve))
 }
+
+func TestAVictimsDevicesSpareAnothers(t *testing.T) {
+	r := newRig(t, "queues: [{name: a}, {name: b, guarantee: 100%}]")
+	r.addNodes("n", 1, "gpu=4")
+	r.run("small", "a", 1, "gpu=1")
+	r.run("large", "a", 1, "gpu=3")
+	r.run("b", "b", 1, "gpu=2")
+	r.wait(20 * time.Second)
+	assert.Equal(t, map[string]int{"large:guarantee": 1}, r.victims())
+}
+
+func TestAGangsLargeVictimDoesNotUseUpTheExcess(t *testing.T) {
+	r := newRig(t, "queues: [{name: a, guarantee: {cpu: 2}}, {name: b, guarantee: {cpu: 4}}, {name: c, preemptible: false}]")
+	r.addNodes("small", 1, "cpu=1")
+	r.run("small", "a", 1, "cpu=1")
+	r.addNodes("rest", 1, "cpu=2")
+	r.run("c", "c", 1, "cpu=2")
+	r.wait(time.Hour)
+	r.addNodes("large", 1, "cpu=3")
+	r.run("large", "a", 1, "cpu=3")
+	gang := r.submit(model.AppSpec{Name: "gang", Queue: "b", Requests: []model.Request{{Count: 4, Resources: size("cpu=1"), Gang: true}}})
+	r.wait(30 * time.Second)
+	assert.Equal(t, 4, r.status(gang).Running)
+}

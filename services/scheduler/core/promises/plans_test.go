@@ -63,6 +63,7 @@ func (o *oracle) checkPlan(v *view, plan *model.Reservation, members holdings, t
 	s, rest := startOf(members), v.standing().without(taken.holdings)
 	o.checkRoom(v, "P3", members, rest)
 	o.require(v, v.overLimit(s, rest) == "", "P3: %s passes %s", s, v.overLimit(s, rest))
+	o.require(v, o.last.hasPlace(o.last.app(s.app.ID)) || !v.overAppLimit(s.app, runs), "P3: %s passes a limit on applications", s)
 	o.require(v, !v.overUserMasterLimit(s, rest), "P3: %s passes its user's master limit", s)
 	for _, group := range groups(taken.holdings) {
 		if group[0].app != s.app { // a master that is moved is its own victim

@@ -36,7 +36,7 @@ func (o *oracle) checkStart(v *view, members, before holdings) {
 	planned := slices.ContainsFunc(o.last.planned, func(h *holding) bool { return h.app.ID == app.ID })
 	o.require(v, planned || !v.overUserMasterLimit(s, before), "P1: %s passes its user's master limit", s)
 	was := o.last.app(app.ID)
-	o.require(v, (was != nil && runs(was)) || !v.overAppLimit(app, runs), "P1: %s passes a limit on applications", s)
+	o.require(v, (was != nil && o.last.hasPlace(was)) || !v.overAppLimit(app, runs), "P1: %s passes a limit on applications", s)
 
 	o.require(v, !app.Held && len(app.Awaits) == 0, "P1: %s starts though it is held, or before what it depends on has finished", s)
 	own, from := before.ofApp(app), app.Submitted

@@ -54,6 +54,9 @@ func (s *Search) priceOf(v *state.Container, cost float64, verdict Verdict) pric
 			p.tier |= 1 << tier
 		}
 	}
+	if s.smallestFirst {
+		return price{work: s.ShareOf(v.Request.Size)}
+	}
 	if verdict.Reluctant {
 		p.work = float64(farLess*cost) + float64(s.ShareOf(s.part.Size)*worthwhile.Seconds())
 	}

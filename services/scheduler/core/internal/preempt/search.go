@@ -24,6 +24,8 @@ type Search struct {
 	masters bool
 	// reluctantly is set while leaves that are above only their guarantee are looked at too.
 	reluctantly bool
+	// smallestFirst is set while victims are priced by their size.
+	smallestFirst bool
 	// blocking is the account whose limit is in the way, and limitsShort what is short there and above.
 	blocking    *state.Account
 	limitsShort vec.Kinds
@@ -124,7 +126,7 @@ func (s *Search) domains() (domains []map[*state.Node]bool) {
 
 func (s *Search) propose() (proposal state.Proposal, cost price, ok bool) {
 	defer s.rollback(mark{})
-	if s.part = &s.Unit.Shape.Parts[0]; !s.makeRoom() {
+	if s.part = &s.Unit.Shape.Parts[0]; !s.makeRoom() && !s.makeRoomSmallestFirst() {
 		return proposal, cost, false
 	}
 	s.spareNeedless(mark{})
@@ -154,6 +156,22 @@ func (s *Search) makeRoom() bool {
 		s.rollback(mark{})
 	}
 	return s.placeParts(true) && s.relieveLimits()
+}
+
+// makeRoomSmallestFirst tries again for a small gang whose victims fell short. A rule applies
+// before each victim, so a large one may have used up an excess that it could have crossed last.
+func (s *Search) makeRoomSmallestFirst() bool {
+	if members := s.Unit.Shape.Members; members == 1 || members > mostMoved || len(s.groups) == 0 {
+		return false
+	}
+	s.rollback(mark{})
+	s.smallestFirst = true
+	ok := s.makeRoom()
+	s.smallestFirst = false
+	for i, g := range s.groups {
+		s.groups[i].price = s.priceOf(g.Lead, g.Cost, g.Verdict)
+	}
+	return ok
 }
 
 // relieveLimits takes victims under each limit that blocks, on any node.
@@ -361,7 +379,7 @@ func (s *Search) spareByMoving() {
 	elsewhere := func(g Group) bool {
 		return slices.ContainsFunc(g.Members, func(v *state.Container) bool { return v.Node != s.spots[0].Node })
 	}
-	if len(s.groups) < 2 || len(s.groups) > mostMoved || (s.Unit.Shape.Members == 1 && !slices.ContainsFunc(s.groups, elsewhere)) {
+	if len(s.groups) < 2 || len(s.groups) > mostMoved || (s.Unit.Shape.Members == 1 && s.Unit.Shape.Kinds&s.Kinds.Devices == 0 && !slices.ContainsFunc(s.groups, elsewhere)) {
 		return
 	}
 	groups, spots := slices.Clone(s.groups), slices.Clone(s.spots)

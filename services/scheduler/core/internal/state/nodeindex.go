@@ -52,6 +52,9 @@ func (n *Node) reindex() {
 			}
 		}
 	}
+	for d := len(n.Free); d < len(n.Limit); d++ { // a plan may take a free device, and leave its victim's
+		vacating = vacating || n.Leaving[d]+n.Claimed[d] > n.Reserved[d]
+	}
 	if gained {
 		p.noteFreed(n)
 	}
