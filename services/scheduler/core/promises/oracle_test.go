@@ -50,7 +50,10 @@ func watch(w *coretest.World, sums *tally) *oracle {
 }
 
 func (o *oracle) flushed(out model.Output) {
-	if len(out.Events)+len(out.Orders)+len(out.Durable.Apps) == 0 && o.Cluster().Plans == len(o.last.plans) && !o.hasNewPlan() {
+	if cluster := o.Cluster(); len(out.Events)+len(out.Orders)+len(out.Durable.Apps) == 0 && cluster.Plans == len(o.last.plans) && !o.hasNewPlan() {
+		if cluster.Holds > len(o.last.waiting) { // room is kept without an event
+			o.last.waiting = waitingIn(o.WholeSnapshot().Read())
+		}
 		return
 	}
 	v := look(o.WholeSnapshot(), o.Now)

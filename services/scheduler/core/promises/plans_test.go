@@ -65,9 +65,13 @@ func (o *oracle) checkPlan(v *view, plan *model.Reservation, members holdings, t
 	o.require(v, v.overLimit(s, rest) == "", "P3: %s passes %s", s, v.overLimit(s, rest))
 	o.require(v, o.last.hasPlace(o.last.app(s.app.ID)) || !v.overAppLimit(s.app, runs), "P3: %s passes a limit on applications", s)
 	o.require(v, !v.overUserMasterLimit(s, rest), "P3: %s passes its user's master limit", s)
+	// Room that was kept for a victim's application is given up with the plan.
+	kept := append(v.keptFrom(s, false), slices.DeleteFunc(slices.Clone(o.last.waiting), func(r model.Reservation) bool {
+		return len(taken.ofApp(v.app(r.App))) == 0
+	})...)
 	for _, group := range groups(taken.holdings) {
 		if group[0].app != s.app { // a master that is moved is its own victim
-			o.require(v, !v.fits(s, slices.Concat(rest, group), v.keptFrom(s, false)), "P4: %s (%s) could do without %v, of %v", s, plan.Reason, group, taken.holdings)
+			o.require(v, !v.fits(s, slices.Concat(rest, group), kept), "P4: %s (%s) could do without %v, of %v", s, plan.Reason, group, taken.holdings)
 		}
 	}
 	if len(taken.holdings) == 0 || plan.ByOperator || plan.Reason == model.ReasonMasterDeadlock {

@@ -132,12 +132,17 @@ func look(snapshot *store.Snapshot, now model.Time) *view {
 			}
 		}
 	}
+	v.waiting = waitingIn(rows)
+	return v
+}
+
+func waitingIn(rows store.Reader) (waiting []model.Reservation) {
 	for _, name := range pools {
 		if pool := rows.Pool(name); pool != nil {
-			v.waiting = append(v.waiting, pool.Waiting...)
+			waiting = append(waiting, pool.Waiting...)
 		}
 	}
-	return v
+	return waiting
 }
 
 func (v *view) node(name string) *model.Node {
