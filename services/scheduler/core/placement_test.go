@@ -322,3 +322,17 @@ func TestAnEntitlementDoesNotDependOnWhenItWasLastRead(t *testing.T) {
 	}
 	assert.Equal(t, shown(false), shown(true))
 }
+
+func TestAGangKeepsItsFirstCallUnderAMaxWhenANewResourceArrives(t *testing.T) {
+	r := newRig(t, "queues: [{name: a, max: {cpu: 2}}]")
+	r.addNodes("old", 1, "cpu=2")
+	gang := r.submit(model.AppSpec{Name: "gang", Queue: "a", Requests: []model.Request{{Count: 2, Resources: size("cpu=1"), Gang: true}}})
+	r.addNodes("new", 1, "cpu=4")
+	_, err := r.Drain("old-0", false)
+	require.NoError(t, err)
+	r.run("other", "a", 2, "cpu=1")
+	r.exit(r.containersByID()[0], model.OutcomeFailed)
+	r.addNodes("other", 1, "fpga=1")
+	r.wait(time.Second)
+	assert.Equal(t, 2, r.status(gang).Running)
+}

@@ -15,7 +15,10 @@ type Reservation struct {
 	Plan   PlanID
 	Reason Reason
 	// App is the beneficiary. It is zero if an operator named none.
-	App   AppID
+	App AppID
+	// Request is the first of those that the room is for, if any is kept.
+	Request string
+	// Spots is empty if room is kept under limits alone.
 	Spots []Spot
 	// Start is when the room is expected: for a plan, its victims' deadline.
 	Start Time
@@ -59,6 +62,8 @@ type RequestWait struct {
 // Pool is what a pool has arranged and learned.
 type Pool struct {
 	Name string
+	// Contended is set while credit is being earned.
+	Contended bool
 	// Waiting has its reservations that are not plans.
 	Waiting []Reservation
 	// Mix is the requests that placement leaves room for, and MixDue how many more may arrive before it is taken again.

@@ -133,3 +133,36 @@ func TestThriftSparesOnlyCostlyWorkAndOnlyFromFairness(t *testing.T) {
 		})
 	}
 }
+
+func TestALeafAboveOnlyItsGuaranteePaysOnlyWhereThatLosesFarLess(t *testing.T) {
+	for payer, c := range map[string]struct{ older, younger time.Duration }{
+		"borrower": {5 * time.Hour, 5 * time.Hour},
+		"entitled": {100 * time.Hour, time.Minute},
+	} {
+		t.Run(payer, func(t *testing.T) {
+			d := cluster(t, "queues: [{name: a, weight: 0}, {name: b, guarantee: {cpu: 1}}, {name: c, guarantee: {cpu: 1}}]", "cpu=4")
+			d.Rested = nil
+			apps := map[string]model.AppID{"borrower": submit(d, model.AppSpec{Name: "borrower", Queue: "a"}, 2, "cpu=1")}
+			d.Wait(c.older)
+			apps["entitled"] = submit(d, model.AppSpec{Name: "entitled", Queue: "b"}, 2, "cpu=1")
+			d.Wait(c.younger)
+			submit(d, model.AppSpec{Name: "claimant", Queue: "c"}, 1, "cpu=1")
+			d.Wait(30 * time.Second)
+			assert.Equal(t, 1, status(d, apps[payer]).Counts.Preempted)
+		})
+	}
+}
+
+func TestWhatAPlanStartedIsNoVictimUntilTheNextInput(t *testing.T) {
+	d := cluster(t, "queues: [{name: a}, {name: b}]", "cpu=4")
+	submit(d, model.AppSpec{Name: "first", Queue: "b"}, 1, "cpu=1")
+	submit(d, model.AppSpec{Name: "other", Queue: "a"}, 4, "cpu=1")
+	low := submit(d, model.AppSpec{Name: "low", Queue: "b"}, 1, "cpu=1")
+	submit(d, model.AppSpec{Name: "high", Queue: "b", Priority: new(int32(5))}, 1, "cpu=2")
+	d.Wait(10 * time.Minute)
+	assert.Equal(t, model.Counts{Running: 1}, status(d, low).Counts)
+
+	require.NoError(t, d.Configure(d.Config()))
+	d.Wait(time.Minute)
+	assert.Equal(t, model.Counts{Pending: 1, Preempted: 1}, status(d, low).Counts)
+}

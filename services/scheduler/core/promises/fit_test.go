@@ -150,7 +150,7 @@ func (v *view) tasksCouldRun(app *model.App, mastersNode *model.Node) bool {
 // keptFrom returns the waiting reservations that the start must leave alone. A guarantee heeds only those of its own leaf.
 func (v *view) keptFrom(s start, guaranteed bool) []model.Reservation {
 	return slices.DeleteFunc(slices.Clone(v.waiting), func(r model.Reservation) bool {
-		own := r.App == s.app.ID && len(r.Spots) > 0 && slices.Contains(s.members, requestOf(s.app, r.Spots[0].Request))
+		own := r.App == s.app.ID && slices.Contains(s.members, requestOf(s.app, r.Request))
 		return own || (guaranteed && v.app(r.App).Queue != s.app.Queue)
 	})
 }

@@ -138,6 +138,7 @@ func checkSubmission(t *testing.T, w *coretest.World) (starts int) {
 	require.NoError(t, w.Configure(&cfg))
 	w.Wait(2 * time.Minute)
 	forecast, refusal := w.Rehearsal().Submit(spec)
+	before := look(w.WholeSnapshot(), w.Now)
 	row, err := w.Submit(spec)
 	if require.Equal(t, refusal, err); err != nil {
 		return 0
@@ -151,7 +152,7 @@ func checkSubmission(t *testing.T, w *coretest.World) (starts int) {
 		}
 		return places
 	}
-	require.Equal(t, places(forecast.Starts), places(w.Containers(row.ID)))
+	require.Equal(t, places(forecast.Starts), places(w.Containers(row.ID)), "%+v, in\n%s", spec, before)
 	w.Step()
 	return len(forecast.Starts)
 }

@@ -174,11 +174,11 @@ func (s *State) loadReservations(rows store.Reader) {
 		if row == nil {
 			continue
 		}
-		p.mix, p.mixDue, p.table = row.Mix, row.MixDue, nil
+		p.Contended, p.mix, p.mixDue, p.table = row.Contended, row.Mix, row.MixDue, nil
 		for i := range row.Waiting { // a review makes the others again
-			if spots := s.spotsOf(&row.Waiting[i]); len(spots) > 0 && spots[0].Request.Unit.FirstCall {
-				u := spots[0].Request.Unit
-				u.Keep(spots, row.Waiting[i].Start, u.Containers())
+			kept := &row.Waiting[i]
+			if u := s.Apps[kept.App].Request(kept.Request).Unit; u.FirstCall {
+				u.Keep(s.spotsOf(kept), kept.Start, u.Containers())
 			}
 		}
 	}

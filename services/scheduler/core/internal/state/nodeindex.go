@@ -80,7 +80,9 @@ func (n *Node) fingerprint() float64 {
 	const odd = 0x9e3779b97f4a7c15
 	sum := uint64(n.Type.id)
 	for r, limit := range n.Limit {
-		sum = (sum ^ sum>>29 ^ uint64(limit-n.Used[r]-n.Claimed[r])) * odd
+		if limit > 0 { // so that the kinds of other nodes do not matter
+			sum = (sum ^ sum>>29 ^ uint64(limit-n.Used[r]-n.Claimed[r])) * odd
+		}
 	}
 	return float64(sum >> 11)
 }

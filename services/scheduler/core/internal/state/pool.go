@@ -245,7 +245,7 @@ func (a *Account) reorderApps() (work int) {
 }
 
 func (p *Pool) row() *model.Pool {
-	row := &model.Pool{Name: p.Name, Mix: p.mix, MixDue: p.mixDue}
+	row := &model.Pool{Name: p.Name, Contended: p.Contended, Mix: p.mix, MixDue: p.mixDue}
 	for _, r := range p.Waiting {
 		row.Waiting = append(row.Waiting, *r.row())
 	}

@@ -141,6 +141,8 @@ func (r *Request) members() int {
 	switch {
 	case !r.Unit.Gang:
 		return 1
+	case r.Unit.Whole() && r.Spec.Count > 0:
+		return r.Spec.Count
 	case r == r.Unit.Requests[0] && !slices.ContainsFunc(r.Unit.Requests, func(r *Request) bool { return r.unstarted() > 0 }):
 		return 1 // a shape is never empty
 	}

@@ -197,7 +197,7 @@ func (r *Reservation) Over() bool { return r.over }
 func (r *Reservation) row() *model.Reservation {
 	row := &model.Reservation{Plan: r.ID, Reason: r.Warning.Reason, App: r.Warning.For, Start: r.Start, ByOperator: r.ByOperator}
 	if r.Unit != nil {
-		row.App = r.Unit.App.ID
+		row.App, row.Request = r.Unit.App.ID, r.Unit.Requests[0].Spec.Name
 	}
 	for _, spot := range r.Spots {
 		row.Spots = append(row.Spots, model.Spot{Node: spot.Node.Row.Name, Request: spot.Request.Spec.Name, Count: spot.Count, Devices: spot.Node.devicesOf(spot.Foot)})

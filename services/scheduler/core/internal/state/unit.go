@@ -87,6 +87,8 @@ func (u *Unit) regrouping() model.Cause {
 		return model.CauseBackoff
 	case slices.ContainsFunc(u.Requests, func(r *Request) bool { return r.Leaving > 0 }):
 		return model.CausePreemption
+	case u.Whole() && u.Account.Pool.Recovering && slices.ContainsFunc(u.Requests, func(r *Request) bool { return r.takenCount > 0 }):
+		return model.CauseRecovery // its other members may yet be reported
 	}
 	return ""
 }
