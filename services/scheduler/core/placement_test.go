@@ -2,6 +2,7 @@ package core
 
 import (
 	"errors"
+	"fmt"
 	"testing"
 	"time"
 
@@ -335,4 +336,13 @@ func TestAGangKeepsItsFirstCallUnderAMaxWhenANewResourceArrives(t *testing.T) {
 	r.addNodes("other", 1, "fpga=1")
 	r.wait(time.Second)
 	assert.Equal(t, 2, r.status(gang).Running)
+}
+
+func TestAMasterKeepsOutOfTheOnlyRackThatHoldsItsGang(t *testing.T) {
+	r := newRig(t, "{}")
+	for i, rack := range []string{"a", "a", "b"} {
+		r.report(model.NodeSpec{Name: fmt.Sprint(rack, i), Resources: size("cpu=4"), Labels: map[string]string{"rack": rack}})
+	}
+	job := r.submit(mastered("job", "", 0, "cpu=1", []model.Request{{Count: 2, Resources: size("cpu=4"), Gang: true, Within: "rack"}}))
+	assert.Equal(t, map[string]int{"a0": 1, "a1": 1, "b2": 1}, r.nodesOf(job))
 }

@@ -61,6 +61,9 @@ func (o *oracle) flushed(out model.Output) {
 		if e.Type == model.EventNode || e.Type == model.EventConfig || e.Outcome == model.OutcomeFinished || (e.App != nil && o.last.app(e.App.ID) == nil) {
 			clear(o.shielded)
 		}
+		if e.App != nil && e.App.State.Ended() { // other plans may have counted on its victims
+			o.Disruptions++
+		}
 	}
 	o.quietSince, o.changed = o.Now, true
 	o.checkStarts(v, out.Events)

@@ -14,7 +14,9 @@ func (u *Unit) crowdsOutTasks(t *NodeType) bool {
 			continue
 		}
 		rest := slices.Clone(t.Capacity)
-		rest.Add(u.Requests[0].Size, -1)
+		if rest.Add(u.Requests[0].Size, -1); s.Within != "" && !s.fitsOneDomain(t, rest) {
+			return true
+		}
 		for i := range s.Parts {
 			part, places := &s.Parts[i], 0
 			for other, each := range s.pool.typesFor(part) {

@@ -171,17 +171,21 @@ func (s *Shape) survey() {
 		}
 		s.fits, s.roomy = places >= part.Count, s.roomy && places-mostOnOne >= part.Count
 	}
-	s.fits = s.fits && (s.Within == "" || s.fitsOneDomain())
+	s.fits = s.fits && (s.Within == "" || s.fitsOneDomain(nil, nil))
 }
 
-func (s *Shape) fitsOneDomain() bool {
+// fitsOneDomain reports whether some empty domain has places for each part, if one node of a type has only so much room.
+func (s *Shape) fitsOneDomain(taken *NodeType, rest vec.Vec) bool {
 	partsThatFit := map[string]int{}
 	for i := range s.Parts {
 		places := map[string]int{}
 		for t, each := range s.pool.typesFor(&s.Parts[i]) {
 			value, labelled := t.labels[s.Within]
 			if count := s.Parts[i].Count; labelled && places[value] < count {
-				if places[value] += each * t.Nodes; places[value] >= count {
+				if places[value] += each * t.Nodes; t == taken {
+					places[value] -= each - t.holds(rest, s.Parts[i].Size)
+				}
+				if places[value] >= count {
 					partsThatFit[value]++
 				}
 				if partsThatFit[value] == len(s.Parts) {
