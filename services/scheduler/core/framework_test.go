@@ -26,7 +26,7 @@ func TestAVerdictCountsOnceAndOutlastsTheLeader(t *testing.T) {
 	status := r.status(id)
 	require.Equal(t, model.Counts{Pending: 1, Finished: 1}, status.Counts)
 	require.Equal(t, model.CauseBackoff, status.WaitingFor)
-	require.Equal(t, map[int]int{1: 1}, status.Progress[0].Failures)
+	require.Equal(t, map[int]int{1: 1}, status.Progress[0].Failures.Map())
 
 	r.wait(time.Second)
 	require.NoError(t, r.Allocate(id, nil, nil, Judgement{r.Containers(id)[0].ID, model.VerdictFailed}))

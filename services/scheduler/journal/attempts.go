@@ -39,9 +39,9 @@ func (r attemptRecord) row() model.Attempt {
 }
 
 func recordStarts(s model.Starts) startsRecord {
-	return startsRecord{Once: each(s.Once, recordRange), Again: s.Again}
+	return startsRecord{Once: each(s.Once, recordRange), Again: s.Again.Map()}
 }
 
 func (r startsRecord) row() model.Starts {
-	return model.Starts{Once: each(r.Once, rangeRecord.row), Again: r.Again}
+	return model.Starts{Once: each(r.Once, rangeRecord.row), Again: model.ByTaskOf(r.Again)}
 }

@@ -37,7 +37,7 @@ queues:
 				}},
 				Open: true, Lifetime: time.Hour, MaxRetries: new(0), MaxMasterRestarts: new(5),
 			},
-			Progress:       []model.Progress{{Finished: model.IndexSet{{From: 0, To: 40}, {From: 42, To: 43}}, Failures: map[int]int{41: 2}}},
+			Progress:       []model.Progress{{Finished: model.IndexSet{{From: 0, To: 40}, {From: 42, To: 43}}, Failures: model.ByTaskOf(map[int]int{41: 2})}},
 			MasterRestarts: 1, Preempted: 9,
 			Losses: []model.Loss{{
 				Container: 1<<40 | 12, Request: "tasks", Node: "n-1", At: 4, Ran: time.Minute,

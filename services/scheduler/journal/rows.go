@@ -80,14 +80,14 @@ func (r appRecord) row(id model.AppID, spec *model.AppSpec) *model.App {
 
 func recordProgress(p model.Progress) progressRecord {
 	return progressRecord{
-		Finished: each(p.Finished, recordRange), Failures: p.Failures, Saved: p.Saved, Starts: recordStarts(p.Starts),
+		Finished: each(p.Finished, recordRange), Failures: p.Failures.Map(), Saved: p.Saved.Map(), Starts: recordStarts(p.Starts),
 		Lost: int64(p.Lost), ProtectedUntil: int64(p.ProtectedUntil), Launch: p.Launch, Use: recordUse(p.Use),
 	}
 }
 
 func (r progressRecord) row() model.Progress {
 	return model.Progress{
-		Finished: each(r.Finished, rangeRecord.row), Failures: r.Failures, Saved: r.Saved, Starts: r.Starts.row(),
+		Finished: each(r.Finished, rangeRecord.row), Failures: model.ByTaskOf(r.Failures), Saved: model.ByTaskOf(r.Saved), Starts: r.Starts.row(),
 		Lost: time.Duration(r.Lost), ProtectedUntil: model.Time(r.ProtectedUntil), Launch: r.Launch, Use: r.Use.row(),
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"reflect"
+	"strings"
 	"testing"
 	"time"
 
@@ -37,6 +38,11 @@ type filler struct {
 }
 
 func (f *filler) fill(v reflect.Value) {
+	if set := v.Addr().MethodByName("Set"); strings.HasPrefix(v.Type().Name(), "ByTask") {
+		f.serial += 3 // as for a map, its key and its value
+		set.Call([]reflect.Value{reflect.ValueOf(int(f.serial - 1)), reflect.ValueOf(f.serial).Convert(set.Type().In(1))})
+		return
+	}
 	f.serial++
 	switch v.Kind() {
 	case reflect.Struct:

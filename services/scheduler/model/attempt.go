@@ -1,7 +1,6 @@
 package model
 
 import (
-	"maps"
 	"slices"
 )
 
@@ -58,18 +57,14 @@ func WithAttempt(kept []Attempt, latest Attempt) []Attempt {
 type Starts struct {
 	Once IndexSet
 	// Again counts the further starts of each unfinished task that has any.
-	Again map[int]int
+	Again ByTask[int]
 }
 
 // Add counts a start of the task.
 func (s *Starts) Add(task int) {
-	if s.Once.Add(task) {
-		return
+	if !s.Once.Add(task) {
+		s.Again.Set(task, s.Again.Of(task)+1)
 	}
-	if s.Again == nil {
-		s.Again = map[int]int{}
-	}
-	s.Again[task]++
 }
 
 // Of returns the number of an unfinished task's latest attempt, or zero.
@@ -77,11 +72,11 @@ func (s *Starts) Of(task int) int32 {
 	if !s.Once.Has(task) {
 		return 0
 	}
-	return int32(1 + s.Again[task])
+	return int32(1 + s.Again.Of(task))
 }
 
 // Finish forgets what it can of a task that will not start again.
-func (s *Starts) Finish(task int) { delete(s.Again, task) }
+func (s *Starts) Finish(task int) { s.Again.Set(task, 0) }
 
-// Clone returns a copy that shares nothing.
-func (s *Starts) Clone() Starts { return Starts{slices.Clone(s.Once), maps.Clone(s.Again)} }
+// Clone returns a copy that no change reaches.
+func (s *Starts) Clone() Starts { return Starts{slices.Clone(s.Once), s.Again} }

@@ -128,9 +128,9 @@ type App struct {
 type Progress struct {
 	Finished IndexSet
 	// Failures counts the failed attempts of each unfinished task that has any.
-	Failures map[int]int
+	Failures ByTask[int]
 	// Saved is the work that each unfinished task has in a checkpoint, if it has any.
-	Saved map[int]time.Duration
+	Saved ByTask[time.Duration]
 	// Starts is kept only for a request that runs a program, or at most once.
 	Starts Starts
 	// Lost is the longest attempt that preemption has taken whole.

@@ -31,20 +31,46 @@ func (c *Cycle) claim() (done bool) {
 		}
 		if !c.plan(u) && !c.breakDeadlock(u) {
 			c.spend(4 * u.Account.Depth)
-			c.futileAt(u).Shut(u, state.Claiming)
+			c.giveUp(u)
 		}
 	}
 	return false
 }
 
-// futileAt returns the account below which no unit of u's shape gets a plan if u gets none.
-// That is usually its user's, since u is the first of them.
-func (c *Cycle) futileAt(u *state.Unit) *state.Account {
-	settings := u.Account.Queue.Settings
-	if u.App.Master != nil || u.App.Inherits() || c.Config.Preemption.ObserveOnly || (settings.Order == config.OrderFair && len(u.Account.Leaf().Priorities) > 1) {
-		return u.Account
+// A review gives up on a user after sizesPerUser sizes have got no plan, and on a size in a
+// leaf after usersPerSize users have got none although they hold nothing.
+const (
+	sizesPerUser = 128
+	usersPerSize = 32
+)
+
+// failure counts failed claims at a user, or of a shape at a leaf.
+type failure struct {
+	at    *state.Account
+	shape *state.Shape
+}
+
+// giveUp keeps claims away from u, which got no plan, and from what would get none either.
+// That is usually all of its user's units of that shape, since u is the first of them.
+func (c *Cycle) giveUp(u *state.Unit) {
+	app, user, leaf := u.Account, u.Account.Parent, u.Account.Leaf()
+	onePriority := len(leaf.Priorities) <= 1
+	ownCase := u.App.Inherits() || c.Config.Preemption.ObserveOnly || (u.App.Master != nil && (!u.Master || u.App.TasksFitNowhere()))
+	switch {
+	case ownCase || (leaf.Queue.Settings.Order == config.OrderFair && !onePriority):
+		app.Shut(u, state.Claiming)
+	case c.failed(failure{at: user}) >= sizesPerUser:
+		user.ShutAll(state.Claiming)
+	case onePriority && user.Running == 0 && u.Obstacle(state.View{Later: true}).At != user && c.failed(failure{leaf, u.Shape}) >= usersPerSize:
+		leaf.Shut(u, state.Claiming)
+	default:
+		user.Shut(u, state.Claiming)
 	}
-	return u.Account.Parent
+}
+
+func (c *Cycle) failed(f failure) (times int) {
+	c.review.failures[f]++
+	return c.review.failures[f]
 }
 
 func (c *Cycle) ordinaryPlans() bool {

@@ -42,6 +42,7 @@ type review struct {
 	triedLimits map[*state.Ledger]bool
 	// uselessMasters says whether there is a master whose tasks fit nowhere at or below an account.
 	uselessMasters map[*state.Account]bool
+	failures       map[failure]int
 }
 
 // A unit of work is one account or container looked at, about 50 ns.
@@ -63,7 +64,11 @@ const (
 )
 
 // New returns the cycle of a pool.
-func New(p *state.Pool) *Cycle { return &Cycle{Pool: p} }
+func New(p *state.Pool) *Cycle {
+	return &Cycle{Pool: p, review: review{
+		triedLimits: map[*state.Ledger]bool{}, uselessMasters: map[*state.Account]bool{}, failures: map[failure]int{},
+	}}
+}
 
 // Hurry lets the next review come at once, as a new configuration deserves.
 func (c *Cycle) Hurry() { c.reckonAt, c.reviewAt = 0, 0 }
@@ -137,6 +142,7 @@ func (c *Cycle) beginReview() {
 	c.DropWaiting()
 	clear(c.review.triedLimits)
 	clear(c.review.uselessMasters)
+	clear(c.review.failures)
 	c.review.underWay, c.review.work, c.Thorough = true, c.ReopenAll(), true
 	c.review.heads, c.review.tries = 0, 0
 	if c.WaitingShapes() > 1 && c.DueUnits > 0 { // else nothing could pass anything else

@@ -123,9 +123,6 @@ func (c *Cycle) hasUselessMaster(a *state.Account) (found bool) {
 				break
 			}
 		}
-		if c.review.uselessMasters == nil {
-			c.review.uselessMasters = map[*state.Account]bool{}
-		}
 		c.review.uselessMasters[a] = found
 	}
 	return found

@@ -50,9 +50,6 @@ func (c *Cycle) blockedForRoom(u *state.Unit) {
 func (c *Cycle) blockedAtLimit(u *state.Unit, o state.Obstacle) {
 	r := &c.review
 	if u.Due && o.Ledger != nil && !r.triedLimits[o.Ledger] && hasRoom(o) && u.MayBePassed() {
-		if r.triedLimits == nil {
-			r.triedLimits = map[*state.Ledger]bool{}
-		}
 		if c.plan(u) {
 			return
 		}

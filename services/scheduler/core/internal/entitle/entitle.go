@@ -16,6 +16,7 @@ import (
 // credit is earned from now on, and reorders the line. It returns the work that took.
 func Reckon(p *state.Pool) (work int) {
 	work = Update(p, state.Deciding)
+	p.Debtors = false
 	work += owe(p.Root)
 	p.Contended = p.Lined > 0 || p.Root.Reserved.Kinds() != 0
 	p.Reorder()
@@ -24,6 +25,7 @@ func Reckon(p *state.Pool) (work int) {
 
 func owe(a *state.Account) (work int) {
 	a.Owe(a.Pool.ShareOf(a.Shares(state.Deciding).Entitlement))
+	a.Pool.Debtors = a.Pool.Debtors || a.DeepInDebt()
 	for _, child := range a.Active {
 		work += owe(child)
 	}

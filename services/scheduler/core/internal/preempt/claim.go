@@ -23,7 +23,7 @@ type Claim struct {
 	// backing is how far its leaf's guarantee covers it, and entitled whether its entitlement does.
 	backing  backing
 	entitled bool
-	// paid is set if it passes an entitlement, and has the credit or has waited for that.
+	// paid is set if it passes an entitlement, and has the credit or has waited for that. It matters only against a debtor.
 	paid bool
 	// atMasterLimit is set while a master limit is what the search relieves.
 	atMasterLimit bool
@@ -54,7 +54,7 @@ func (c *Claim) judge(u *state.Unit, of state.Reader) {
 	c.judged = c.counted(c.Figures[of].Scarce&u.Shape.Kinds | c.shortUnderLimits() | c.shortEverywhere())
 	c.entitled = c.staysWithin(c.leaf, c.entitlement(c.leaf))
 	c.backing = c.backingOf(c.leaf)
-	c.paid = u.Merit().Paid
+	c.paid = c.Debtors && u.Merit().Paid
 	c.view.Guaranteed = c.backing != unguaranteed
 }
 

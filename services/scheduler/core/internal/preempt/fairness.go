@@ -88,13 +88,11 @@ func (c *Claim) betweenUsers(from *state.Account, kinds vec.Kinds, size vec.Vec)
 
 // turn lets a unit that is more than its tenant is due, and has paid for that, follow a tenant that is deep in debt.
 func (c *Claim) turn(reason model.Reason, theirs *state.Account) Verdict {
-	if !c.paid || !deepInDebt(theirs) {
+	if !c.paid || !theirs.DeepInDebt() {
 		return Verdict{}
 	}
 	return Verdict{Reason: reason, ForFairness: true, Debtor: theirs, OnlyTurn: true}
 }
-
-func deepInDebt(a *state.Account) bool { return a.Remembered().Credit <= -state.DeepDebt.Seconds() }
 
 // outranks reports whether the claimant has the higher priority.
 func (c *Claim) outranks(from *state.Account) bool { return c.Unit.App.Priority > from.App.Priority }

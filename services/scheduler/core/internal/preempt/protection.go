@@ -31,7 +31,7 @@ func (Fairness) Protects(c *Claim, g *Group) bool {
 	case g.OnlyTurn || c.shielded(g):
 		return true
 	}
-	return g.ForFairness && (c.keptForAnother(g) || c.paidFor(g) || c.tooCostly(g))
+	return g.ForFairness && (c.keptForAnother(g) || c.wouldStall(g) || c.paidFor(g) || c.tooCostly(g))
 }
 
 // tooYoung reports whether a member is within minRuntime.
@@ -77,6 +77,12 @@ func (c *Claim) onlyMaster(g *Group) bool {
 	return g.Reason == model.ReasonUserLimit && u.Master && u.Account.Parent.StayingMasters() == 1
 }
 
+// wouldStall reports whether one more master would take a user's only task, where masters outnumber tasks already.
+func (c *Claim) wouldStall(g *Group) bool {
+	u := g.Lead.Request.Unit
+	return c.Unit.Master && c.Root.Masters > c.Root.Tasks && u.App.Master != nil && u.Account.Parent.Tasks == 1
+}
+
 // shielded is the backstop that brings preemption to rest.
 func (c *Claim) shielded(g *Group) bool {
 	shielded := slices.ContainsFunc(g.Members, (*state.Container).Shielded)
@@ -104,7 +110,7 @@ func (c *Claim) paidFor(g *Group) bool {
 // in debt. Only an attempt that a wait has paid for is safe then.
 func (c *Claim) turnIsOver(g *Group) bool {
 	v := g.Lead
-	if !v.Lasting() || !deepInDebt(g.Debtor) || (v.Request.Lost > 0 && c.paidFor(g)) {
+	if !v.Lasting() || !g.Debtor.DeepInDebt() || (v.Request.Lost > 0 && c.paidFor(g)) {
 		return false
 	}
 	return c.outOfPatience() && !c.keptForAnother(g)

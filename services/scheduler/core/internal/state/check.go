@@ -195,7 +195,7 @@ func (au *audit) checkUnit(u *Unit, row *model.App) {
 		}
 		if !u.Master {
 			progress := row.Progress[r.Index]
-			au.expect(slices.Equal(progress.Finished, r.progress.Finished) && r.Finished == progress.Finished.Len() && maps.Equal(progress.Failures, r.progress.Failures),
+			au.expect(slices.Equal(progress.Finished, r.progress.Finished) && r.Finished == progress.Finished.Len() && maps.Equal(progress.Failures.Map(), r.progress.Failures.Map()),
 				"the progress of %s differs from its row", name)
 			for _, span := range progress.Finished {
 				for task := span.From; task < span.To; task++ {

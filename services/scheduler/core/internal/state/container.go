@@ -80,7 +80,7 @@ func (u *Unit) Start(spots []Spot, plan *Reservation) {
 			p.lastContainer++
 			row := template
 			row.ID, row.Task = p.lastContainer, int32(r.taken.LowestMissing())
-			row.Saved, row.Attempt = r.progress.Saved[int(row.Task)], r.nextAttempt(row.Task)
+			row.Saved, row.Attempt = r.progress.Saved.Of(int(row.Task)), r.nextAttempt(row.Task)
 			p.Rows.Put(&row)
 			c := n.link(&row, r, spot.Foot)
 			if plan != nil {
@@ -137,7 +137,7 @@ func (n *Node) Adopt(row *model.Container, r *Request) *Container {
 	p := n.Pool
 	if r != nil {
 		r.endBackoff(int(row.Task))
-		row.Origin, row.Saved, row.ProtectedUntil = r.Origin, r.progress.Saved[int(row.Task)], r.progress.ProtectedUntil
+		row.Origin, row.Saved, row.ProtectedUntil = r.Origin, r.progress.Saved.Of(int(row.Task)), r.progress.ProtectedUntil
 		row.Attempt = r.LatestAttempt(row.Task)
 	}
 	c := n.charge(row, r)

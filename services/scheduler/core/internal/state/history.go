@@ -76,6 +76,9 @@ func (a *Account) Owe(share float64) {
 	a.History.owed = share
 }
 
+// DeepInDebt reports whether the account has held so much more than it was due that its work loses its protection.
+func (a *Account) DeepInDebt() bool { return a.Remembered().Credit <= -DeepDebt.Seconds() }
+
 // chargeIdle adds to the share that is kept idle for an application's user and queues.
 func (a *Account) chargeIdle(share float64) {
 	for a = a.Parent; a != nil; a = a.Parent {

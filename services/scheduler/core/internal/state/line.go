@@ -164,6 +164,9 @@ func (a *Account) Shut(u *Unit, pass Pass) {
 	u.setAside(pass)
 }
 
+// ShutAll keeps the pass away from all that waits below the account, as Shut does for one shape.
+func (a *Account) ShutAll(pass Pass) { a.shutWhere(pass, func(*slot) bool { return true }) }
+
 func (a *Account) shutWhere(pass Pass, blocked func(*slot) bool) {
 	waiting := a.line.Union()
 	for i := int(pass); i < len(waiting); i += int(passes) {

@@ -22,6 +22,8 @@ const (
 	Overdue Precedence = iota
 	// Guaranteed is a queue below its guarantee, or a user within minUserPercent.
 	Guaranteed
+	// Stalled holds only a master, where masters outnumber tasks. More masters would only stall too.
+	Stalled
 	// Entitled stays within its entitlement, or has the credit to pay for the excess.
 	Entitled
 	// Borrowing gets what the others leave.
@@ -46,11 +48,15 @@ func (a *Account) Precedence(u *Unit) Precedence {
 		return Overdue
 	case a.guaranteed(u):
 		return Guaranteed
+	case a.stalled(u):
+		return Stalled
 	case a.affords(u):
 		return Entitled
 	}
 	return Borrowing
 }
+
+func (a *Account) stalled(u *Unit) bool { return a.Parent.Masters > a.Parent.Tasks && u.App.Stalled() }
 
 func (a *Account) guaranteed(u *Unit) bool {
 	if a.Level == UserLevel {
@@ -212,7 +218,7 @@ func (a *Account) key() rank.Key {
 	key, priority := rank.Key{Serial: uint64(u.App.ID)}, -float64(u.App.Priority)
 	if a.Level == AppLevel {
 		key.Ranks[2] = priority
-		if a.Queue.Settings.Order == config.OrderFair {
+		if a.Queue.Settings.Order == config.OrderFair && !a.stalled(u) {
 			key.Ranks[3] = a.Share(nil, 0)
 		}
 		return key
@@ -225,7 +231,7 @@ func (a *Account) key() rank.Key {
 	switch {
 	case precedence == Overdue:
 		key.Ranks[2] = float64(u.served)
-	case precedence == Guaranteed && a.Level == UserLevel: // in the order of their applications
+	case precedence == Stalled || (precedence == Guaranteed && a.Level == UserLevel): // in the order of their applications
 		key.Ranks[2], key.Ranks[3] = priority, u.Account.place.Key().Ranks[3]
 	case precedence == Guaranteed:
 		key.Ranks[2], _ = a.guaranteeFilled(u)

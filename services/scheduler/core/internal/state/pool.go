@@ -37,7 +37,9 @@ type Pool struct {
 	Waiting []*Reservation
 
 	// Contended is set, by the package entitle, while credit is being earned.
-	Contended  bool
+	Contended bool
+	// Debtors is set if some queue or user was deep in debt when entitlements were last worked out.
+	Debtors    bool
 	Figures    [views]Figures
 	lostAt     model.Time
 	lostBefore float64

@@ -1,7 +1,6 @@
 package state
 
 import (
-	"maps"
 	"slices"
 	"time"
 
@@ -101,8 +100,7 @@ func (a *App) originOf(spec *model.Request) *model.Origin {
 }
 
 func cloneProgress(p model.Progress) model.Progress {
-	p.Finished, p.Failures, p.Saved = slices.Clone(p.Finished), maps.Clone(p.Failures), maps.Clone(p.Saved)
-	p.Starts = p.Starts.Clone()
+	p.Finished, p.Starts = slices.Clone(p.Finished), p.Starts.Clone()
 	return p
 }
 
@@ -193,8 +191,8 @@ func (r *Request) settle(task int, fate Fate) {
 		r.progress.Finished.Add(task)
 		r.Finished++
 		app.Finished++
-		delete(r.progress.Failures, task)
-		delete(r.progress.Saved, task)
+		r.progress.Failures.Set(task, 0)
+		r.progress.Saved.Set(task, 0)
 		if !r.Unit.Gang { // whose members may have to run again
 			r.progress.Starts.Finish(task)
 		}
@@ -234,24 +232,18 @@ func (r *Request) noteProgress() {
 
 // CountFailure records that a task has failed, and returns how often it has.
 func (r *Request) CountFailure(task int) int {
-	if r.progress.Failures == nil {
-		r.progress.Failures = map[int]int{}
-	}
-	r.progress.Failures[task]++
+	r.progress.Failures.Set(task, r.Failures(task)+1)
 	r.noteProgress()
-	return r.progress.Failures[task]
+	return r.Failures(task)
 }
 
 // Failures returns how often a task has failed.
-func (r *Request) Failures(task int) int { return r.progress.Failures[task] }
+func (r *Request) Failures(task int) int { return r.progress.Failures.Of(task) }
 
 // save records the checkpoints that a container has passed.
 func (r *Request) save(c *Container, now model.Time) {
 	if saved := now.Sub(c.Row.Started) - c.LostWork(now); saved > 0 && !r.Unit.Master {
-		if r.progress.Saved == nil {
-			r.progress.Saved = map[int]time.Duration{}
-		}
-		r.progress.Saved[int(c.Row.Task)] = c.Row.Saved + saved
+		r.progress.Saved.Set(int(c.Row.Task), c.Row.Saved+saved)
 		r.noteProgress()
 	}
 }
