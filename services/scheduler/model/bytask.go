@@ -1,5 +1,7 @@
 package model
 
+import "encoding/json"
+
 // ByTask holds a figure for each of a request's tasks, most of which have zero.
 // A copy is never affected by a later Set, so a row can take one at no cost,
 // however many tasks have failed. Equal contents have equal shapes.
@@ -84,4 +86,15 @@ func (b ByTask[V]) Map() map[int]V {
 		return true
 	})
 	return figures
+}
+
+// MarshalJSON writes the figures as an object.
+func (b ByTask[V]) MarshalJSON() ([]byte, error) { return json.Marshal(b.Map()) }
+
+// UnmarshalJSON reads what MarshalJSON wrote.
+func (b *ByTask[V]) UnmarshalJSON(text []byte) error {
+	var figures map[int]V
+	err := json.Unmarshal(text, &figures)
+	*b = ByTaskOf(figures)
+	return err
 }

@@ -13,16 +13,14 @@ import (
 // the line, and reports whether it has been through all. It stops for placement
 // as soon as that may have something to do.
 func (c *Cycle) claim() (done bool) {
-	if c.Lined > 0 && !c.reckon(false) && c.DueUnits > 0 {
+	if c.nextClaim() != nil && !c.reckon(false) {
+		c.ResumeBy(c.reckonAt)
 		return false
 	}
 	var unobserved []*state.Unit
 	defer func() { c.observe(unobserved) }()
 	for ; c.budget > 0; c.budget-- {
-		var u *state.Unit
-		if c.DueUnits > 0 {
-			u = c.Next(state.Claiming, true)
-		}
+		u := c.nextClaim()
 		if u == nil {
 			return true
 		}
@@ -35,6 +33,13 @@ func (c *Cycle) claim() (done bool) {
 		}
 	}
 	return false
+}
+
+func (c *Cycle) nextClaim() *state.Unit {
+	if c.DueUnits == 0 {
+		return nil
+	}
+	return c.Next(state.Claiming, true)
 }
 
 // A review gives up on a user after sizesPerUser sizes have got no plan, and on a size in a
@@ -55,13 +60,14 @@ type failure struct {
 func (c *Cycle) giveUp(u *state.Unit) {
 	app, user, leaf := u.Account, u.Account.Parent, u.Account.Leaf()
 	onePriority := len(leaf.Priorities) <= 1
+	usersAlike := onePriority && len(leaf.Queue.Settings.UserWeights) == 0
 	ownCase := u.App.Inherits() || c.Config.Preemption.ObserveOnly || (u.App.Master != nil && (!u.Master || u.App.TasksFitNowhere()))
 	switch {
 	case ownCase || (leaf.Queue.Settings.Order == config.OrderFair && !onePriority):
 		app.Shut(u, state.Claiming)
 	case c.failed(failure{at: user}) >= sizesPerUser:
 		user.ShutAll(state.Claiming)
-	case onePriority && user.Running == 0 && u.Obstacle(state.View{Later: true}).At != user && c.failed(failure{leaf, u.Shape}) >= usersPerSize:
+	case usersAlike && user.Share(nil, 0) == 0 && u.Obstacle(state.View{Later: true}).At != user && c.failed(failure{leaf, u.Shape}) >= usersPerSize:
 		leaf.Shut(u, state.Claiming)
 	default:
 		user.Shut(u, state.Claiming)

@@ -22,9 +22,10 @@ type Cycle struct {
 	search preempt.Search
 	budget int
 
-	// No entitlement is worked out before reckonAt, and no review starts before reviewAt.
-	reckonAt, reviewAt model.Time
-	reckonedAt         model.Time
+	// No entitlement is worked out before reckonAt, nor before reorderAt for the
+	// order of the line alone. No review starts before reviewAt.
+	reckonAt, reorderAt, reviewAt model.Time
+	reckonedAt                    model.Time
 	// changedAt is when demand last changed.
 	changedAt model.Time
 	review    review
@@ -48,10 +49,13 @@ type review struct {
 // A unit of work is one account or container looked at, about 50 ns.
 const (
 	workPerDecision = 50
-	// Working out entitlements, past freeReckoning, is not repeated for a moment.
-	freeReckoning = 1000
-	pausePerWork  = 200 * time.Microsecond
-	longestPause  = time.Second
+	// Working out entitlements, past freeReckoning, is not repeated for a moment,
+	// and past freeReordering for longer if no claim needs them.
+	freeReckoning  = 1000
+	pausePerWork   = time.Millisecond
+	longestPause   = 3 * time.Second
+	freeReordering = 100
+	staleForWork   = 10 * time.Millisecond
 	// Reviews past freeReview soon come only every usualGap, and the largest every longestGap.
 	freeReview     = 2000
 	gapPerWork     = 2 * time.Millisecond
@@ -71,7 +75,7 @@ func New(p *state.Pool) *Cycle {
 }
 
 // Hurry lets the next review come at once, as a new configuration deserves.
-func (c *Cycle) Hurry() { c.reckonAt, c.reviewAt = 0, 0 }
+func (c *Cycle) Hurry() { c.reckonAt, c.reorderAt, c.reviewAt = 0, 0, 0 }
 
 // Pending reports whether Run has anything to do.
 func (c *Cycle) Pending() bool {
@@ -91,7 +95,7 @@ func (c *Cycle) Run(budget int) (more bool) {
 		c.tendPlans()
 		c.startWaiting()
 		reviewDue := c.Has(state.Reconsider) && !c.review.underWay && c.Now >= c.reviewAt
-		if c.Lined > 1 || c.Contended {
+		if (c.Lined > 1 || c.Contended || c.DueUnits > 0) && (reviewDue || c.Now >= c.reorderAt) {
 			c.reckon(reviewDue)
 		}
 		if reviewDue {
@@ -101,16 +105,17 @@ func (c *Cycle) Run(budget int) (more bool) {
 			c.endReview()
 		}
 	}
-	switch {
-	case c.budget <= 0:
+	if c.budget <= 0 {
 		c.Changed(state.LookAgain)
-	case c.Lined == 0 && !c.Contended:
-	case c.Has(state.DemandChanged):
-		c.ResumeBy(max(c.reckonAt, c.Now))
-	case c.Has(state.Reconsider) && c.Lined > 0:
+		return true
+	}
+	if c.Has(state.DemandChanged) && (c.Lined > 0 || c.Contended) {
+		c.ResumeBy(max(c.reorderAt, c.reckonAt, c.Now))
+	}
+	if c.Has(state.Reconsider) && c.Lined > 0 {
 		c.ResumeBy(max(c.reviewAt, c.reckonAt, c.Now))
 	}
-	return c.budget <= 0
+	return false
 }
 
 func (c *Cycle) spend(work int) {
@@ -131,8 +136,9 @@ func (c *Cycle) reckon(forReview bool) (current bool) {
 	}
 	work := entitle.Reckon(c.Pool)
 	c.budget -= work / workPerDecision
-	if c.reckonedAt = c.Now; work > freeReckoning && !c.Rehearsing {
-		c.reckonAt = c.Now.Add(min(time.Duration(work)*pausePerWork, longestPause))
+	if c.reckonedAt = c.Now; !c.Rehearsing {
+		c.reckonAt = c.Now.Add(min(time.Duration(work-freeReckoning)*pausePerWork, longestPause))
+		c.reorderAt = c.Now.Add(min(time.Duration(work-freeReordering)*staleForWork, usualGap))
 	}
 	return true
 }

@@ -218,7 +218,7 @@ func (a *Account) key() rank.Key {
 	key, priority := rank.Key{Serial: uint64(u.App.ID)}, -float64(u.App.Priority)
 	if a.Level == AppLevel {
 		key.Ranks[2] = priority
-		if a.Queue.Settings.Order == config.OrderFair && !a.stalled(u) {
+		if a.Queue.Settings.Order == config.OrderFair && !u.App.Stalled() {
 			key.Ranks[3] = a.Share(nil, 0)
 		}
 		return key
