@@ -13,7 +13,7 @@ import (
 // the line, and reports whether it has been through all. It stops for placement
 // as soon as that may have something to do.
 func (c *Cycle) claim() (done bool) {
-	if c.nextClaim() != nil && !c.reckon(false) {
+	if (c.nextClaim() != nil || (c.Lined > 0 && c.Now >= c.reorderAt)) && !c.reckon(false) {
 		c.ResumeBy(c.reckonAt)
 		return false
 	}

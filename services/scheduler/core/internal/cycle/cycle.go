@@ -95,7 +95,7 @@ func (c *Cycle) Run(budget int) (more bool) {
 		c.tendPlans()
 		c.startWaiting()
 		reviewDue := c.Has(state.Reconsider) && !c.review.underWay && c.Now >= c.reviewAt
-		if (c.Lined > 1 || c.Contended || c.DueUnits > 0) && (reviewDue || c.Now >= c.reorderAt) {
+		if (c.Lined > 1 || c.Contended) && (reviewDue || c.Now >= c.reorderAt) {
 			c.reckon(reviewDue)
 		}
 		if reviewDue {
@@ -110,7 +110,7 @@ func (c *Cycle) Run(budget int) (more bool) {
 		return true
 	}
 	if c.Has(state.DemandChanged) && (c.Lined > 0 || c.Contended) {
-		c.ResumeBy(max(c.reorderAt, c.reckonAt, c.Now))
+		c.ResumeBy(max(c.reorderAt, c.Now))
 	}
 	if c.Has(state.Reconsider) && c.Lined > 0 {
 		c.ResumeBy(max(c.reviewAt, c.reckonAt, c.Now))

@@ -2,10 +2,12 @@ package preempt
 
 import (
 	"cmp"
+	"maps"
 	"math"
 	"slices"
 
 	"github.com/heddle-sched/heddle/services/scheduler/core/internal/state"
+	"github.com/heddle-sched/heddle/services/scheduler/core/internal/vec"
 )
 
 // How a search picks nodes, and the victims on them.
@@ -15,6 +17,13 @@ const (
 	nodesCompared = 8
 	victimsTried  = 128
 )
+
+// In a pool of more than largePool nodes, a way that loses only young work is good enough.
+const largePool = 64
+
+func (s *Search) goodEnough(p price) bool {
+	return len(s.NodeList) > largePool && p.tier == 0 && p.priority == 0 && p.work <= s.ShareOf(s.part.Size)*Young.Seconds()
+}
 
 // placeParts finds spots for all members: in room that is free or on its way, and then, if it may clear nodes, by taking victims.
 func (s *Search) placeParts(clears bool) bool {
@@ -77,8 +86,8 @@ func (s *Search) occupy(n *state.Node, members int) {
 
 // clearNodes makes spots by taking victims, on the nodes of the containers at or below top.
 func (s *Search) clearNodes(top *state.Account) {
-	if s.within != nil {
-		s.offerDomain()
+	if nodes := s.fewNodes(); nodes != nil {
+		s.offerOn(nodes, top)
 		s.clearCheapest()
 		return
 	}
@@ -88,15 +97,34 @@ func (s *Search) clearNodes(top *state.Account) {
 	}
 }
 
-// offerDomain fills the heap with all that may pay on the nodes of a domain.
-func (s *Search) offerDomain() {
+// fewNodes returns the nodes of the domain, or of a selector that matches few in a large pool, or else nil.
+func (s *Search) fewNodes() (nodes []*state.Node) {
+	if s.within != nil {
+		return slices.Collect(maps.Keys(s.within)) // in any order, since the heap's is total
+	}
+	if len(s.NodeList) <= largePool || s.Exhaustive || s.part.Selector.Empty() {
+		return nil
+	}
+	if s.SearchNodes(s.part.Selector, make(vec.Vec, len(s.Capacity)), func(n *state.Node) bool {
+		nodes = append(nodes, n)
+		return len(nodes) > largePool/2
+	}) {
+		return nil
+	}
+	return nodes
+}
+
+// offerOn fills the heap with all that may pay on the nodes, at or below top.
+func (s *Search) offerOn(nodes []*state.Node, top *state.Account) {
+	const shareSteps = 1e6
 	s.heap = s.heap[:0]
-	for n := range s.within { // in any order, since the heap's is total
+	for _, n := range nodes {
 		for _, v := range n.Containers {
-			if s.Work++; s.considers(v) {
-				if verdict := s.permits(v, s.Unit.Shape.Kinds, nil); verdict.Reason != "" {
-					s.push(v, 0, verdict, false)
-				}
+			if s.Work++; !s.considers(v) || !v.Request.Unit.Account.Within(top) {
+				continue
+			}
+			if verdict := s.permits(v, s.Unit.Shape.Kinds, nil); verdict.Reason != "" {
+				s.push(v, -int(v.Request.Unit.Account.Leaf().Share(nil, 0)*shareSteps), verdict, false)
 			}
 		}
 	}
@@ -109,7 +137,7 @@ func (s *Search) clearCheapest() {
 	s.NewVisit()
 	s.cleared = s.cleared[:0]
 	for tried := 0; s.missing > 0 && len(s.heap)+len(s.cleared) > 0; {
-		enough := !s.Exhaustive && (len(s.cleared) >= nodesCompared || tried >= victimsTried)
+		enough := !s.Exhaustive && (len(s.cleared) >= nodesCompared || tried >= victimsTried || (len(s.cleared) > 0 && s.goodEnough(s.cleared[0].price)))
 		if len(s.cleared) > 0 && (len(s.heap) == 0 || enough || s.cleared[0].compare(s.heap[0].price) <= 0) {
 			o, start := s.cleared.pop(), s.mark()
 			if tried = 0; s.clearNode(o.victim.Node) {

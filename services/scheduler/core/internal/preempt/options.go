@@ -108,10 +108,18 @@ func (h *options) pop() option {
 // pay: those of the branches with the highest shares, and the newest of each user.
 const (
 	sampled        = 48
+	sampledInLarge = 12
 	sampledPerUser = 12
 	// Of a request with checkpoints any container may be the cheapest.
 	sampledCheckpoints = 256
 )
+
+func (s *Search) sample() int {
+	if len(s.NodeList) > largePool {
+		return sampledInLarge
+	}
+	return sampled
+}
 
 // source is a request that may pay.
 type source struct {
@@ -195,7 +203,7 @@ func (s *Search) walk(a *state.Account) {
 	}
 	p, prunes := s.rule.(pruner)
 	for child := a.FirstHolder(); child != nil; child = child.NextHolder() {
-		if s.sampling && (len(s.sources) >= sampled || (a.Level == state.UserLevel && len(s.sources)-before >= sampledPerUser)) {
+		if s.sampling && (len(s.sources) >= s.sample() || (a.Level == state.UserLevel && len(s.sources)-before >= sampledPerUser)) {
 			s.partial = true
 			break
 		}

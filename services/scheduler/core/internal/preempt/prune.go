@@ -82,14 +82,28 @@ type thriftLeaves struct {
 	pool     *state.Pool
 	at       model.Time
 	postings uint64
-	room     vec.Vec // nil until a second search wants it
+	// room is worked out once failed searches have wasted more than that takes.
+	room   vec.Vec
+	wasted int
+}
+
+func (s *Search) knowsThriftLeaves() bool {
+	known := &s.thriftLeaves
+	return known.pool == s.Pool && known.at == s.Now && known.postings == s.Postings
+}
+
+func (s *Search) noteFailure() {
+	if !s.knowsThriftLeaves() {
+		s.thriftLeaves = thriftLeaves{pool: s.Pool, at: s.Now, postings: s.Postings}
+	}
+	s.thriftLeaves.wasted += s.Work
 }
 
 // beyondThrift reports whether a claim that can only be for fairness needs more
 // than is free and cheap together. A backlog of such claims then costs one walk in all.
 func (s *Search) beyondThrift() bool {
 	known := &s.thriftLeaves
-	if s.Exhaustive || known.pool != s.Pool || known.at != s.Now || known.postings != s.Postings || !s.onlyForFairness() {
+	if s.Exhaustive || !s.knowsThriftLeaves() || known.wasted < min(s.Units, s.Root.Running) || !s.onlyForFairness() {
 		return false
 	}
 	if known.room == nil {

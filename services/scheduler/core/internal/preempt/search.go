@@ -68,8 +68,8 @@ func (s *Search) Find(u *state.Unit, rule Rule, of state.Reader) (proposal state
 			break
 		}
 	}
-	if known := &s.thriftLeaves; !found && (known.at != s.Now || known.postings != s.Postings || known.pool != s.Pool) {
-		*known = thriftLeaves{pool: s.Pool, at: s.Now, postings: s.Postings}
+	if !found {
+		s.noteFailure()
 	}
 	return proposal, found
 }

@@ -105,3 +105,6 @@ func (s *Selector) allowed() map[string][]string {
 	}
 	return allowed
 }
+
+// Empty reports whether the selector allows every node.
+func (s *Selector) Empty() bool { return len(s.terms) == 0 }
