@@ -147,7 +147,7 @@ func (o *oracle) checkLossIsKept(v *view, c *model.Container) {
 		return
 	}
 	o.require(v, !app.State.Ended() && app.MasterRestarts == was.MasterRestarts && slices.EqualFunc(app.Progress, was.Progress, func(a, b model.Progress) bool {
-		return a.Failures[int(c.Task)] == b.Failures[int(c.Task)]
+		return a.Failures.Of(int(c.Task)) == b.Failures.Of(int(c.Task))
 	}), "P5: the preemption of %s uses up a retry", c.ID)
 	last := slices.MaxFunc(app.Losses, func(a, b model.Loss) int { return cmp.Compare(count(a.Container == c.ID), count(b.Container == c.ID)) })
 	o.require(v, last.Container == c.ID && last.Warning == *c.Warning && last.Ran == unsaved(c, v.now), "P9: the loss of %s is recorded as %+v", c.ID, last)
