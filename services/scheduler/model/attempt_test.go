@@ -34,5 +34,5 @@ func TestStartsCountEachTasksAttempts(t *testing.T) {
 	starts.Finish(1)
 	starts.Add(3)
 	require.Equal(t, []int32{1, 3, 1, 0}, []int32{before.Of(0), before.Of(1), before.Of(2), before.Of(3)})
-	require.Equal(t, Starts{IndexSet{{0, 4}}, map[int]int{}}, starts)
+	require.Equal(t, Starts{IndexSet{{0, 4}}, ByTask[int]{}}, starts)
 }

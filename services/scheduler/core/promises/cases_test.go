@@ -103,7 +103,7 @@ func TestWhatHappensWhileNobodyLeadsCountsOnce(t *testing.T) {
 		d.Restart()
 		d.Report(d.Nodes()[0].NodeSpec, exits...)
 		d.Report(d.Nodes()[0].NodeSpec, exits...)
-		assert.Equal(t, map[int]int{0: 1}, status(d, job).Progress[0].Failures)
+		assert.Equal(t, map[int]int{0: 1}, status(d, job).Progress[0].Failures.Map())
 		assert.Equal(t, 1, status(d, job).Counts.Preempted)
 	}
 }
