@@ -18,9 +18,6 @@ import (
 	"github.com/heddle-sched/heddle/services/scheduler/model"
 )
 
-// branchPage is bbolt's flag, by which the tests aim their damage.
-const branchPage = 1
-
 func open(t testing.TB, dir string) *Backend {
 	backend, err := Open(dir)
 	require.NoError(t, err)
@@ -105,10 +102,15 @@ func TestADamagedFileIsRefusedAndLeftAlone(t *testing.T) {
 	loops := 0
 	for page := 0; page < len(whole); page += os.Getpagesize() {
 		if binary.NativeEndian.Uint16(whole[page+8:]) == branchPage {
-			data := bytes.Clone(whole)
-			copy(data[page+24:], whole[page:page+8]) // Its first child is itself.
-			require.True(t, try(data))
-			loops++
+			children := int(binary.NativeEndian.Uint16(whole[page+10:]))
+			for child := range children {
+				data := bytes.Clone(whole)
+				copy(data[page+24+16*child:], whole[page:page+8]) // It is its own child.
+				require.True(t, try(data))
+				binary.NativeEndian.PutUint16(data[page+10:], 0) // bbolt follows the first of none.
+				require.True(t, try(data))
+				loops++
+			}
 		}
 	}
 	require.Positive(t, loops)

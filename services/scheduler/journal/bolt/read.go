@@ -10,7 +10,6 @@ import (
 	"os"
 	"path/filepath"
 	"runtime/debug"
-	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -58,7 +57,12 @@ func copyBetweenCommits(to io.Writer, path string) error {
 
 // readFile verifies a file and returns its records.
 func readFile(path string) (records journal.Records, err error) {
-	info, err := os.Stat(path)
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = file.Close() }()
+	info, err := file.Stat()
 	if err != nil {
 		return nil, err
 	}
@@ -86,27 +90,29 @@ func readFile(path string) (records journal.Records, err error) {
 		if tx.Size() > info.Size() {
 			return journal.Damaged("%s is cut short: it has %d of %d bytes", FileName, info.Size(), tx.Size())
 		}
-		records, err = scan(tx)
+		records, err = scan(file, tx)
 		return err
 	})
 	return records, err
 }
 
-// scan looks up no key in pages that it has not walked: in a loop, a search would overflow the stack, which is fatal.
-func scan(tx *bbolt.Tx) (journal.Records, error) {
-	var steps atomic.Int64
-	defer stopRunaway(tx, &steps)()
+func scan(file io.ReaderAt, tx *bbolt.Tx) (journal.Records, error) {
 	buckets := tx.Cursor()
+	if err := checkTree(file, buckets.Bucket()); err != nil {
+		return nil, err
+	}
 	first, _ := buckets.First()
 	if second, _ := buckets.Next(); !bytes.Equal(first, bucket) || second != nil || tx.Bucket(bucket) == nil {
 		return nil, journal.Damaged("%s has no records", FileName)
+	}
+	if err := checkTree(file, tx.Bucket(bucket)); err != nil {
+		return nil, err
 	}
 	records, left := journal.Records{}, tx.Size()
 	var sum uint64
 	var previous, storedSum []byte
 	cursor := tx.Bucket(bucket).Cursor()
 	for key, value := cursor.First(); key != nil; key, value = cursor.Next() {
-		steps.Add(1)
 		if left -= int64(len(key) + len(value)); left < 0 || bytes.Compare(previous, key) >= 0 {
 			return nil, journal.Damaged("%s has records that overlap or are out of order", FileName)
 		}
