@@ -99,18 +99,19 @@ func TestAResourceThatArrivesLater(t *testing.T) {
 	assert.Equal(t, []int{3, 2}, []int{r.status(plain).Running, r.status(fpga).Running})
 }
 
-func limited(count int, resources string, limit time.Duration) model.AppSpec {
-	return model.AppSpec{Requests: []model.Request{{Count: count, Resources: size(resources), TimeLimit: limit}}}
+// limited asks for tasks of one cpu that have a time limit.
+func limited(count int, limit time.Duration) model.AppSpec {
+	return model.AppSpec{Requests: []model.Request{{Count: count, Resources: size("cpu=1"), TimeLimit: limit}}}
 }
 
 func TestOnlyWorkThatWillHaveLeftUsesReservedRoom(t *testing.T) {
 	r := newRig(t, "{}")
 	r.addNodes("n", 1, "cpu=8")
-	first := r.submit(limited(1, "cpu=1", time.Hour))
+	first := r.submit(limited(1, time.Hour))
 	large := r.run("large", "", 1, "cpu=8")
 	r.wait(15 * time.Second)
 
-	long, short := r.submit(limited(1, "cpu=1", time.Hour)), r.submit(limited(1, "cpu=1", 30*time.Minute))
+	long, short := r.submit(limited(1, time.Hour)), r.submit(limited(1, 30*time.Minute))
 	assert.Equal(t, []int{0, 1}, []int{r.status(long).Running, r.status(short).Running})
 	assert.Contains(t, r.explain(large), "Room is reserved for it, and it should start in 59m45s.")
 	assert.Contains(t, r.explain(long), "n-0 is reserved for large, which should start in 59m45s")
@@ -126,10 +127,10 @@ func TestOnlyWorkThatWillHaveLeftUsesReservedRoom(t *testing.T) {
 func TestRoomThatIsFarOffIsReservedOnlyAfterTheLongestWait(t *testing.T) {
 	r := newRig(t, "{}")
 	r.addNodes("n", 1, "cpu=8")
-	r.submit(limited(1, "cpu=1", 100*time.Hour))
+	r.submit(limited(1, 100*time.Hour))
 	r.run("large", "", 1, "cpu=8")
 	starts := func() int {
-		id := r.submit(limited(1, "cpu=1", 200*time.Hour))
+		id := r.submit(limited(1, 200*time.Hour))
 		defer r.Kill(id, "") //nolint:errcheck // it exists
 		return r.status(id).Running
 	}
@@ -151,9 +152,9 @@ func TestRoomIsHeldUnderAMaxAndForAGang(t *testing.T) {
 			r := newRig(t, c.config)
 			r.addNodes("n", 4, "cpu=4")
 			r.step()
-			r.submit(limited(int(r.Queues()[1].Pools[0].Max.Get("cpu")/1000), "cpu=1", 6*time.Minute))
+			r.submit(limited(int(r.Queues()[1].Pools[0].Max.Get("cpu")/1000), 6*time.Minute))
 			large := r.submit(model.AppSpec{Requests: []model.Request{c.large}})
-			r.submit(limited(1000, "cpu=1", 6*time.Minute))
+			r.submit(limited(1000, 6*time.Minute))
 			for range 16 {
 				r.wait(20 * time.Second)
 				r.exit(r.containersByID()[0], model.OutcomeFinished)
@@ -198,7 +199,7 @@ func TestNoRoomIsHeldForWhatWouldBePreemptedAtOnce(t *testing.T) {
 	} {
 		r := newRig(t, config)
 		r.addNodes("n", 8, "cpu=1")
-		spec := limited(100, "cpu=1", 9*time.Minute)
+		spec := limited(100, 9*time.Minute)
 		spec.Queue = "a"
 		stream := r.submit(spec)
 		whole := r.submit(model.AppSpec{Name: "whole", Queue: "b", Requests: []model.Request{{Count: 8, Gang: true, Resources: size("cpu=1")}}})
@@ -238,7 +239,7 @@ queues:
 func TestRoomIsHeldWhileAProtectedQueueHasItAll(t *testing.T) {
 	r := newRig(t, "queues: [{name: a, preemptible: false}, {name: b}]")
 	r.addNodes("n", 2, "cpu=4")
-	stream := limited(100, "cpu=1", 5*time.Minute)
+	stream := limited(100, 5*time.Minute)
 	stream.Queue = "a"
 	r.submit(stream)
 	large := r.run("large", "b", 1, "cpu=4")

@@ -16,9 +16,10 @@ const (
 	Allowance = 2 * time.Hour
 	// Patience is how long a claim waits before work that does not end yields to it at any cost.
 	Patience = 30 * time.Minute
-	// Work is young for Young, and ends soon if its time limit is within Soon.
+	// Young is the most that work may have to lose and still count as cheap.
 	Young = 15 * time.Minute
-	Soon  = 2 * time.Hour
+	// Soon is how near its time limit must be for older work to be left to end.
+	Soon = 2 * time.Hour
 )
 
 // Protects implements Rule.
@@ -40,7 +41,7 @@ func (c *Claim) tooYoung(g *Group) bool {
 	return least > 0 && !c.Rehearsing && slices.ContainsFunc(g.Members, func(v *state.Container) bool {
 		at := v.Row.Started.Add(least)
 		if at > c.Now {
-			noteEarliest(&c.Blockers.Young, at)
+			noteEarliest(&c.Young, at)
 		}
 		return at > c.Now
 	})

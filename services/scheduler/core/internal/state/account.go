@@ -210,7 +210,7 @@ func (r *Request) post(change posting) {
 			a.stale = allStale
 			a.noteStanding()
 		}
-		a.Ledger.post(r.Size, change)
+		a.post(r.Size, change)
 		a.Running += change.used
 		if r.Unit.Master {
 			a.Masters += held

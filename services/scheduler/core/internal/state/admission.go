@@ -56,7 +56,10 @@ func (s *State) AppLimits(leaf *Queue, m *Member) iter.Seq[AppLimit] {
 		if !yield(AppLimit{&m.User.AppCounts, everywhere, nil, m.Name}) || !yield(AppLimit{&m.AppCounts, leaf.Settings.MaxRunningAppsPerUser, leaf, m.Name}) {
 			return
 		}
-		for q := leaf; q != nil && yield(AppLimit{&q.AppCounts, q.Settings.MaxRunningApps, q, ""}); q = q.Parent {
+		for q := leaf; q != nil; q = q.Parent {
+			if !yield(AppLimit{&q.AppCounts, q.Settings.MaxRunningApps, q, ""}) {
+				return
+			}
 		}
 	}
 }

@@ -165,7 +165,10 @@ func (r *Request) Containers() iter.Seq[*Container] {
 // Going lists the request's containers that are leaving.
 func (r *Request) Going() iter.Seq[*Container] {
 	return func(yield func(*Container) bool) {
-		for c := r.going; c != nil && yield(c); c = c.Older {
+		for c := r.going; c != nil; c = c.Older {
+			if !yield(c) {
+				return
+			}
 		}
 	}
 }

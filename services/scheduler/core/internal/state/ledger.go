@@ -25,7 +25,7 @@ type Ledger struct {
 	trial vec.Vec
 
 	// plans have a stake here, and so may reservations that only wait, for times that do not overlap.
-	plans planList
+	plans PlanList
 	kept  []*stake
 	// node is set for a node's ledger.
 	node *Node

@@ -32,7 +32,7 @@ type Node struct {
 // NodeCounts counts the nodes that are not simply ready.
 type NodeCounts struct{ Draining, Disconnected, Awaited int }
 
-func (counts *NodeCounts) add(row *model.Node, sign int) {
+func (counts *NodeCounts) countNode(row *model.Node, sign int) {
 	counts.Draining += sign * count(row.Draining)
 	counts.Disconnected += sign * count(row.State == model.NodeDisconnected)
 	counts.Awaited += sign * count(row.State == model.NodeAwaited)
@@ -73,7 +73,7 @@ func (s *State) openNode(row *model.Node) *Node {
 // enrol adds the node, as its row describes it, to its pool (sign 1) or takes it out (-1).
 func (n *Node) enrol(sign int) {
 	p := n.Pool
-	p.NodeCounts.add(n.Row, sign)
+	p.countNode(n.Row, sign)
 	p.countLabels(n.Row.Labels, sign)
 	if sign > 0 {
 		n.Type = p.retainType(n.Row)
@@ -113,9 +113,9 @@ func (n *Node) Update(row model.Node) {
 	}
 	n.abandonReservations()
 	if row.Serial = old.Serial; same {
-		p.NodeCounts.add(old, -1)
+		p.countNode(old, -1)
 		n.Row = &row
-		p.NodeCounts.add(n.Row, 1)
+		p.countNode(n.Row, 1)
 		n.reindex()
 	} else {
 		n.enrol(-1)

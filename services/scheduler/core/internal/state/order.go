@@ -34,7 +34,7 @@ const (
 	// LongestWait is when a unit goes first. A debt past heavyDebt puts that off.
 	LongestWait = 55 * time.Hour
 	heavyDebt   = 48 * time.Hour
-	// DeepDebt, in time of the whole pool, is where a tenant's work loses its protection.
+	// DeepDebt is the debt, in time of the whole pool, at which a tenant's work loses its protection.
 	// A unit that is more than its tenant is due may run up that much.
 	DeepDebt = 2 * time.Hour
 	// presentWeight is how long a present share is taken to last, beside remembered use.

@@ -13,7 +13,7 @@ import (
 
 // planTable is a pool's plans.
 type planTable struct {
-	plans         planList
+	plans         PlanList
 	ready         []*Reservation // whose victims have all left
 	plannedShapes []*Shape       // that may have plans
 	// touched has the ledgers with plans whose books have changed, and vacated the nodes that have gained room.
@@ -52,7 +52,7 @@ func (p *Pool) Ready() []*Reservation {
 }
 
 // MayFitSooner returns the plans of each shape that fits on a node that has gained room since the last call.
-func (p *Pool) MayFitSooner() (lists []*planList) {
+func (p *Pool) MayFitSooner() (lists []*PlanList) {
 	p.plannedShapes = slices.DeleteFunc(p.plannedShapes, func(s *Shape) bool {
 		s.planned = s.plans.Newest() != nil
 		if s.planned && slices.ContainsFunc(p.vacated, s.partFitsOn) {
@@ -213,11 +213,11 @@ func (s *stake) free() bool {
 	return true
 }
 
-// planList holds plans, oldest first. Those that are over are dropped as they
+// PlanList holds plans, oldest first. Those that are over are dropped as they
 // are met, so that ending a plan need not search every list that has it.
-type planList []*Reservation
+type PlanList []*Reservation
 
-func (l *planList) add(r *Reservation) {
+func (l *PlanList) add(r *Reservation) {
 	if len(*l) == cap(*l) {
 		*l = slices.DeleteFunc(*l, (*Reservation).Over)
 		*l = slices.Grow(*l, len(*l)+1)
@@ -227,14 +227,14 @@ func (l *planList) add(r *Reservation) {
 	}
 }
 
-func (l *planList) trim() {
+func (l *PlanList) trim() {
 	for len(*l) > 0 && (*l)[0].over {
 		(*l)[0], *l = nil, (*l)[1:]
 	}
 }
 
 // Newest returns the newest plan, or nil.
-func (l *planList) Newest() *Reservation {
+func (l *PlanList) Newest() *Reservation {
 	for last := len(*l) - 1; last >= 0; last-- {
 		if r := (*l)[last]; !r.over {
 			return r

@@ -27,7 +27,7 @@ type Shape struct {
 	weight int
 	lined  int // units
 	slot   *slot
-	plans  planList
+	plans  PlanList
 	// planned is set while the pool's plannedShapes has it.
 	planned bool
 

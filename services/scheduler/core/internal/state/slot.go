@@ -83,9 +83,9 @@ func (p *Pool) slotFor(s *Shape) *slot {
 	}
 	switch inUse := len(p.slots) - len(p.freeSlots); {
 	case inUse >= mostSlots:
-		key, selector = string(s.traits.appendTo(nil)), p.anyNode
+		key, selector = string(s.appendTo(nil)), p.anyNode
 	case inUse >= ExactSlots:
-		rough := binary.AppendUvarint(s.traits.appendTo(nil), selector.id)
+		rough := binary.AppendUvarint(s.appendTo(nil), selector.id)
 		for _, amount := range s.Total { // the exponent and one more bit
 			rough = binary.AppendUvarint(rough, math.Float64bits(float64(amount))>>51)
 		}
