@@ -112,18 +112,6 @@ func Devices(held model.Devices) map[string]*heddlev1.Devices {
 	return m
 }
 
-// ParseDevices reads what Devices wrote.
-func ParseDevices(m map[string]*heddlev1.Devices) model.Devices {
-	if len(m) == 0 {
-		return nil
-	}
-	held := make(model.Devices, len(m))
-	for name, devices := range m {
-		held[name] = each(devices.GetIndexes(), func(i int32) int { return int(i) })
-	}
-	return held
-}
-
 func warning(w *model.Warning) *heddlev1.Warning {
 	if w == nil {
 		return nil

@@ -101,7 +101,6 @@ func TestAContainerShowsItsDevicesAndItsTimes(t *testing.T) {
 	row := &model.Container{Origin: &model.Origin{TimeLimit: time.Hour}, Saved: time.Minute, Devices: model.Devices{"gpu": {0, 3}}}
 	c := wire.Container(row)
 	require.Equal(t, []int32{0, 3}, c.GetDevices()["gpu"].GetIndexes())
-	require.Equal(t, row.Devices, wire.ParseDevices(c.GetDevices()))
 	require.Equal(t, time.Hour, c.GetTimeLimit().AsDuration())
 	require.Equal(t, time.Minute, c.GetSaved().AsDuration())
 }
