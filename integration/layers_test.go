@@ -52,8 +52,8 @@ var mayImport = map[string]string{
 	"~/tenant":                "",
 	"~/journal":               "~/config ~/model",
 	"~/journal/bolt":          "~/journal go.etcd.io/bbolt/...",
-	"~/journal/etcd":          "~/journal go.etcd.io/etcd/...",
-	"~/term/election":         "~/config ~/model ~/core ~/journal/... go.etcd.io/etcd/...",
+	"~/journal/etcd":          "~/journal internal/sleep go.etcd.io/etcd/...",
+	"~/term/election":         "~/config ~/model ~/core ~/journal/... internal/sleep go.etcd.io/etcd/...",
 	"~/term/writer":           "~/model ~/core ~/tenant",
 	"~/term/feed":             "~/model",
 	"~/rpc/rules":             "proto/...",
@@ -81,6 +81,7 @@ var mayImport = map[string]string{
 	"internal/duration":    "",
 	"internal/plural":      "",
 	"internal/resource":    "",
+	"internal/sleep":       "",
 	"internal/suggest":     "",
 	"internal/child":       "",
 	"internal/credentials": "",
@@ -91,10 +92,10 @@ var mayImport = map[string]string{
 	"internal/workload":    "proto/... internal/yamlfile",
 	"internal/cli/demo":    "proto/... client internal/child internal/report internal/terminal",
 	"internal/cli": "proto/... client agent/... services/... internal/cli/... internal/child internal/credentials internal/leader " +
-		"internal/report internal/terminal internal/workload internal/yamlfile",
+		"internal/report internal/sleep internal/terminal internal/workload internal/yamlfile",
 
 	"internal/testkit/...": "~ agent internal/credentials internal/leader internal/testkit/... go.etcd.io/etcd/...",
-	"integration/...":      "client internal/child internal/testkit/...",
+	"integration/...":      "client internal/child internal/sleep internal/testkit/...",
 }
 
 const (

@@ -11,6 +11,7 @@ import (
 
 	"github.com/heddle-sched/heddle/client"
 	"github.com/heddle-sched/heddle/internal/report"
+	"github.com/heddle-sched/heddle/internal/sleep"
 	"github.com/heddle-sched/heddle/internal/terminal"
 	"github.com/heddle-sched/heddle/internal/workload"
 	heddlev1 "github.com/heddle-sched/heddle/proto/heddle/v1"
@@ -133,7 +134,7 @@ func submitAll(cmd *cobra.Command, c *client.Client, log io.Writer, submissions 
 	var apps []*heddlev1.Application
 	start := time.Now()
 	for _, s := range submissions {
-		if err := sleep(cmd.Context(), time.Until(start.Add(s.at))); err != nil {
+		if err := sleep.For(cmd.Context(), time.Until(start.Add(s.at))); err != nil {
 			return apps, err
 		}
 		reply, err := s.send(cmd, c, &heddlev1.SubmitApplicationRequest{})

@@ -13,6 +13,7 @@ import (
 
 	"github.com/heddle-sched/heddle/client"
 	"github.com/heddle-sched/heddle/internal/report"
+	"github.com/heddle-sched/heddle/internal/sleep"
 	"github.com/heddle-sched/heddle/internal/terminal"
 )
 
@@ -61,7 +62,7 @@ func (v view[T]) command(cmd *cobra.Command) *cobra.Command {
 // nextChange polls until the value differs from the one shown. It outlasts an outage.
 func (v view[T]) nextChange(ctx context.Context, c *client.Client, args []string, shown T, log io.Writer) (T, error) {
 	for {
-		if err := sleep(ctx, watchInterval); err != nil {
+		if err := sleep.For(ctx, watchInterval); err != nil {
 			return shown, err
 		}
 		value, err := v.fetch(ctx, c, args)

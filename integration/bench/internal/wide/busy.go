@@ -14,6 +14,7 @@ import (
 	"github.com/heddle-sched/heddle/integration/bench/internal/live"
 	"github.com/heddle-sched/heddle/integration/bench/internal/trial"
 	"github.com/heddle-sched/heddle/internal/resource"
+	"github.com/heddle-sched/heddle/internal/sleep"
 	heddlev1 "github.com/heddle-sched/heddle/proto/heddle/v1"
 	"github.com/heddle-sched/heddle/services/scheduler/model"
 )
@@ -63,7 +64,7 @@ func (l Lab) busy(ctx context.Context) (_ *busyCluster, err error) {
 		err = b.SubmitAll(ctx, b.churn...)
 	}
 	if err == nil {
-		err = sleep(ctx, l.Window)
+		err = sleep.For(ctx, l.Window)
 	}
 	if err != nil {
 		b.Stop()

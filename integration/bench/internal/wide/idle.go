@@ -10,6 +10,7 @@ import (
 	"github.com/heddle-sched/heddle/integration/bench/internal/trial"
 	"github.com/heddle-sched/heddle/internal/child"
 	"github.com/heddle-sched/heddle/internal/resource"
+	"github.com/heddle-sched/heddle/internal/sleep"
 	heddlev1 "github.com/heddle-sched/heddle/proto/heddle/v1"
 	"github.com/heddle-sched/heddle/services/scheduler/config"
 	"github.com/heddle-sched/heddle/services/scheduler/model"
@@ -57,10 +58,10 @@ func (l Lab) backlog(ctx context.Context) (Table, error) {
 		return nil, err
 	}
 	submitted := time.Since(began)
-	if err := sleep(ctx, l.Window); err != nil {
+	if err := sleep.For(ctx, l.Window); err != nil {
 		return nil, err
 	}
-	cores, err := load(c, func() error { return sleep(ctx, 4*l.Window) })
+	cores, err := load(c, func() error { return sleep.For(ctx, 4*l.Window) })
 	if err != nil {
 		return nil, err
 	}
@@ -104,7 +105,7 @@ func (l Lab) idleAgent(ctx context.Context) (Table, error) {
 	if err := c.Await(ctx, func(now *heddlev1.Cluster) bool { return now.GetNodes() == 1 }); err != nil {
 		return nil, err
 	}
-	if err := sleep(ctx, 2*l.Window); err != nil {
+	if err := sleep.For(ctx, 2*l.Window); err != nil {
 		return nil, err
 	}
 	usage, err := live.UsageOf(agent)

@@ -10,6 +10,7 @@ import (
 
 	"github.com/heddle-sched/heddle/client"
 	"github.com/heddle-sched/heddle/integration/bench/internal/trial"
+	"github.com/heddle-sched/heddle/internal/sleep"
 	heddlev1 "github.com/heddle-sched/heddle/proto/heddle/v1"
 	"github.com/heddle-sched/heddle/services/scheduler/config"
 	"github.com/heddle-sched/heddle/services/scheduler/rpc/wire"
@@ -28,7 +29,7 @@ func (l Lab) readers(ctx context.Context) (Table, error) {
 		return nil, err
 	}
 	defer b.Stop()
-	writer, err := b.observe(ctx, func() error { return sleep(ctx, l.Window) })
+	writer, err := b.observe(ctx, func() error { return sleep.For(ctx, l.Window) })
 	if err != nil {
 		return nil, err
 	}

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/heddle-sched/heddle/integration/bench/internal/trial"
+	"github.com/heddle-sched/heddle/internal/sleep"
 	heddlev1 "github.com/heddle-sched/heddle/proto/heddle/v1"
 )
 
@@ -23,7 +24,7 @@ func (l Lab) restart(ctx context.Context) (Table, error) {
 	}
 	defer c.Stop()
 	containers := trial.Containers(l.Tenants.Timed...)
-	idle, err := load(c, func() error { return sleep(ctx, 2*l.Window) })
+	idle, err := load(c, func() error { return sleep.For(ctx, 2*l.Window) })
 	if err != nil {
 		return nil, err
 	}

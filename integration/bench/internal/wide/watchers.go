@@ -13,6 +13,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/heddle-sched/heddle/client"
+	"github.com/heddle-sched/heddle/internal/sleep"
 	heddlev1 "github.com/heddle-sched/heddle/proto/heddle/v1"
 	"github.com/heddle-sched/heddle/services/scheduler/model"
 )
@@ -127,7 +128,7 @@ func (b *busyCluster) watched(ctx context.Context, follow watch, window time.Dur
 	joined.Wait()
 	heard.open.Store(true)
 	began := time.Now()
-	writer, err := b.observe(ctx, func() error { return sleep(ctx, window) })
+	writer, err := b.observe(ctx, func() error { return sleep.For(ctx, window) })
 	heard.open.Store(false)
 	elapsed := time.Since(began)
 	stop()

@@ -64,15 +64,6 @@ func load(c *live.Cluster, during func() error) (float64, error) {
 	return (after.CPU - before.CPU).Seconds() / time.Since(began).Seconds(), err
 }
 
-func sleep(ctx context.Context, d time.Duration) error {
-	select {
-	case <-time.After(d):
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
-}
-
 func percent(cores float64) string { return trial.Number(cores*100) + "%" }
 
 func count(n int) string { return trial.Number(float64(n)) }

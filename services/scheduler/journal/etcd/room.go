@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/heddle-sched/heddle/internal/sleep"
 	"github.com/heddle-sched/heddle/services/scheduler/journal"
 )
 
@@ -126,11 +127,4 @@ func (b *Backend) makeRoom(ctx context.Context) {
 	}
 }
 
-func pause(ctx context.Context) (live bool) {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(measureEvery):
-		return true
-	}
-}
+func pause(ctx context.Context) (live bool) { return sleep.For(ctx, measureEvery) == nil }

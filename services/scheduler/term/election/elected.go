@@ -9,6 +9,7 @@ import (
 	clientv3 "go.etcd.io/etcd/client/v3"
 	"go.etcd.io/etcd/client/v3/concurrency"
 
+	"github.com/heddle-sched/heddle/internal/sleep"
 	"github.com/heddle-sched/heddle/services/scheduler/journal"
 	"github.com/heddle-sched/heddle/services/scheduler/journal/etcd"
 )
@@ -182,11 +183,4 @@ func (e *elected) giveUp(session *concurrency.Session) {
 }
 
 // pause waits for the next poll and reports whether ctx is still live.
-func pause(ctx context.Context) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(pollEvery):
-		return true
-	}
-}
+func pause(ctx context.Context) bool { return sleep.For(ctx, pollEvery) == nil }
