@@ -41,13 +41,7 @@ const (
 	whollyGuaranteed
 )
 
-// NewClaim judges the unit's next start by a reader's entitlements, which must be up to date.
-func NewClaim(u *state.Unit, of state.Reader) *Claim {
-	c := new(Claim)
-	c.judge(u, of)
-	return c
-}
-
+// judge judges the unit's next start by a reader's entitlements, which must be up to date.
 func (c *Claim) judge(u *state.Unit, of state.Reader) {
 	*c = Claim{Unit: u, Pool: u.Account.Pool, of: of, user: u.Account.Parent, leaf: u.Account.Leaf(), view: u.View()}
 	c.view.Later = true
