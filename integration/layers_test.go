@@ -95,7 +95,7 @@ var mayImport = map[string]string{
 		"internal/report internal/sleep internal/terminal internal/workload internal/yamlfile",
 
 	"internal/testkit/...": "~ agent internal/credentials internal/leader internal/testkit/... go.etcd.io/etcd/...",
-	"integration/...":      "client internal/child internal/sleep internal/testkit/...",
+	"integration/...":      "client internal/child internal/testkit/...",
 }
 
 const (
