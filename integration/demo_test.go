@@ -50,13 +50,17 @@ func TestDemoTellsItsStoryAndLeavesNothing(t *testing.T) {
 	assert.Regexp(t, "(?s)"+strings.Join([]string{
 		`node-\w joins`,
 		`sweep: [^\n]* started`,
-		`sweep: [^\n]* warned to yield to serving within 2s \(rule: guarantee\)`,
-		`sweep: [^\n]* preempted`,
-		`serving: [^\n]* started in the room that was freed`,
-		`warned to yield to finetune within 2s \(rule: user-limit\)`,
-		`sweep +root.research +ada +running +4 +12 +0 +8 +room`,
-		`serving +root.prod +ben +running +6 +0 +0 +0`,
-		`finetune +root.research +cho +running +2 +0 +0 +0`,
+		`ada stops sweep\n[^\n]* tune: [^\n]* started`,
+		`probe: [^\n]* started`,
+		`explain train\n[^\n]*Room is reserved for it, and it should start in`,
+		`explain render\n[^\n]*is reserved for train`,
+		`probe: [^\n]* warned to yield to serving within 2s \(rule: guarantee\)`,
+		`probe: [^\n]* preempted`,
+		`serving: 12 containers started in the room that was freed, on node-a \(gpu:\d`,
+		`tune +root.research +cho +running +6 +0 +0 +0`,
+		`train +root.research +ada +waiting +0 +3 +0 +0 +room`,
+		`probe +root.research +ada +waiting +0 +2 +0 +2 +room`,
+		`serving +root.prod +ben +running +12 +0 +0 +0`,
 	}, ".*"), result.Stdout)
 	assert.NotContains(t, result.Stdout, "\x1b", "colour is for terminals")
 	awaitGone(t, result.Stdout)
@@ -71,7 +75,7 @@ func TestDemoKeepsWorkArriving(t *testing.T) {
 	harness.Eventually(t, func(check *assert.CollectT) {
 		apps, err := client.Collect(c.Applications(t.Context(), nil))
 		require.NoError(check, err)
-		assert.Greater(check, len(apps), 3)
+		assert.Greater(check, len(apps), 7)
 	})
 	assert.Zero(t, demo.Interrupt())
 	awaitGone(t, printed[0])

@@ -25,10 +25,10 @@ var (
 		resources         map[string]string
 		chance            float64
 	}{
-		{"sweep", "root.research", "ada", gpuTask, 0.3},
-		{"finetune", "root.research", "cho", gpuTask, 0.15},
-		{"serving", "root.prod", "ben", gpuTask, 0.08},
-		{"report", "root.prod", "dev", cpuTask, 0.08},
+		{"sweep", research, "ada", gpuTask, 0.3},
+		{"finetune", research, "cho", gpuTask, 0.15},
+		{"serving", prod, "ben", gpuTask, 0.08},
+		{"report", prod, "dev", cpuTask, 0.08},
 	}
 )
 
@@ -41,8 +41,11 @@ func keepBusy(ctx context.Context, c *client.Client) error {
 			}
 			queue, err := c.Queue(ctx, h.queue)
 			if err == nil && queue.Pending < maxBacklog {
-				duration := 10*time.Second + rand.N(20*time.Second)
-				_, err = c.Submit(ctx, application(fmt.Sprint(h.name, "-", round), h.queue, h.user, 2+rand.Int32N(7), h.resources, duration))
+				j := job{
+					name: fmt.Sprint(h.name, "-", round), queue: h.queue, user: h.user,
+					tasks: 2 + rand.Int32N(7), resources: h.resources, duration: 10*time.Second + rand.N(20*time.Second),
+				}
+				_, err = c.Submit(ctx, j.spec())
 			}
 			// A visitor may have stopped or removed the queue, or taken the name.
 			if errors.Is(err, client.ErrUnavailable) {

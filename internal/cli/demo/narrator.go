@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"iter"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -59,23 +60,40 @@ func (n *narrator) narrateUntil(done func() bool) error {
 // narrate gives one line to all the containers of a batch that the same thing happened to.
 func (n *narrator) narrate(events []*heddlev1.Event) {
 	var fates []fate
-	nodes := map[fate][]string{}
+	containers := map[fate][]*heddlev1.Container{}
 	for _, e := range events {
 		if node := e.GetNode(); node != nil && !n.nodes[node.Name] {
 			n.nodes[node.Name] = true
 			n.say("%s joins with %s", node.Name, report.Quantities(node.Capacity))
 		}
 		if f, told := n.record(e); told {
-			if nodes[f] == nil {
+			if containers[f] == nil {
 				fates = append(fates, f)
 			}
-			nodes[f] = append(nodes[f], e.GetContainer().Node)
+			containers[f] = append(containers[f], e.GetContainer())
 		}
 	}
 	for _, f := range fates {
-		where := slices.Compact(slices.Sorted(slices.Values(nodes[f])))
-		n.say("%s: %s %s, on %s", f.app, plural.Of(len(nodes[f]), "container"), f.what, strings.Join(where, ", "))
+		n.say("%s: %s %s, on %s", f.app, plural.Of(len(containers[f]), "container"), f.what, places(containers[f]))
 	}
+}
+
+// places names the nodes of some containers, each with the devices that they hold there.
+func places(containers []*heddlev1.Container) string {
+	devices := map[string]report.Devices{}
+	for _, c := range containers {
+		if devices[c.Node] == nil {
+			devices[c.Node] = report.Devices{}
+		}
+		for resource, indexes := range report.DevicesOf(c) {
+			devices[c.Node][resource] = slices.Compact(slices.Sorted(slices.Values(append(devices[c.Node][resource], indexes...))))
+		}
+	}
+	var all []string
+	for _, node := range slices.Sorted(maps.Keys(devices)) {
+		all = append(all, fmt.Sprintf("%s (%s)", node, devices[node]))
+	}
+	return strings.Join(all, ", ")
 }
 
 type fate struct{ app, what string }
@@ -97,7 +115,10 @@ func (n *narrator) record(e *heddlev1.Event) (f fate, told bool) {
 		f.what = "reprieved"
 	case heddlev1.EventType_EVENT_TYPE_RELEASE:
 		n.running[f.app]--
-		f.what = event.Reason
+		// The story has already said who stopped an application.
+		if e.GetContainer().Outcome != heddlev1.Outcome_OUTCOME_KILLED {
+			f.what = event.Reason
+		}
 	}
 	return f, f.what != ""
 }

@@ -4,25 +4,25 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"slices"
 	"time"
 
-	"google.golang.org/protobuf/types/known/durationpb"
-
 	"github.com/heddle-sched/heddle/client"
-	"github.com/heddle-sched/heddle/internal/plural"
 	"github.com/heddle-sched/heddle/internal/report"
 	heddlev1 "github.com/heddle-sched/heddle/proto/heddle/v1"
 )
 
 const (
 	queues = `
-preemption: {delay: 1s, grace: 2s}
+preemption: {delay: %s, grace: 2s, scope: guarantee, withinQueues: false}
 queues:
-  - {name: prod, guarantee: 50%}
-  - {name: research, guarantee: 50%}
+  - {name: prod, guarantee: 50%%}
+  - {name: research, guarantee: 50%%}
 `
-	nodeResources = "cpu=16,memory=64Gi,gpu=4"
+	prod, research = "root.prod", "root.research"
+	nodeResources  = "cpu=16,memory=64Gi,gpu=4"
 
+	delay        = time.Second
 	storyTimeout = 25 * time.Second
 	// storyTask outlasts the story, and then makes way for the work of --keep.
 	storyTask = 40 * time.Second
@@ -30,53 +30,68 @@ queues:
 
 var (
 	agents  = []string{"node-a", "node-b", "node-c"}
-	gpuTask = map[string]string{"cpu": "2", "memory": "8Gi", "gpu": "1"}
+	gpuTask = gpus("1")
 )
 
-// A chapter submits one application, and lasts until that many of its tasks run.
-type chapter struct {
-	title, app, queue, user string
-	tasks                   int32
-	until                   int
+func gpus(amount string) map[string]string {
+	return map[string]string{"cpu": "2", "memory": "8Gi", "gpu": amount}
 }
 
+// A chapter is a heading, and the steps that bear it out.
+type chapter struct {
+	title string
+	steps []step
+}
+
+// No task ends by itself during the story, so a busy machine tells the same one.
 var chapters = []chapter{
-	{"Research borrows the idle cluster.", "sweep", "root.research", "ada", 16, 12},
-	{"Production claims its guarantee.", "serving", "root.prod", "ben", 6, 6},
-	{"A second researcher claims a share of that queue.", "finetune", "root.research", "cho", 2, 2},
+	{"Fairness comes by order: freed room goes to whoever has had least, not to whoever asked first.", []step{
+		submit(job{name: "sweep", user: "ada", queue: research, tasks: 12, resources: gpuTask}),
+		await("sweep", 12),
+		submit(job{name: "search", user: "ada", queue: research, tasks: 12, resources: gpuTask}),
+		submit(job{name: "tune", user: "cho", queue: research, tasks: 6, resources: gpuTask, limit: 30 * time.Minute}),
+		stop("ada", "sweep"),
+		await("tune", 6),
+		await("search", 6),
+	}},
+	{"Room is reserved for a gang that does not fit. Only work that will have left in time may use it.", []step{
+		stop("ada", "search"),
+		submit(job{name: "train", user: "ada", queue: research, tasks: 3, resources: gpus("4"), gang: true, limit: time.Hour}),
+		waitOutDelay,
+		submit(job{name: "render", user: "ada", queue: research, tasks: 1, resources: gpuTask, limit: 4 * time.Hour}),
+		submit(job{name: "probe", user: "ada", queue: research, tasks: 2, resources: gpuTask, limit: 5 * time.Minute}),
+		await("probe", 2),
+		explain("train"),
+		explain("render"),
+	}},
+	{"A guarantee is taken back where the least work is lost, and a gang starts whole, two tasks to a GPU.", []step{
+		stop("ada", "render"),
+		submit(job{name: "serving", user: "ben", queue: prod, tasks: 12, resources: gpus("0.5"), gang: true}),
+		await("serving", 12),
+	}},
 }
 
 func tell(ctx context.Context, c *client.Client, out io.Writer) error {
 	ctx, cancel := context.WithTimeout(ctx, storyTimeout)
 	defer cancel()
-	if err := c.ApplyConfig(ctx, queues); err != nil {
+	if err := c.ApplyConfig(ctx, fmt.Sprintf(queues, delay)); err != nil {
 		return fmt.Errorf("configuring the queues: %w", err)
 	}
 	n := newNarrator(ctx, c, out)
 	defer n.stop()
 
-	n.heading("Two queues, prod and research, are each guaranteed half of the cluster.")
+	n.heading("Two queues, prod and research, are each guaranteed half of the cluster. Only a guarantee may preempt.")
 	if err := n.narrateUntil(func() bool { return len(n.nodes) == len(agents) }); err != nil {
 		return fmt.Errorf("waiting for the agents: %w", err)
 	}
 	for _, ch := range chapters {
 		n.heading(ch.title)
-		n.say("%s submits %s to %s: %s of %s", ch.user, ch.app, ch.queue, plural.Of(ch.tasks, "task"), report.Quantities(gpuTask))
-		if _, err := c.Submit(ctx, application(ch.app, ch.queue, ch.user, ch.tasks, gpuTask, storyTask)); err != nil {
-			return err
-		}
-		if err := n.narrateUntil(func() bool { return n.running[ch.app] >= ch.until }); err != nil {
-			return fmt.Errorf("waiting for %s to start: %w", ch.app, err)
+		for _, do := range ch.steps {
+			if err := do(ctx, c, n); err != nil {
+				return err
+			}
 		}
 	}
-
-	borrower := chapters[0].app
-	n.heading("Every wait and every loss has a reason: heddle explain " + borrower)
-	explanation, err := c.App(borrower).Explain(ctx)
-	if err != nil {
-		return err
-	}
-	report.Explain(out, report.ExplanationOf(explanation))
 
 	n.heading("Who holds what: heddle queues, heddle apps")
 	return printHoldings(ctx, c, out)
@@ -93,15 +108,7 @@ func printHoldings(ctx context.Context, c *client.Client, out io.Writer) error {
 	}
 	report.QueueTree(out, report.All(tree, report.QueueOf))
 	fmt.Fprintln(out)
-	report.AppTable(out, report.All(apps, report.AppOf))
+	live := slices.DeleteFunc(apps, func(a *heddlev1.Application) bool { return a.EndTime != nil })
+	report.AppTable(out, report.All(live, report.AppOf))
 	return nil
-}
-
-func application(name, queue, user string, tasks int32, resources map[string]string, duration time.Duration) *heddlev1.ApplicationSpec {
-	return &heddlev1.ApplicationSpec{
-		Name: name, Queue: queue, User: user,
-		Requests: []*heddlev1.Request{{
-			Count: tasks, Resources: resources, Fake: &heddlev1.FakeContainer{Duration: durationpb.New(duration)},
-		}},
-	}
 }
