@@ -29,7 +29,8 @@ type ApplicationState int32
 
 const (
 	ApplicationState_APPLICATION_STATE_UNSPECIFIED ApplicationState = 0
-	// No container has started yet.
+	// Nothing of it runs: no container has started yet, or the last was preempted or
+	// lost, or what is left cannot start. So a running application may wait again.
 	ApplicationState_APPLICATION_STATE_WAITING  ApplicationState = 1
 	ApplicationState_APPLICATION_STATE_RUNNING  ApplicationState = 2
 	ApplicationState_APPLICATION_STATE_FINISHED ApplicationState = 3

@@ -110,7 +110,7 @@ type Cluster struct {
 	ConfirmedStarts int64 `protobuf:"varint,18,opt,name=confirmed_starts,json=confirmedStarts,proto3" json:"confirmed_starts,omitempty"`
 	// Preemptions in progress.
 	Plans int32 `protobuf:"varint,19,opt,name=plans,proto3" json:"plans,omitempty"`
-	// Large requests that room is being held for.
+	// Requests that have room reserved without a preemption.
 	Holds         int32             `protobuf:"varint,20,opt,name=holds,proto3" json:"holds,omitempty"`
 	Capacity      map[string]string `protobuf:"bytes,21,rep,name=capacity,proto3" json:"capacity,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
 	Used          map[string]string `protobuf:"bytes,22,rep,name=used,proto3" json:"used,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
@@ -390,7 +390,7 @@ type Node struct {
 	Draining bool              `protobuf:"varint,5,opt,name=draining,proto3" json:"draining,omitempty"`
 	Capacity map[string]string `protobuf:"bytes,6,rep,name=capacity,proto3" json:"capacity,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
 	Used     map[string]string `protobuf:"bytes,7,rep,name=used,proto3" json:"used,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
-	// Idle room that is kept for plans and holds.
+	// Idle room that is reserved, by plans or without a preemption.
 	Reserved map[string]string `protobuf:"bytes,8,rep,name=reserved,proto3" json:"reserved,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
 	// Containers.
 	Running       int32 `protobuf:"varint,9,opt,name=running,proto3" json:"running,omitempty"`

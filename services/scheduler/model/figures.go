@@ -70,7 +70,7 @@ type NodeStatus struct {
 	*Node
 	Running int
 	Used    resource.List
-	// Reserved is idle room that is kept for plans and holds.
+	// Reserved is idle room that is kept for reservations, plans included.
 	Reserved resource.List
 }
 

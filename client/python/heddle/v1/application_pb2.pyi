@@ -23,7 +23,9 @@ class _ApplicationStateEnumTypeWrapper(google.protobuf.internal.enum_type_wrappe
     DESCRIPTOR: google.protobuf.descriptor.EnumDescriptor
     APPLICATION_STATE_UNSPECIFIED: _ApplicationState.ValueType  # 0
     APPLICATION_STATE_WAITING: _ApplicationState.ValueType  # 1
-    """No container has started yet."""
+    """Nothing of it runs: no container has started yet, or the last was preempted or
+    lost, or what is left cannot start. So a running application may wait again.
+    """
 
     APPLICATION_STATE_RUNNING: _ApplicationState.ValueType  # 2
     APPLICATION_STATE_FINISHED: _ApplicationState.ValueType  # 3
@@ -35,7 +37,9 @@ class ApplicationState(_ApplicationState, metaclass=_ApplicationStateEnumTypeWra
 
 APPLICATION_STATE_UNSPECIFIED: ApplicationState.ValueType  # 0
 APPLICATION_STATE_WAITING: ApplicationState.ValueType  # 1
-"""No container has started yet."""
+"""Nothing of it runs: no container has started yet, or the last was preempted or
+lost, or what is left cannot start. So a running application may wait again.
+"""
 
 APPLICATION_STATE_RUNNING: ApplicationState.ValueType  # 2
 APPLICATION_STATE_FINISHED: ApplicationState.ValueType  # 3

@@ -134,7 +134,7 @@ class Cluster(google.protobuf.message.Message):
     """Preemptions in progress."""
 
     holds: builtins.int
-    """Large requests that room is being held for."""
+    """Requests that have room reserved without a preemption."""
 
     @property
     def capacity(self) -> google.protobuf.internal.containers.ScalarMap[typing.Text, typing.Text]: ...
@@ -299,7 +299,7 @@ class Node(google.protobuf.message.Message):
     def used(self) -> google.protobuf.internal.containers.ScalarMap[typing.Text, typing.Text]: ...
     @property
     def reserved(self) -> google.protobuf.internal.containers.ScalarMap[typing.Text, typing.Text]:
-        """Idle room that is kept for plans and holds."""
+        """Idle room that is reserved, by plans or without a preemption."""
         pass
     running: builtins.int
     """Containers."""

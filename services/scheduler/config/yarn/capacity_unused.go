@@ -24,7 +24,7 @@ var withoutEffect = map[string]string{
 	"schedule-asynchronously.":                           noHeartbeats,
 	"multi-node-placement-enabled":                       noHeartbeats,
 	"multi-node-sorting.":                                "Heddle chooses nodes by its own rule",
-	"reservations-continue-look-all-nodes":               "Heddle holds room for large requests by its own rule",
+	"reservations-continue-look-all-nodes":               "Heddle reserves room for large requests by its own rule",
 	"application.fail-fast":                              "recovery has no such choice",
 	"workflow-priority-mappings":                         "applications have no workflow tags",
 	"workflow-priority-mappings-override.":               "applications have no workflow tags",

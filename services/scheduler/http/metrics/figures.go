@@ -34,7 +34,7 @@ var (
 	nodes      = describe("nodes", "Nodes.", "state")
 	draining   = describe("draining_nodes", "Nodes, in any state, that are drained or draining.")
 	plans      = describe("plans", "Preemptions in progress.")
-	holds      = describe("holds", "Large requests that room is being held for.")
+	holds      = describe("holds", "Requests that have room reserved without a preemption.")
 	submitted  = describe("applications_submitted_total", "Applications that this leader has accepted.")
 	ended      = describe("applications_ended_total", "Applications that have ended under this leader.", "state")
 	capacity   = describe("pool_capacity", "What a pool's nodes offer, in cores, devices or bytes.", "pool", "resource")
