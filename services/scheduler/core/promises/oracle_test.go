@@ -169,3 +169,8 @@ func TestPromises(t *testing.T) {
 		assert.Positive(t, sums.seen[situation], "no world reached: %s", situation)
 	}
 }
+
+// In this world a plan within its user's cap was once taken to pass it, and was made and given up for ever.
+func TestAPlanWithinACapWaitsForItsVictims(t *testing.T) {
+	watch(coretest.NewWorld(t, 2857), &tally{seen: map[string]int{}}).Play(70, nil)
+}

@@ -53,15 +53,17 @@ func (s *stake) exempt(v View) bool {
 		return false
 	}
 	masters, _ := a.counts(v)
-	rivals := 0
+	passes, rivals := false, 0
 	for k, need := range s.need {
 		all, ofMasters := a.Used[k], a.masters.Used[k]
 		if v.Later {
 			all, ofMasters = a.Standing(k)-need, a.masters.Standing(k)-need*int64(count(u.Master))
 		}
-		rivals += count(need > 0 && all+need > a.Limit[k] && all > ofMasters)
+		if need > 0 && s.ledger.Room(k, View{Later: true}) < 0 {
+			passes, rivals = true, rivals+count(all > ofMasters)
+		}
 	}
-	return u.exempt(s.limit, v, masters-count(u.Master), rivals)
+	return passes && u.exempt(s.limit, v, masters-count(u.Master), rivals)
 }
 
 // Keep reserves the spots, and room under each limit that is not kept for another
