@@ -104,6 +104,8 @@ var wideLoads = []struct {
 		}
 		return b.done()
 	}},
+	{"without-devices", func(b *builder, scale int) *scenario.Scenario { return b.accelerated("slots", scale) }},
+	{"with-devices", func(b *builder, scale int) *scenario.Scenario { return b.accelerated("gpu", scale) }},
 	{"reloads", func(b *builder, scale int) *scenario.Scenario {
 		// Twenty changes of configuration on a busy cluster.
 		leaves := b.tree(10, 20)
@@ -180,6 +182,17 @@ func (b *builder) mixedNodes(count int) {
 	b.nodes(count/2, "cpu=64,memory=256Gi")
 	b.nodes(count/4, "cpu=32,memory=512Gi")
 	b.nodes(count/4, "cpu=96,memory=384Gi,gpu=8")
+}
+
+// accelerated fills four fifths of a kind of resource with fractions and wholes. Only the kind's name says whether it is a device.
+func (b *builder) accelerated(kind string, scale int) *scenario.Scenario {
+	b.nodes(500*scale, "cpu=96,memory=384Gi,"+kind+"=8")
+	amounts := []string{"100m", "250m", "300m", "500m", "700m", "1", "2"}
+	for i := range 460 * scale {
+		size := fmt.Sprintf("cpu=%d,memory=8Gi,%s=%s", 1+b.random.IntN(8), kind, amounts[i%len(amounts)])
+		b.app(b.within(time.Minute), "root.default", i%20, b.tasks(10, size, 0))
+	}
+	return b.done()
 }
 
 func (b *builder) shapes(count int) (shapes []string) {

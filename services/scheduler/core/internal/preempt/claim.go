@@ -30,6 +30,8 @@ type Claim struct {
 	// spent is the cost of the victims that it has chosen for fairness.
 	spent float64
 	view  state.View
+	// lasting is kept from one claim to the next.
+	lasting lastingWork
 }
 
 type backing uint8
@@ -43,7 +45,7 @@ const (
 
 // judge judges the unit's next start by a reader's entitlements, which must be up to date.
 func (c *Claim) judge(u *state.Unit, of state.Reader) {
-	*c = Claim{Unit: u, Pool: u.Account.Pool, of: of, user: u.Account.Parent, leaf: u.Account.Leaf(), view: u.View()}
+	*c = Claim{Unit: u, Pool: u.Account.Pool, of: of, user: u.Account.Parent, leaf: u.Account.Leaf(), view: u.View(), lasting: c.lasting}
 	c.view.Later = true
 	c.judged = c.counted(c.Figures[of].Scarce&u.Shape.Kinds | c.shortUnderLimits() | c.shortEverywhere())
 	c.entitled = c.staysWithin(c.leaf, c.entitlement(c.leaf))

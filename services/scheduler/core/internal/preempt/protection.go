@@ -14,8 +14,6 @@ import (
 const (
 	// Allowance is the work, in time of the whole pool, that kills for fairness may lately have lost.
 	Allowance = 2 * time.Hour
-	// Patience is how long a claim waits before work that does not end yields to it at any cost.
-	Patience = 30 * time.Minute
 	// Young is the most that work may have to lose and still count as cheap.
 	Young = 15 * time.Minute
 	// Soon is how near its time limit must be for older work to be left to end.
@@ -114,16 +112,7 @@ func (c *Claim) turnIsOver(g *Group) bool {
 	if !v.Lasting() || !g.Debtor.DeepInDebt() || (v.Request.Lost > 0 && c.paidFor(g)) {
 		return false
 	}
-	return c.outOfPatience() && !c.keptForAnother(g)
-}
-
-func (c *Claim) outOfPatience() bool {
-	at := c.Unit.Since.Add(Patience)
-	if at > c.Now && !c.Rehearsing {
-		noteEarliest(&c.Yields, at)
-		return false
-	}
-	return true
+	return c.mustYield(g) && !c.keptForAnother(g)
 }
 
 // tooCostly is thrift: a kill that serves only fairness must fit the pool's
@@ -139,7 +128,7 @@ func (c *Claim) tooCostly(g *Group) bool {
 	if !endsSoon && lost+c.spent+g.Cost <= Allowance.Seconds() {
 		return false
 	}
-	if lostBefore <= Allowance.Seconds() && v.Lasting() && c.outOfPatience() {
+	if lostBefore <= Allowance.Seconds() && v.Lasting() && c.mustYield(g) {
 		return false
 	}
 	c.Costly = min(cmp.Or(c.Costly, g.Cost), g.Cost)

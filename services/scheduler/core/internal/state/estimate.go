@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"time"
 
+	"github.com/heddle-sched/heddle/services/scheduler/core/internal/vec"
 	"github.com/heddle-sched/heddle/services/scheduler/model"
 )
 
@@ -69,6 +70,17 @@ func (c *Container) Lasting() bool {
 		return expected-age > LongestWait
 	}
 	return age >= min(max(expected, 2**r.Unit.seenBy(p.Root)), 2*LongestWait)
+}
+
+// AddLasting adds what lasting containers hold at or below the account.
+func (a *Account) AddLasting(sum vec.Vec) {
+	for _, n := range a.Pool.NodeList {
+		for _, c := range n.Containers {
+			if r := c.Request; r != nil && r.Unit.Account.Within(a) && c.Lasting() {
+				sum.Add(r.Size, 1)
+			}
+		}
+	}
 }
 
 // Expected returns how long the unit is expected to run once it starts.
