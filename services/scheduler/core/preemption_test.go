@@ -156,7 +156,7 @@ func TestALossNamesItsBeneficiary(t *testing.T) {
 	explanation, err := r.Explain(a)
 	require.NoError(t, err)
 	assert.Equal(t, "tasks: 4 waiting. No node has cpu=1 free: 2 nodes too full. Preemption cannot help: root.b is within its guarantee of 4 cpu.", explanation.Lines[0])
-	assert.Equal(t, []string{"It has waited 30s so far, for room.", "tasks: lost c5 on n-1 after 30s, to b in root.b (rule: guarantee)."}, explanation.Lines[1:3])
+	assert.Equal(t, []string{"It has waited 30s so far, for room.", "tasks: lost c5 on n-1 with 30s of work, to b in root.b (rule: guarantee)."}, explanation.Lines[1:3])
 }
 
 func TestOperatorPreempts(t *testing.T) {

@@ -72,7 +72,7 @@ func describeLosses(row *model.App) (lines []string) {
 func describeLoss(loss model.Loss, others int) string {
 	with := ""
 	if others > 0 {
-		with = fmt.Sprintf(" and %d more with it,", others)
+		with = fmt.Sprintf(" and %d more,", others)
 	}
-	return fmt.Sprintf("%s: lost %s on %s after %s,%s to %s.", loss.Request, loss.Container, loss.Node, roughly(loss.Ran), with, taker(&loss.Warning))
+	return fmt.Sprintf("%s: lost %s on %s with %s of work,%s to %s.", loss.Request, loss.Container, loss.Node, roughly(loss.Ran), with, taker(&loss.Warning))
 }

@@ -1,6 +1,8 @@
 package state
 
 import (
+	"cmp"
+
 	"github.com/heddle-sched/heddle/services/scheduler/core/internal/fairshare"
 	"github.com/heddle-sched/heddle/services/scheduler/core/internal/vec"
 )
@@ -143,5 +145,5 @@ func (p *Pool) MainKinds(size vec.Vec) (main vec.Kinds) {
 			main |= 1 << r
 		}
 	}
-	return main
+	return cmp.Or(main&p.Kinds.Devices, main) // cpu in proportion to a GPU is there for the GPU
 }
