@@ -1,6 +1,7 @@
 package core
 
 import (
+	"fmt"
 	"testing"
 	"time"
 
@@ -355,4 +356,18 @@ func TestAGangsLargeVictimDoesNotUseUpTheExcess(t *testing.T) {
 	gang := r.submit(model.AppSpec{Name: "gang", Queue: "b", Requests: []model.Request{{Count: 4, Resources: size("cpu=1"), Gang: true}}})
 	r.wait(30 * time.Second)
 	assert.Equal(t, 4, r.status(gang).Running)
+}
+
+func TestAThousandUsersGetTheirSharesAtOnce(t *testing.T) {
+	r := newRig(t, "queues: [{name: a}]")
+	r.addNodes("n", 10, "cpu=200")
+	r.submit(model.AppSpec{Name: "first", User: "first", Queue: "a", Requests: tasks(2000, "cpu=1")})
+	for i := range 999 {
+		row, err := r.Submit(model.AppSpec{User: fmt.Sprint("u", i), Queue: "a", Requests: tasks(2, "cpu=1")})
+		require.NoError(t, err)
+		r.Activate(row.ID)
+	}
+	r.stride = 500
+	r.wait(20 * time.Second)
+	assert.Equal(t, map[string]int{"first:user-limit": 1998}, r.victims())
 }

@@ -53,11 +53,16 @@ func limitToPrefix(t *testing.T, root *clientv3.Client) {
 	done(root.AuthEnable(ctx))
 }
 
-// rewrite stores the same large row again, which grows only etcd's history. It reports whether there was room.
-func rewrite(t *testing.T, term *Term) bool {
+// appendLarge stores the same large row again, which grows only etcd's history.
+func appendLarge(term *Term) (seq uint64) {
 	change := withNode("n")
 	change.Nodes[0].Labels = map[string]string{"large": strings.Repeat("x", 100<<10)}
-	seq := term.Journal.Append(change)
+	return term.Journal.Append(change)
+}
+
+// rewrite reports whether there was room for appendLarge.
+func rewrite(t *testing.T, term *Term) bool {
+	seq := appendLarge(term)
 	var durable uint64
 	var failure error
 	eventually(t, func() bool {
@@ -80,7 +85,12 @@ func TestUnderALimitedRoleEtcdIsNeverFilled(t *testing.T) {
 	term := lead(t, enter(t, options))
 	for written := 0; term.Admit() == nil; written++ {
 		require.Less(t, written, 200)
-		require.True(t, rewrite(t, term), "accepted work goes on for longer than new work is taken")
+		// What was admitted is stored, if only once the leader's estimate has come down.
+		seq := appendLarge(term)
+		eventually(t, func() bool {
+			durable, _ := term.Journal.Progress()
+			return durable >= seq
+		})
 	}
 	// The leader's estimate runs high until it has measured, so a first refusal may not be the last.
 	eventually(t, func() bool {

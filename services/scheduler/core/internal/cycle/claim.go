@@ -85,7 +85,7 @@ func (c *Cycle) ordinaryPlans() bool {
 
 // plan makes an ordinary plan for the unit's next start, and reports whether there was one.
 func (c *Cycle) plan(u *state.Unit) bool {
-	if c.Has(state.DemandChanged) && c.Now < c.reckonAt {
+	if !c.fresh && c.Has(state.DemandChanged) && c.Now < c.reckonAt {
 		return false
 	}
 	if u.App.Inherits() { // an earlier leader has chosen its victims

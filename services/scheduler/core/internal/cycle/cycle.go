@@ -26,6 +26,8 @@ type Cycle struct {
 	// order of the line alone. No review starts before reviewAt.
 	reckonAt, reorderAt, reviewAt model.Time
 	reckonedAt                    model.Time
+	// fresh is set if entitlements were up to date during this pass. They then serve for all of it, whatever its own plans change.
+	fresh bool
 	// changedAt is when demand last changed.
 	changedAt model.Time
 	review    review
@@ -109,6 +111,7 @@ func (c *Cycle) Run(budget int) (more bool) {
 		c.Changed(state.LookAgain)
 		return true
 	}
+	c.fresh = false
 	if c.Has(state.DemandChanged) && (c.Lined > 0 || c.Contended) {
 		c.ResumeBy(max(c.reorderAt, c.Now))
 	}
@@ -126,11 +129,13 @@ func (c *Cycle) spend(work int) {
 // reckon brings entitlements and the order up to date, if that is called for and allowed. It reports whether they are.
 func (c *Cycle) reckon(forReview bool) (current bool) {
 	if !c.Has(state.DemandChanged) && (!forReview || c.reckonedAt == c.Now) {
+		c.fresh = true
 		return true
 	}
 	if c.Now < c.reckonAt {
-		return false
+		return c.fresh
 	}
+	c.fresh = true
 	if c.Take(state.DemandChanged) {
 		c.changedAt = c.Now
 	}
