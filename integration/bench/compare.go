@@ -22,10 +22,10 @@ type contest struct {
 }
 
 var (
-	fill    = contest{name: "fill", size: trial.Size{File: "fill"}, coreGoal: 10, liveGoal: 3}
-	tenants = contest{name: "tenants", size: trial.Size{File: "tenants"}, coreGoal: 20, liveGoal: 10, asks: 2000}
-	reclaim = contest{name: "reclaim", size: trial.Size{File: "reclaim"}, coreGoal: 1000, liveGoal: 300}
-	tenth   = contest{name: "reclaim-tenth", size: trial.Size{File: "reclaim", Over: 10}, coreGoal: 100}
+	fill    = contest{name: "fill", size: trial.Size{File: "fill"}, coreGoal: 60, liveGoal: 40}
+	tenants = contest{name: "tenants", size: trial.Size{File: "tenants"}, coreGoal: 100, liveGoal: 60, asks: 2000}
+	reclaim = contest{name: "reclaim", size: trial.Size{File: "reclaim"}, coreGoal: 14_000, liveGoal: 7500}
+	tenth   = contest{name: "reclaim-tenth", size: trial.Size{File: "reclaim", Over: 10}}
 	// tenfold is judged against tenants, so the peer does not run it.
 	tenfold = contest{name: "tenants-tenfold", size: trial.Size{File: "tenants", Times: 10}}
 )

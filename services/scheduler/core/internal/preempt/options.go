@@ -112,6 +112,8 @@ const (
 	sampledPerUser = 12
 	// Of a request with checkpoints any container may be the cheapest.
 	sampledCheckpoints = 256
+	// In a large pool, a claim for fairness alone looks at the first so many holders, and as many more as it has members.
+	holdersForFairness = 128
 )
 
 func (s *Search) sample() int {
@@ -131,6 +133,9 @@ type source struct {
 // that may pay. It reports whether it has left some out, which with all set it does not.
 func (s *Search) offer(top *state.Account, all bool) (partial bool) {
 	s.heap, s.sources, s.partial, s.sampling = s.heap[:0], s.sources[:0], false, !all && !s.Exhaustive
+	if s.holdersLeft = math.MaxInt; len(s.NodeList) > largePool && !s.Exhaustive && s.onlyForFairness() {
+		s.holdersLeft = holdersForFairness + s.Unit.Shape.Members
+	}
 	if s.explores(top) {
 		s.walk(top)
 	}
@@ -194,6 +199,7 @@ func (s *Search) explores(a *state.Account) bool {
 // walk gathers the sources at or below an account. The claimant's own leaf comes last.
 func (s *Search) walk(a *state.Account) {
 	if s.Work++; a.Level == state.AppLevel {
+		s.holdersLeft--
 		s.addSources(a)
 		return
 	}
@@ -202,7 +208,7 @@ func (s *Search) walk(a *state.Account) {
 		own = own.Parent
 	}
 	p, prunes := s.rule.(pruner)
-	for child := a.FirstHolder(); child != nil; child = child.NextHolder() {
+	for child := a.FirstHolder(); child != nil && s.holdersLeft > 0; child = child.NextHolder() {
 		if s.sampling && (len(s.sources) >= s.sample() || (a.Level == state.UserLevel && len(s.sources)-before >= sampledPerUser)) {
 			s.partial = true
 			break

@@ -40,6 +40,7 @@ type Search struct {
 	sources           []source
 	heap, cleared     options
 	sampling, partial bool
+	holdersLeft       int
 	lowestPriority    map[*state.Account]int32
 	candidates        []candidate
 	thriftLeaves      thriftLeaves
