@@ -17,7 +17,7 @@ import (
 var (
 	consoleBlock = regexp.MustCompile("(?s)```console\n(.*?)```")
 	// varying matches what depends on the clock: which of equal containers is chosen, and its age.
-	varying = regexp.MustCompile(`c1-\d+ +|after \S+,`)
+	varying = regexp.MustCompile(`c1-\d+ +|with \S+ of work,`)
 	// reading commands may be repeated until the cluster has caught up with the page.
 	reading = []string{"nodes", "queues", "apps", "explain"}
 )

@@ -136,6 +136,7 @@ func (s *Search) offerOn(nodes []*state.Node, top *state.Account) {
 func (s *Search) clearCheapest() {
 	s.NewVisit()
 	s.cleared = s.cleared[:0]
+	glances, fruitless, missing := s.glances(), 0, s.missing
 	for tried := 0; s.missing > 0 && len(s.heap)+len(s.cleared) > 0; {
 		enough := !s.Exhaustive && (len(s.cleared) >= nodesCompared || tried >= victimsTried || (len(s.cleared) > 0 && s.goodEnough(s.cleared[0].price)))
 		if len(s.cleared) > 0 && (len(s.heap) == 0 || enough || s.cleared[0].compare(s.heap[0].price) <= 0) {
@@ -145,6 +146,12 @@ func (s *Search) clearCheapest() {
 				s.priceNode(o)
 			}
 			continue
+		}
+		if fruitless++; s.missing < missing {
+			fruitless, missing = 0, s.missing
+		}
+		if glances && len(s.cleared) == 0 && fruitless > victimsTried {
+			return
 		}
 		o := s.next()
 		if len(s.cleared) > 0 {

@@ -116,6 +116,11 @@ const (
 	holdersForFairness = 128
 )
 
+// glances reports whether the search is bounded, since it serves only fairness in a large pool.
+func (s *Search) glances() bool {
+	return len(s.NodeList) > largePool && !s.Exhaustive && s.onlyForFairness()
+}
+
 func (s *Search) sample() int {
 	if len(s.NodeList) > largePool {
 		return sampledInLarge
@@ -133,7 +138,7 @@ type source struct {
 // that may pay. It reports whether it has left some out, which with all set it does not.
 func (s *Search) offer(top *state.Account, all bool) (partial bool) {
 	s.heap, s.sources, s.partial, s.sampling = s.heap[:0], s.sources[:0], false, !all && !s.Exhaustive
-	if s.holdersLeft = math.MaxInt; len(s.NodeList) > largePool && !s.Exhaustive && s.onlyForFairness() {
+	if s.holdersLeft = math.MaxInt; s.glances() {
 		s.holdersLeft = holdersForFairness + s.Unit.Shape.Members
 	}
 	if s.explores(top) {

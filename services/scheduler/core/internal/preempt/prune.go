@@ -85,6 +85,8 @@ type thriftLeaves struct {
 	// room is worked out once failed searches have wasted more than that takes.
 	room   vec.Vec
 	wasted int
+	// hopeless counts, for each shape, the long searches for fairness that have failed.
+	hopeless map[*state.Shape]int
 }
 
 func (s *Search) knowsThriftLeaves() bool {
@@ -96,7 +98,19 @@ func (s *Search) noteFailure() {
 	if !s.knowsThriftLeaves() {
 		s.thriftLeaves = thriftLeaves{pool: s.Pool, at: s.Now, postings: s.Postings}
 	}
-	s.thriftLeaves.wasted += s.Work
+	known := &s.thriftLeaves
+	if known.wasted += s.Work; s.Work > victimsTried && s.entitled && s.glances() {
+		if known.hopeless == nil {
+			known.hopeless = map[*state.Shape]int{}
+		}
+		known.hopeless[s.Unit.Shape]++
+	}
+}
+
+// failedForOthers reports whether a bounded search would only go through the same victims as several that have just failed.
+func (s *Search) failedForOthers() bool {
+	const enough = 8
+	return s.knowsThriftLeaves() && s.thriftLeaves.hopeless[s.Unit.Shape] >= enough && s.glances()
 }
 
 // beyondThrift reports whether a claim that can only be for fairness needs more

@@ -53,7 +53,7 @@ func (s *Search) Find(u *state.Unit, rule Rule, of state.Reader) (proposal state
 	s.rule = rule
 	if _, ordinary := rule.(Fairness); !ordinary {
 		s.view.Ends = 0
-	} else if s.beyondThrift() {
+	} else if s.failedForOthers() || s.beyondThrift() {
 		return proposal, false
 	} else if len(s.leaf.Active) > 1 && s.Config.Preemption.WithinQueues {
 		s.Work += entitle.LimitUsers(s.leaf, of)
