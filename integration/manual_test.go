@@ -36,6 +36,9 @@ func TestTheCommandsOfTheReadmeWork(t *testing.T) {
 	runElsewhere := []string{"go run . demo", "go test ./...", "docker compose up --build"}
 	ran := 0
 	for _, block := range shellBlock.FindAllStringSubmatch(readPage(t, filepath.Join(harness.Root(t), "README.md")), -1) {
+		if strings.HasPrefix(block[1], "heddle up") { // TestUpAndSubmitNeedNoOtherSetUp runs this block
+			continue
+		}
 		for line := range strings.Lines(block[1]) {
 			line = strings.TrimSpace(trailingRemark.ReplaceAllString(line, ""))
 			args, ours := strings.CutPrefix(line, "heddle ")

@@ -5,6 +5,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -48,6 +49,16 @@ func TestUpAndSubmitNeedNoOtherSetUp(t *testing.T) {
 	submitted := harness.Finish(t, heddle("submit", "--name", "train", "--count", "2", "--resources", "gpu=1", "--wait", "--", "sh", "train.sh"))
 	require.Zero(t, submitted.Status, submitted.Stderr)
 	assert.Equal(t, "gpu 0, task 1 of 2 in train\n", harness.Finish(t, heddle("logs", "train", "--task", "1")).Stdout)
+	readme, err := os.ReadFile(filepath.Join(harness.Root(t), "README.md"))
+	require.NoError(t, err)
+	block := regexp.MustCompile("(?s)\nheddle up .*?\n(.*?)```").FindSubmatch(readme)
+	require.NotNil(t, block)
+	var last harness.Result
+	for line := range strings.Lines(string(block[1])) {
+		last = harness.Finish(t, heddle(strings.Fields(line)[1:]...))
+		require.Zero(t, last.Status, "%s: %s", line, last.Stderr)
+	}
+	assert.Equal(t, "hi\n", last.Stdout)
 	info, err := os.Stat(filepath.Join(home, ".heddle", "me.json"))
 	require.NoError(t, err)
 	assert.EqualValues(t, 0o600, info.Mode())
