@@ -107,3 +107,9 @@ func TestOldEndlessWorkYieldsAsSoonAsItsHarmCallsFor(t *testing.T) {
 		assert.Equal(t, map[string]int{"endless:fair-share": endless - 8}, r.victims(), endless)
 	}
 }
+
+func TestAMaxBindsWorkThatAsksForNoCountedResource(t *testing.T) {
+	r := newRig(t, "countedResources: [memory]\nqueues: [{name: a, max: 5%}, {name: b}]")
+	r.addNodes("n", 1, "cpu=100,memory=100Gi")
+	assert.Len(t, r.Containers(r.run("wide", "a", 100, "cpu=1")), 5)
+}
