@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/heddle-sched/heddle/internal/resource"
+	"github.com/heddle-sched/heddle/internal/timers"
 	heddlev1 "github.com/heddle-sched/heddle/proto/heddle/v1"
 )
 
@@ -73,11 +74,11 @@ type Container struct {
 	// endsAs, startsAt and endsAt are what Foretell said.
 	endsAs           Outcome
 	startsAt, endsAt time.Duration
-	// due is when something next happens to it.
-	due  time.Duration
-	node *node
-	// timer and slot are its places in the host's timers (or -1) and in its node's containers.
-	timer, slot int32
+	// timer is set for when something next happens to it.
+	timer timers.Timer[*Container]
+	node  *node
+	// slot is its place in its node's containers.
+	slot int32
 }
 
 // Node returns the name of the container's node.

@@ -6,6 +6,8 @@ import (
 	"time"
 
 	"github.com/heddle-sched/heddle/internal/resource"
+	"github.com/heddle-sched/heddle/internal/serial"
+	"github.com/heddle-sched/heddle/internal/timers"
 )
 
 // Event is a container's start or, if Exit is set, its end with its Result.
@@ -21,8 +23,8 @@ type Host struct {
 	inbox      inbox
 	now        time.Duration
 	nodes      map[string]*node
-	containers map[uint64]*Container
-	timers     timers
+	containers serial.Map[uint64, Container]
+	timers     timers.Heap[time.Duration, *Container]
 	running    int
 	// events gathers what the next Advance returns, while the caller reads returned.
 	events, returned []Event
@@ -30,7 +32,7 @@ type Host struct {
 
 // NewHost returns a host with no nodes, at time zero.
 func NewHost(runtime Runtime) *Host {
-	return &Host{runtime: runtime, inbox: inbox{ready: make(chan struct{}, 1)}, nodes: map[string]*node{}, containers: map[uint64]*Container{}}
+	return &Host{runtime: runtime, inbox: inbox{ready: make(chan struct{}, 1)}, nodes: map[string]*node{}}
 }
 
 // AddNode adds an empty node, in place of any that has the name.
@@ -51,8 +53,8 @@ func (h *Host) RemoveNode(name string) {
 			h.runtime.Kill(c)
 			h.running--
 		}
-		h.timers.set(c, Never)
-		delete(h.containers, c.ID)
+		h.timers.Cancel(&c.timer)
+		h.containers.Remove(c.ID)
 	}
 	h.events = slices.DeleteFunc(h.events, func(e Event) bool { return e.node == n })
 	delete(h.nodes, name)
@@ -61,11 +63,12 @@ func (h *Host) RemoveNode(name string) {
 // Launch starts a container. One that does not fit, or names an unknown node,
 // exits at once as Refused.
 func (h *Host) Launch(nodeName string, launch Launch) {
-	if h.containers[launch.ID] != nil {
+	if h.containers.Get(launch.ID) != nil {
 		return
 	}
-	c := &Container{Launch: launch, Launched: h.now, startsAt: h.now, endsAt: Never, timer: -1}
-	h.containers[c.ID] = c
+	c := &Container{Launch: launch, Launched: h.now, startsAt: h.now, endsAt: Never}
+	c.timer.Value = c
+	h.containers.Add(c.ID, c)
 	n, known := h.nodes[nodeName]
 	if !known {
 		n = &node{name: nodeName}
@@ -112,9 +115,9 @@ func (h *Host) Stop(id uint64) {
 
 // Acknowledge forgets a container that has exited.
 func (h *Host) Acknowledge(id uint64) {
-	if c := h.containers[id]; c != nil && c.Ended() {
+	if c := h.containers.Get(id); c != nil && c.Ended() {
 		c.node.remove(c)
-		delete(h.containers, id)
+		h.containers.Remove(id)
 	}
 }
 
@@ -135,9 +138,9 @@ func (h *Host) Pass(now time.Duration) {
 	for _, e := range h.events[seen:] { // these came since the last call, and their news is why there is this one
 		e.Exited = max(h.now, now)
 	}
-	for len(h.timers) > 0 && h.timers[0].due <= now {
-		c := h.timers[0]
-		h.now = c.due
+	for due, set := h.timers.Next(); set && due <= now; due, set = h.timers.Next() {
+		c := h.timers.Pop(now)
+		h.now = due
 		// Work that is done just as its grace or its time limit ends counts as done.
 		switch _, why := c.deadline(); {
 		case !c.started && c.startsAt <= h.now:
@@ -155,13 +158,10 @@ func (h *Host) Pass(now time.Duration) {
 // That is the present if an order has had an effect. ok is false if nothing will
 // happen without another order or News.
 func (h *Host) NextWake() (at time.Duration, ok bool) {
-	switch {
-	case len(h.events) > 0:
+	if len(h.events) > 0 {
 		return h.now, true
-	case len(h.timers) > 0:
-		return h.timers[0].due, true
 	}
-	return 0, false
+	return h.timers.Next()
 }
 
 // News receives when the runtime may have reported an exit, which Advance will return.
@@ -189,11 +189,11 @@ func (h *Host) Inventory(nodeName string) (running, exited []*Container) {
 func (h *Host) Running() int { return h.running }
 
 // Unacknowledged counts the exits that are still kept, on all nodes.
-func (h *Host) Unacknowledged() int { return len(h.containers) - h.running }
+func (h *Host) Unacknowledged() int { return h.containers.Len() - h.running }
 
 // live returns a container that has neither ended nor been killed.
 func (h *Host) live(id uint64) *Container {
-	if c := h.containers[id]; c != nil && !c.Ended() && c.killedAs == 0 {
+	if c := h.containers.Get(id); c != nil && !c.Ended() && c.killedAs == 0 {
 		return c
 	}
 	return nil
@@ -210,12 +210,16 @@ func (h *Host) step(c *Container) {
 	if !c.started {
 		due = min(due, c.startsAt)
 	}
-	h.timers.set(c, due)
+	if due == Never {
+		h.timers.Cancel(&c.timer)
+	} else {
+		h.timers.SetTied(&c.timer, due, c.ID)
+	}
 }
 
 func (h *Host) kill(c *Container, why Outcome) {
 	c.killedAs = why
-	h.timers.set(c, Never)
+	h.timers.Cancel(&c.timer)
 	h.runtime.Kill(c)
 	h.collect()
 }
@@ -223,7 +227,7 @@ func (h *Host) kill(c *Container, why Outcome) {
 // collect applies the exits that the runtime has reported.
 func (h *Host) collect() {
 	for _, e := range h.inbox.take() {
-		if c := e.container; h.containers[c.ID] == c && !c.Ended() {
+		if c := e.container; h.containers.Get(c.ID) == c && !c.Ended() {
 			h.exit(c, e.exit)
 		}
 	}
@@ -238,7 +242,7 @@ func (h *Host) exit(c *Container, exit Exit) {
 		c.Result.Message = "passed its time limit of " + c.TimeLimit.String()
 	}
 	c.node.adjust(c.Resources, +1)
-	h.timers.set(c, Never)
+	h.timers.Cancel(&c.timer)
 	h.running--
 	h.events = append(h.events, Event{h.now, true, c})
 }

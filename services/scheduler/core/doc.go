@@ -37,5 +37,5 @@
 //	cycle    one pool's pass: deliver, place, reserve, preempt
 //	explain  figures, and the reasons for a wait
 //
-// The rest (vec, nodetype, pack, fairshare, rank, bag, serial, timers and usage) know nothing of the books.
+// The rest (vec, nodetype, pack, fairshare, rank, bag and usage) know nothing of the books.
 package core

@@ -199,7 +199,7 @@ func (c *Core) recordLoss(v *state.Container) {
 
 func addLoss(a *state.App, loss model.Loss) {
 	a.Preempted++
-	a.Losses = append(slices.Clip(a.Losses[max(len(a.Losses)+1-keptLosses, 0):]), loss)
+	a.Losses = append(a.Losses[max(len(a.Losses)+1-keptLosses, 0):], loss) // beyond all that earlier rows have
 	noteCounted(a, loss.Container)
 }
 

@@ -1,13 +1,20 @@
 package store
 
+import (
+	"cmp"
+	"slices"
+)
+
 // batch has the last write to each key of one table since the last commit. go-memdb copies a
 // path of its tree for each write, which this spares a row that is rewritten, or soon gone.
 type batch struct {
-	// writes are about in the order of arrival, in which neighbours share their paths.
 	writes []write
-	// index has the first so many writes. New ids only rise, so a run of them needs none.
-	index   map[key]int
-	highest uint64
+	// The first so many writes are indexed: most by number alone. New ids only rise, so a run of them needs no index.
+	indexed  int
+	byNumber map[uint64]int32
+	byKey    map[key]int32
+	// No write has a number above highest, and no committed row one above committed.
+	highest, committed uint64
 }
 
 type write struct {
@@ -16,39 +23,68 @@ type write struct {
 	deleted bool
 }
 
-func (b *batch) find(wanted key) *write {
+// placeOf returns the index of the write to a key.
+func (b *batch) placeOf(wanted key) (place int32, found bool) {
 	if wanted.number > b.highest {
-		return nil
+		return 0, false
 	}
-	if b.index == nil {
-		b.index = make(map[key]int, len(b.writes))
+	for ; b.indexed < len(b.writes); b.indexed++ {
+		b.index(int32(b.indexed))
 	}
-	for i := len(b.index); i < len(b.writes); i++ {
-		b.index[b.writes[i].key] = i
+	if wanted.text == "" {
+		place, found = b.byNumber[wanted.number]
+	} else {
+		place, found = b.byKey[wanted]
 	}
-	if i, found := b.index[wanted]; found {
-		return &b.writes[i]
+	return place, found
+}
+
+func (b *batch) index(place int32) {
+	if b.byNumber == nil {
+		b.byNumber, b.byKey = map[uint64]int32{}, map[key]int32{}
 	}
-	return nil
+	if key := b.writes[place].key; key.text == "" {
+		b.byNumber[key.number] = place
+	} else {
+		b.byKey[key] = place
+	}
 }
 
 func (b *batch) set(w write) {
-	if earlier := b.find(w.key); earlier != nil {
-		*earlier = w
+	if place, found := b.placeOf(w.key); found {
+		b.writes[place] = w
 	} else {
 		b.writes, b.highest = append(b.writes, w), max(b.highest, w.number)
 	}
 }
 
 // drop forgets a write that has just been found.
-func (b *batch) drop(found key) {
-	i, last := b.index[found], len(b.writes)-1
-	b.writes[i], b.index[b.writes[last].key] = b.writes[last], i
-	b.writes[last], b.writes = write{}, b.writes[:last]
-	delete(b.index, found)
+func (b *batch) drop(place int32) {
+	gone, last := b.writes[place].key, len(b.writes)-1
+	b.writes[place] = b.writes[last]
+	b.index(place)
+	b.writes[last], b.writes, b.indexed = write{}, b.writes[:last], last
+	if gone.text == "" {
+		delete(b.byNumber, gone.number)
+	} else {
+		delete(b.byKey, gone)
+	}
 }
 
-func (b *batch) reset() {
+// drain hands the writes over by number, since neighbours share their paths, and empties the batch.
+func (b *batch) drain(apply func(*write)) {
+	if len(b.writes) == 0 {
+		return
+	}
+	slices.SortFunc(b.writes, func(x, y write) int { return cmp.Compare(x.number, y.number) })
+	for i := range b.writes {
+		apply(&b.writes[i])
+	}
 	clear(b.writes)
-	*b = batch{writes: b.writes[:0]}
+	if b.indexed*8 < cap(b.writes) { // clearing costs by the most that they ever held
+		b.byNumber, b.byKey = nil, nil
+	}
+	clear(b.byNumber)
+	clear(b.byKey)
+	b.writes, b.indexed, b.highest, b.committed = b.writes[:0], 0, 0, max(b.committed, b.highest)
 }

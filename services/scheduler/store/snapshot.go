@@ -2,6 +2,7 @@ package store
 
 import (
 	"iter"
+	"math"
 
 	"github.com/hashicorp/go-memdb"
 
@@ -16,7 +17,13 @@ type Snapshot struct{ db *memdb.MemDB }
 func (s *Snapshot) Read() Reader { return Reader{s.db.Txn(false)} }
 
 // Fork returns a store that starts from the snapshot and shares no later writes with it.
-func (s *Snapshot) Fork() *Store { return &Store{db: s.db.Snapshot()} }
+func (s *Snapshot) Fork() *Store {
+	fork := &Store{db: s.db.Snapshot()}
+	for i := range fork.batches {
+		fork.batches[i].committed = math.MaxUint64
+	}
+	return fork
+}
 
 // Reader looks rows up. Lookups return nil for a missing row, and lists run in
 // key order from the given key, which is included.

@@ -79,8 +79,9 @@ func (s *Store) Put(row any) {
 // Delete removes the row that has the same key as row, if there is one.
 func (s *Store) Delete(row any) {
 	key := keyOf(row)
-	if b := &s.batches[key.table]; b.find(key) != nil && s.reader().find(key) == nil {
-		b.drop(key)
+	b := &s.batches[key.table]
+	if place, found := b.placeOf(key); found && (key.number > b.committed || s.reader().find(key) == nil) {
+		b.drop(place)
 	} else {
 		b.set(write{key: key, row: row, deleted: true})
 	}
@@ -112,13 +113,14 @@ func (s *Store) Container(id model.ContainerID) *model.Container {
 }
 
 func (s *Store) find(key key) any {
-	switch w := s.batches[key.table].find(key); {
-	case w == nil:
+	b := &s.batches[key.table]
+	switch place, found := b.placeOf(key); {
+	case !found:
 		return s.reader().find(key)
-	case w.deleted:
+	case b.writes[place].deleted:
 		return nil
 	default:
-		return w.row
+		return b.writes[place].row
 	}
 }
 
@@ -155,14 +157,13 @@ func (s *Store) commit() {
 	}
 	txn := s.db.Txn(true)
 	for i, name := range tableNames {
-		for _, w := range s.batches[i].writes {
+		s.batches[i].drain(func(w *write) {
 			if !w.deleted {
 				must(txn.Insert(name, w.row))
 			} else if err := txn.Delete(name, w.row); !errors.Is(err, memdb.ErrNotFound) {
 				must(err)
 			}
-		}
-		s.batches[i].reset()
+		})
 	}
 	txn.Commit()
 	s.committed = nil

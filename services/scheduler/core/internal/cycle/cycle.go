@@ -35,6 +35,8 @@ type Cycle struct {
 	review    review
 	// shieldedAt is the value of Inputs when a shield last stood in a search's way, or 0.
 	shieldedAt uint64
+	// thinnedAt has, while plans are tended, the value of Postings at which a wide one had no victim to spare.
+	thinnedAt map[*state.Reservation]uint64
 }
 
 // review is what is known during one review, and until the next.
@@ -72,7 +74,7 @@ const (
 
 // New returns the cycle of a pool.
 func New(p *state.Pool) *Cycle {
-	return &Cycle{Pool: p, review: review{
+	return &Cycle{Pool: p, thinnedAt: map[*state.Reservation]uint64{}, review: review{
 		triedLimits: map[*state.Ledger]bool{}, uselessMasters: map[*state.Account]bool{}, failures: map[failure]int{},
 	}}
 }

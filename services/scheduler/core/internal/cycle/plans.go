@@ -23,6 +23,7 @@ func (c *Cycle) tendPlans() {
 			}
 		}
 	}
+	clear(c.thinnedAt)
 	for _, r := range c.Ready() {
 		if !r.Over() && r.CanStart(true) {
 			c.budget--
@@ -41,7 +42,8 @@ func (c *Cycle) underWay(r *state.Reservation) bool { return r.Start <= c.Now &&
 
 // spare reprieves, last chosen first, the victims of a plan that no plan needs, and reports whether there were any.
 func (c *Cycle) spare(r *state.Reservation) (spared bool) {
-	if r.Staying == 0 || c.underWay(r) {
+	// A wide plan is met on each of its nodes.
+	if r.Staying == 0 || c.underWay(r) || (len(r.Spots) > 1 && c.thinnedAt[r] == c.Postings) {
 		return false
 	}
 	for _, group := range slices.Backward(groups(r)) {
@@ -49,6 +51,9 @@ func (c *Cycle) spare(r *state.Reservation) (spared bool) {
 			r.Spare(group)
 			spared = true
 		}
+	}
+	if len(r.Spots) > 1 && !spared {
+		c.thinnedAt[r] = c.Postings
 	}
 	return spared
 }

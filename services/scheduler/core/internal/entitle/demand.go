@@ -17,7 +17,7 @@ func (d *division) gather(a *state.Account) bool {
 		return false
 	}
 	shares := a.Shares(d.of)
-	claim := shares.Claim
+	claim := &shares.Claim
 	if d.work++; a.IsLeaf() {
 		d.gatherLeaf(a)
 	} else {
@@ -39,7 +39,7 @@ func (d *division) gather(a *state.Account) bool {
 
 func (d *division) gatherChildren(a *state.Account) {
 	shares := a.Shares(d.of)
-	claim := shares.Claim
+	claim := &shares.Claim
 	clear(claim.Floor)
 	clear(claim.Demand)
 	clear(shares.Assured)
@@ -116,7 +116,7 @@ func (d *division) gatherLeaf(leaf *state.Account) {
 			}
 		}
 	}
-	claim := shares.Claim
+	claim := &shares.Claim
 	sumDemand(leaf, shares, d.roomUnderMax(leaf))
 	claim.Bundles = claim.Bundles[:0]
 	if len(shares.Wanted) == 0 {

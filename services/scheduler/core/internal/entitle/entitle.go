@@ -1,35 +1,18 @@
 // Package entitle works out what each queue and user is due: its demand, its
-// entitlement, and a user's limit. It writes those figures and nothing else,
-// apart from the rates at which credit is earned.
+// entitlement, and a user's limit. It writes those figures and nothing else.
 package entitle
 
 import (
 	"math"
 	"slices"
 
-	"github.com/heddle-sched/heddle/services/scheduler/core/internal/fairshare"
 	"github.com/heddle-sched/heddle/services/scheduler/core/internal/state"
 	"github.com/heddle-sched/heddle/services/scheduler/core/internal/vec"
 )
 
-// Reckon brings the figures for decisions up to date, sets the rates at which
-// credit is earned from now on, and reorders the line. It returns the work that took.
+// Reckon brings the figures for decisions up to date, and has the books follow them. It returns the work that took.
 func Reckon(p *state.Pool) (work int) {
-	work = Update(p, state.Deciding)
-	p.Debtors = false
-	work += owe(p.Root)
-	p.Contended = p.Lined > 0 || p.Root.Reserved.Kinds() != 0
-	p.Reorder()
-	return work
-}
-
-func owe(a *state.Account) (work int) {
-	a.Owe(a.Pool.ShareOf(a.Shares(state.Deciding).Entitlement))
-	a.Pool.Debtors = a.Pool.Debtors || a.DeepInDebt()
-	for _, child := range a.Active {
-		work += owe(child)
-	}
-	return work + 1
+	return Update(p, state.Deciding) + p.Entitle()
 }
 
 // Update brings a reader's entitlements up to date, and returns the work that took.
@@ -42,7 +25,7 @@ func Update(p *state.Pool, of state.Reader) (work int) {
 	if figures.AppLimitsVersion = p.AppLimitsVersion; !d.gather(p.Root) {
 		return 0
 	}
-	total, root := make([]float64, len(p.Capacity)), p.Root.Shares(of).Claim
+	total, root := make([]float64, len(p.Capacity)), &p.Root.Shares(of).Claim
 	for r, most := range p.Root.Max {
 		total[r], root.Share[r] = float64(most), min(float64(most), root.Ceiling[r])
 	}
@@ -70,10 +53,8 @@ type division struct {
 	afresh bool
 	work   int
 	// Scratch space.
-	room    vec.Vec
-	claims  []*fairshare.Claim
-	divider fairshare.Divider
-	reach   []float64
+	room  vec.Vec
+	reach []float64
 }
 
 // divide records a queue's share as its entitlement, and divides total among its children.
@@ -96,12 +77,13 @@ func (d *division) divide(a *state.Account, total []float64) {
 
 // split sets the Claim.Share of each of the account's children.
 func (d *division) split(a *state.Account, total []float64) {
-	d.claims = d.claims[:0]
+	f := &d.Figures[d.of]
+	f.Claims = f.Claims[:0]
 	for _, child := range a.Active {
-		d.claims = append(d.claims, child.Shares(d.of).Claim)
+		f.Claims = append(f.Claims, &child.Shares(d.of).Claim)
 	}
-	d.work += 1 + len(d.claims)
-	d.divider.Divide(total, d.Capacity, d.Counted, d.claims)
+	d.work += 1 + len(f.Claims)
+	f.Divider.Divide(total, d.Capacity, d.Counted, f.Claims)
 }
 
 // round converts exact figures. What misses a whole number of containers only by rounding error is that number.

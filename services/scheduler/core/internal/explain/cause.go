@@ -24,15 +24,8 @@ func causeOrRoom(u *state.Unit) (model.Cause, state.Obstacle) {
 	if u.Account.Pool.Recovering {
 		return model.CauseRecovery, none
 	}
-	switch held, _ := u.Holdup(); {
-	case held == model.CauseQueueMax:
-		return held, aboveMax(u)
-	case held != "":
-		return held, none
-	case u.Lined+u.Planned == 0:
-		return model.CauseBackoff, none
-	case u.Lined == 0:
-		return model.CausePreemption, none
+	if u.Lined == 0 {
+		return outOfLine(u)
 	}
 	switch o := u.Obstacle(u.View()); {
 	case u.Planned > 0 && (o.At == nil || o.Cause == model.CauseQueueMax):
@@ -41,6 +34,18 @@ func causeOrRoom(u *state.Unit) (model.Cause, state.Obstacle) {
 		return o.Cause, o
 	}
 	return model.CauseRoom, none
+}
+
+func outOfLine(u *state.Unit) (_ model.Cause, none state.Obstacle) {
+	switch held, _ := u.Holdup(); {
+	case held == model.CauseQueueMax:
+		return held, aboveMax(u)
+	case held != "":
+		return held, none
+	case u.Planned == 0:
+		return model.CauseBackoff, none
+	}
+	return model.CausePreemption, none
 }
 
 // aboveMax returns the max that the unit would exceed even if the queue held nothing.

@@ -142,7 +142,7 @@ func (w *waiter) survey() {
 		}
 		// The closest node has the most of the kind that it lacks most; a little of the rest breaks ties.
 		least, sum, unused := 1.0, 0.0, n.Unused()
-		for k := range r.Size.Kinds().All() {
+		for k := range r.Kinds.All() {
 			part := min(float64(unused[k])/float64(r.Size[k]), 1)
 			least, sum = min(least, part), sum+part
 		}

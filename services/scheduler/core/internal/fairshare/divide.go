@@ -31,12 +31,8 @@ type Claim struct {
 }
 
 // NewClaim returns a claim to nothing, with room for width kinds.
-func NewClaim(width int) *Claim {
-	c := new(Claim)
-	backing := make([]float64, 8*width)
-	for i, part := range []*[]float64{&c.Floor, &c.Guarantee, &c.Implied, &c.Ceiling, &c.Demand, &c.Share, &c.rate, &c.top} {
-		*part = backing[i*width : (i+1)*width]
-	}
+func NewClaim(width int) (c Claim) {
+	vec.Carve(width, &c.Demand, &c.Ceiling, &c.Floor, &c.Share, &c.Guarantee, &c.Implied, &c.rate, &c.top)
 	return c
 }
 

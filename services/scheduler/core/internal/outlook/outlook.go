@@ -33,6 +33,7 @@ const keptAtMost = 8
 type ending struct {
 	*state.Container
 	at model.Time
+	id model.ContainerID
 }
 
 // Search may be used again and again, and keeps its scratch space.
@@ -75,12 +76,17 @@ func (s *Search) add(endings []ending, c *state.Container) []ending {
 		return endings
 	}
 	if at := c.ExpectedEnd(); at <= s.horizon {
-		return append(endings, ending{c, at})
+		return append(endings, ending{c, at, c.Row.ID})
 	}
 	return endings
 }
 
-func byEnd(a, b ending) int { return cmp.Or(cmp.Compare(a.at, b.at), cmp.Compare(a.Row.ID, b.Row.ID)) }
+func byEnd(a, b ending) int {
+	if a.at != b.at {
+		return cmp.Compare(a.at, b.at)
+	}
+	return cmp.Compare(a.id, b.id)
+}
 
 func (s *Search) await(e ending) {
 	s.trial.Take(e.Container)

@@ -27,11 +27,13 @@ func (c *Claim) onlyForFairness() bool {
 // request. Those cost more, and the oldest is the first to count as lasting.
 func (c *Claim) allSpared(v *state.Container, verdict Verdict) bool {
 	r := v.Request
-	oldest, g := r.Oldest(), Group{Lead: v}
-	if !verdict.ForFairness || r.Spec.Checkpoint > 0 || v.Lasting() || (oldest != v && oldest.Lasting()) {
+	if !verdict.ForFairness || r.Spec.Checkpoint > 0 || v.Lasting() {
 		return false
 	}
-	g.Cost = leastCost(v)
+	oldest, g := r.Oldest(), Group{Lead: v, Cost: leastCost(v)}
+	if oldest != v && oldest.Lasting() {
+		return false
+	}
 	return verdict.OnlyTurn || ((oldest == v || r.Unit.Whole()) && c.paidFor(&g)) || c.tooCostly(&g)
 }
 

@@ -143,7 +143,7 @@ func (s *Search) clearCheapest() {
 		}
 		v, start := o.victim, s.mark()
 		short := v.Node.Short(s.part.Size, s.view)
-		if v.Request.Size.Kinds()&short == 0 || !s.suits(v.Node) || !s.take(v, short|s.limitsShort) {
+		if v.Request.Kinds&short == 0 || !s.suits(v.Node) || !s.take(v, short|s.limitsShort) {
 			continue
 		}
 		if v.Node.Short(s.part.Size, s.view) == 0 && s.priceSince(start).compare(o.price) <= 0 {
@@ -235,7 +235,7 @@ func (s *Search) clearInOrder(n *state.Node, order func(a, b candidate) int) boo
 	start, short := s.mark(), n.Short(s.part.Size, s.view)
 	sake := short | s.limitsShort
 	for _, c := range s.candidates {
-		if c.Request.Size.Kinds()&short != 0 && s.take(c.Container, sake) {
+		if c.Request.Kinds&short != 0 && s.take(c.Container, sake) {
 			short = n.Short(s.part.Size, s.view)
 		}
 	}
@@ -253,14 +253,17 @@ func (s *Search) findCandidates(n *state.Node) bool {
 	short := n.Short(s.part.Size, s.view)
 	s.candidates = s.candidates[:0]
 	s.Work += len(n.Containers)
+	s.considered = s.considered[:0]
+	for _, v := range n.Containers { // a short loop, in which the waits for memory overlap
+		if s.considers(v) {
+			s.considered = append(s.considered, v)
+		}
+	}
 	var last *state.Request
 	var verdict Verdict
-	for _, v := range n.Containers {
-		if !s.considers(v) {
-			continue
-		}
+	for _, v := range s.considered {
 		if v.Request != last {
-			if last, verdict = v.Request, s.permits(v, short|s.limitsShort, nil); !s.Exhaustive && s.allSpared(last.Newest(), verdict) {
+			if last, verdict = v.Request, s.permits(v, short|s.limitsShort, nil); verdict.ForFairness && !s.Exhaustive && s.allSpared(last.Newest(), verdict) {
 				verdict = Verdict{}
 			}
 		}

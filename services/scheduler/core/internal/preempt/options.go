@@ -200,7 +200,7 @@ func (s *Search) spentOn(o option) bool {
 
 // mayPay returns what the rule says of v's request, and whether v or any older container there might be taken.
 func (s *Search) mayPay(v *state.Container) (Verdict, bool) {
-	verdict := s.permits(v, s.Unit.Shape.Kinds&v.Request.Size.Kinds(), nil)
+	verdict := s.permits(v, s.Unit.Shape.Kinds&v.Request.Kinds, nil)
 	return verdict, verdict.Reason != "" && (s.Exhaustive || !s.allSpared(v, verdict))
 }
 

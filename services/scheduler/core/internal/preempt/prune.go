@@ -51,9 +51,11 @@ func (c *Claim) mayTakeFromQueues() bool {
 
 // goesByUserLimit reports whether only the user limit can justify taking from another user.
 func (c *Claim) goesByUserLimit() bool {
-	for priority := range c.leaf.Priorities {
-		if priority < c.Unit.App.Priority {
-			return false
+	if priorities := c.leaf.Priorities; len(priorities) > 1 {
+		for priority := range priorities {
+			if priority < c.Unit.App.Priority {
+				return false
+			}
 		}
 	}
 	settings := c.leaf.Queue.Settings

@@ -32,7 +32,9 @@ type Search struct {
 	limitsShort vec.Kinds
 
 	groups []Group
-	spots  []state.Spot
+	// members is where the groups keep theirs.
+	members []*state.Container
+	spots   []state.Spot
 	// parts are the claim's, in the order in which they are placed.
 	parts []state.Part
 	// part is the one that is being placed, of which missing members have no spot yet. If within is set, it has the nodes to use.
@@ -48,6 +50,7 @@ type Search struct {
 	mostSources, mostPerUser int
 	lowestPriority           lowestPriorities
 	candidates               []candidate
+	considered               []*state.Container
 	effort                   effort
 	cheap                    cheapRoom
 }
@@ -222,7 +225,7 @@ func (s *Search) relieve(o state.Obstacle) bool {
 		partial := s.offer(o.At, round)
 		for len(s.heap) > 0 {
 			v := s.next().victim
-			helps := v.Request.Size.Kinds()&o.Short != 0
+			helps := v.Request.Kinds&o.Short != 0
 			if master := v.Request.Unit.Master; s.atMasterLimit {
 				helps = master
 			} else if o.Cause == model.CauseUserLimit { // a cap always leaves one master and one task
@@ -243,16 +246,18 @@ func (s *Search) relieve(o state.Obstacle) bool {
 }
 
 // mark is a place to roll back to.
-type mark struct{ trial, groups, spots int }
+type mark struct{ trial, groups, members, spots int }
 
-func (s *Search) mark() mark { return mark{s.trial.Mark(), len(s.groups), len(s.spots)} }
+func (s *Search) mark() mark {
+	return mark{s.trial.Mark(), len(s.groups), len(s.members), len(s.spots)}
+}
 
 func (s *Search) rollback(to mark) {
 	s.trial.Rollback(to.trial)
 	for _, spot := range s.spots[to.spots:] {
 		s.missing += spot.Count
 	}
-	s.groups, s.spots = s.groups[:to.groups], s.spots[:to.spots]
+	s.groups, s.members, s.spots = s.groups[:to.groups], s.members[:to.members], s.spots[:to.spots]
 	if s.spent = 0; to.groups > 0 {
 		s.spent = s.groups[to.groups-1].spentWith
 	}
@@ -265,19 +270,24 @@ func (s *Search) priceSince(from mark) (sum price) {
 	return sum
 }
 
-// membersWith returns v with all that must go with it and is not going already.
-func membersWith(v *state.Container) []*state.Container {
-	var members []*state.Container
-	switch u := v.Request.Unit; {
-	case u.Master: // which goes last
-		members = u.App.Containers()
-		members = append(slices.DeleteFunc(members, func(other *state.Container) bool { return other == v }), v)
-	case u.Gang:
-		members = u.Containers()
-	default:
-		return []*state.Container{v}
+// appendGroup appends v with all that must go with it and is not going already.
+func appendGroup(list []*state.Container, v *state.Container) []*state.Container {
+	var others []*state.Container
+	u := v.Request.Unit
+	if u.Master {
+		others = u.App.Containers()
+	} else if u.Gang {
+		others = u.Containers()
 	}
-	return slices.DeleteFunc(members, func(other *state.Container) bool { return other.Taken() || other.Leaving })
+	for _, other := range others {
+		if !other.Taken() && !other.Leaving && (other != v || !u.Master) {
+			list = append(list, other)
+		}
+	}
+	if !u.Gang { // a master goes last
+		list = append(list, v)
+	}
+	return list
 }
 
 // considers reports whether v is the kind of container that the search may take at all.
@@ -304,7 +314,8 @@ func (s *Search) take(v *state.Container, short vec.Kinds) bool {
 	if (u.Gang || u.Master) && s.permits(v, short, nil).Reason == "" {
 		return false
 	}
-	g := Group{Lead: v, Members: membersWith(v), short: short, atMasterLimit: s.atMasterLimit}
+	members := appendGroup(s.members, v)
+	g := Group{Lead: v, Members: members[len(s.members):], short: short, atMasterLimit: s.atMasterLimit}
 	for _, member := range g.Members {
 		if member.Node.Row.State != model.NodeReady {
 			return false // the warning could not reach it
@@ -317,6 +328,7 @@ func (s *Search) take(v *state.Container, short vec.Kinds) bool {
 		s.groups = s.groups[:len(s.groups)-1]
 		return false
 	}
+	s.members = members
 	return true
 }
 
@@ -347,7 +359,7 @@ func (s *Search) admit(g *Group) bool {
 }
 
 func (s *Search) permits(v *state.Container, short vec.Kinds, size vec.Vec) Verdict {
-	verdict := s.rule.Permits(&s.Claim, v.Request.Unit.Account, s.counted(short)&v.Request.Size.Kinds(), size)
+	verdict := s.rule.Permits(&s.Claim, v.Request.Unit.Account, s.counted(short)&v.Request.Kinds, size)
 	if verdict.Reluctant && !s.reluctantly {
 		return Verdict{}
 	}

@@ -9,6 +9,7 @@ package rank
 
 import (
 	"iter"
+	"slices"
 
 	"github.com/heddle-sched/heddle/services/scheduler/core/internal/vec"
 )
@@ -31,13 +32,18 @@ func (k *Key) Less(other *Key) bool {
 
 // Entry is a value's place in at most one tree. Its owner embeds it.
 type Entry[T any] struct {
+	// Searches wait mostly for memory, so what is read together lies together.
 	left, right, parent *Entry[T]
-	tree                *Tree[T]
 	key                 Key
+	union               Mask
+	most                vec.Vec
 	priority            uint64
-	mask, union         Mask
-	room, most          vec.Vec
-	Value               T
+	tree                *Tree[T]
+	// words is where union and mask start out.
+	words [2][2]uint64
+	mask  Mask
+	room  vec.Vec
+	Value T
 }
 
 // Key returns the key that the entry was last put with.
@@ -51,8 +57,8 @@ func (e *Entry[T]) In() *Tree[T] { return e.tree }
 
 // Tree is an ordered set of entries. The zero Tree is empty.
 type Tree[T any] struct {
-	root     *Entry[T]
-	arrivals uint64
+	root, first *Entry[T]
+	arrivals    uint64
 }
 
 // Empty reports whether the tree has no entries.
@@ -79,10 +85,16 @@ func (t *Tree[T]) Put(e *Entry[T], key Key, mask Mask, room vec.Vec) {
 	if e.tree != t || (key != e.key && !e.staysBetweenNeighbours(&key)) {
 		e.Remove()
 	}
-	e.key = key
+	if e.key = key; e.mask == nil {
+		e.union, e.mask = e.words[0][:0], e.words[1][:0]
+	}
 	changed := e.mask.Assign(mask)
-	if room != nil {
-		e.room, changed = append(e.room[:0], room...), true
+	if len(room) != len(e.room) {
+		vec.Carve(len(room), &e.room, &e.most)
+	}
+	if !slices.Equal(e.room, room) {
+		copy(e.room, room)
+		changed = true
 	}
 	if e.tree == nil {
 		t.insert(e)
@@ -96,6 +108,9 @@ func (e *Entry[T]) Remove() {
 	t := e.tree
 	if t == nil {
 		return
+	}
+	if t.first == e {
+		t.first = e.Next()
 	}
 	above := e.parent
 	for e.left != nil && e.right != nil {
@@ -118,12 +133,7 @@ func (e *Entry[T]) Remove() {
 }
 
 // First returns the first entry, or nil.
-func (t *Tree[T]) First() *Entry[T] {
-	if t.root == nil {
-		return nil
-	}
-	return t.root.leftmost()
-}
+func (t *Tree[T]) First() *Entry[T] { return t.first }
 
 // All lists the values in order. The tree must not change meanwhile.
 func (t *Tree[T]) All() iter.Seq[T] {
@@ -190,6 +200,9 @@ func (t *Tree[T]) insert(e *Entry[T]) {
 			link = &e.parent.right
 		}
 	}
+	if t.first == nil || link == &t.first.left {
+		t.first = e
+	}
 	*link = e
 	for e.parent != nil && e.priority > e.parent.priority {
 		passed := e.parent
@@ -253,9 +266,6 @@ func (e *Entry[T]) summarize() bool {
 		word := e.mask.word(i) | leftMask.word(i) | rightMask.word(i)
 		changed |= word ^ old
 		e.union[i] = word
-	}
-	if len(e.most) != len(e.room) {
-		e.most = make(vec.Vec, len(e.room))
 	}
 	for r, old := range e.most {
 		most := max(e.room[r], leftMost[r], rightMost[r])

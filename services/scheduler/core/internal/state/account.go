@@ -65,9 +65,10 @@ type Tenant struct {
 	inActive bag.Place
 	History  *History
 
-	shares [readers]*Shares
-	stale  [readers]bool
-	exact  exactShares
+	stale    [readers]bool
+	deciding Shares
+	showing  *Shares // nil until somebody asks
+	exact    exactShares
 	gates
 
 	// masters has a leaf's or a user's masters.
@@ -107,7 +108,7 @@ func (p *Pool) openAccount(parent *Account, level Level) *Account {
 		vec.Carve(width, &a.Used, &a.Leaving, &a.Reserved, &a.trial)
 		return a
 	}
-	a.Tenant = &Tenant{Asked: make(vec.Sum, width)}
+	a.Tenant = &Tenant{Asked: make(vec.Sum, width), deciding: newShares(width)}
 	m := &a.masters
 	vec.Carve(width, &a.Used, &a.Leaving, &a.Reserved, &a.trial, &a.Limit, &a.Earmarked, &a.Guarantee, &a.Max,
 		&m.Used, &m.Leaving, &m.Reserved, &m.trial, &m.Limit, &m.Earmarked)
@@ -269,7 +270,7 @@ func (a *Account) tally(s *Shape, more int) {
 // updateActive lists a queue or a user with its parent for as long as it holds or wants something.
 func (a *Account) updateActive() {
 	if active := a.Running+a.Pending > 0; active != a.inActive.In() {
-		a.Owe(0) // until entitlements are next worked out
+		a.owe(0) // until entitlements are next worked out
 		bag.Set(&a.Parent.Active, a, active, func(a *Account) *bag.Place { return &a.inActive })
 	}
 }

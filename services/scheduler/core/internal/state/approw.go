@@ -69,7 +69,7 @@ func (a *App) waits() *model.Waits {
 			wait.Backoffs = make(map[int]model.Time, len(r.backoffs))
 		}
 		for task, t := range r.backoffs {
-			wait.Backoffs[task], _ = t.At()
+			wait.Backoffs[task], _ = a.state.timers.At(t)
 		}
 		row.Requests = append(row.Requests, wait)
 	}

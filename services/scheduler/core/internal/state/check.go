@@ -230,7 +230,7 @@ func (au *audit) checkUnit(u *Unit, row *model.App) {
 		au.expect(slices.Equal(taken, r.taken) && taken.Len() == r.takenCount, "%s has taken %v, and counts %v", name, taken, r.taken)
 	}
 	// A timer that is due, or a change of limits, has yet to bring the unit into line.
-	if wakeAt, set := u.wake.At(); (!set || wakeAt > au.Now) && !slices.ContainsFunc(u.App.Accounts, unsettled) && pending > 0 {
+	if wakeAt, set := au.timers.At(&u.wake); (!set || wakeAt > au.Now) && !slices.ContainsFunc(u.App.Accounts, unsettled) && pending > 0 {
 		cause, _ := u.Holdup()
 		au.expect((u.Lined+u.Planned)*u.Shape.Members == unstarted*count(cause == ""), "%s has %d lined and %d planned, of %d, and is held up by %q", name, u.Lined, u.Planned, unstarted, cause)
 	}

@@ -116,11 +116,7 @@ func (u *Unit) fill(nodes []*Node, v View, fewest bool) []Spot {
 // first, and for the last members the tightest that has room for them.
 func (u *Unit) fillInOrder(parts []Part, nodes []*Node, v View, fewest bool) []Spot {
 	p, s := u.Account.Pool, u.Shape
-	trial := Trial{steps: p.steps[:0]}
-	defer func() {
-		trial.Rollback(0)
-		p.steps = trial.steps
-	}()
+	defer p.trial.Rollback(0)
 	p.spots = p.spots[:0]
 	for i := range parts {
 		part, open, places := &parts[i], p.openings[:0], 0
@@ -143,7 +139,7 @@ func (u *Unit) fillInOrder(parts []Part, nodes []*Node, v View, fewest bool) []S
 				}
 			}
 			members := min(next.places, missing)
-			p.spots, missing = trial.Occupy(p.spots, next.node, u.Requests[part.Request], members, v), missing-members
+			p.spots, missing = p.trial.Occupy(p.spots, next.node, u.Requests[part.Request], members, v), missing-members
 		}
 	}
 	return p.spots

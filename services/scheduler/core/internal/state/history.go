@@ -76,14 +76,20 @@ func (s *State) noteUnsaved(h *History) {
 	}
 }
 
-// Owe sets the share of the pool that the account is entitled to from now on.
-func (a *Account) Owe(share float64) {
+// owe sets the share of the pool that the account is entitled to from now on.
+func (a *Account) owe(share float64) {
 	a.remember()
 	a.History.owed = share
 }
 
 // DeepInDebt reports whether the account has held so much more than it was due that its work loses its protection.
-func (a *Account) DeepInDebt() bool { return a.Remembered().Credit <= -deepDebt.Seconds() }
+func (a *Account) DeepInDebt() bool {
+	credit := a.History.Credit
+	if a.History.At < a.Pool.Now {
+		credit = a.Remembered().Credit
+	}
+	return credit <= -deepDebt.Seconds()
+}
 
 // chargeIdle adds to the share that is kept idle for an application's user and queues.
 func (a *Account) chargeIdle(share float64) {

@@ -136,18 +136,27 @@ func (a *Account) findSlots() rank.Mask {
 	return mask
 }
 
-// Reorder moves every queue and user to the place that its present figures give it.
-func (p *Pool) Reorder() { p.Root.reorder() }
+// Entitle follows new entitlements: it sets the rates at which credit is earned from now on, and
+// moves every queue and user to the place that its figures give it. It returns the work that took.
+func (p *Pool) Entitle() (work int) {
+	p.Debtors = false
+	work = p.Root.entitle()
+	p.Contended = p.Lined > 0 || p.Root.Reserved.Kinds() != 0
+	return work
+}
 
-func (a *Account) reorder() {
+func (a *Account) entitle() (work int) {
+	a.owe(a.Pool.ShareOf(a.deciding.Entitlement))
+	a.Pool.Debtors = a.Pool.Debtors || a.DeepInDebt()
 	for _, child := range a.Active {
-		if child.front != nil {
-			child.reorder()
+		work += child.entitle()
+	}
+	if a.front != nil {
+		if a.front = a.findFront(); a.place.In() != nil { // the same slots wait below it as before
+			a.Parent.line.Put(&a.place, a.key(), a.place.Mask(), nil)
 		}
 	}
-	if a.front = a.findFront(); a.place.In() != nil { // the same slots wait below it as before
-		a.Parent.line.Put(&a.place, a.key(), a.place.Mask(), nil)
-	}
+	return work + 1
 }
 
 // Front returns the first unit in line at or below the account, whatever is shut, or nil.

@@ -66,12 +66,33 @@ func (l *Log) nextSerial() uint64 {
 // Emit publishes an event.
 func (l *Log) Emit(event model.Event) {
 	event.At = l.Now
-	l.out.Events = append(l.out.Events, event)
+	l.out.Events = append(withRoom(l.out.Events), event)
 }
 
 // Order sends an order to a container's agent.
 func (l *Log) Order(kind model.OrderType, row *model.Container) {
-	l.out.Orders = append(l.out.Orders, model.Order{Type: kind, Container: row})
+	l.out.Orders = append(withRoom(l.out.Orders), model.Order{Type: kind, Container: row})
+}
+
+// Most flushes are small, so many share one allocation of at least outputRoom entries.
+const outputRoom = 256
+
+func withRoom[T any](list []T) []T {
+	if len(list) < cap(list) {
+		return list
+	}
+	return slices.Grow(list, max(len(list), outputRoom))
+}
+
+// cutRoom takes the unused end off a list and returns it, unless that would keep a large one alive.
+func cutRoom[T any](list *[]T) (room []T) {
+	if cap(*list) <= 2*outputRoom {
+		room = (*list)[len(*list):]
+	}
+	if *list = slices.Clip(*list); len(*list) == 0 {
+		*list = nil
+	}
+	return room
 }
 
 // changes holds the durable rows written since the last Flush; nil is a removal.
@@ -112,7 +133,7 @@ func (s *State) Flush() model.Output {
 	}
 	s.Rows.Rest()
 	out := s.out
-	s.out = model.Output{}
+	s.out = model.Output{Events: cutRoom(&out.Events), Orders: cutRoom(&out.Orders)}
 	out.Durable.Apps, out.Durable.RemovedApps = s.apps.take()
 	out.Durable.Queues, out.Durable.RemovedQueues = s.queues.take()
 	out.Durable.Nodes, out.Durable.RemovedNodes = s.nodes.take()

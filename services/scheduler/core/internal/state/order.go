@@ -61,7 +61,7 @@ func (a *Account) stalled(u *Unit) bool { return a.Parent.Masters > a.Parent.Tas
 func (a *Account) guaranteed(u *Unit) bool {
 	if a.Level == UserLevel {
 		percent := a.Queue.Settings.MinUserPercent
-		return percent >= 100 || (percent > 0 && a.excess(u, a.Shares(Deciding).Floor) == 0)
+		return percent >= 100 || (percent > 0 && a.excess(u, a.deciding.Floor) == 0)
 	}
 	filled, within := a.guaranteeFilled(u)
 	// A small guarantee must not put a queue first, time after time, for jobs that are far larger.
@@ -96,7 +96,7 @@ func (a *Account) excess(u *Unit, bound vec.Vec) (share float64) {
 
 // oversize reports whether u is by itself more than the account is entitled to.
 func (a *Account) oversize(u *Unit) bool {
-	entitlement := a.Shares(Deciding).Entitlement
+	entitlement := a.deciding.Entitlement
 	for r := range (u.Shape.Kinds & a.Pool.measured).All() {
 		if u.Shape.Total[r] > entitlement[r] {
 			return true
@@ -107,7 +107,7 @@ func (a *Account) oversize(u *Unit) bool {
 
 // affords reports whether the account stays within its entitlement with u, or has the credit to pay for the excess.
 func (a *Account) affords(u *Unit) bool {
-	entitlement := a.Shares(Deciding).Entitlement
+	entitlement := a.deciding.Entitlement
 	if a.excess(u, entitlement) == 0 {
 		return true
 	}
@@ -127,7 +127,7 @@ func (a *Account) affords(u *Unit) bool {
 
 // below reports whether the account holds less than its entitlement of all that u asks for.
 func (a *Account) below(u *Unit) bool {
-	entitlement := a.Shares(Deciding).Entitlement
+	entitlement := a.deciding.Entitlement
 	for r := range (u.Shape.Kinds & a.Pool.measured).All() {
 		if standing := a.Standing(r); standing > 0 && standing >= entitlement[r] {
 			return false
@@ -154,7 +154,7 @@ func (a *Account) waitedOut(u *Unit) bool {
 	}
 	const leastOwed = 0.01 // so that a weight of zero does not wait for ever
 	owed, retry := max(a.History.owed, leastOwed), u.Requests[0].retry()
-	price := a.excess(u, a.Shares(Deciding).Entitlement) * min(retry, u.Expected()).Seconds()
+	price := a.excess(u, a.deciding.Entitlement) * min(retry, u.Expected()).Seconds()
 	return waited.Seconds() >= max(longestWait.Seconds()+max(debt-heavyDebt.Seconds(), 0)/owed, price/owed)
 }
 
@@ -201,7 +201,7 @@ func (u *Unit) Merit() (m Merit) {
 	m.Overdue = u.Account.Parent.waitedOut(u)
 	passes, borrows := false, false
 	for a := u.Account.Parent; a.Parent != nil; a = a.Parent {
-		if len(a.Parent.Active) == 1 || a.excess(u, a.Shares(Deciding).Entitlement) == 0 {
+		if len(a.Parent.Active) == 1 || a.excess(u, a.deciding.Entitlement) == 0 {
 			continue
 		}
 		unpaid, oversize := !a.affords(u) && !a.waitedOut(u), a.oversize(u)

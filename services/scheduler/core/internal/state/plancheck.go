@@ -111,7 +111,7 @@ func (l *Ledger) Impossible() *Reservation {
 // Needed reports whether any plan counts on the room that some victims of one
 // plan will free. With abandoned set, that plan itself does not count.
 func (r *Reservation) Needed(victims []*Container, abandoned bool) (needed bool) {
-	var trial Trial
+	trial := &r.state.trial
 	defer trial.Rollback(0)
 	if abandoned {
 		trial.abandon(r)

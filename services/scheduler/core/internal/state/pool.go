@@ -8,7 +8,6 @@ import (
 	"github.com/heddle-sched/heddle/services/scheduler/core/internal/bag"
 	"github.com/heddle-sched/heddle/services/scheduler/core/internal/nodetype"
 	"github.com/heddle-sched/heddle/services/scheduler/core/internal/rank"
-	"github.com/heddle-sched/heddle/services/scheduler/core/internal/timers"
 	"github.com/heddle-sched/heddle/services/scheduler/core/internal/vec"
 	"github.com/heddle-sched/heddle/services/scheduler/model"
 )
@@ -38,7 +37,7 @@ type Pool struct {
 	// Waiting has the reservations that are not plans, oldest first.
 	Waiting []*Reservation
 
-	// Contended is set, by the package entitle, while credit is being earned.
+	// Contended is set while credit is being earned.
 	Contended bool
 	// Debtors is set if some queue or user was deep in debt when entitlements were last worked out.
 	Debtors    bool
@@ -50,7 +49,7 @@ type Pool struct {
 	shrunk, reconfigured bool
 	// starting is set while a unit leaves the line for a start or a plan, which leaves demand as it is.
 	starting      bool
-	resume, later timers.Timer
+	resume, later timer
 
 	nodeIndex
 	shapeTable
@@ -67,7 +66,6 @@ type Pool struct {
 	spots           []Spot
 	nodeList        []*Node
 	openings        []opening
-	steps           []step
 }
 
 // Change says what a pool has to do again. Each implies those before it.
@@ -151,8 +149,8 @@ func (s *State) openPool(name string) *Pool {
 // noteRequest counts a request that is opened (sign 1) or closed (-1).
 func (p *Pool) noteRequest(r *Request, sign int) {
 	p.mixDue -= count(sign > 0)
-	if only := p.Config.CountedResources; len(only) > 0 && r.known && r.Size.Kinds()&p.Catalog.Named(only) == 0 {
-		for k := range r.Size.Kinds().All() {
+	if only := p.Config.CountedResources; len(only) > 0 && r.known && r.Kinds&p.Catalog.Named(only) == 0 {
+		for k := range r.Kinds.All() {
 			if p.uncounted[k] += sign; p.uncounted[k] == count(sign > 0) {
 				p.reconfigured = true
 				p.Changed(LimitsChanged)

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/heddle-sched/heddle/services/scheduler/config"
-	"github.com/heddle-sched/heddle/services/scheduler/core/internal/timers"
 )
 
 // Queue is what a queue has apart from its accounts, which are by pool.
@@ -20,7 +19,7 @@ type Queue struct {
 	Preemptible, Stopped bool // as inherited
 	DynamicChildren      int
 	creator              string
-	idle                 timers.Timer
+	idle                 timer
 
 	AppCounts
 	Members map[string]*Member // a leaf's users

@@ -7,7 +7,6 @@ import (
 	"github.com/heddle-sched/heddle/internal/resource"
 	"github.com/heddle-sched/heddle/services/scheduler/config"
 	"github.com/heddle-sched/heddle/services/scheduler/core/internal/nodetype"
-	"github.com/heddle-sched/heddle/services/scheduler/core/internal/timers"
 	"github.com/heddle-sched/heddle/services/scheduler/core/internal/vec"
 	"github.com/heddle-sched/heddle/services/scheduler/model"
 )
@@ -20,6 +19,7 @@ type Request struct {
 	Index  int // in the application's requests; -1 for the master
 
 	Size     vec.Vec
+	Kinds    vec.Kinds
 	Selector *nodetype.Selector
 	racks    *nodetype.Selector // nil without preferred racks
 	// known is set if some node has its pool, and each of its resources.
@@ -32,13 +32,13 @@ type Request struct {
 	progress             model.Progress
 	progressed           bool // since the row was written
 	longest              time.Duration
-	backoffs             map[int]*timers.Timer
+	backoffs             map[int]*timer
 
 	Running, Leaving int
 	// Its containers are in two lists: those that stay, newest first, and those that are leaving.
 	newest, oldest, going *Container
 	unsorted              bool
-	overrun               timers.Timer
+	overrun               timer
 	meter                 meter
 }
 
@@ -68,7 +68,7 @@ func (a *App) openRequest(spec *model.Request, index int, progress model.Progres
 	size, kindsKnown := s.Catalog.Vector(spec.Resources)
 	finished := progress.Finished.Len()
 	r := &Request{
-		Spec: spec, Index: index, Size: size, Selector: p.types.Retain(spec.Selector), known: known && kindsKnown, tiny: isTiny(spec.Resources),
+		Spec: spec, Index: index, Size: size, Kinds: size.Kinds(), Selector: p.types.Retain(spec.Selector), known: known && kindsKnown, tiny: isTiny(spec.Resources),
 		Origin: a.originOf(spec),
 		taken:  slices.Clone(progress.Finished), takenCount: finished, Finished: finished, progress: cloneProgress(progress),
 		RunsProgram: spec.RunsProgram(), AtMostOnce: a.Spec.AtMostOnce, meter: meter{Use: progress.Use, booked: progress.Use},
@@ -142,7 +142,7 @@ func (r *Request) Awaits(task int) bool { return !r.taken.Has(task) || r.backoff
 func (r *Request) NextTry() model.Time {
 	soonest := Never
 	for _, t := range r.backoffs {
-		at, _ := t.At()
+		at, _ := r.Unit.App.state.timers.At(t)
 		soonest = min(soonest, at)
 	}
 	return soonest
@@ -189,10 +189,10 @@ func (r *Request) untake(task int) { r.takenCount -= count(r.taken.Remove(task))
 
 func (r *Request) backOff(task int, until model.Time) {
 	if r.backoffs == nil {
-		r.backoffs = map[int]*timers.Timer{}
+		r.backoffs = map[int]*timer{}
 	}
 	r.take(task)
-	r.backoffs[task] = &timers.Timer{Value: alarm(func() { r.SetFate(task, Fate{}) })}
+	r.backoffs[task] = &timer{Value: alarm(func() { r.SetFate(task, Fate{}) })}
 	r.Unit.App.state.timers.Set(r.backoffs[task], until)
 }
 

@@ -17,9 +17,9 @@ type exactShares struct {
 	fromTemplate bool
 }
 
-func newExactShares(width int) exactShares {
-	all := make([]float64, 4*width)
-	return exactShares{guarantee: all[:width], max: all[width : 2*width], rest: all[2*width : 3*width], unpromised: all[3*width:]}
+func newExactShares(width int) (e exactShares) {
+	vec.Carve(width, &e.guarantee, &e.max, &e.rest, &e.unpromised)
+	return e
 }
 
 // ShareIn returns the queue's guarantee and max in a pool.

@@ -31,6 +31,9 @@ type Figures struct {
 	// AppLimitsVersion and Grain are the pool's, as of when demand was gathered.
 	AppLimitsVersion uint64
 	Grain            vec.Vec
+	// Divider and Claims are scratch space.
+	Divider fairshare.Divider
+	Claims  []*fairshare.Claim
 }
 
 // Shares are what the package entitle works out for a queue or a user, and it writes them.
@@ -45,7 +48,7 @@ type Shares struct {
 	Above vec.Kinds
 	// Assured is the demand of the leaves here and below that is within their guarantees.
 	Assured []float64
-	Claim   *fairshare.Claim
+	Claim   fairshare.Claim
 	Wanted  []Bundle
 }
 
@@ -58,13 +61,23 @@ type Bundle struct {
 
 // Shares returns a queue's or a user's figures as they were last worked out.
 func (a *Account) Shares(of Reader) *Shares {
-	if a.shares[of] == nil {
-		width := len(a.Used)
-		shares := &Shares{Assured: make([]float64, width), Claim: fairshare.NewClaim(width)}
-		vec.Carve(width, &shares.Entitlement, &shares.Floor, &shares.Limit, &shares.LimitsAt)
-		a.shares[of] = shares
+	if of == Deciding {
+		return &a.deciding
 	}
-	return a.shares[of]
+	return a.shownShares()
+}
+
+func (a *Account) shownShares() *Shares {
+	if a.showing == nil {
+		a.showing = new(newShares(len(a.Used)))
+	}
+	return a.showing
+}
+
+func newShares(width int) Shares {
+	shares := Shares{Assured: make([]float64, width), Claim: fairshare.NewClaim(width)}
+	vec.Carve(width, &shares.Entitlement, &shares.Floor, &shares.Limit, &shares.LimitsAt)
+	return shares
 }
 
 // TakeStale reports whether the demand here or below has changed since the reader last asked.
@@ -89,7 +102,7 @@ func (a *Account) Floor(r int) int64 {
 
 // noteGrowth keeps true what was worked out about a leaf that now holds more.
 func (a *Account) noteGrowth() {
-	shares := a.Shares(Deciding)
+	shares := &a.deciding
 	for r := range a.Pool.Counted.All() {
 		if a.Floor(r) > shares.Entitlement[r] { // the others are then entitled to less
 			a.Pool.Figures[Deciding].Outgrown = true
@@ -102,7 +115,7 @@ func (a *Account) noteGrowth() {
 	}
 	above := a.Exceeds(shares.Entitlement, a.Pool.Counted&^shares.Above)
 	for ; above != 0 && a != nil; a = a.Parent {
-		a.Shares(Deciding).Above |= above
+		a.deciding.Above |= above
 	}
 }
 

@@ -17,9 +17,9 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/heddle-sched/heddle/internal/serial"
+	"github.com/heddle-sched/heddle/internal/timers"
 	"github.com/heddle-sched/heddle/services/scheduler/config"
-	"github.com/heddle-sched/heddle/services/scheduler/core/internal/serial"
-	"github.com/heddle-sched/heddle/services/scheduler/core/internal/timers"
 	"github.com/heddle-sched/heddle/services/scheduler/core/internal/vec"
 	"github.com/heddle-sched/heddle/services/scheduler/model"
 )
@@ -50,7 +50,7 @@ type State struct {
 	homeless map[string]int
 	// dependents has, for each application that is awaited, the live ones that wait for it.
 	dependents map[model.AppID]map[*App]bool
-	timers     timers.Heap
+	timers     timers.Heap[model.Time, any]
 	// AppLimitsVersion counts the changes to what limits on applications allow.
 	AppLimitsVersion uint64
 
@@ -61,10 +61,14 @@ type State struct {
 	// used and lost are scratch space for booking them.
 	used, lost model.Work
 	waitLists
+	// trial is for the books' own questions, none of which asks another.
+	trial Trial
 	// changedStandings has the queues whose standing has changed, if tracking is set.
 	changedStandings []*Account
 	tracking         bool
 }
+
+type timer = timers.Timer[any]
 
 // The timers that Due hands to its caller.
 type (

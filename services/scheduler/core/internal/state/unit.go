@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"github.com/heddle-sched/heddle/services/scheduler/core/internal/bag"
-	"github.com/heddle-sched/heddle/services/scheduler/core/internal/timers"
 	"github.com/heddle-sched/heddle/services/scheduler/model"
 )
 
@@ -43,7 +42,7 @@ type Unit struct {
 	aside                      [passes]bool
 	weight                     int // its part of the shape's
 	inSlot, inPending, inUnfit bag.Place
-	wake                       timers.Timer
+	wake                       timer
 }
 
 func (u *Unit) within() string {

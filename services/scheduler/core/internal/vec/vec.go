@@ -86,8 +86,8 @@ func (k Kinds) All() iter.Seq[int] {
 }
 
 // Carve points each of parts at its own zero vector of the given width, all in one allocation.
-func Carve(width int, parts ...*Vec) {
-	backing := make(Vec, width*len(parts))
+func Carve[V ~[]Amount, Amount any](width int, parts ...*V) {
+	backing := make(V, width*len(parts))
 	for i, part := range parts {
 		*part = backing[i*width : (i+1)*width : (i+1)*width]
 	}
