@@ -24,7 +24,7 @@ func claim(weight float64, demand, guarantee, floor amounts) *Claim {
 			c.Bundles[0] |= 1 << r
 		}
 	}
-	return c
+	return &c
 }
 
 func TestDivide(t *testing.T) {

@@ -29,6 +29,8 @@ type Claim struct {
 	paid bool
 	// atMasterLimit is set while a master limit is what the search relieves.
 	atMasterLimit bool
+	// reluctantly is set while leaves that are above only their guarantee may pay too.
+	reluctantly bool
 	// spent is the cost of the victims that it has chosen for fairness.
 	spent float64
 	view  state.View

@@ -19,11 +19,11 @@ type Fairness struct{}
 
 // Permits implements Rule.
 func (Fairness) Permits(c *Claim, from *state.Account, kinds vec.Kinds, size vec.Vec) Verdict {
-	switch {
-	case !from.Queue.Preemptible:
+	switch leaf := from.Leaf(); {
+	case !leaf.Queue.Preemptible:
 		return Verdict{}
-	case from.Leaf() != c.leaf:
-		return c.betweenQueues(from.Leaf(), kinds)
+	case leaf != c.leaf:
+		return c.betweenQueues(leaf, kinds)
 	case !c.Config.Preemption.WithinQueues:
 		return Verdict{}
 	case from.Parent != c.user:
@@ -42,7 +42,6 @@ func forFairness(reason model.Reason, debtor *state.Account) Verdict {
 
 // betweenQueues takes from a leaf that is above both its guarantee and its entitlement.
 func (c *Claim) betweenQueues(from *state.Account, kinds vec.Kinds) Verdict {
-	mine, theirs := state.Fork(c.leaf, from)
 	if c.backing == unguaranteed { // judged on different kinds, two leaves would each take from the other
 		kinds &= c.judged
 	}
@@ -50,7 +49,12 @@ func (c *Claim) betweenQueues(from *state.Account, kinds vec.Kinds) Verdict {
 	switch {
 	case above && c.backing != unguaranteed:
 		return Verdict{Reason: model.ReasonGuarantee}
-	case c.backing == whollyGuaranteed && aboveGuarantee(theirs, from.Exceeds(from.Guarantee, kinds)):
+	case !above && !c.reluctantly:
+		return Verdict{}
+	}
+	mine, theirs := state.Fork(c.leaf, from)
+	switch {
+	case c.reluctantly && aboveGuarantee(theirs, from.Exceeds(from.Guarantee, kinds)):
 		return Verdict{Reason: model.ReasonGuarantee, Reluctant: true}
 	case !above || c.Config.Preemption.Scope != config.ScopeFairShare:
 		return Verdict{}

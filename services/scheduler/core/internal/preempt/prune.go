@@ -22,9 +22,8 @@ func (Fairness) explores(s *Search, a *state.Account) bool {
 	case a.Level != state.QueueLevel || s.leaf.Within(a):
 		return true
 	case a.IsLeaf():
-		verdict := s.betweenQueues(a, s.counted(s.Unit.Shape.Kinds))
-		return a.Queue.Preemptible && verdict.Reason != "" && (!verdict.Reluctant || s.reluctantly)
-	case s.backing == whollyGuaranteed && s.reluctantly:
+		return a.Queue.Preemptible && s.betweenQueues(a, s.counted(s.Unit.Shape.Kinds)).Reason != ""
+	case s.reluctantly:
 		_, theirs := state.Fork(s.leaf, a)
 		return aboveGuarantee(theirs, s.Unit.Shape.Kinds)
 	}

@@ -24,9 +24,7 @@ type Search struct {
 	trial  state.Trial
 	// masters is set once tasks alone have proved not to be enough.
 	masters bool
-	// reluctantly is set while leaves that are above only their guarantee are looked at too.
-	reluctantly bool
-	pricing     pricing
+	pricing pricing
 	// blocking is the account whose limit is in the way, and limitsShort what is short there and above.
 	blocking    *state.Account
 	limitsShort vec.Kinds
@@ -359,9 +357,5 @@ func (s *Search) admit(g *Group) bool {
 }
 
 func (s *Search) permits(v *state.Container, short vec.Kinds, size vec.Vec) Verdict {
-	verdict := s.rule.Permits(&s.Claim, v.Request.Unit.Account, s.counted(short)&v.Request.Kinds, size)
-	if verdict.Reluctant && !s.reluctantly {
-		return Verdict{}
-	}
-	return verdict
+	return s.rule.Permits(&s.Claim, v.Request.Unit.Account, s.counted(short)&v.Request.Kinds, size)
 }

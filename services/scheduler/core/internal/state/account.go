@@ -26,6 +26,7 @@ type Account struct {
 	Ledger
 	Pool   *Pool
 	Parent *Account
+	leaf   *Account // for an application
 	Level  Level
 	// Limited is set if the account's own limit is tighter than its parent's.
 	Limited                   bool
@@ -105,6 +106,7 @@ func (p *Pool) openAccount(parent *Account, level Level) *Account {
 	}
 	width := p.Catalog.Width()
 	if level == AppLevel {
+		a.leaf = parent.Parent
 		vec.Carve(width, &a.Used, &a.Leaving, &a.Reserved, &a.trial)
 		return a
 	}
@@ -171,7 +173,7 @@ func (a *Account) close() {
 }
 
 // Leaf returns the leaf above an application's account.
-func (a *Account) Leaf() *Account { return a.Parent.Parent }
+func (a *Account) Leaf() *Account { return a.leaf }
 
 // IsLeaf reports whether the account is a leaf queue's.
 func (a *Account) IsLeaf() bool { return a.Level == QueueLevel && a.Queue.Leaf }
