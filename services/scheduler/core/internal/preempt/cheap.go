@@ -34,7 +34,7 @@ func (c *Claim) allSpared(v *state.Container, verdict Verdict) bool {
 	if oldest != v && oldest.Lasting() {
 		return false
 	}
-	return verdict.OnlyTurn || ((oldest == v || r.Unit.Whole()) && c.paidFor(&g)) || c.tooCostly(&g)
+	return verdict.OnlyTurn || ((oldest == v || r.Unit.Whole()) && c.paidFor(v)) || c.tooCostly(&g)
 }
 
 // cheapRoom is the most that a claim for fairness alone could get in a pool.

@@ -263,7 +263,7 @@ func (s *Search) findCandidates(n *state.Node) bool {
 	var verdict Verdict
 	for _, v := range s.considered {
 		if v.Request != last {
-			if last, verdict = v.Request, s.permits(v, short|s.limitsShort, nil); verdict.ForFairness && !s.Exhaustive && s.allSpared(last.Newest(), verdict) {
+			if last, verdict = v.Request, s.permits(v, short|s.limitsShort, nil); verdict.Reason != "" && s.pruner.sparesAll(s, last.Newest(), verdict) {
 				verdict = Verdict{}
 			}
 		}

@@ -42,8 +42,13 @@ func (p price) plus(other price) price {
 // compare takes losses within about a quarter of each other for alike.
 func (p price) compare(other price) int {
 	const precision = 50 // keeps the exponent and two more bits
-	return cmp.Or(cmp.Compare(p.tier, other.tier), cmp.Compare(p.priority, other.priority),
-		cmp.Compare(math.Float64bits(p.work)>>precision, math.Float64bits(other.work)>>precision))
+	switch {
+	case p.tier != other.tier:
+		return p.tier - other.tier
+	case p.priority != other.priority:
+		return cmp.Compare(p.priority, other.priority)
+	}
+	return cmp.Compare(math.Float64bits(p.work)>>precision, math.Float64bits(other.work)>>precision)
 }
 
 func (s *Search) priceOf(v *state.Container, cost float64, verdict Verdict) price {
@@ -110,7 +115,10 @@ type option struct {
 }
 
 func (o *option) before(other *option) bool {
-	return cmp.Or(o.compare(other.price), cmp.Compare(o.place, other.place), cmp.Compare(other.victim.Row.ID, o.victim.Row.ID)) < 0
+	if order := cmp.Or(o.compare(other.price), o.place-other.place); order != 0 {
+		return order < 0
+	}
+	return o.victim.Row.ID > other.victim.Row.ID
 }
 
 // options is a heap. The standard one would allocate for each entry.
@@ -165,13 +173,20 @@ func (s *Search) offer(top *state.Account, round int) (partial bool) {
 		for i := 0; from.Spec.Checkpoint > 0 && i < sampledCheckpoints && v.Older != nil; i, v = i+1, v.Older {
 			s.push(v, place, from.verdict, false)
 		}
-		s.push(v, place, from.verdict, true)
+		s.pushFrom(v, place, from.verdict)
 	}
 	return s.partial
 }
 
 func (s *Search) push(v *state.Container, place int, verdict Verdict, leads bool) {
 	s.heap.push(option{s.priceOf(v, leastCost(v), verdict), v, place, verdict, leads})
+}
+
+// pushFrom offers v and, one after another, the older containers of its request.
+func (s *Search) pushFrom(v *state.Container, place int, verdict Verdict) {
+	if v = s.nextUnpaid(v, verdict); v != nil {
+		s.push(v, place, verdict, true)
+	}
 }
 
 // leastCost returns what taking v costs at least, without going through all that goes with it.
@@ -187,7 +202,7 @@ func (s *Search) next() option {
 	o := s.heap.pop()
 	s.Work++
 	if older := o.victim.Older; o.leads && older != nil && !s.spentOn(o) {
-		s.push(older, o.place, o.verdict, true)
+		s.pushFrom(older, o.place, o.verdict)
 	}
 	return o
 }
@@ -201,11 +216,11 @@ func (s *Search) spentOn(o option) bool {
 // mayPay returns what the rule says of v's request, and whether v or any older container there might be taken.
 func (s *Search) mayPay(v *state.Container) (Verdict, bool) {
 	verdict := s.permits(v, s.Unit.Shape.Kinds&v.Request.Kinds, nil)
-	return verdict, verdict.Reason != "" && (s.Exhaustive || !s.allSpared(v, verdict))
+	return verdict, verdict.Reason != "" && !s.pruner.sparesAll(s, v, verdict)
 }
 
 func (s *Search) explores(a *state.Account) bool {
-	return (!s.masters || a.Masters > 0) && (s.pruner == nil || s.pruner.explores(s, a))
+	return (!s.masters || a.Masters > 0) && s.pruner.explores(s, a)
 }
 
 // walk gathers the sources at or below an account. The claimant's own leaf comes last.
@@ -228,7 +243,7 @@ func (s *Search) walk(a *state.Account) {
 		}
 		if child == own {
 			own = nil
-		} else if s.pruner != nil && s.pruner.givesUp(s, child) {
+		} else if s.pruner.givesUp(s, child) {
 			break
 		}
 		if s.explores(child) {

@@ -30,7 +30,7 @@ func (Fairness) Protects(c *Claim, g *Group) bool {
 	case g.OnlyTurn || c.shielded(g):
 		return true
 	}
-	return g.ForFairness && (c.keptForAnother(g) || c.wouldStall(g) || c.paidFor(g) || c.tooCostly(g))
+	return g.ForFairness && (c.keptForAnother(g) || c.wouldStall(g) || c.paidFor(g.Lead) || c.tooCostly(g))
 }
 
 // tooYoung reports whether a member is within minRuntime.
@@ -53,12 +53,15 @@ func (c *Claim) favoured(g *Group) bool {
 }
 
 // coveredByGuarantee reports whether the group's leaf is within its guarantee of
-// what a member is mainly for, whatever it has borrowed of other kinds. That
-// yields only to a claimant that has borrowed nothing.
+// what a member is mainly for, whatever it has borrowed of other kinds.
 func (c *Claim) coveredByGuarantee(g *Group) bool {
+	return slices.ContainsFunc(g.Members, func(v *state.Container) bool { return c.covered(v.Request) }) && c.heedsCover()
+}
+
+// heedsCover reports whether such work is safe from the claim. It yields only to a claimant that has borrowed nothing.
+func (c *Claim) heedsCover() bool {
 	shape := c.Unit.Shape
-	borrows := c.leaf.Guarantee.Kinds()&shape.Kinds&^c.leaf.StaysWithin(c.leaf.Guarantee, shape) != 0
-	return (borrows || c.backing != whollyGuaranteed) && slices.ContainsFunc(g.Members, func(v *state.Container) bool { return c.covered(v.Request) })
+	return c.backing != whollyGuaranteed || c.leaf.Guarantee.Kinds()&shape.Kinds&^c.leaf.StaysWithin(c.leaf.Guarantee, shape) != 0
 }
 
 func (c *Claim) covered(r *state.Request) bool {
@@ -96,9 +99,9 @@ func (c *Claim) keptForAnother(g *Group) bool {
 	return kept
 }
 
-// paidFor reports whether the group started on credit, or after the longest wait, and its time is not up.
-func (c *Claim) paidFor(g *Group) bool {
-	until := g.Lead.Row.ProtectedUntil
+// paidFor reports whether a container started on credit, or after the longest wait, and its time is not up.
+func (c *Claim) paidFor(v *state.Container) bool {
+	until := v.Row.ProtectedUntil
 	if until > c.Now {
 		noteEarliest(&c.Paid, until)
 	}
@@ -109,7 +112,7 @@ func (c *Claim) paidFor(g *Group) bool {
 // in debt. Only an attempt that a wait has paid for is safe then.
 func (c *Claim) turnIsOver(g *Group) bool {
 	v := g.Lead
-	if !v.Lasting() || !g.Debtor.DeepInDebt() || (v.Request.Lost() > 0 && c.paidFor(g)) {
+	if !v.Lasting() || !g.Debtor.DeepInDebt() || (v.Request.Lost() > 0 && c.paidFor(g.Lead)) {
 		return false
 	}
 	return c.mustYield(g) && !c.keptForAnother(g)

@@ -5,7 +5,7 @@ import (
 	"github.com/heddle-sched/heddle/services/scheduler/core/internal/state"
 )
 
-// pruner is a Rule that can tell where it would permit nothing, so that a search
+// pruner can tell where a Rule would let nothing be taken, so that a search
 // need not look there. It only saves time: a search finds the same without it.
 type pruner interface {
 	// explores reports whether anything at or below an account might be permitted.
@@ -13,6 +13,8 @@ type pruner interface {
 	// givesUp reports whether nothing is permitted from an account or from any
 	// later sibling, the claimant's own aside. Each has a lower share, or a higher priority, than the one before.
 	givesUp(s *Search, a *state.Account) bool
+	// sparesAll reports whether v, which it permits, and all older containers of its request are protected.
+	sparesAll(s *Search, v *state.Container, verdict Verdict) bool
 }
 
 func (Fairness) explores(s *Search, a *state.Account) bool {
@@ -44,6 +46,10 @@ func (Fairness) givesUp(s *Search, a *state.Account) bool {
 	return false
 }
 
+func (Fairness) sparesAll(s *Search, v *state.Container, verdict Verdict) bool {
+	return (s.covered(v.Request) && s.heedsCover()) || s.allSpared(v, verdict)
+}
+
 func (c *Claim) mayTakeFromQueues() bool {
 	return c.backing != unguaranteed || (c.Config.Preemption.Scope == config.ScopeFairShare && (c.entitled || c.paid))
 }
@@ -61,8 +67,39 @@ func (c *Claim) goesByUserLimit() bool {
 	return !c.paid && !c.atMasterLimit && (settings.Order != config.OrderFair || settings.MinUserPercent == 0)
 }
 
-func (Deadlock) explores(s *Search, _ *state.Account) bool { return s.masters }
-func (Deadlock) givesUp(*Search, *state.Account) bool      { return false }
+// prunesNothing is for the rules that seldom run, and for tests.
+type prunesNothing struct{}
 
-func (Nobody) explores(*Search, *state.Account) bool { return false }
-func (Nobody) givesUp(*Search, *state.Account) bool  { return true }
+func (prunesNothing) explores(*Search, *state.Account) bool             { return true }
+func (prunesNothing) givesUp(*Search, *state.Account) bool              { return false }
+func (prunesNothing) sparesAll(*Search, *state.Container, Verdict) bool { return false }
+
+type prunesTasks struct{ prunesNothing }
+
+func (prunesTasks) explores(s *Search, _ *state.Account) bool { return s.masters }
+
+type prunesAll struct{ prunesNothing }
+
+func (prunesAll) explores(*Search, *state.Account) bool { return false }
+
+func (s *Search) prunerOf(rule Rule) pruner {
+	if !s.Exhaustive {
+		switch rule := rule.(type) {
+		case Fairness:
+			return rule
+		case Deadlock:
+			return prunesTasks{}
+		case Nobody:
+			return prunesAll{}
+		}
+	}
+	return prunesNothing{}
+}
+
+// nextUnpaid returns the first container from v on that its start does not plainly protect, or nil.
+func (s *Search) nextUnpaid(v *state.Container, verdict Verdict) *state.Container {
+	for v != nil && verdict.ForFairness && !s.Exhaustive && s.paidFor(v) && !v.Lasting() {
+		s.Work, v = s.Work+1, v.Older
+	}
+	return v
+}

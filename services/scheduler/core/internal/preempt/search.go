@@ -18,8 +18,7 @@ type Search struct {
 	// freed has the nodes of the latest victims that suppose has taken.
 	freed []*state.Node
 
-	rule Rule
-	// pruner is the rule, if it can prune and the search is not exhaustive.
+	rule   Rule
 	pruner pruner
 	trial  state.Trial
 	// masters is set once tasks alone have proved not to be enough.
@@ -57,9 +56,7 @@ type Search struct {
 // The reader's entitlements must be up to date.
 func (s *Search) Find(u *state.Unit, rule Rule, of state.Reader) (proposal state.Proposal, found bool) {
 	s.judge(u, of)
-	if s.rule, s.pruner, s.effort.each = rule, nil, unbounded; !s.Exhaustive {
-		s.pruner, _ = rule.(pruner)
-	}
+	s.rule, s.pruner, s.effort.each = rule, s.prunerOf(rule), unbounded
 	if _, ordinary := rule.(Fairness); !ordinary {
 		s.view.Ends = 0
 	} else if !s.allotEffort() || s.beyondThrift() {
