@@ -3,8 +3,8 @@
 //
 // A release or an arrival is dealt with at once, at a cost that does not depend
 // on how much waits. Everything that failed before is looked at again in a
-// review. In a small pool one follows every change. A review that took much work
-// delays the next in proportion, so a deep backlog costs a bounded part of the processor.
+// review. One follows every change, until reviews have lately taken much work. Each
+// then delays the next in proportion, so a deep backlog costs a bounded part of the processor.
 package cycle
 
 import (
@@ -67,6 +67,8 @@ const (
 	usualGap       = 15 * time.Second
 	hugeGapPerWork = time.Millisecond
 	longestGap     = time.Minute
+	// A pool saves up so much of the time in which it was not kept waiting, to pay for later gaps.
+	savedGaps = time.Minute
 	// While nothing changes, time alone may: credit grows, and estimates are outlived. Reviews for that grow rarer.
 	shortestLull = 5 * time.Minute
 	longestLull  = 365 * 24 * time.Hour
@@ -74,13 +76,13 @@ const (
 
 // New returns the cycle of a pool.
 func New(p *state.Pool) *Cycle {
-	return &Cycle{Pool: p, thinnedAt: map[*state.Reservation]uint64{}, review: review{
+	return &Cycle{Pool: p, reviewAt: p.Now.Add(-savedGaps), thinnedAt: map[*state.Reservation]uint64{}, review: review{
 		triedLimits: map[*state.Ledger]bool{}, uselessMasters: map[*state.Account]bool{}, failures: map[failure]int{},
 	}}
 }
 
 // Hurry lets the next review come at once, as a new configuration deserves.
-func (c *Cycle) Hurry() { c.reckonAt, c.reorderAt, c.reviewAt = 0, 0, 0 }
+func (c *Cycle) Hurry() { c.reckonAt, c.reorderAt, c.reviewAt = 0, 0, min(c.reviewAt, c.Now) }
 
 // Pending reports whether Run has anything to do.
 func (c *Cycle) Pending() bool {
@@ -170,8 +172,10 @@ func (c *Cycle) beginReview() {
 func (c *Cycle) endReview() {
 	c.Reviewing = false
 	if excess := time.Duration(c.review.work - freeReview); excess > 0 && !c.Rehearsing {
-		c.reviewAt = c.Now.Add(max(min(excess*gapPerWork, usualGap), min(excess*hugeGapPerWork, longestGap)))
-	} else if c.Has(state.Reconsider) {
+		gap := max(min(excess*gapPerWork, usualGap), min(excess*hugeGapPerWork, longestGap))
+		c.reviewAt = max(c.reviewAt, c.Now.Add(-savedGaps)).Add(gap)
+	}
+	if c.Has(state.Reconsider) && c.Now >= c.reviewAt {
 		c.Changed(state.LookAgain)
 	}
 	if lull := c.Now.Sub(c.changedAt); c.DueUnits > 0 && lull < longestLull {
