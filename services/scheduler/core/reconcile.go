@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/heddle-sched/heddle/internal/resource"
-	"github.com/heddle-sched/heddle/services/scheduler/core/internal/nodetype"
 	"github.com/heddle-sched/heddle/services/scheduler/core/internal/state"
 	"github.com/heddle-sched/heddle/services/scheduler/model"
 )
@@ -61,11 +60,10 @@ func (c *Core) reconcile(n *state.Node, running []Reported) {
 // of two copies of a task, the one that the core knew first stays.
 func (c *Core) adoptContainer(n *state.Node, reported Reported) {
 	row := &model.Container{ID: reported.ID, Node: n.Row.Name, Task: reported.Task, Started: min(reported.Started, c.state.Now), Devices: reported.Devices}
-	reported.Resources = nodetype.RoundToDevices(reported.Resources, c.state.Config.Devices)
+	row.Origin = &model.Origin{App: reported.App, Request: reported.Request, Resources: reported.Resources}
 	c.catchUp(reported.ID, reported.App, reported.Request, model.Period{From: row.Started, To: c.state.Now}, "")
 	r := c.adopter(n, reported)
 	if r == nil {
-		row.Origin = &model.Origin{App: reported.App, Request: reported.Request, Resources: reported.Resources}
 		if owner := c.rows().App(reported.App); owner != nil {
 			row.AppName, row.User = owner.Spec.Name, owner.Spec.User
 		}
@@ -84,7 +82,7 @@ func (c *Core) adoptContainer(n *state.Node, reported Reported) {
 // Once recovery is over, no task is adopted without its master, or a member without its gang.
 func (c *Core) adopter(n *state.Node, reported Reported) *state.Request {
 	r := c.requestOf(reported.App, reported.Request, reported.Task)
-	if r == nil || r.Spec.Pool != n.Pool.Name || !slices.Equal(r.Spec.Resources, reported.Resources) {
+	if r == nil || r.Spec.Pool != n.Pool.Name || !c.sameSize(reported.Resources, r.Spec) {
 		return nil
 	}
 	u := r.Unit

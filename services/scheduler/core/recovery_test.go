@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/heddle-sched/heddle/internal/resource"
 	"github.com/heddle-sched/heddle/services/scheduler/model"
 )
 
@@ -136,4 +137,31 @@ func TestAGangCountsOnlyTheMembersOfOneLaunch(t *testing.T) {
 	r.exit(second[1], model.OutcomeFinished)
 	r.Exited(first[0].Node, exitOf(first[0], model.OutcomeFinished))
 	assert.Equal(t, model.Counts{Running: 1, Finished: 1}, r.status(gang).Counts)
+}
+
+func TestContainersKeepTheirSizeWhenTheirRequestIsRoundedUp(t *testing.T) {
+	const queues = "queues: [{name: a}, {name: b}]"
+	r := newRig(t, "devices: []\n"+queues)
+	r.addNodes("n", 1, "gpu=4")
+	id := r.run("old", "a", 5, "gpu=1250m")
+	requireUsed := func(want string) {
+		t.Helper()
+		r.step()
+		node, _ := r.NodeStatus("n-0")
+		require.Equal(t, []resource.List{size(want), size(want), size(want)}, []resource.List{node.Used, r.Cluster().Used, r.status(id).Used})
+	}
+	require.NoError(t, r.Configure(parse(t, queues)))
+	requireUsed("gpu=3750m")
+	require.Equal(t, size("gpu=2"), r.status(id).Spec.Requests[0].Resources)
+	r.restart()
+	r.reportAll()
+	requireUsed("gpu=3750m")
+	r.update(id, Update{Queue: "root.b"})
+	requireUsed("gpu=3750m")
+
+	// Each holds two devices, so a new one starts only when one is left.
+	for _, want := range []string{"gpu=2500m", "gpu=3250m", "gpu=4"} {
+		r.exit(r.containersByID()[0], model.OutcomeFinished)
+		requireUsed(want)
+	}
 }

@@ -14,6 +14,7 @@ import (
 
 	"github.com/heddle-sched/heddle/internal/report"
 	heddlev1 "github.com/heddle-sched/heddle/proto/heddle/v1"
+	"github.com/heddle-sched/heddle/services/scheduler/model"
 	"github.com/heddle-sched/heddle/services/simulator/scenario"
 	"github.com/heddle-sched/heddle/services/simulator/trace"
 )
@@ -232,4 +233,13 @@ func TestAnExportKeepsWhatDecidesTheSchedule(t *testing.T) {
 		_, err := parse("submit,duration,cpu," + column + "\n0,1,1," + cell)
 		assert.ErrorContains(t, err, "f:2: "+column)
 	}
+}
+
+func TestAJobFitsANodeThatRunsProgramsForItsUserAmongOthers(t *testing.T) {
+	read, err := parse("submit,duration,cpu,nodeSelector\n0,1,1," + model.ProgramsLabel + "=ana\n0,1,1," + model.ProgramsLabel + "=eve")
+	require.NoError(t, err)
+	read.Nodes[0].Labels = map[string]string{model.ProgramsLabel: "bo,ana"}
+	fit := read.Fit(read.Nodes[:1], 0)
+	require.Equal(t, 1, fit.Len())
+	assert.Equal(t, []string{"ana"}, fit.App(0).Requests[0].Selector[model.ProgramsLabel])
 }

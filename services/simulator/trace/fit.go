@@ -110,7 +110,8 @@ func (c *cluster) room(request model.Request) (count int) {
 // admits reports whether nodes of this one's kind are where a request may run. Their racks differ, so any rack will do.
 func admits(node *scenario.Node, request *model.Request) bool {
 	for label, allowed := range request.Selector {
-		if value, has := node.Labels[label]; label != "rack" && (!has || !slices.Contains(allowed, value)) {
+		isAllowed := func(value string) bool { return slices.Contains(allowed, value) }
+		if value, has := node.Labels[label]; label != "rack" && (!has || !slices.ContainsFunc(slices.Collect(model.LabelValues(label, value)), isAllowed)) {
 			return false
 		}
 	}

@@ -25,15 +25,7 @@ func (s *Service) Allocate(ctx context.Context, request *heddlev1.AllocateReques
 	if err != nil {
 		return nil, err
 	}
-	asks, err := wire.ParseAsks(request.GetAsks())
-	if err != nil {
-		return nil, rpcerror.Invalid(err)
-	}
-	release, err := wire.ParseContainerIDs(request.GetRelease())
-	if err != nil {
-		return nil, rpcerror.Invalid(fmt.Errorf("release: %w", err))
-	}
-	verdicts, err := wire.ParseVerdicts(request)
+	change, err := parseAllocation(request)
 	if err != nil {
 		return nil, rpcerror.Invalid(err)
 	}
@@ -62,7 +54,7 @@ func (s *Service) Allocate(ctx context.Context, request *heddlev1.AllocateReques
 		}
 		return nil
 	}
-	if work := len(asks) + len(release) + len(verdicts); work == 0 {
+	if work := len(change.asks) + len(change.release) + len(change.verdicts); work == 0 {
 		// A renewal needs nothing of the journal, so it goes with the reads, which are served while that fails.
 		err = t.Writer.Read(ctx, costLookup, func(c *core.Core) error {
 			err := look(c)
@@ -72,16 +64,7 @@ func (s *Service) Allocate(ctx context.Context, request *heddlev1.AllocateReques
 			return err
 		})
 	} else {
-		err = t.Writer.Write(ctx, writer.Command{Cost: costLookup + work, View: look, Apply: func(c *core.Core) error {
-			app, err := target.own(c)
-			if err != nil {
-				return err
-			}
-			if err := target.confineAsks(app.App, asks); err != nil {
-				return err
-			}
-			return c.Allocate(app.ID, asks, release, verdicts...)
-		}})
+		err = t.Writer.Write(ctx, writer.Command{Cost: costLookup + work, View: look, Apply: func(c *core.Core) error { return change.apply(c, target) }})
 	}
 	if err != nil {
 		return nil, rpcerror.From(err)
@@ -103,6 +86,35 @@ func (s *Service) Allocate(ctx context.Context, request *heddlev1.AllocateReques
 	response := grants(found, target.isUser(found.app.App))
 	response.Cursor, response.Headroom = t.Feed.Cursor(found.next), headroom.Strings()
 	return response, nil
+}
+
+// allocation is what a call of Allocate changes.
+type allocation struct {
+	asks     []core.Ask
+	release  []model.ContainerID
+	verdicts []core.Judgement
+}
+
+func parseAllocation(request *heddlev1.AllocateRequest) (a allocation, err error) {
+	if a.asks, err = wire.ParseAsks(request.GetAsks()); err != nil {
+		return a, err
+	}
+	if a.release, err = wire.ParseContainerIDs(request.GetRelease()); err != nil {
+		return a, fmt.Errorf("release: %w", err)
+	}
+	a.verdicts, err = wire.ParseVerdicts(request)
+	return a, err
+}
+
+func (a *allocation) apply(c *core.Core, to *target) error {
+	app, err := to.own(c)
+	if err != nil {
+		return err
+	}
+	if err := to.confineAsks(app.App, a.asks); err != nil {
+		return err
+	}
+	return c.Allocate(app.ID, a.asks, a.release, a.verdicts...)
 }
 
 // grants sorts the news into the reply's lists. Since those have no order between

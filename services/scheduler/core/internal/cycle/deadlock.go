@@ -101,7 +101,7 @@ func (c *Cycle) blockedByMasters(u *state.Unit) bool {
 			copy(room, n.Limit)
 			for _, v := range n.Containers {
 				if r := v.Request; r != nil && r.Unit.Master && r.Unit.App.Stalled() {
-					room.Add(r.Size, -1)
+					room.Add(v.Size(), -1)
 				}
 			}
 			c.spend(len(n.Containers))

@@ -95,7 +95,7 @@ func mayStay(u *state.Unit, awaited []*state.Container) bool {
 	held := slices.Clone(leaf.Used)
 	for _, v := range awaited {
 		if v.Request != nil && v.Request.Unit.Account.Leaf() == leaf {
-			held.Add(v.Request.Size, -1)
+			held.Add(v.Size(), -1)
 		}
 	}
 	return !u.CrossesGuarantees(state.Deciding, held) || u.Merit().Overdue

@@ -330,12 +330,12 @@ func (s *Search) take(v *state.Container, short vec.Kinds) bool {
 // admit judges a group, and if it may go, takes it in the trial.
 func (s *Search) admit(g *Group) bool {
 	v := g.Lead
-	size := v.Request.Size
+	size := v.Size()
 	if len(g.Members) > 1 {
 		size = make(vec.Vec, len(size))
 		for _, member := range g.Members {
 			if member.Request.Unit.Account == v.Request.Unit.Account {
-				size.Add(member.Request.Size, 1)
+				size.Add(member.Size(), 1)
 			}
 		}
 	}

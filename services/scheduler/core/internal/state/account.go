@@ -202,7 +202,7 @@ func Fork(a, b *Account) (*Account, *Account) {
 
 // post enters containers of a request in the books of its application and all
 // above it. The caller syncs the request's unit, which moves them in the line.
-func (r *Request) post(change posting) {
+func (r *Request) post(size vec.Vec, change posting) {
 	app := r.Unit.Account
 	p, held := app.Pool, change.used+change.reserved
 	p.Postings++
@@ -212,7 +212,7 @@ func (r *Request) post(change posting) {
 			a.stale = allStale
 			a.noteStanding()
 		}
-		a.post(r.Size, change)
+		a.post(size, change)
 		a.Running += change.used
 		if r.Unit.Master {
 			a.Masters += held
@@ -227,7 +227,7 @@ func (r *Request) post(change posting) {
 	for _, a := range [...]*Account{app.Parent, app.Leaf()} {
 		a.tiny += held * count(r.tiny)
 		if r.Unit.Master {
-			a.masters.post(r.Size, change)
+			a.masters.post(size, change)
 			a.mastersGoing += change.leaving
 		} else {
 			a.tasksGoing += change.leaving

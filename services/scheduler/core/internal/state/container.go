@@ -19,7 +19,7 @@ type Container struct {
 	Node    *Node
 	// Plan is the last plan that warned it.
 	Plan *Reservation
-	// foot is set if it holds devices, or is a stray.
+	// foot is set if that is not just its request's size.
 	foot *vec.Vec
 	// newer and Older link the containers of one request.
 	newer, Older *Container
@@ -43,13 +43,16 @@ func (c *Container) Foot() vec.Vec {
 	return c.Request.Size
 }
 
+// Size returns what a task's or a master's container holds. That is its request's size, unless that has since been rounded up to whole devices.
+func (c *Container) Size() vec.Vec { return c.Foot()[:len(c.Request.Size)] }
+
 // Shielded reports whether a plan killed for the container, and no input has come since.
 func (c *Container) Shielded() bool { return c.shieldedAt == c.Node.Pool.Inputs }
 
 // Cost returns the seconds of the whole pool that would be lost if the container were warned now.
 func (c *Container) Cost() float64 {
 	p := c.Node.Pool
-	return float64(p.ShareOf(c.Request.Size) * (c.LostWork(p.Now.Add(p.Config.Preemption.Grace)) + time.Second).Seconds())
+	return float64(p.ShareOf(c.Size()) * (c.LostWork(p.Now.Add(p.Config.Preemption.Grace)) + time.Second).Seconds())
 }
 
 // Adopt charges a container that an agent has reported. The request is nil for a stray.
@@ -57,7 +60,7 @@ func (n *Node) Adopt(row *model.Container, r *Request) *Container {
 	p := n.Pool
 	if r != nil {
 		r.endBackoff(int(row.Task))
-		row.Origin, row.Saved, row.ProtectedUntil = r.Origin, r.progress.Saved.Of(int(row.Task)), r.progress.ProtectedUntil
+		row.Origin, row.Saved, row.ProtectedUntil = r.originWith(row.Resources), r.progress.Saved.Of(int(row.Task)), r.progress.ProtectedUntil
 		row.Attempt = r.LatestAttempt(row.Task)
 	}
 	c := n.charge(row, r)
@@ -83,7 +86,7 @@ func (n *Node) charge(row *model.Container, r *Request) *Container {
 	c := n.link(row, r, foot)
 	change := posting{used: 1, leaving: count(c.Leaving)}
 	if n.post(foot, change); r != nil {
-		r.post(change)
+		r.post(c.Size(), change)
 		r.Leaving += change.leaving
 		c.Favoured = slices.Contains(r.Unit.App.Favoured, row.ID)
 	}
@@ -97,7 +100,7 @@ func (n *Node) link(row *model.Container, r *Request, foot vec.Vec) *Container {
 	c := &Container{Row: row, Request: r, Node: n, Leaving: row.Warning != nil || row.Stopping}
 	n.Pool.Containers.Add(row.ID, c)
 	bag.Set(&n.Containers, c, true, placeOnNode)
-	if r == nil || len(foot) > len(r.Size) {
+	if r == nil || !slices.Equal(foot, r.Size) {
 		c.foot = new(foot)
 	}
 	if r == nil {
@@ -157,7 +160,7 @@ func (c *Container) Release(outcome model.Outcome, status *model.ExitStatus, fat
 	}
 	app := r.Unit.App
 	r.remove(c)
-	r.post(change)
+	r.post(c.Size(), change)
 	r.meterExit(c, outcome)
 	r.Running, r.Leaving, app.Running, app.lastExit = r.Running-1, r.Leaving+change.leaving, app.Running-1, p.Now
 	if r.Running == 0 {
@@ -182,7 +185,7 @@ func (c *Container) eachLedger(visit func(*Ledger, vec.Vec)) {
 	visit(&c.Node.Ledger, c.Foot())
 	if r := c.Request; r != nil {
 		for o := range r.Unit.Limits() {
-			visit(o.Ledger, r.Size)
+			visit(o.Ledger, c.Size())
 		}
 	}
 }
@@ -210,7 +213,7 @@ func (c *Container) rewrite(warning *model.Warning, stopping bool) {
 	c.Leaving = leaving
 	if c.Node.post(c.Foot(), change); r != nil {
 		r.insert(c)
-		r.post(change)
+		r.post(c.Size(), change)
 		r.Leaving += change.leaving
 	}
 	c.touchLedgers()

@@ -77,7 +77,7 @@ func (a *Account) AddLasting(sum vec.Vec) {
 	for _, n := range a.Pool.NodeList {
 		for _, c := range n.Containers {
 			if r := c.Request; r != nil && r.Unit.Account.Within(a) && c.Lasting() {
-				sum.Add(r.Size, 1)
+				sum.Add(c.Size(), 1)
 			}
 		}
 	}

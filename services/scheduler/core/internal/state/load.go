@@ -138,17 +138,13 @@ func (s *State) loadContainers(rows store.Reader) {
 		s.newPlan(model.Warning{Plan: row.Plan, Reason: row.Reason, For: row.App, Deadline: row.Start}).ByOperator = row.ByOperator
 		s.lastPlan = max(s.lastPlan, row.Plan)
 	}
-	for stored := range rows.Containers(0) {
+	for row := range rows.Containers(0) {
 		var r *Request
-		row := stored
 		if row.Queue != "" {
-			if r = s.Apps[row.App].Request(row.Request); !slices.Equal(row.Resources, r.Spec.Resources) {
-				row = new(*row)
-				row.Origin = r.Origin
-			}
+			r = s.Apps[row.App].Request(row.Request)
 		}
 		c := s.Nodes[row.Node].charge(row, r)
-		if s.lastContainer = max(s.lastContainer, row.ID); c.Row != stored {
+		if s.lastContainer = max(s.lastContainer, row.ID); c.Row != row {
 			s.Rows.Put(c.Row)
 		}
 		if row.Warning != nil {

@@ -24,7 +24,7 @@ func (a *App) Move(leaf *Queue, spec *model.AppSpec) {
 
 	restaked := map[*Reservation]bool{}
 	for _, c := range containers {
-		c.edit(func(row *model.Container) { row.Origin = c.Request.Origin })
+		c.edit(func(row *model.Container) { row.Origin = c.Request.originWith(row.Resources) })
 		c.touchLedgers()
 		if plan := c.Plan; c.Row.Warning != nil && plan.Unit != nil && !restaked[plan] {
 			restaked[plan] = true
@@ -68,8 +68,8 @@ func (a *App) enterQueue(leaf *Queue) {
 // postRunning adds the unit's containers to its accounts (sign 1) or takes them out (-1).
 func (u *Unit) postRunning(sign int) {
 	for _, r := range u.Requests {
-		if r.Running > 0 {
-			r.post(posting{used: sign * r.Running, leaving: sign * r.Leaving})
+		for c := range r.Containers() {
+			r.post(c.Size(), posting{used: sign, leaving: sign * count(c.Leaving)})
 		}
 	}
 	u.Account.refresh()

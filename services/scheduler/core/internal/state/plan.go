@@ -193,7 +193,7 @@ func (r *Reservation) book(sign int) {
 	u.App.reservations += sign
 	for _, spot := range r.Spots {
 		spot.Node.post(spot.Foot, posting{reserved: sign * spot.Count})
-		spot.Request.post(posting{reserved: sign * spot.Count})
+		spot.Request.post(spot.Request.Size, posting{reserved: sign * spot.Count})
 	}
 	u.App.updateAdmitted(true)
 }

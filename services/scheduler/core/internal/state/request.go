@@ -100,6 +100,16 @@ func (a *App) originOf(spec *model.Request) *model.Origin {
 	}
 }
 
+// originWith returns the origin of a container of the request that holds so much.
+func (r *Request) originWith(held resource.List) *model.Origin {
+	if slices.Equal(held, r.Origin.Resources) {
+		return r.Origin
+	}
+	origin := *r.Origin
+	origin.Resources = held
+	return &origin
+}
+
 func cloneProgress(p model.Progress) model.Progress {
 	p.Finished, p.Starts = slices.Clone(p.Finished), p.Starts.Clone()
 	return p

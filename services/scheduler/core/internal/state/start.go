@@ -46,7 +46,7 @@ func (u *Unit) Start(spots []Spot, plan *Reservation) {
 			p.launch(c.Row)
 		}
 		n.post(spot.Foot, posting{used: spot.Count})
-		r.post(posting{used: spot.Count})
+		r.post(r.Size, posting{used: spot.Count})
 		if len(p.Waiting) > 0 {
 			n.noteStart(spot.Foot, spot.Count, view)
 			for o := range u.Limits() {

@@ -1,5 +1,7 @@
 package state
 
+import "github.com/heddle-sched/heddle/services/scheduler/core/internal/vec"
+
 // Trial tries changes out. They show in every ledger's Room and Standing, and in
 // none of its totals. It must be rolled back before anything else changes.
 // The zero Trial is ready for use.
@@ -70,24 +72,24 @@ func (s *step) apply(sign int) {
 	if c := s.container; c != nil {
 		c.taken += int8(sign)
 		c.Node.trial.Add(c.Foot(), sign)
-		c.Request.tryOut(sign)
+		c.Request.tryOut(c.Size(), sign)
 		return
 	}
 	s.spot.Node.trial.Add(s.spot.Foot, -sign*s.spot.Count)
 	if s.charged {
-		s.spot.Request.tryOut(-sign * s.spot.Count)
+		s.spot.Request.tryOut(s.spot.Request.Size, -sign*s.spot.Count)
 	}
 }
 
 // tryOut frees so many containers' room in the trial of each account above the request.
-func (r *Request) tryOut(containers int) {
+func (r *Request) tryOut(size vec.Vec, containers int) {
 	app := r.Unit.Account
 	for a := app; a != nil; a = a.Parent {
-		a.trial.Add(r.Size, containers)
+		a.trial.Add(size, containers)
 	}
 	for _, a := range [...]*Account{app.Parent, app.Leaf()} {
 		if r.Unit.Master {
-			a.masters.trial.Add(r.Size, containers)
+			a.masters.trial.Add(size, containers)
 			a.mastersGoing += containers
 		} else {
 			a.tasksGoing += containers
