@@ -101,9 +101,15 @@ func (c *Cycle) plan(u *state.Unit) bool {
 	if !c.ordinaryPlans() || behindNewcomer(u) || (u.Master && u.App.TasksFitNowhere()) {
 		return false
 	}
+	if c.Reviewing && c.review.unplanned[u] == c.Moment(state.Deciding) {
+		return false
+	}
 	proposal, found := c.find(u, preempt.Fairness{})
 	// Room that others are vacating is reserved only for those entitled to it. The rest goes by the line.
 	if !found || (len(proposal.Victims) == 0 && u.Planned == 0 && !c.search.Entitled()) {
+		if c.review.heads > 0 {
+			c.review.unplanned[u] = c.Moment(state.Deciding)
+		}
 		return false
 	}
 	c.Commit(proposal)

@@ -49,6 +49,8 @@ type review struct {
 	// uselessMasters says whether there is a master whose tasks fit nowhere at or below an account.
 	uselessMasters map[*state.Account]bool
 	failures       map[failure]int
+	// unplanned says when each of the heads got no plan.
+	unplanned map[*state.Unit]state.Moment
 }
 
 // A unit of work is one account or container looked at, about 50 ns.
@@ -78,6 +80,7 @@ const (
 func New(p *state.Pool) *Cycle {
 	return &Cycle{Pool: p, reviewAt: p.Now.Add(-savedGaps), thinnedAt: map[*state.Reservation]uint64{}, review: review{
 		triedLimits: map[*state.Ledger]bool{}, uselessMasters: map[*state.Account]bool{}, failures: map[failure]int{},
+		unplanned: map[*state.Unit]state.Moment{},
 	}}
 }
 
@@ -160,6 +163,7 @@ func (c *Cycle) beginReview() {
 	clear(c.review.triedLimits)
 	clear(c.review.uselessMasters)
 	clear(c.review.failures)
+	clear(c.review.unplanned)
 	c.review.work = c.ReopenAll()
 	c.review.heads, c.review.tries = 0, 0
 	if c.WaitingShapes() > 1 && c.DueUnits > 0 { // else nothing could pass anything else

@@ -4,19 +4,9 @@ import (
 	"github.com/heddle-sched/heddle/services/scheduler/config"
 	"github.com/heddle-sched/heddle/services/scheduler/core/internal/state"
 	"github.com/heddle-sched/heddle/services/scheduler/core/internal/vec"
-	"github.com/heddle-sched/heddle/services/scheduler/model"
 )
 
 // Pruning by thrift. In a busy pool most claims fail since nearly all that runs is spared.
-
-// moment is the same for as long as time, what a pool holds and its entitlements all stand still.
-type moment struct {
-	pool                *state.Pool
-	at                  model.Time
-	postings, divisions uint64
-}
-
-func (c *Claim) moment() moment { return moment{c.Pool, c.Now, c.Postings, c.Figures[c.of].Divisions} }
 
 // onlyForFairness reports whether every kill that the claim could make is subject to thrift.
 func (c *Claim) onlyForFairness() bool {
@@ -27,20 +17,22 @@ func (c *Claim) onlyForFairness() bool {
 // request. Those cost more, and the oldest is the first to count as lasting.
 func (c *Claim) allSpared(v *state.Container, verdict Verdict) bool {
 	r := v.Request
-	if !verdict.ForFairness || r.Spec.Checkpoint > 0 || v.Lasting() {
+	if !verdict.ForFairness || r.Spec.Checkpoint > 0 {
 		return false
 	}
-	oldest, g := r.Oldest(), Group{Lead: v, Cost: leastCost(v)}
-	if oldest != v && oldest.Lasting() {
+	oldest := r.Oldest()
+	alone := oldest == v || r.Unit.Whole()
+	if (!alone || verdict.Debtor == nil) && (v.Lasting() || oldest.Lasting()) {
 		return false
 	}
-	return verdict.OnlyTurn || ((oldest == v || r.Unit.Whole()) && c.paidFor(v)) || c.tooCostly(&g)
+	g := Group{Lead: v, Cost: leastCost(v), Verdict: verdict}
+	return !c.turnIsOver(&g) && (verdict.OnlyTurn || (alone && c.paidFor(v)) || c.tooCostly(&g))
 }
 
 // cheapRoom is the most that a claim for fairness alone could get in a pool.
 type cheapRoom struct {
 	// asOf is set only by a walk that went to the end.
-	asOf moment
+	asOf state.Moment
 	room vec.Vec
 	// blockers are what spares the rest.
 	blockers Blockers
@@ -52,11 +44,11 @@ type cheapRoom struct {
 // A backlog of such claims then costs one walk in all, which is made once failures have cost as much.
 func (s *Search) beyondThrift() bool {
 	cheap := &s.cheap
-	if s.Exhaustive || (cheap.asOf != s.moment() && cheap.wasted < min(s.Units, s.Root.Running)) || !s.onlyForFairness() {
+	if s.Exhaustive || (cheap.asOf != s.Moment(s.of) && cheap.wasted < min(s.Units, s.Root.Running)) || !s.onlyForFairness() {
 		return false
 	}
-	if cheap.asOf != s.moment() {
-		cheap.asOf, cheap.wasted, cheap.room = moment{}, 0, append(cheap.room[:0], s.Capacity...)
+	if cheap.asOf != s.Moment(s.of) {
+		cheap.asOf, cheap.wasted, cheap.room = state.Moment{}, 0, append(cheap.room[:0], s.Capacity...)
 		cheap.room.Add(s.Root.Used, -1)
 		cheap.room.Add(s.Root.Leaving, 1)
 		for i := 0; s.Draining > 0 && i < len(s.NodeList); i++ { // what they run is part of Used, and their room no part of Capacity
@@ -66,7 +58,7 @@ func (s *Search) beyondThrift() bool {
 		}
 		s.addCheap(s.Root)
 		if cheap.blockers, s.Blockers = s.Blockers, (Blockers{}); !s.cheapIsEnough() {
-			cheap.asOf = s.moment()
+			cheap.asOf = s.Moment(s.of)
 		}
 	}
 	if s.cheapIsEnough() {

@@ -32,7 +32,7 @@ type effort struct {
 	each, until int
 	// wasted has the work of the bounded searches that have failed, as of a moment.
 	wasted     map[*state.Shape]int
-	wastedAsOf moment
+	wastedAsOf state.Moment
 }
 
 func (s *Search) inLargePool() bool { return len(s.NodeList) > LargePool && !s.Exhaustive }
@@ -61,8 +61,8 @@ func (s *Search) allotEffort() bool {
 	if s.effort.each = unbounded; !s.inLargePool() || !s.onlyForFairness() {
 		return true
 	}
-	if s.effort.each = effortPerSpot; s.effort.wastedAsOf != s.moment() {
-		s.effort.wastedAsOf, s.effort.wasted = s.moment(), nil
+	if s.effort.each = effortPerSpot; s.effort.wastedAsOf != s.Moment(s.of) {
+		s.effort.wastedAsOf, s.effort.wasted = s.Moment(s.of), nil
 	}
 	return s.effort.wasted[s.Unit.Shape] < wastedPerShape
 }

@@ -41,7 +41,8 @@ type packing struct {
 
 func (p *Pool) packs() bool { return p.packed >= 0 }
 
-// takeMix counts the live requests again, once a tenth as many more have arrived.
+// takeMix counts the live requests again, once a tenth as many more have arrived. Learning
+// from them takes as long as some dozen starts, so a few wait for as many more.
 func (p *Pool) takeMix() {
 	if p.mixDue > 0 || !p.packs() {
 		return
@@ -50,7 +51,7 @@ func (p *Pool) takeMix() {
 	slices.SortFunc(shapes, func(a, b *Shape) int {
 		return cmp.Or(cmp.Compare(b.weight, a.weight), slices.Compare(a.Total, b.Total), cmp.Compare(a.Parts[0].Selector.Key, b.Parts[0].Selector.Key))
 	})
-	p.mix, p.mixDue, p.table = nil, 1+p.Units/10, nil
+	p.mix, p.mixDue, p.table = nil, 1+max(p.Units/10, min(p.Units, 32)), nil
 	for _, s := range shapes[:min(len(shapes), mostMixed)] {
 		for _, part := range s.Parts {
 			p.mix = append(p.mix, model.MixedRequest{Resources: p.Catalog.List(part.Size), Selector: part.Selector.Allowed(), Count: s.weight * min(part.Count, mostWeight)})

@@ -5,6 +5,7 @@ import (
 
 	"github.com/heddle-sched/heddle/services/scheduler/core/internal/fairshare"
 	"github.com/heddle-sched/heddle/services/scheduler/core/internal/vec"
+	"github.com/heddle-sched/heddle/services/scheduler/model"
 )
 
 // Reader says whose figures are meant. Decisions and readers each have their
@@ -178,3 +179,13 @@ func (p *Pool) MainKinds(size vec.Vec) (main vec.Kinds) {
 	}
 	return cmp.Or(main&p.Catalog.Devices, main) // cpu in proportion to a GPU is there for the GPU
 }
+
+// Moment is the same for as long as time, what a pool holds and its entitlements all stand still.
+type Moment struct {
+	pool                *Pool
+	at                  model.Time
+	postings, divisions uint64
+}
+
+// Moment returns the present one, for a reader.
+func (p *Pool) Moment(of Reader) Moment { return Moment{p, p.Now, p.Postings, p.Figures[of].Divisions} }
