@@ -79,6 +79,9 @@ func (s *Search) clearNodes(top *state.Account) {
 		s.clearCheapest()
 		return
 	}
+	if s.noNodeToClear() {
+		return
+	}
 	for round, partial := 0, true; partial && s.missing > 0 && !s.outOfEffort(); round++ {
 		partial = s.offer(top, round)
 		s.clearCheapest()
@@ -170,7 +173,8 @@ func (s *Search) priceNode(o option) {
 // candidate is a container on the node that is being cleared.
 type candidate struct {
 	*state.Container
-	price price
+	verdict Verdict
+	price   price
 	// bulk is its share of the pool.
 	bulk float64
 	// Where devices are short, device is its first, and onDevice the price of all candidates there.
@@ -205,9 +209,10 @@ var (
 
 // clearNode makes a spot for one member on a node, as cheaply as it can, or changes nothing.
 func (s *Search) clearNode(n *state.Node) bool {
-	if !s.findCandidates(n) {
+	if !s.mayClear(n) {
 		return false
 	}
+	s.priceCandidates(n)
 	start := s.mark()
 	var best func(a, b candidate) int
 	var least price
@@ -248,42 +253,55 @@ func (s *Search) clearInOrder(n *state.Node, order func(a, b candidate) int) boo
 	return true
 }
 
-// findCandidates gathers the containers on n that might be taken, and reports whether they could be enough.
-func (s *Search) findCandidates(n *state.Node) bool {
+// mayClear reports whether all that might be taken on n could be enough, and if so leaves it in candidates.
+func (s *Search) mayClear(n *state.Node) bool {
 	short := n.Short(s.part.Size, s.view)
-	s.candidates = s.candidates[:0]
 	s.Work += len(n.Containers)
-	s.considered = s.considered[:0]
-	for _, v := range n.Containers { // a short loop, in which the waits for memory overlap
+	s.candidates, s.slack = s.candidates[:0], append(s.slack[:0], s.part.Size...)
+	for r := range short.All() {
+		s.slack[r] = n.Room(r, s.view) - s.part.Size[r]
+	}
+	for _, v := range n.Containers {
 		if s.considers(v) {
-			s.considered = append(s.considered, v)
+			s.candidates = append(s.candidates, candidate{Container: v})
+			s.slack.Add(v.Request.Size, 1)
 		}
 	}
 	var last *state.Request
 	var verdict Verdict
-	for _, v := range s.considered {
+	permitted := s.candidates[:0]
+	for i := 0; ; i++ {
+		for r := range short.All() {
+			if s.slack[r] < 0 && !s.masters { // which take their tasks with them
+				return false
+			}
+		}
+		if i == len(s.candidates) {
+			s.candidates = permitted
+			return true
+		}
+		v := s.candidates[i].Container
 		if v.Request != last {
 			if last, verdict = v.Request, s.permits(v, short|s.limitsShort, nil); verdict.Reason != "" && s.pruner.sparesAll(s, last.Newest(), verdict) {
 				verdict = Verdict{}
 			}
 		}
 		if verdict.Reason != "" {
-			s.candidates = append(s.candidates, candidate{Container: v, price: s.priceOf(v, leastCost(v), verdict)})
+			permitted = append(permitted, candidate{Container: v, verdict: verdict})
+		} else {
+			s.slack.Add(v.Request.Size, -1)
 		}
 	}
-	for r := range short.All() {
-		room := n.Room(r, s.view)
-		for _, c := range s.candidates {
-			room += c.Request.Size[r]
-		}
-		if room < s.part.Size[r] && !s.masters {
-			return false
-		}
-	}
+}
+
+// priceCandidates fills in what the candidates on n are ordered by.
+func (s *Search) priceCandidates(n *state.Node) {
+	byDevice := n.Short(s.part.Size, s.view)&s.Catalog.Devices != 0
 	onDevice := map[int]price{}
 	for i := range s.candidates {
 		c := &s.candidates[i]
-		if c.bulk = max(s.ShareOf(c.Request.Size), math.SmallestNonzeroFloat32); short&s.Catalog.Devices != 0 {
+		c.price = s.priceOf(c.Container, leastCost(c.Container), c.verdict)
+		if c.bulk = max(s.ShareOf(c.Request.Size), math.SmallestNonzeroFloat32); byDevice {
 			c.device = c.FirstDevice()
 			onDevice[c.device] = onDevice[c.device].plus(c.price)
 		}
@@ -291,5 +309,4 @@ func (s *Search) findCandidates(n *state.Node) bool {
 	for i := 0; len(onDevice) > 0 && i < len(s.candidates); i++ {
 		s.candidates[i].onDevice = onDevice[s.candidates[i].device]
 	}
-	return true
 }

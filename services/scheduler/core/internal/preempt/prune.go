@@ -1,6 +1,8 @@
 package preempt
 
 import (
+	"slices"
+
 	"github.com/heddle-sched/heddle/services/scheduler/config"
 	"github.com/heddle-sched/heddle/services/scheduler/core/internal/state"
 )
@@ -102,4 +104,9 @@ func (s *Search) nextUnpaid(v *state.Container, verdict Verdict) *state.Containe
 		s.Work, v = s.Work+1, v.Older
 	}
 	return v
+}
+
+// noNodeToClear looks at each node of a small pool. One protected container often rules a node out, which is quicker than a walk of all.
+func (s *Search) noNodeToClear() bool {
+	return !s.Exhaustive && !s.inLargePool() && s.pruner.explores(s, s.Root) && !slices.ContainsFunc(s.NodeList, func(n *state.Node) bool { return s.suits(n) && s.mayClear(n) })
 }

@@ -47,9 +47,11 @@ type Search struct {
 	mostSources, mostPerUser int
 	lowestPriority           lowestPriorities
 	candidates               []candidate
-	considered               []*state.Container
-	effort                   effort
-	cheap                    cheapRoom
+	// slack is by how much the candidates could free more than is needed.
+	slack      vec.Vec
+	considered []*state.Container
+	effort     effort
+	cheap      cheapRoom
 }
 
 // Find returns the plan that the rule allows for the unit's next start, if there is one.
