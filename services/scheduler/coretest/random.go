@@ -22,6 +22,10 @@ func (w *World) some(p float64, settings ...string) string {
 
 func (w *World) shares() string {
 	common := w.some(0.4, "weight: 2", "weight: 3", "weight: 0") + w.some(0.08, "preemptible: false")
+	if w.Several {
+		return common + w.some(0.5, "guarantee: {cpu: 2}", "guarantee: {gpu: 1}", "guarantee: {cpu: 4, memory: 8Gi}", "guarantee: {cpu: 4, memory: 16Gi, gpu: 1}") +
+			w.some(0.2, "max: 50%", "max: {cpu: 6}", "max: {memory: 16Gi}")
+	}
 	if w.Plain {
 		return common + w.some(0.6, "guarantee: {RESOURCE: 2}", "guarantee: {RESOURCE: 4}", "guarantee: {RESOURCE: 7}") +
 			w.some(0.25, "max: 50%", "max: 75%", "max: {RESOURCE: 6}")
@@ -63,9 +67,12 @@ queues:
 
 func (w *World) randomNode(name string) model.NodeSpec {
 	spec := model.NodeSpec{Name: name, Labels: map[string]string{"zone": pick(w, "a", "b", "c"), "rack": pick(w, "r1", "r2")}}
-	if w.Plain {
+	switch {
+	case w.Several:
+		spec.Resources = Size(pick(w, "cpu=4,memory=16Gi", "cpu=8,memory=16Gi", "cpu=4,memory=16Gi,gpu=2"))
+	case w.Plain:
 		spec.Resources = Size(w.resource + pick(w, "=4", "=4", "=6"))
-	} else {
+	default:
 		spec.Pool, spec.Resources = pick(w, "", "", "", "fast"), Size(pick(w, "cpu=8,memory=16Gi", "cpu=16,memory=32Gi", "cpu=16,memory=64Gi,gpu=4"))
 	}
 	return spec
@@ -111,6 +118,9 @@ func (w *World) RandomApp() model.AppSpec {
 		if w.chance(0.3) && !spec.Open {
 			spec.Gang, spec.Requests[0].Count, spec.Requests[1].Count, spec.Requests[1].Pool = true, 2, 2, spec.Requests[0].Pool
 		}
+	}
+	for i := 0; w.Several && i < len(spec.Requests); i++ {
+		spec.Requests[i].Resources = Size(w.sizes[spec.Queue])
 	}
 	if !w.Plain && w.chance(0.35) {
 		spec.Master = &model.Request{Resources: Size(pick(w, "cpu=1,memory=1Gi", "cpu=4,memory=8Gi"))}

@@ -35,9 +35,10 @@ func EachSeed(t *testing.T, usual uint64, test func(t *testing.T, seed uint64)) 
 // World is a driver with a seeded source of configurations, nodes, applications and mishaps.
 type World struct {
 	*Driver
-	// Plain is set in a small world with one resource and no masters, pools, caps or limits
-	// on applications, where entitlements and the best victims can be found by brute force.
-	Plain bool
+	// Plain is set in a small world with no masters, pools, caps or limits on applications,
+	// where entitlements and the best victims can be found by brute force.
+	// It has one resource, unless Several is set.
+	Plain, Several bool
 	// Disruptions counts the inputs that can make a plan impossible or pointless.
 	Disruptions int
 	// CleanRestarts has each leader save all before it goes.
@@ -47,12 +48,27 @@ type World struct {
 	serial int
 	// resource is a plain world's.
 	resource string
+	// sizes has, with several resources, the one size that each leaf holds.
+	sizes map[string]string
 }
 
 // NewWorld returns a world with a few nodes. Those of even seeds are plain.
 func NewWorld(t testing.TB, seed uint64) *World {
 	w := &World{random: rand.New(rand.NewPCG(seed, 1)), Plain: seed%2 == 0}
 	w.resource = pick(w, "cpu", "cpu", "gpu")
+	return w.open(t)
+}
+
+// NewWorldOfSeveral returns a plain world with several resources. Each leaf has containers of one size, as DRF supposes.
+func NewWorldOfSeveral(t testing.TB, seed uint64) *World {
+	w := &World{random: rand.New(rand.NewPCG(seed, 2)), Plain: true, Several: true, resource: "cpu", sizes: map[string]string{}}
+	for _, leaf := range leaves {
+		w.sizes[leaf] = pick(w, "cpu=1,memory=1Gi", "cpu=2,memory=1Gi", "cpu=1,memory=4Gi", "cpu=1,memory=8Gi", "cpu=1,memory=2Gi,gpu=1")
+	}
+	return w.open(t)
+}
+
+func (w *World) open(t testing.TB) *World {
 	w.Driver = NewDriver(t, w.RandomConfig())
 	for range 2 + w.random.IntN(3) {
 		w.addNode()
@@ -188,6 +204,9 @@ func (w *World) updateApp() {
 	a, update := pick(w, apps...), core.Update{}
 	if w.chance(0.7) {
 		update.Queue = pick(w, leaves...)
+	}
+	if w.sizes[update.Queue] != w.sizes[a.Queue] {
+		update.Queue = ""
 	}
 	if w.chance(0.3) {
 		update.Priority = new(pick[int32](w, -1, 0, 5))

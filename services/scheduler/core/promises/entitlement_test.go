@@ -8,7 +8,7 @@ import (
 	"github.com/heddle-sched/heddle/services/scheduler/model"
 )
 
-// Entitlements and user limits in a plain world, which has one resource and one pool.
+// Entitlements and user limits in a plain world, which has one pool. For several resources see drf_test.go.
 
 const onlyPool = config.DefaultPool
 
@@ -53,79 +53,87 @@ func divide(total float64, claims []claim) []float64 {
 // shares are what the tenants of a plain world are due at one moment.
 type shares struct {
 	*view
+	// kind is the only one. With several it is cpu, which serves to compare within a leaf, where all is of one size.
 	kind     int
+	several  bool
 	asked    []start
 	standing holdings
-	known    map[figure]span
+	demands  map[tenant]bounds
+	due      map[tenant]bounds
 }
 
-func (v *view) shares() *shares {
-	s := &shares{view: v, standing: v.standing(), known: map[figure]span{}}
-	if v.capacity(onlyPool)[gpu] > 0 {
+// tenant is a leaf, or one user in it.
+type tenant struct {
+	leaf *queue
+	user string
+}
+
+// bounds is a span in each kind.
+type bounds struct{ least, most amounts }
+
+func (b bounds) in(r int) span { return span{b.least[r], b.most[r]} }
+
+func (o *oracle) shares(v *view) *shares {
+	s := &shares{view: v, several: o.Several, asked: v.asked(), standing: v.standing(), demands: map[tenant]bounds{}, due: map[tenant]bounds{}}
+	if v.capacity(onlyPool)[gpu] > 0 && !s.several {
 		s.kind = gpu
 	}
-	s.asked = v.asked()
 	return s
 }
 
 func (s *shares) amount(held holdings) float64 { return float64(held.sum()[s.kind]) }
 
-type figure struct {
-	name string
-	leaf *queue
-	user string
-}
-
-func (s *shares) once(f figure, work func(*queue, string) span) span {
-	if _, known := s.known[f]; !known {
-		s.known[f] = work(f.leaf, f.user)
+func once(known map[tenant]bounds, t tenant, work func(*queue, string) bounds) bounds {
+	if _, found := known[t]; !found {
+		known[t] = work(t.leaf, t.user)
 	}
-	return s.known[f]
+	return known[t]
 }
 
-// demand returns that of a leaf, or of one user in it.
-func (s *shares) demand(leaf *queue, user string) span {
-	return s.once(figure{"demand", leaf, user}, s.workOutDemand)
+func (s *shares) demand(leaf *queue, user string) bounds {
+	return once(s.demands, tenant{leaf, user}, s.workOutDemand)
 }
 
-func (s *shares) entitlement(leaf *queue) span {
-	return s.once(figure{"entitlement", leaf, ""}, s.workOutEntitlement)
+func (s *shares) entitlement(leaf *queue) bounds {
+	if s.several {
+		return once(s.due, tenant{leaf: leaf}, s.workOutByDominantShares)
+	}
+	return once(s.due, tenant{leaf: leaf}, s.workOutEntitlement)
 }
 
 // userLimit is the larger of an equal, weighted, demand-aware split of what the leaf holds, and minUserPercent of it.
 func (s *shares) userLimit(leaf *queue, user string) span {
-	return s.once(figure{"limit", leaf, user}, s.workOutUserLimit)
+	return once(s.due, tenant{leaf, user}, s.workOutUserLimit).in(s.kind)
 }
 
-func (s *shares) workOutDemand(leaf *queue, user string) span {
+func (s *shares) workOutDemand(leaf *queue, user string) bounds {
 	all := slices.Concat(s.running, s.planned).under(onlyPool, leaf.path)
-	own := all.where(func(h *holding) bool { return user == "" || h.app.Spec.User == user })
-	held, limit := s.amount(own), s.of(onlyPool, leaf).max[s.kind]
-	var more span
-	least, empty := map[int64]float64{}, s.rooms(nil)
+	held, limit := all.where(func(h *holding) bool { return user == "" || h.app.Spec.User == user }).sum().amounts(), s.of(onlyPool, leaf).max
+	room := limit.plus(held, -1)
+	var more bounds
+	counts, empty := map[size]int{}, s.rooms(nil)
 	for _, st := range s.asked {
 		if st.app.Queue != leaf.path || (user != "" && st.app.Spec.User != user) {
 			continue
 		}
-		each := st.size()[s.kind]
-		if float64(each) <= limit+slack && !slices.ContainsFunc(st.members, func(r *model.Request) bool { return places(empty, r, 1) == 0 }) {
-			more.most += float64(each * int64(st.count))
+		each := st.size()
+		if !passes(nil, each, limit) && !slices.ContainsFunc(st.members, func(r *model.Request) bool { return places(empty, r, 1) == 0 }) {
+			more.most = more.most.plus(each.amounts(), float64(st.count))
 		}
 		if s.couldRun(st, nil) {
 			alike := len(all.where(func(h *holding) bool { return h.size == sizeOf(st.members[0].Resources) }))
-			count := (places(empty, st.members[0], st.count*len(st.members)+alike) - alike) / len(st.members)
-			least[each] = max(least[each], float64(each*int64(min(count, int(limit-held)/int(each)))))
+			count := (places(empty, st.members[0], (counts[each]+st.count)*len(st.members)+alike) - alike) / len(st.members)
+			counts[each] = max(counts[each], min(count, int(room.holds(each.amounts()))))
 		}
 	}
-	for _, amount := range least {
-		more.least += amount
+	for each, count := range counts {
+		more.least = more.least.plus(each.amounts(), float64(count))
 	}
-	room := max(limit-held, 0)
-	return span{held + min(more.least, room), held + min(more.most, room)}
+	return bounds{held.plus(more.least, min(room.holds(more.least), 1)), held.plus(more.most, min(room.holds(more.most), 1))}
 }
 
 // usable returns how much of a max whole containers can surely use.
-func (s *shares) usable(limit float64) float64 {
+func (s *shares) usable(limit float64, r int) float64 {
 	var grain int64
 	include := func(amount int64) {
 		for amount != 0 {
@@ -133,10 +141,10 @@ func (s *shares) usable(limit float64) float64 {
 		}
 	}
 	for _, h := range slices.Concat(s.running, s.planned) {
-		include(h.size[s.kind])
+		include(h.size[r])
 	}
 	for _, st := range s.asked {
-		include(st.size()[s.kind])
+		include(st.size()[r])
 	}
 	return limit - math.Mod(limit+0.01, float64(max(grain, 1)))
 }
@@ -153,18 +161,18 @@ func (s *shares) claimOf(q *queue, most func(leaf *queue) bool) claim {
 		if c.floor = s.amount(s.standing.under(onlyPool, q.path)); q.preemptible {
 			c.floor = min(c.floor, c.guarantee)
 		}
-		demand := s.demand(q, "")
+		demand := s.demand(q, "").in(s.kind)
 		if c.demand = demand.least; most(q) {
 			c.demand = demand.most
 		}
 	}
 	if c.demand = min(c.demand, f.max[s.kind]); !most(q) {
-		c.demand = min(c.demand, s.usable(f.max[s.kind]))
+		c.demand = min(c.demand, s.usable(f.max[s.kind], s.kind))
 	}
 	return c
 }
 
-func (s *shares) workOutEntitlement(leaf *queue, _ string) span {
+func (s *shares) workOutEntitlement(leaf *queue, _ string) (due bounds) {
 	var given func(q *queue, most func(*queue) bool) float64
 	given = func(q *queue, most func(*queue) bool) float64 {
 		if q.parent == nil {
@@ -176,24 +184,24 @@ func (s *shares) workOutEntitlement(leaf *queue, _ string) span {
 		}
 		return divide(given(q.parent, most), claims)[slices.Index(q.parent.children, q)]
 	}
-	return span{
-		given(leaf, func(q *queue) bool { return !within(leaf.path, q.path) }) - slack,
-		given(leaf, func(q *queue) bool { return within(leaf.path, q.path) }) + slack,
-	}
+	due.least[s.kind] = given(leaf, func(q *queue) bool { return !within(leaf.path, q.path) }) - slack
+	due.most[s.kind] = given(leaf, func(q *queue) bool { return within(leaf.path, q.path) }) + slack
+	return due
 }
 
-func (s *shares) workOutUserLimit(leaf *queue, user string) span {
+func (s *shares) workOutUserLimit(leaf *queue, user string) (limit bounds) {
 	held := s.amount(s.standing.under(onlyPool, leaf.path))
-	own := s.demand(leaf, user)
+	own := s.demand(leaf, user).in(s.kind)
 	low, high := []claim{{weight: leaf.userWeight(user), demand: own.least}}, []claim{{weight: leaf.userWeight(user), demand: own.most}}
 	seen := []string{user}
 	for _, app := range s.apps {
 		if other := app.Spec.User; !slices.Contains(seen, other) {
-			demand := s.demand(leaf, other)
+			demand := s.demand(leaf, other).in(s.kind)
 			seen = append(seen, other)
 			low, high = append(low, claim{weight: leaf.userWeight(other), demand: demand.most}), append(high, claim{weight: leaf.userWeight(other), demand: demand.least})
 		}
 	}
 	floor := held * min(leaf.MinUserPercent*leaf.userWeight(user), 100) / 100
-	return span{max(divide(held, low)[0], floor) - slack, max(divide(held, high)[0], floor) + slack}
+	limit.least[s.kind], limit.most[s.kind] = max(divide(held, low)[0], floor)-slack, max(divide(held, high)[0], floor)+slack
+	return limit
 }

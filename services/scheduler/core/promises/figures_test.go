@@ -22,7 +22,7 @@ func (o *oracle) checkNumbers(v *view) {
 	}
 	var sh *shares
 	if o.Plain {
-		sh = v.shares()
+		sh = o.shares(v)
 	}
 	for _, status := range o.Queues() {
 		q := v.queue(status.Path)
@@ -36,8 +36,7 @@ func (o *oracle) checkNumbers(v *view) {
 			o.require(v, sizeOf(pool.Used) == held.under(pool.Pool, q.path).sum(), "P8: %s shows %s in %s", q.path, pool.Used, pool.Pool)
 			o.require(v, near(pool.Guarantee, f.guarantee) && near(pool.Max, f.max), "P8: %s shows a guarantee of %s and a max of %s, not %v", q.path, pool.Guarantee, pool.Max, f)
 			if o.Plain && status.Leaf {
-				shown, due := float64(sizeOf(pool.Entitlement)[sh.kind]), sh.entitlement(q)
-				o.require(v, due.least <= shown && shown <= due.most, "P8: %s shows an entitlement of %s, not %v", q.path, pool.Entitlement, due)
+				o.checkEntitlement(sh, q, pool.Entitlement)
 			}
 		}
 	}
@@ -47,7 +46,18 @@ func (o *oracle) checkNumbers(v *view) {
 	}
 }
 
-func near(shown resource.List, exact [len(kinds)]float64) bool {
+func (o *oracle) checkEntitlement(sh *shares, leaf *queue, shown resource.List) {
+	due := sh.entitlement(leaf)
+	for r, amount := range sizeOf(shown).amounts() {
+		o.require(sh.view, due.least[r] <= amount && amount <= due.most[r], "P8: %s shows an entitlement of %s, not %.0f", leaf.path, shown, due)
+	}
+	if sh.several && sh.demand(leaf, "").most != (amounts{}) {
+		o.reached("an entitlement is left open", due == anything)
+		o.reached("dominant shares hold a leaf back", due.most.holds(sh.demand(leaf, "").least) < 1)
+	}
+}
+
+func near(shown resource.List, exact amounts) bool {
 	for r, amount := range sizeOf(shown) {
 		if math.Abs(float64(amount)-exact[r]) > slack {
 			return false

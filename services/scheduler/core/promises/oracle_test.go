@@ -155,7 +155,7 @@ func (h *holding) String() string {
 func TestPromises(t *testing.T) {
 	sums := &tally{seen: map[string]int{}}
 	enough := coretest.EachSeed(t, 40, func(t *testing.T, seed uint64) {
-		playOut(t, seed, sums)
+		playOut(coretest.NewWorld(t, seed), sums)
 	})
 	if t.Log(sums.seen, sums.loss, sums.leastLoss); !enough {
 		return
@@ -170,8 +170,21 @@ func TestPromises(t *testing.T) {
 	}
 }
 
-func playOut(t *testing.T, seed uint64, sums *tally) {
-	o := watch(coretest.NewWorld(t, seed), sums)
+func TestPromisesWithSeveralResources(t *testing.T) {
+	sums := &tally{seen: map[string]int{}}
+	enough := coretest.EachSeed(t, 12, func(t *testing.T, seed uint64) {
+		playOut(coretest.NewWorldOfSeveral(t, seed), sums)
+	})
+	if t.Log(sums.seen); !enough {
+		return
+	}
+	for _, situation := range []string{"dominant shares hold a leaf back", "a kill is judged by dominant shares", "an entitlement waits"} {
+		assert.Positive(t, sums.seen[situation], "no world reached: %s", situation)
+	}
+}
+
+func playOut(w *coretest.World, sums *tally) {
+	o := watch(w, sums)
 	o.Play(70, nil)
 	o.checkComesToRest()
 	o.checkAllFinish()
@@ -186,7 +199,7 @@ func TestPromisesInRareWorlds(t *testing.T) {
 		"a plan within its user's cap waits for its victims":              2857,
 		"only the largest victim can cross the user limit":                3726,
 	} {
-		t.Run(situation, func(t *testing.T) { playOut(t, seed, &tally{seen: map[string]int{}}) })
+		t.Run(situation, func(t *testing.T) { playOut(coretest.NewWorld(t, seed), &tally{seen: map[string]int{}}) })
 	}
 }
 
@@ -196,6 +209,6 @@ func TestPromisesWhereEveryPoolCountsAsLarge(t *testing.T) {
 	preempt.LargePool = 0
 	t.Cleanup(func() { preempt.LargePool = usual })
 	coretest.EachSeed(t, 12, func(t *testing.T, seed uint64) {
-		playOut(t, seed, &tally{seen: map[string]int{}, youngIsCheap: true})
+		playOut(coretest.NewWorld(t, seed), &tally{seen: map[string]int{}, youngIsCheap: true})
 	})
 }

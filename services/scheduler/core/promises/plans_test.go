@@ -81,8 +81,9 @@ func (o *oracle) checkPlan(v *view, plan *model.Reservation, members holdings, t
 	waitedBefore := s.app.Started != 0 || slices.ContainsFunc(o.last.plans, func(r *model.Reservation) bool { return r.App == s.app.ID })
 	o.require(v, waitedBefore || v.now.Sub(s.app.Submitted) >= v.cfg.Preemption.Delay, "P2: %s gets a plan before its delay", s)
 	if o.Plain {
-		o.checkShares(v.shares(), s, taken)
-		o.checkLoss(v.shares(), s, taken)
+		sh := o.shares(v)
+		o.checkShares(sh, s, taken)
+		o.checkLoss(sh, s, taken)
 	}
 }
 
@@ -108,7 +109,7 @@ func (o *oracle) checkLoss(sh *shares, s start, taken victims) {
 	}
 	o.reached("cheapest victims known", true)
 	o.loss, o.leastLoss = o.loss+loss, o.leastLoss+min(best.loss, loss)
-	if o.youngIsCheap && loss.Seconds() <= (15*time.Minute).Seconds()*float64(s.size()[sh.kind])/float64(v.capacity(onlyPool)[sh.kind]) {
+	if o.youngIsCheap && loss.Seconds() <= (15*time.Minute).Seconds()*v.share(onlyPool, s.size().amounts(), 1) {
 		return
 	}
 	if single, found := o.cheapest(v, s, nil, allowed, 1); found && len(s.members) == 1 {

@@ -75,35 +75,54 @@ func (o *oracle) checkWithinLeaf(v *view, app *model.App, h *holding, reason mod
 // checkShares applies the rules that need entitlements.
 func (o *oracle) checkShares(sh *shares, s start, taken victims) {
 	v, own := sh.view, sh.queue(s.app.Queue)
-	need := float64(s.size()[sh.kind])
 	for _, h := range taken.holdings {
 		leaf, reason := v.queue(h.app.Queue), taken.warning[h].Reason
 		if leaf == own {
 			o.checkUserLimit(sh, s, h, taken)
 			continue
 		}
+		o.reached("a kill is judged by dominant shares", sh.several && sh.entitlement(leaf) != anything)
 		borrows := beforeEach(v, taken.under(onlyPool, leaf.path), func(held holdings) bool {
-			return sh.amount(held.under(onlyPool, leaf.path)) > sh.entitlement(leaf).least+2*slack
+			above, used := v.aboveGuarantee(onlyPool, leaf, held), held.under(onlyPool, leaf.path).sum().amounts()
+			return s.needsSome(func(r int) bool { return above[r] && used[r] > sh.entitlement(leaf).least[r]+2*sh.rounding()[r] })
 		})
 		if reason == model.ReasonFairShare {
-			o.require(v, borrows, "P5: %s is not above its entitlement of %v, and loses %v to %s", leaf.path, sh.entitlement(leaf), taken.holdings, s)
-			entitled := sh.amount(sh.standing.under(onlyPool, own.path))+need <= sh.entitlement(own).most
+			o.require(v, borrows, "P5: %s is not above its entitlement of %.0f, and loses %v to %s", leaf.path, sh.entitlement(leaf), taken.holdings, s)
+			entitled := !passes(sh.standing.under(onlyPool, own.path), v.surelyShort(s), sh.entitlement(own).most)
 			debtor := model.HistoryKey{Pool: onlyPool, Queue: leaf.branch(own).path}
-			o.require(v, entitled || v.inDebt(debtor), "P5: %s passes its entitlement of %v, and takes %v", s, sh.entitlement(own), taken.holdings)
-			if !v.withinGuarantee(s, own.branch(leaf)) {
+			o.require(v, entitled || v.inDebt(debtor), "P5: %s passes its entitlement of %.0f, and takes %v", s, sh.entitlement(own), taken.holdings)
+			if !v.backs(s, own.branch(leaf)) {
 				o.checkThrift(v, h, debtor)
 			}
 			continue
 		}
-		o.require(v, v.withinGuarantee(s, own), "P5: %s passes its guarantee, and takes %s for it", s, h)
+		o.require(v, v.backs(s, own), "P5: %s passes its guarantee, and takes %s for it", s, h)
 		if borrows {
 			continue
 		}
 		o.reached("above only its guarantee", true)
-		o.require(v, v.aboveGuarantee(onlyPool, leaf.branch(own), sh.standing)[sh.kind], "P5: %s pays for %s, though its branch is within its guarantee", h, s)
+		o.require(v, s.needsSome(func(r int) bool { return v.aboveGuarantee(onlyPool, leaf.branch(own), sh.standing)[r] }), "P5: %s pays for %s, though its branch is within its guarantee", h, s)
 		other, found := o.cheapest(v, s, v.keptFrom(s, true), lowestFirst(v, sh.fromBorrowers(s)), 1)
 		o.require(v, !found || other.loss > 2*v.loss(taken.holdings), "P5: %s is within its entitlement, and pays for %s where %v would lose little more", h, s, other.victims)
 	}
+}
+
+// surelyShort returns what a start needs of the kinds that no node has enough of. One that needs a single kind lacks that.
+func (v *view) surelyShort(s start) (short size) {
+	rooms := v.rooms(v.standing())
+	for r, need := range s.size() {
+		only := !s.needsSome(func(other int) bool { return other != r })
+		if only || !slices.ContainsFunc(rooms, func(rest room) bool { return rest.free[r] >= sizeOf(s.members[0].Resources)[r] }) {
+			short[r] = need
+		}
+	}
+	return short
+}
+
+// backs reports whether a queue stays within its guarantee of something that the start needs. A guarantee extends to the rest.
+func (v *view) backs(s start, q *queue) bool {
+	with := v.standing().under(s.pool(), q.path).sum().plus(s.size(), 1).amounts()
+	return s.needsSome(func(r int) bool { return with[r] <= v.of(s.pool(), q).guarantee[r]+0.01 })
 }
 
 func (o *oracle) checkUserLimit(sh *shares, s start, h *holding, taken victims) {

@@ -55,7 +55,7 @@ func (q *queue) branch(other *queue) *queue {
 
 func (q *queue) userWeight(name string) float64 { return cmp.Or(q.UserWeights[name], 1) }
 
-type figures struct{ guarantee, max [len(kinds)]float64 }
+type figures struct{ guarantee, max amounts }
 
 // slack covers rounding. It is far below the smallest request.
 const slack = 1.5
@@ -132,7 +132,7 @@ func (v *view) guarantee(pool string, q *queue, r int) float64 {
 }
 
 // userCap is hard. With no factor, or no guarantee of the kind, it is the queue's max.
-func (v *view) userCap(pool string, leaf *queue) (most [len(kinds)]float64) {
+func (v *view) userCap(pool string, leaf *queue) (most amounts) {
 	f := v.of(pool, leaf)
 	for r := range most {
 		if most[r] = f.max[r]; leaf.UserLimitFactor > 0 && f.guarantee[r] >= 1 {
@@ -142,7 +142,7 @@ func (v *view) userCap(pool string, leaf *queue) (most [len(kinds)]float64) {
 	return most
 }
 
-func (v *view) masterLimits(pool string, leaf *queue) (ofLeaf, ofUser [len(kinds)]float64) {
+func (v *view) masterLimits(pool string, leaf *queue) (ofLeaf, ofUser amounts) {
 	users := map[string]bool{}
 	for _, app := range v.apps {
 		if app.Queue == leaf.path && (!app.State.Ended() || len(v.running.ofApp(app)) > 0) {
@@ -159,7 +159,7 @@ func (v *view) masterLimits(pool string, leaf *queue) (ofLeaf, ofUser [len(kinds
 }
 
 // passes reports whether need, on top of what is held, would pass a limit in some kind that it asks for.
-func passes(held holdings, need size, limit [len(kinds)]float64) bool {
+func passes(held holdings, need size, limit amounts) bool {
 	for r, used := range held.sum() {
 		if need[r] > 0 && float64(used+need[r]) > limit[r]+0.01 {
 			return true

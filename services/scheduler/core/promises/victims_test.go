@@ -37,13 +37,7 @@ func unsaved(row *model.Container, at model.Time) time.Duration {
 // loss returns the work that victims warned now would lose, in time of the whole pool. A start costs a second.
 func (v *view) loss(victims holdings) (lost time.Duration) {
 	for _, h := range victims {
-		share := 0.0
-		for r, capacity := range v.capacity(h.node.Pool) {
-			if capacity > 0 && v.counted(r) {
-				share = max(share, float64(h.size[r])/float64(capacity))
-			}
-		}
-		lost += time.Duration(share * float64(unsaved(h.row, v.now.Add(v.cfg.Preemption.Grace))+time.Second))
+		lost += time.Duration(v.share(h.node.Pool, h.size.amounts(), 1) * float64(unsaved(h.row, v.now.Add(v.cfg.Preemption.Grace))+time.Second))
 	}
 	return lost
 }
@@ -152,15 +146,21 @@ func (v *view) forGuarantee(s start) rule {
 	}
 }
 
-// fromBorrowers lets a group go whose leaf is above both its guarantee and its entitlement.
+// fromBorrowers lets a group go whose leaf is above both its guarantee and its entitlement, in all that the group holds.
 func (s *shares) fromBorrowers(st start) rule {
 	return func(group, held holdings) bool {
 		leaf := s.queue(group[0].app.Queue)
-		return leaf.path != st.app.Queue && s.aboveGuarantee(onlyPool, leaf, held)[s.kind] && s.amount(held.under(onlyPool, leaf.path)) > s.entitlement(leaf).most
+		above, used := s.aboveGuarantee(onlyPool, leaf, held), held.under(onlyPool, leaf.path).sum().amounts()
+		for r, amount := range group.sum() {
+			if amount > 0 && (!above[r] || used[r] <= s.entitlement(leaf).most[r]) {
+				return false
+			}
+		}
+		return leaf.path != st.app.Queue
 	}
 }
 
-// forFairShare also compares weighted shares where the two branches meet.
+// forFairShare also compares weighted dominant shares where the two branches meet.
 func (s *shares) forFairShare(st start) rule {
 	borrows, own := s.fromBorrowers(st), s.queue(st.app.Queue)
 	return func(group, held holdings) bool {
@@ -169,7 +169,8 @@ func (s *shares) forFairShare(st start) rule {
 		}
 		leaf := s.queue(group[0].app.Queue)
 		mine, theirs := own.branch(leaf), leaf.branch(own)
-		return (s.amount(held.under(onlyPool, mine.path))+float64(st.size()[s.kind]))*theirs.Weight < s.amount(held.under(onlyPool, theirs.path))*mine.Weight
+		with, theirHeld := held.under(onlyPool, mine.path).sum().plus(st.size(), 1), held.under(onlyPool, theirs.path).sum()
+		return s.share(onlyPool, with.amounts(), theirs.Weight) < s.share(onlyPool, theirHeld.amounts(), mine.Weight)
 	}
 }
 

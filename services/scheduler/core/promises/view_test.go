@@ -2,6 +2,7 @@ package promises
 
 import (
 	"cmp"
+	"math"
 	"slices"
 	"strings"
 
@@ -35,6 +36,34 @@ func (s size) plus(other size, times int64) size {
 		s[r] += other[r] * times
 	}
 	return s
+}
+
+// amounts is a size that need not be whole.
+type amounts [len(kinds)]float64
+
+func (s size) amounts() (a amounts) {
+	for r := range s {
+		a[r] = float64(s[r])
+	}
+	return a
+}
+
+func (a amounts) plus(other amounts, times float64) amounts {
+	for r := range a {
+		a[r] += other[r] * times
+	}
+	return a
+}
+
+// holds returns how many times another goes into it.
+func (a amounts) holds(other amounts) float64 {
+	times := math.Inf(1)
+	for r := range a {
+		if other[r] > 0 {
+			times = min(times, max(a[r], 0)/other[r])
+		}
+	}
+	return times
 }
 
 // holding is a container, or the room that a plan has reserved for one.
@@ -177,6 +206,16 @@ func (v *view) capacity(pool string) (total size) {
 	return total
 }
 
+// share returns the largest fraction of any counted kind of a pool that so many times an amount is.
+func (v *view) share(pool string, amount amounts, times float64) (dominant float64) {
+	for r, capacity := range v.capacity(pool) {
+		if capacity > 0 && v.counted(r) {
+			dominant = max(dominant, amount[r]*times/float64(capacity))
+		}
+	}
+	return dominant
+}
+
 func (v *view) counted(r int) bool {
 	return len(v.cfg.CountedResources) == 0 || slices.Contains(v.cfg.CountedResources, kinds[r])
 }
@@ -206,6 +245,16 @@ func (s start) size() (total size) {
 		total = total.plus(sizeOf(r.Resources), 1)
 	}
 	return total
+}
+
+// needsSome reports whether it asks for a kind that passes a test.
+func (s start) needsSome(test func(r int) bool) bool {
+	for r, need := range s.size() {
+		if need > 0 && test(r) {
+			return true
+		}
+	}
+	return false
 }
 
 func isGang(app *model.App, r *model.Request) bool {

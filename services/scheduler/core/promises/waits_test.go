@@ -28,7 +28,7 @@ func (o *oracle) checkDelivered(v *view) {
 	}
 	var sh *shares
 	if o.Plain {
-		sh = v.shares()
+		sh = o.shares(v)
 	}
 	for _, s := range v.asked() {
 		if v.barred(s.pool()) {
@@ -54,7 +54,7 @@ func (o *oracle) checkDelivered(v *view) {
 			continue
 		}
 		held, need := sh.standing.under(onlyPool, leaf.path), float64(s.size()[sh.kind])
-		if v.cfg.Preemption.Scope == config.ScopeFairShare && sh.amount(held)+need <= sh.entitlement(leaf).least+2*slack {
+		if v.cfg.Preemption.Scope == config.ScopeFairShare && !passes(held, s.size(), sh.entitlement(leaf).least.plus(sh.rounding(), 2)) {
 			owed("an entitlement", false, o.thrifty(v, sh.forFairShare(s)))
 		}
 		if user := s.app.Spec.User; v.cfg.Preemption.WithinQueues && sh.amount(held.ofUser(user))+need <= sh.userLimit(leaf, user).least+2*slack {
