@@ -58,8 +58,10 @@ type shares struct {
 	several  bool
 	asked    []start
 	standing holdings
-	demands  map[tenant]bounds
-	due      map[tenant]bounds
+	// grain divides the size of all that runs or is asked for.
+	grain   size
+	demands map[tenant]bounds
+	due     map[tenant]bounds
 }
 
 // tenant is a leaf, or one user in it.
@@ -77,6 +79,19 @@ func (o *oracle) shares(v *view) *shares {
 	s := &shares{view: v, several: o.Several, asked: v.asked(), standing: v.standing(), demands: map[tenant]bounds{}, due: map[tenant]bounds{}}
 	if v.capacity(onlyPool)[gpu] > 0 && !s.several {
 		s.kind = gpu
+	}
+	include := func(each size) {
+		for r, amount := range each {
+			for amount != 0 {
+				s.grain[r], amount = amount, s.grain[r]%amount
+			}
+		}
+	}
+	for _, h := range slices.Concat(v.running, v.planned) {
+		include(h.size)
+	}
+	for _, st := range s.asked {
+		include(st.size())
 	}
 	return s
 }
@@ -134,19 +149,7 @@ func (s *shares) workOutDemand(leaf *queue, user string) bounds {
 
 // usable returns how much of a max whole containers can surely use.
 func (s *shares) usable(limit float64, r int) float64 {
-	var grain int64
-	include := func(amount int64) {
-		for amount != 0 {
-			grain, amount = amount, grain%amount
-		}
-	}
-	for _, h := range slices.Concat(s.running, s.planned) {
-		include(h.size[r])
-	}
-	for _, st := range s.asked {
-		include(st.size()[r])
-	}
-	return limit - math.Mod(limit+0.01, float64(max(grain, 1)))
+	return limit - math.Mod(limit+0.01, float64(max(s.grain[r], 1)))
 }
 
 // claimOf returns a queue's claim, with the most demand in the leaves of which that is asked, and the least in the others.
@@ -195,7 +198,7 @@ func (s *shares) workOutUserLimit(leaf *queue, user string) (limit bounds) {
 	low, high := []claim{{weight: leaf.userWeight(user), demand: own.least}}, []claim{{weight: leaf.userWeight(user), demand: own.most}}
 	seen := []string{user}
 	for _, app := range s.apps {
-		if other := app.Spec.User; !slices.Contains(seen, other) {
+		if other := app.Spec.User; app.Queue == leaf.path && !slices.Contains(seen, other) {
 			demand := s.demand(leaf, other).in(s.kind)
 			seen = append(seen, other)
 			low, high = append(low, claim{weight: leaf.userWeight(other), demand: demand.most}), append(high, claim{weight: leaf.userWeight(other), demand: demand.least})

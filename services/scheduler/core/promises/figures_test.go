@@ -66,6 +66,11 @@ func near(shown resource.List, exact amounts) bool {
 	return true
 }
 
+func (v *view) keepsRoomUnder(path string) bool {
+	return slices.ContainsFunc(v.planned, func(h *holding) bool { return within(h.app.Queue, path) }) ||
+		slices.ContainsFunc(v.waiting, func(r model.Reservation) bool { return within(v.app(r.App).Queue, path) })
+}
+
 func (o *oracle) checkReasons(v *view) {
 	for _, s := range v.asked() {
 		explanation, _ := o.Explain(s.app.ID)
@@ -80,7 +85,7 @@ func (o *oracle) checkReasons(v *view) {
 		case model.CauseAppLimit:
 			truthful = v.overAppLimit(s.app, v.hasPlace)
 		case model.CauseMasterLimit, model.CauseUserLimit, model.CauseQueueMax:
-			truthful = limit != nil && within(s.app.Queue, limit.Queue) && (limit.Used+limit.Needed > limit.Max || len(v.waiting)+len(v.plans) > 0)
+			truthful = limit != nil && within(s.app.Queue, limit.Queue) && (limit.Used+limit.Needed > limit.Max || v.keepsRoomUnder(limit.Queue))
 		default:
 		}
 		o.require(v, truthful && wait.Text != "", "P9: %s waits for %q: %s", s, wait.Cause, wait.Text)

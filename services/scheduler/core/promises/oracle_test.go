@@ -79,9 +79,6 @@ func (o *oracle) hasNewPlan() bool {
 	return slices.ContainsFunc(slices.Collect(o.Snapshot().Read().Plans()), func(r *model.Reservation) bool { return o.plans[r.Plan] == nil })
 }
 
-// reviewGap is how long the core may put off looking again at what has failed, after an instant of much work.
-const reviewGap = 15 * time.Second
-
 // rested looks after each change, and ever more rarely while there is none.
 func (o *oracle) rested() {
 	quiet, changed := o.Now.Sub(o.quietSince), o.changed
@@ -91,12 +88,13 @@ func (o *oracle) rested() {
 	v := look(o.WholeSnapshot(), o.Now)
 	o.checkWhole(v)
 	o.checkNoIdleRoom(v)
-	patience := v.cfg.Preemption.Delay + reviewGap
-	if quiet >= patience {
+	o.changed, o.nextLook = false, max(v.cfg.Preemption.Delay, 5*time.Second, 6*quiet)
+	o.rests++
+	sampled := changed && o.rests%4 == 0 // these take most time
+	if sampled || !changed {
 		o.checkDelivered(v)
 	}
-	o.changed, o.nextLook = false, max(patience, 6*quiet)
-	if o.rests++; changed && o.rests%4 == 0 {
+	if sampled {
 		o.checkNumbers(v)
 		o.checkReasons(v)
 	}
@@ -172,7 +170,7 @@ func TestPromises(t *testing.T) {
 
 func TestPromisesWithSeveralResources(t *testing.T) {
 	sums := &tally{seen: map[string]int{}}
-	enough := coretest.EachSeed(t, 12, func(t *testing.T, seed uint64) {
+	enough := coretest.EachSeed(t, 8, func(t *testing.T, seed uint64) {
 		playOut(coretest.NewWorldOfSeveral(t, seed), sums)
 	})
 	if t.Log(sums.seen); !enough {

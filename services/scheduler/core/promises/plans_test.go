@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"math"
 	"slices"
-	"time"
 
 	"github.com/heddle-sched/heddle/services/scheduler/model"
 )
@@ -109,7 +108,7 @@ func (o *oracle) checkLoss(sh *shares, s start, taken victims) {
 	}
 	o.reached("cheapest victims known", true)
 	o.loss, o.leastLoss = o.loss+loss, o.leastLoss+min(best.loss, loss)
-	if o.youngIsCheap && loss.Seconds() <= (15*time.Minute).Seconds()*v.share(onlyPool, s.size().amounts(), 1) {
+	if o.youngIsCheap && loss.Seconds() <= young.Seconds()*v.share(onlyPool, s.size().amounts(), 1) {
 		return
 	}
 	if single, found := o.cheapest(v, s, nil, allowed, 1); found && len(s.members) == 1 {

@@ -44,9 +44,8 @@ func (o *oracle) checkVictims(v *view, plan *model.Reservation, taken victims) {
 		o.require(v, beforeEach(v, taken.under(pool, leaf.path), func(held holdings) bool {
 			above := v.aboveGuarantee(pool, leaf, held)
 			return slices.ContainsFunc(plan.Spots, func(spot model.Spot) bool {
-				need := sizeOf(requestOf(app, spot.Request).Resources)
-				return (need[0] > 0 && above[0]) || (need[1] > 0 && above[1]) || (need[2] > 0 && above[2])
-			}) || len(taken.under(pool, leaf.path)) > 1 && !o.Plain && slices.Contains(above[:], true)
+				return start{members: []*model.Request{requestOf(app, spot.Request)}}.needsSome(func(r int) bool { return above[r] })
+			})
 		}), "P5: %s is not above its guarantee, and loses %v to %s", leaf.path, taken.holdings, app.Spec.Name)
 	}
 }
@@ -84,7 +83,9 @@ func (o *oracle) checkShares(sh *shares, s start, taken victims) {
 		o.reached("a kill is judged by dominant shares", sh.several && sh.entitlement(leaf) != anything)
 		borrows := beforeEach(v, taken.under(onlyPool, leaf.path), func(held holdings) bool {
 			above, used := v.aboveGuarantee(onlyPool, leaf, held), held.under(onlyPool, leaf.path).sum().amounts()
-			return s.needsSome(func(r int) bool { return above[r] && used[r] > sh.entitlement(leaf).least[r]+2*sh.rounding()[r] })
+			return s.needsSome(func(r int) bool {
+				return above[r] && used[r] > sh.entitlement(leaf).least[r]+toTheLine*sh.rounding()[r]
+			})
 		})
 		if reason == model.ReasonFairShare {
 			o.require(v, borrows, "P5: %s is not above its entitlement of %.0f, and loses %v to %s", leaf.path, sh.entitlement(leaf), taken.holdings, s)
@@ -103,7 +104,8 @@ func (o *oracle) checkShares(sh *shares, s start, taken victims) {
 		o.reached("above only its guarantee", true)
 		o.require(v, s.needsSome(func(r int) bool { return v.aboveGuarantee(onlyPool, leaf.branch(own), sh.standing)[r] }), "P5: %s pays for %s, though its branch is within its guarantee", h, s)
 		other, found := o.cheapest(v, s, v.keptFrom(s, true), lowestFirst(v, sh.fromBorrowers(s)), 1)
-		o.require(v, !found || other.loss > 2*v.loss(taken.holdings), "P5: %s is within its entitlement, and pays for %s where %v would lose little more", h, s, other.victims)
+		farMore := 10*v.loss(taken.holdings) + time.Duration(v.share(onlyPool, s.size().amounts(), float64(4*time.Hour)))
+		o.require(v, !found || other.loss*5/4 > farMore, "P5: %s is within its entitlement, and pays for %s where %v would lose little more", h, s, other.victims)
 	}
 }
 
@@ -132,7 +134,7 @@ func (o *oracle) checkUserLimit(sh *shares, s start, h *holding, taken victims) 
 	same := taken.under(onlyPool, leaf.path).ofUser(user).where(func(other *holding) bool { return taken.warning[other].Reason == reason })
 	switch limit := sh.userLimit(leaf, user); {
 	case reason == model.ReasonUserLimit:
-		o.require(v, beforeEach(v, same, func(all holdings) bool { return held(all, user) > limit.least+2*slack }), "P5: %s is not above the limit of %v, and loses %v", user, limit, same)
+		o.require(v, beforeEach(v, same, func(all holdings) bool { return held(all, user) > limit.least+toTheLine*slack }), "P5: %s is not above the limit of %v, and loses %v", user, limit, same)
 		entitled := held(sh.standing.without(taken.holdings), s.app.Spec.User)+float64(s.size()[sh.kind]) <= sh.userLimit(leaf, s.app.Spec.User).most
 		o.require(v, entitled || v.inDebt(debtor), "P5: %s passes its user's limit, and takes %s for it", s, h)
 		o.checkThrift(v, h, debtor)
@@ -143,12 +145,12 @@ func (o *oracle) checkUserLimit(sh *shares, s start, h *holding, taken victims) 
 
 // inDebt reports whether a tenant has long held more than its share while others waited, so that its turn may end (P11).
 func (v *view) inDebt(tenant model.HistoryKey) bool {
-	return slices.ContainsFunc(slices.Collect(v.rows.Histories()), func(h *model.History) bool { return h.HistoryKey == tenant && h.Credit <= -time.Hour.Seconds() })
+	return slices.ContainsFunc(slices.Collect(v.rows.Histories()), func(h *model.History) bool { return h.HistoryKey == tenant && h.Credit <= -2*time.Hour.Seconds() })
 }
 
 // checkThrift judges a kill that serves only fairness.
 func (o *oracle) checkThrift(v *view, h *holding, debtor model.HistoryKey) {
 	o.require(v, h.row.ProtectedUntil <= v.now || v.inDebt(debtor), "P10: %s started on credit, and is taken for fairness", h)
-	endsSoon := h.row.TimeLimit > 0 && h.row.Started.Add(h.row.TimeLimit).Sub(v.now) < 20*time.Minute && unsaved(h.row, v.now) > 40*time.Minute
+	endsSoon := v.endsSoon(h) && unsaved(h.row, v.now) > young
 	o.require(v, !endsSoon || !v.cfg.Preemption.Thrift, "P10: %s is old and ends soon, and is taken for fairness", h)
 }

@@ -60,6 +60,9 @@ type figures struct{ guarantee, max amounts }
 // slack covers rounding. It is far below the smallest request.
 const slack = 1.5
 
+// toTheLine times the slack takes a lower bound back to the figure itself, so that what lands exactly on that is within it.
+const toTheLine = 1.01
+
 func (v *view) of(pool string, q *queue) *figures {
 	key := [2]string{pool, q.path}
 	if v.figures[key] == nil {

@@ -225,10 +225,20 @@ func (o *oracle) thrifty(v *view, allowed rule) rule {
 		}) {
 			return false
 		}
-		cheap := o.lost+v.loss(standing.without(held))+v.loss(group) < allowance/2 && !slices.ContainsFunc(group, func(h *holding) bool { return h.row.TimeLimit > 0 })
+		cheap := o.lost+v.loss(standing.without(held))+v.loss(group) < allowance && !slices.ContainsFunc(group, func(h *holding) bool {
+			return v.endsSoon(h) && v.now.Sub(h.row.Started) > young // a checkpoint sets off no review
+		})
 		return (cheap || !v.cfg.Preemption.Thrift) && allowed(group, held)
 	}
 }
 
-// allowance is about what kills for fairness may lately have cost a pool.
-const allowance = 2 * time.Hour
+const (
+	// allowance is what kills for fairness may lately have cost a pool.
+	allowance = 2 * time.Hour
+	// young is the most that work may have to lose and count as cheap.
+	young = 15 * time.Minute
+)
+
+func (v *view) endsSoon(h *holding) bool {
+	return h.row.TimeLimit > 0 && h.row.Started.Add(h.row.TimeLimit).Sub(v.now) <= 2*time.Hour
+}

@@ -132,6 +132,7 @@ type view struct {
 	// waiting has the reservations that are not plans.
 	waiting          []model.Reservation
 	running, planned holdings
+	capacities       map[string]size
 	queues           map[string]*queue
 	figures          map[[2]string]*figures
 }
@@ -141,8 +142,13 @@ var pools = []string{config.DefaultPool, "fast"}
 func look(snapshot *store.Snapshot, now model.Time) *view {
 	rows := snapshot.Read()
 	v := &view{
-		now: now, cfg: rows.Config(), rows: rows,
+		now: now, cfg: rows.Config(), rows: rows, capacities: map[string]size{},
 		nodes: slices.Collect(rows.Nodes("")), apps: slices.Collect(rows.Apps(0)), plans: slices.Collect(rows.Plans()),
+	}
+	for _, n := range v.nodes {
+		if !n.Draining {
+			v.capacities[n.Pool] = v.capacities[n.Pool].plus(sizeOf(n.Resources), 1)
+		}
 	}
 	for row := range rows.Containers(0) {
 		h := &holding{row: row, node: v.node(row.Node), size: sizeOf(row.Resources), devices: row.Devices["gpu"]}
@@ -197,14 +203,7 @@ func (v *view) standing() holdings {
 	return append(v.running.where(func(h *holding) bool { return !h.leaving() }), v.planned...)
 }
 
-func (v *view) capacity(pool string) (total size) {
-	for _, n := range v.nodes {
-		if n.Pool == pool && !n.Draining {
-			total = total.plus(sizeOf(n.Resources), 1)
-		}
-	}
-	return total
-}
+func (v *view) capacity(pool string) size { return v.capacities[pool] }
 
 // share returns the largest fraction of any counted kind of a pool that so many times an amount is.
 func (v *view) share(pool string, amount amounts, times float64) (dominant float64) {

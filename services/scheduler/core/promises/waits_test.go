@@ -21,17 +21,15 @@ func (o *oracle) checkNoIdleRoom(v *view) {
 	}
 }
 
-// checkDelivered requires, once all that waits has waited the delay, that no victims could make room for what is owed.
+// checkDelivered requires, once all that waits in a leaf has waited the delay, that no victims could make room for what is owed.
 func (o *oracle) checkDelivered(v *view) {
-	if len(v.plans) > 0 || slices.ContainsFunc(v.asked(), v.isNew) {
-		return
-	}
 	var sh *shares
 	if o.Plain {
 		sh = o.shares(v)
 	}
-	for _, s := range v.asked() {
-		if v.barred(s.pool()) {
+	asked := v.asked()
+	for _, s := range asked {
+		if v.barred(s.pool()) || slices.ContainsFunc(asked, func(other start) bool { return other.app.Queue == s.app.Queue && v.isNew(other) }) {
 			continue
 		}
 		owed := func(what string, guaranteed bool, allowed rule) {
@@ -47,20 +45,22 @@ func (o *oracle) checkDelivered(v *view) {
 				owed("a guarantee", true, sh.fromBorrowers(s))
 			}
 		}
-		if v.cfg.Preemption.WithinQueues {
+		// Nobody in its own leaf need go for room that other plans are about to leave over.
+		withinLeaf := v.cfg.Preemption.WithinQueues && (len(v.plans) == 0 || !v.fits(s, v.standing(), nil))
+		if withinLeaf {
 			owed("a priority", false, v.forPriority(s))
 		}
 		if !o.Plain {
 			continue
 		}
 		held, need := sh.standing.under(onlyPool, leaf.path), float64(s.size()[sh.kind])
-		if v.cfg.Preemption.Scope == config.ScopeFairShare && !passes(held, s.size(), sh.entitlement(leaf).least.plus(sh.rounding(), 2)) {
+		if v.cfg.Preemption.Scope == config.ScopeFairShare && !passes(held, s.size(), sh.entitlement(leaf).least.plus(sh.rounding(), toTheLine)) {
 			owed("an entitlement", false, o.thrifty(v, sh.forFairShare(s)))
 		}
-		if user := s.app.Spec.User; v.cfg.Preemption.WithinQueues && sh.amount(held.ofUser(user))+need <= sh.userLimit(leaf, user).least+2*slack {
+		if user := s.app.Spec.User; withinLeaf && sh.amount(held.ofUser(user))+need <= sh.userLimit(leaf, user).least+toTheLine*slack {
 			owed("a user", false, o.thrifty(v, sh.forUserLimit(s)))
 		}
-		if v.cfg.Preemption.WithinQueues && leaf.Order == config.OrderFair {
+		if withinLeaf && leaf.Order == config.OrderFair {
 			owed("an application", false, o.thrifty(v, sh.forLevelling(s)))
 		}
 	}
@@ -83,7 +83,7 @@ func (o *oracle) checkComesToRest() {
 		if c := e.Container; e.Outcome == model.OutcomePreempted {
 			t := task{c.AppName, c.Request, c.Task}
 			taken[t]++
-			o.require(o.last, taken[t] <= 6, "P6: %v is preempted over and over", t)
+			o.require(o.last, taken[t] <= 2, "P6: %v is preempted over and over", t)
 		}
 	}
 }
