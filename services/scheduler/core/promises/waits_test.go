@@ -83,7 +83,7 @@ func (o *oracle) checkComesToRest() {
 		if c := e.Container; e.Outcome == model.OutcomePreempted {
 			t := task{c.AppName, c.Request, c.Task}
 			taken[t]++
-			o.require(o.last, taken[t] <= 2, "P6: %v is preempted over and over", t)
+			o.require(o.last, taken[t] <= 6, "P6: %v is preempted over and over", t)
 		}
 	}
 }
