@@ -199,6 +199,12 @@ func TestPromisesInRareWorlds(t *testing.T) {
 	} {
 		t.Run(situation, func(t *testing.T) { playOut(coretest.NewWorld(t, seed), &tally{seen: map[string]int{}}) })
 	}
+	for situation, seed := range map[string]uint64{
+		"a guarantee of one resource extends to the others": 12,
+		"branches compare otherwise by cpu than by share":   21,
+	} {
+		t.Run(situation, func(t *testing.T) { playOut(coretest.NewWorldOfSeveral(t, seed), &tally{seen: map[string]int{}}) })
+	}
 }
 
 // A large pool is searched with less care for the cheapest victims, and keeps every other promise.
