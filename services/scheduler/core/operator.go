@@ -38,6 +38,9 @@ func (c *Core) Preempt(p Preemption) ([]*model.Container, error) {
 	if err != nil {
 		return nil, err
 	}
+	if !p.DryRun { // which is a read, and so follows a Schedule
+		c.state.Settle()
+	}
 	proposals := named.MakeRoom(beneficiary, p.Count)
 	if len(proposals) == 0 {
 		return nil, model.Refuse(model.ErrConflict, "no choice among those containers makes room for %s; explain says what it waits for", p.For)

@@ -419,3 +419,14 @@ func TestRoomThatAStoppedVictimReturnsIsUsedAtOnce(t *testing.T) {
 	r.step()
 	assert.Equal(t, 1, r.status(small.ID).Running)
 }
+
+func TestRoomThatIsBeingVacatedNeedsNoVictim(t *testing.T) {
+	r := newRig(t, "queues: [{name: a}]")
+	r.addNodes("n", 1, "cpu=4")
+	r.run("first", "a", 1, "cpu=4")
+	next := r.run("next", "a", 1, "cpu=4")
+	_, err := r.Preempt(Preemption{App: "first"})
+	require.NoError(t, err)
+	r.step()
+	assert.Contains(t, r.explain(next), "Nobody more need be preempted")
+}

@@ -196,12 +196,18 @@ func TestPromisesInRareWorlds(t *testing.T) {
 		"only the largest victim makes room for a whole gang":             724,
 		"a plan within its user's cap waits for its victims":              2857,
 		"only the largest victim can cross the user limit":                3726,
+		"one costly review comes just before work may backfill":           5061,
 	} {
 		t.Run(situation, func(t *testing.T) { playOut(coretest.NewWorld(t, seed), &tally{seen: map[string]int{}}) })
 	}
 	for situation, seed := range map[string]uint64{
 		"a guarantee of one resource extends to the others": 12,
 		"branches compare otherwise by cpu than by share":   21,
+		"a node lacks one resource, and the pool another":   150,
+		"one victim alone makes room for a gang":            286,
+		"an operator makes room just as the pool shrinks":   410,
+		"only a later member of a gang ends soon":           20394,
+		"a gang is the largest victim on its node":          20741,
 	} {
 		t.Run(situation, func(t *testing.T) { playOut(coretest.NewWorldOfSeveral(t, seed), &tally{seen: map[string]int{}}) })
 	}

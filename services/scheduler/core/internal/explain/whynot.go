@@ -40,6 +40,8 @@ func (w *waiter) describePreemption() string {
 	switch {
 	case !found:
 		return failure{w, &search.Claim}.describe()
+	case len(proposal.Victims) == 0:
+		return "Nobody more need be preempted: containers that are leaving free enough room."
 	case settings.ObserveOnly:
 		return fmt.Sprintf("Preemption would take %s for it, but observeOnly is set.", victims)
 	}

@@ -42,10 +42,10 @@ func forFairness(reason model.Reason, debtor *state.Account) Verdict {
 
 // betweenQueues takes from a leaf that is above both its guarantee and its entitlement.
 func (c *Claim) betweenQueues(from *state.Account, kinds vec.Kinds) Verdict {
-	if c.backing == unguaranteed { // judged on different kinds, two leaves would each take from the other
-		kinds &= c.judged
-	}
 	above := from.Exceeds(c.entitlement(from), kinds) != 0
+	if c.backing == unguaranteed { // judged on different kinds, two leaves would each take from the other
+		above = above && from.Exceeds(c.entitlement(from), c.judged) != 0
+	}
 	switch {
 	case above && c.backing != unguaranteed:
 		return Verdict{Reason: model.ReasonGuarantee}

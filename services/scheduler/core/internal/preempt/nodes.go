@@ -175,7 +175,7 @@ type candidate struct {
 	*state.Container
 	verdict Verdict
 	price   price
-	// bulk is its share of the pool.
+	// bulk is its share of the pool, or its gang's.
 	bulk float64
 	// Where devices are short, device is its first, and onDevice the price of all candidates there.
 	device   int
@@ -301,7 +301,7 @@ func (s *Search) priceCandidates(n *state.Node) {
 	for i := range s.candidates {
 		c := &s.candidates[i]
 		c.price = s.priceOf(c.Container, leastCost(c.Container), c.verdict)
-		if c.bulk = max(s.ShareOf(c.Request.Size), math.SmallestNonzeroFloat32); byDevice {
+		if c.bulk = max(s.ShareOf(c.Request.Size)*leastGoing(c.Container), math.SmallestNonzeroFloat32); byDevice {
 			c.device = c.FirstDevice()
 			onDevice[c.device] = onDevice[c.device].plus(c.price)
 		}

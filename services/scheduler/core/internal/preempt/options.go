@@ -19,13 +19,15 @@ type price struct {
 	work     float64
 }
 
-// pricing is what victims are ordered by. Size is tried only where the least loss makes no room.
+// pricing is what victims are ordered by. The others are tried only where the least loss makes no room.
 type pricing uint8
 
 const (
 	byLoss pricing = iota
 	smallestFirst
 	largestFirst
+	// roomiestFirst goes by how many members would then fit on its node.
+	roomiestFirst
 )
 
 // A leaf that is above only its guarantee pays where that saves farLess of the
@@ -58,6 +60,12 @@ func (s *Search) priceOf(v *state.Container, cost float64, verdict Verdict) pric
 		return price{work: s.ShareOf(v.Request.Size)}
 	case largestFirst:
 		return price{work: 1 / s.ShareOf(u.Shape.Total)}
+	case roomiestFirst:
+		members := int64(s.Unit.Shape.Members)
+		for r := range s.part.Size.Kinds().All() {
+			members = min(members, max(v.Node.Room(r, s.view)+v.Request.Size[r], 0)/s.part.Size[r])
+		}
+		return price{work: 1 / float64(members+1)}
 	case byLoss:
 	}
 	leaf := u.Account.Leaf()
@@ -147,8 +155,8 @@ func (h *options) pop() option {
 	return first
 }
 
-// Of a request with checkpoints any container may be the cheapest, and so many are compared.
-const sampledCheckpoints = 256
+// Where age does not order a request's containers, as with checkpoints, so many of them are compared.
+const sampledOfRequest = 256
 
 // source is a request that may pay.
 type source struct {
@@ -170,7 +178,7 @@ func (s *Search) offer(top *state.Account, round int) (partial bool) {
 	}
 	for place, from := range s.sources {
 		v := from.Newest()
-		for i := 0; from.Spec.Checkpoint > 0 && i < sampledCheckpoints && v.Older != nil; i, v = i+1, v.Older {
+		for i := 0; (from.Spec.Checkpoint > 0 || s.pricing == roomiestFirst) && i < sampledOfRequest && v.Older != nil; i, v = i+1, v.Older {
 			s.push(v, place, from.verdict, false)
 		}
 		s.pushFrom(v, place, from.verdict)
@@ -190,11 +198,14 @@ func (s *Search) pushFrom(v *state.Container, place int, verdict Verdict) {
 }
 
 // leastCost returns what taking v costs at least, without going through all that goes with it.
-func leastCost(v *state.Container) float64 {
+func leastCost(v *state.Container) float64 { return v.Cost() * leastGoing(v) }
+
+// leastGoing returns how many containers of its request go if v does.
+func leastGoing(v *state.Container) float64 {
 	if r := v.Request; r.Unit.Gang {
-		return v.Cost() * float64(r.Running-r.Leaving)
+		return float64(r.Running - r.Leaving)
 	}
-	return v.Cost()
+	return 1
 }
 
 // next takes the first option off the heap.

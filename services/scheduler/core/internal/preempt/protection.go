@@ -127,7 +127,10 @@ func (c *Claim) tooCostly(g *Group) bool {
 	}
 	v := g.Lead
 	lost, lostBefore := c.Lost()
-	endsSoon := v.Row.TimeLimit > 0 && v.LostWork(c.Now) > Young && v.ExpectedEnd().Sub(c.Now) <= soon
+	ends := func(v *state.Container) bool {
+		return v.Row.TimeLimit > 0 && v.LostWork(c.Now) > Young && v.ExpectedEnd().Sub(c.Now) <= soon
+	}
+	endsSoon := ends(v) || slices.ContainsFunc(g.Members, ends)
 	if !endsSoon && lost+c.spent+g.Cost <= Allowance.Seconds() {
 		return false
 	}

@@ -158,7 +158,7 @@ func (s *Search) propose() (proposal state.Proposal, cost price, ok bool) {
 // makeRoomAnyWay tries the orders of the parts and of the victims, until one makes room.
 func (s *Search) makeRoomAnyWay() bool {
 	for s.parts = range s.Unit.Shape.PartOrders() {
-		for s.pricing = byLoss; s.pricing <= largestFirst; s.pricing++ {
+		for s.pricing = byLoss; s.pricing <= roomiestFirst; s.pricing++ {
 			s.rollback(mark{})
 			if s.part = &s.parts[0]; s.makeRoom() {
 				s.priceByLoss()
