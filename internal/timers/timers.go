@@ -4,7 +4,7 @@ package timers
 // Timer is a value's place in a Heap. Its owner embeds it.
 type Timer[Value any] struct {
 	Value Value
-	place int // from 1; 0 when not set
+	index int // from 1; 0 when not set
 }
 
 // Heap is a set of timers. The zero Heap is empty.
@@ -26,10 +26,10 @@ func (e *entry[Time, Value]) before(other *entry[Time, Value]) bool {
 
 // At returns when t is due, and whether it is set.
 func (h *Heap[Time, Value]) At(t *Timer[Value]) (Time, bool) {
-	if t.place == 0 {
+	if t.index == 0 {
 		return 0, false
 	}
-	return h.entries[t.place-1].at, true
+	return h.entries[t.index-1].at, true
 }
 
 // Set makes t due at a time, after those that were set for that time before.
@@ -40,13 +40,13 @@ func (h *Heap[Time, Value]) Set(t *Timer[Value], at Time) {
 
 // SetTied is Set for a heap in which, of those that are due together, the lowest tie comes first.
 func (h *Heap[Time, Value]) SetTied(t *Timer[Value], at Time, tie uint64) {
-	if t.place == 0 {
+	if t.index == 0 {
 		h.entries = append(h.entries, entry[Time, Value]{})
-		t.place = len(h.entries)
-	} else if h.entries[t.place-1].at == at {
+		t.index = len(h.entries)
+	} else if h.entries[t.index-1].at == at {
 		return
 	}
-	h.sift(t.place-1, entry[Time, Value]{at, tie, t})
+	h.sift(t.index-1, entry[Time, Value]{at, tie, t})
 }
 
 // SetBy sets t unless it is due sooner.
@@ -58,12 +58,12 @@ func (h *Heap[Time, Value]) SetBy(t *Timer[Value], at Time) {
 
 // Cancel unsets t.
 func (h *Heap[Time, Value]) Cancel(t *Timer[Value]) {
-	if t.place == 0 {
+	if t.index == 0 {
 		return
 	}
-	gap, end := t.place-1, len(h.entries)-1
+	gap, end := t.index-1, len(h.entries)-1
 	last := h.entries[end]
-	h.entries[end].timer, h.entries, t.place = nil, h.entries[:end], 0
+	h.entries[end].timer, h.entries, t.index = nil, h.entries[:end], 0
 	if gap < end {
 		h.sift(gap, last)
 	}
@@ -106,10 +106,10 @@ func (h *Heap[Time, Value]) sift(gap int, e entry[Time, Value]) {
 		}
 		gap = h.fill(gap, least)
 	}
-	h.entries[gap], e.timer.place = e, gap+1
+	h.entries[gap], e.timer.index = e, gap+1
 }
 
 func (h *Heap[Time, Value]) fill(gap, from int) (newGap int) {
-	h.entries[gap], h.entries[from].timer.place = h.entries[from], gap+1
+	h.entries[gap], h.entries[from].timer.index = h.entries[from], gap+1
 	return from
 }

@@ -130,7 +130,7 @@ func (c *Core) checkRoom(a *state.App, leaf *state.Queue) error {
 	refuse := func(why string) error {
 		return model.Refuse(model.ErrConflict, "%s cannot move to %s while it runs: %s", a.Spec.Name, leaf.Path, why)
 	}
-	if limit, reached := a.LimitOnPlace(leaf); reached {
+	if limit, reached := a.ReachedLimitIn(leaf); reached {
 		return refuse(fmt.Sprintf("%s has reached its limit of %s", holder(limit.Queue, limit.User), plural.Of(*limit.Most, "running application")))
 	}
 	c.state.Settle()

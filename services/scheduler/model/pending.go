@@ -66,8 +66,8 @@ type Pool struct {
 	Name string
 	// Contended is set while credit is being earned.
 	Contended bool
-	// Waiting has its reservations that are not plans.
-	Waiting []Reservation
+	// Kept has its reservations that are not plans.
+	Kept []Reservation
 	// Mix is the requests that placement leaves room for, and MixDue how many more may arrive before it is taken again.
 	Mix    []MixedRequest
 	MixDue int

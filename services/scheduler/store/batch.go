@@ -23,8 +23,8 @@ type write struct {
 	deleted bool
 }
 
-// placeOf returns the index of the write to a key.
-func (b *batch) placeOf(wanted key) (place int32, found bool) {
+// indexOf returns the index of the write to a key.
+func (b *batch) indexOf(wanted key) (at int32, found bool) {
 	if wanted.number > b.highest {
 		return 0, false
 	}
@@ -32,37 +32,37 @@ func (b *batch) placeOf(wanted key) (place int32, found bool) {
 		b.index(int32(b.indexed))
 	}
 	if wanted.text == "" {
-		place, found = b.byNumber[wanted.number]
+		at, found = b.byNumber[wanted.number]
 	} else {
-		place, found = b.byKey[wanted]
+		at, found = b.byKey[wanted]
 	}
-	return place, found
+	return at, found
 }
 
-func (b *batch) index(place int32) {
+func (b *batch) index(at int32) {
 	if b.byNumber == nil {
 		b.byNumber, b.byKey = map[uint64]int32{}, map[key]int32{}
 	}
-	if key := b.writes[place].key; key.text == "" {
-		b.byNumber[key.number] = place
+	if key := b.writes[at].key; key.text == "" {
+		b.byNumber[key.number] = at
 	} else {
-		b.byKey[key] = place
+		b.byKey[key] = at
 	}
 }
 
 func (b *batch) set(w write) {
-	if place, found := b.placeOf(w.key); found {
-		b.writes[place] = w
+	if at, found := b.indexOf(w.key); found {
+		b.writes[at] = w
 	} else {
 		b.writes, b.highest = append(b.writes, w), max(b.highest, w.number)
 	}
 }
 
 // drop forgets a write that has just been found.
-func (b *batch) drop(place int32) {
-	gone, last := b.writes[place].key, len(b.writes)-1
-	b.writes[place] = b.writes[last]
-	b.index(place)
+func (b *batch) drop(at int32) {
+	gone, last := b.writes[at].key, len(b.writes)-1
+	b.writes[at] = b.writes[last]
+	b.index(at)
 	b.writes[last], b.writes, b.indexed = write{}, b.writes[:last], last
 	if gone.text == "" {
 		delete(b.byNumber, gone.number)

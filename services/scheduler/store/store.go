@@ -80,8 +80,8 @@ func (s *Store) Put(row any) {
 func (s *Store) Delete(row any) {
 	key := keyOf(row)
 	b := &s.batches[key.table]
-	if place, found := b.placeOf(key); found && (key.number > b.committed || s.reader().find(key) == nil) {
-		b.drop(place)
+	if at, found := b.indexOf(key); found && (key.number > b.committed || s.reader().find(key) == nil) {
+		b.drop(at)
 	} else {
 		b.set(write{key: key, row: row, deleted: true})
 	}
@@ -114,13 +114,13 @@ func (s *Store) Container(id model.ContainerID) *model.Container {
 
 func (s *Store) find(key key) any {
 	b := &s.batches[key.table]
-	switch place, found := b.placeOf(key); {
+	switch at, found := b.indexOf(key); {
 	case !found:
 		return s.reader().find(key)
-	case b.writes[place].deleted:
+	case b.writes[at].deleted:
 		return nil
 	default:
-		return b.writes[place].row
+		return b.writes[at].row
 	}
 }
 

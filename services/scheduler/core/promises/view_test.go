@@ -174,7 +174,7 @@ func look(snapshot *store.Snapshot, now model.Time) *view {
 func waitingIn(rows store.Reader) (waiting []model.Reservation) {
 	for _, name := range pools {
 		if pool := rows.Pool(name); pool != nil {
-			waiting = append(waiting, pool.Waiting...)
+			waiting = append(waiting, pool.Kept...)
 		}
 	}
 	return waiting

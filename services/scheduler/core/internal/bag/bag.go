@@ -1,37 +1,37 @@
 // Package bag keeps items in a slice, in no fixed order, so that adding and
-// removing take constant time. Each item has a Place for each bag that it may be in.
+// removing take constant time. Each item has an Index for each bag that it may be in.
 package bag
 
 import "slices"
 
-// Place is an item's position in one bag. The zero Place is outside.
-type Place int32
+// Index is an item's position in one bag. The zero Index is outside.
+type Index int32
 
 // In reports whether the item is in the bag.
-func (p Place) In() bool { return p != 0 }
+func (p Index) In() bool { return p != 0 }
 
 // Set puts an item in the bag or takes it out. It is safe to repeat.
-func Set[T any](bag *[]*T, item *T, in bool, placeOf func(*T) *Place) {
-	switch place, items := placeOf(item), *bag; {
-	case in && !place.In():
+func Set[T any](bag *[]*T, item *T, in bool, indexOf func(*T) *Index) {
+	switch index, items := indexOf(item), *bag; {
+	case in && !index.In():
 		*bag = append(*bag, item)
-		*place = Place(len(*bag))
-	case !in && place.In():
+		*index = Index(len(*bag))
+	case !in && index.In():
 		last := len(items) - 1
-		items[*place-1], *placeOf(items[last]) = items[last], *place
-		items[last], *bag, *place = nil, items[:last], 0
+		items[*index-1], *indexOf(items[last]) = items[last], *index
+		items[last], *bag, *index = nil, items[:last], 0
 	}
 }
 
 // Sort puts the items in order, which lasts until one is taken out.
-func Sort[T any](bag []*T, compare func(a, b *T) int, placeOf func(*T) *Place) {
+func Sort[T any](bag []*T, compare func(a, b *T) int, indexOf func(*T) *Index) {
 	slices.SortFunc(bag, compare)
 	for i, item := range bag {
-		*placeOf(item) = Place(i + 1)
+		*indexOf(item) = Index(i + 1)
 	}
 }
 
-// Has reports whether the item is where its place says.
-func Has[T any](bag []*T, item *T, place Place) bool {
-	return place.In() && int(place) <= len(bag) && bag[place-1] == item
+// Has reports whether the item is where its index says.
+func Has[T any](bag []*T, item *T, index Index) bool {
+	return index.In() && int(index) <= len(bag) && bag[index-1] == item
 }

@@ -13,10 +13,10 @@ import (
 
 type item struct {
 	number int
-	place  bag.Place
+	index  bag.Index
 }
 
-func placeOf(i *item) *bag.Place { return &i.place }
+func indexOf(i *item) *bag.Index { return &i.index }
 
 func TestABagHoldsWhatWasLastPutIn(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 0))
@@ -25,14 +25,14 @@ func TestABagHoldsWhatWasLastPutIn(t *testing.T) {
 	for step := range 500 {
 		i, in := random.IntN(len(items)), random.IntN(2) == 0
 		items[i].number, inside[i] = i, in
-		bag.Set(&held, &items[i], in, placeOf)
+		bag.Set(&held, &items[i], in, indexOf)
 		if byNumber := func(a, b *item) int { return cmp.Compare(a.number, b.number) }; step%7 == 0 {
-			bag.Sort(held, byNumber, placeOf)
+			bag.Sort(held, byNumber, indexOf)
 			require.True(t, slices.IsSortedFunc(held, byNumber))
 		}
 		for i := range items {
 			require.Equal(t, inside[i], slices.Contains(held, &items[i]))
-			require.Equal(t, inside[i], bag.Has(held, &items[i], items[i].place))
+			require.Equal(t, inside[i], bag.Has(held, &items[i], items[i].index))
 		}
 	}
 }

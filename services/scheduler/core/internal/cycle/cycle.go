@@ -103,7 +103,7 @@ func (c *Cycle) Run(budget int) (more bool) {
 	for c.budget = budget; c.budget > 0 && c.Take(state.LookAgain); {
 		c.spend(c.Settle())
 		c.tendPlans()
-		c.startWaiting()
+		c.startKept()
 		reviewDue := c.Has(state.Reconsider) && !c.Reviewing && c.Now >= c.reviewAt
 		if (c.Lined > 1 || c.Contended) && (reviewDue || c.Now >= c.reorderAt) {
 			c.reckon(reviewDue)
@@ -156,17 +156,17 @@ func (c *Cycle) reckon(forReview bool) (current bool) {
 	return true
 }
 
-// beginReview drops the reservations that only wait, to make them again for whoever is now first.
+// beginReview drops kept room, to keep it again for whoever is now first.
 func (c *Cycle) beginReview() {
 	c.Reviewing = true
-	c.DropWaiting()
+	c.DropKept()
 	clear(c.review.triedLimits)
 	clear(c.review.uselessMasters)
 	clear(c.review.failures)
 	clear(c.review.unplanned)
 	c.review.work = c.ReopenAll()
 	c.review.heads, c.review.tries = 0, 0
-	if c.WaitingShapes() > 1 && c.DueUnits > 0 { // else nothing could pass anything else
+	if c.LinedShapes() > 1 && c.DueUnits > 0 { // else nothing could pass anything else
 		c.review.heads, c.review.tries = headsLookedAt, mostTries
 	}
 	c.ForgetTimes()
@@ -184,7 +184,7 @@ func (c *Cycle) endReview() {
 	}
 	if lull := c.Now.Sub(c.changedAt); c.DueUnits > 0 && lull < longestLull {
 		c.ReconsiderBy(c.Now.Add(max(lull/4, shortestLull)))
-		for _, r := range c.Waiting {
+		for _, r := range c.Kept {
 			if r.Start > c.Now {
 				c.ReconsiderBy(r.Start)
 			}

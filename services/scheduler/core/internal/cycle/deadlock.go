@@ -18,7 +18,7 @@ const stallPatience = 5 * time.Minute
 
 // breakDeadlock makes a plan for a unit to which waiting longer is of no use, and reports whether it did.
 func (c *Cycle) breakDeadlock(u *state.Unit) bool {
-	if u.Shape.NeedsPlace && c.freePlace(u) {
+	if u.Shape.NeedsAdmission && c.admitInstead(u) {
 		return true
 	}
 	if c.Root.Masters == 0 {
@@ -36,9 +36,9 @@ func (c *Cycle) breakDeadlock(u *state.Unit) bool {
 	return false
 }
 
-// freePlace requeues a master whose tasks fit nowhere, if its application has the place that the unit's needs.
-func (c *Cycle) freePlace(u *state.Unit) bool {
-	master, work := u.App.PlaceKeptForNothing()
+// admitInstead requeues a master whose tasks fit nowhere, if its application keeps the unit's from being admitted.
+func (c *Cycle) admitInstead(u *state.Unit) bool {
+	master, work := u.App.AdmittedForNothing()
 	if c.spend(work); master == nil || (u.App.Master != nil && u.App.TasksFitNowhere()) || !c.mayRequeue(master) {
 		return false
 	}

@@ -43,10 +43,10 @@ func (c *Cycle) batch(u *state.Unit, view state.View) int {
 	return u.Batch(view, u.Shape.Places(largestBatch*placesPerStart)/placesPerStart)
 }
 
-// startWaiting starts the units whose reservations have gathered enough.
-func (c *Cycle) startWaiting() {
-	for i := 0; i < len(c.Waiting); i++ {
-		u := c.Waiting[i].Unit
+// startKept starts the units whose kept room has gathered enough.
+func (c *Cycle) startKept() {
+	for i := 0; i < len(c.Kept); i++ {
+		u := c.Kept[i].Unit
 		if view := u.View(); u.Lined > 0 && u.Obstacle(view).At == nil && mayStay(u, nil) {
 			if spots := u.Fit(view, 1); spots != nil {
 				u.Start(spots, nil) // which drops the reservation

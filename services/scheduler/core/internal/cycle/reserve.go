@@ -7,7 +7,7 @@ import (
 	"github.com/heddle-sched/heddle/services/scheduler/core/internal/state"
 )
 
-// Which units get a reservation that only waits.
+// Which units get room kept for them.
 //
 // A review goes down the line. What fits starts, and the first units that do not
 // fit get room kept for them, so only work that is behind them has to keep clear.
@@ -75,7 +75,7 @@ func hasRoom(o state.Obstacle) bool {
 // others' guarantees would take straight back.
 func (c *Cycle) reserve(u *state.Unit) (considered bool) {
 	merit, horizon := u.Merit(), c.Now.Add(soon)
-	if merit.Unpaid || u.Waiting != nil || !u.MayBePassed() || u.CrossesGuarantees(state.Deciding, nil) {
+	if merit.Unpaid || u.Kept != nil || !u.MayBePassed() || u.CrossesGuarantees(state.Deciding, nil) {
 		return false
 	}
 	if merit.Overdue {

@@ -150,7 +150,7 @@ func (d *division) gatherUser(user *state.Account, masterRoom *vec.Vec) {
 			each := s.Parts[0].Count
 			starts = s.Places(starts*each) / each
 		}
-		if s.NeedsPlace && !d.hasPlace(user) {
+		if s.NeedsAdmission && !d.admitsAnother(user) {
 			continue
 		}
 		if s.Master {
@@ -169,9 +169,9 @@ func (d *division) gatherUser(user *state.Account, masterRoom *vec.Vec) {
 	shares.Claim.Weight = user.Weight
 }
 
-// hasPlace reports whether the limits on applications would admit another of the user's.
-func (d *division) hasPlace(user *state.Account) bool {
-	for limit := range d.AppLimits(user.Queue, user.Member) {
+// admitsAnother reports whether the limits on applications would admit another of the user's.
+func (d *division) admitsAnother(user *state.Account) bool {
+	for limit := range d.AppLimits(user.Queue, user.User) {
 		if limit.Free() == 0 {
 			return false
 		}

@@ -18,7 +18,7 @@ func Reckon(p *state.Pool) (work int) {
 // Update brings a reader's entitlements up to date, and returns the work that took.
 func Update(p *state.Pool, of state.Reader) (work int) {
 	figures := &p.Figures[of]
-	d := division{Pool: p, of: of, afresh: p.NeedingPlaces > 0 && figures.AppLimitsVersion != p.AppLimitsVersion, room: make(vec.Vec, len(p.Capacity))}
+	d := division{Pool: p, of: of, afresh: p.NeedingAdmission > 0 && figures.AppLimitsVersion != p.AppLimitsVersion, room: make(vec.Vec, len(p.Capacity))}
 	if grain := p.Grain(); !slices.Equal(grain, figures.Grain) {
 		d.afresh, figures.Grain = true, append(figures.Grain[:0], grain...)
 	}

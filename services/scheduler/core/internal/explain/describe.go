@@ -42,8 +42,8 @@ func (w *waiter) describeReservation() string {
 	u := w.Unit
 	switch {
 	case u.Planned > 0 || u.Lined == 0 || w.Preemption == "":
-	case u.Waiting != nil:
-		return fmt.Sprintf("Room is reserved for it, and it should start in %s.", w.in(u.Waiting.Start))
+	case u.Kept != nil:
+		return fmt.Sprintf("Room is reserved for it, and it should start in %s.", w.in(u.Kept.Start))
 	case u.Due && u.CrossesGuarantees(state.Showing, nil):
 		return "No room is reserved for it: it cannot run beside what other queues are guaranteed and want."
 	case u.Due && u.Merit().Unpaid:
@@ -79,7 +79,7 @@ func (w *waiter) describeCause() string {
 		return fmt.Sprintf("It is backing off after a failure; the next try is in %s.", w.in(next))
 	case model.CauseMaster:
 		if w.Unit.Master {
-			return "Its tasks fit no node, so it takes no place under the limit on applications."
+			return "Its tasks fit no node, so it is not admitted under the limit on applications."
 		}
 		return "Tasks start once the master runs."
 	case model.CauseHeld:

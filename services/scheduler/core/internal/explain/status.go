@@ -76,7 +76,7 @@ func asked(a *state.Account) resource.List {
 // Headroom returns how much more the application could hold in a pool before it met its user's cap, a queue's max or the pool's size.
 func Headroom(app *state.App, p *state.Pool) resource.List {
 	room := slices.Clone(p.Capacity)
-	for a := cmp.Or(p.AccountIn(app.Member.Accounts), p.Accounts[app.Queue]); a != nil; a = a.Parent {
+	for a := cmp.Or(p.AccountIn(app.User.Accounts), p.Accounts[app.Queue]); a != nil; a = a.Parent {
 		for r := range room {
 			room[r] = min(room[r], a.Max[r]-a.Used[r]-a.Earmarked[r])
 		}
@@ -149,8 +149,8 @@ func queueStatus(s *state.State, q *state.Queue, pools []*state.Pool) model.Queu
 	}
 	status.Used = sumUsed(s, accounts)
 	status.Running, status.Pending = sumCounts(accounts)
-	for _, name := range slices.Sorted(maps.Keys(q.Members)) {
-		status.Users = append(status.Users, userStatus(s, q, q.Members[name], pools))
+	for _, name := range slices.Sorted(maps.Keys(q.Users)) {
+		status.Users = append(status.Users, userStatus(s, q, q.Users[name], pools))
 	}
 	return status
 }
@@ -166,7 +166,7 @@ func mastersUsed(a *state.Account) vec.Vec {
 	return sum
 }
 
-func userStatus(s *state.State, leaf *state.Queue, m *state.Member, pools []*state.Pool) model.UserStatus {
+func userStatus(s *state.State, leaf *state.Queue, m *state.LeafUser, pools []*state.Pool) model.UserStatus {
 	status := model.UserStatus{Name: m.Name, Weight: leaf.UserWeight(m.Name), RunningApps: m.RunningApps, WaitingApps: m.WaitingApps, Used: sumUsed(s, m.Accounts)}
 	status.Running, status.Pending = sumCounts(m.Accounts)
 	for _, p := range pools {
@@ -196,7 +196,7 @@ func Cluster(s *state.State) model.ClusterStatus {
 	var roots []*state.Account
 	for _, p := range s.Pools {
 		capacity.Add(p.Capacity, 1)
-		roots, status.Holds = append(roots, p.Root), status.Holds+len(p.Waiting)
+		roots, status.Holds = append(roots, p.Root), status.Holds+len(p.Kept)
 		if shown(p) {
 			status.Pools = append(status.Pools, model.PoolStatus{Name: p.Name, Nodes: len(p.NodeList), Capacity: s.Catalog.List(p.Capacity), Used: s.Catalog.List(p.Root.Used)})
 		}

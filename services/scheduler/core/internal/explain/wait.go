@@ -77,8 +77,8 @@ func (w *waiter) expect(blocked bool) {
 	case w.ExpectedStart != 0:
 	case u.Planned > 0:
 		w.ExpectedStart = u.Plans[0].Start
-	case u.Waiting != nil && u.Lined > 0:
-		w.ExpectedStart = u.Waiting.Start
+	case u.Kept != nil && u.Lined > 0:
+		w.ExpectedStart = u.Kept.Start
 	case blocked && w.Pool.Root.Front() == u:
 		found, ok := new(outlook.Search).Of(u, state.Never)
 		if ok && !slices.ContainsFunc(found.Awaited, func(c *state.Container) bool { return c.Row.TimeLimit == 0 }) {
@@ -91,7 +91,7 @@ func (w *waiter) limit() *model.Limit {
 	o := w.obstacle
 	limit := &model.Limit{Queue: o.At.Queue.Path, Needed: 1}
 	if o.At.Level == state.UserLevel {
-		limit.User = o.At.Member.Name
+		limit.User = o.At.User.Name
 	}
 	switch {
 	case o.Cause == model.CauseAppLimit:

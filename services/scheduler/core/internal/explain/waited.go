@@ -65,7 +65,7 @@ func hindrance(a *state.App, behind func(*state.Pool) bool) (h model.Hindrance) 
 			cause = model.CauseTurn
 		}
 		if seen == 0 || slices.Index(model.Causes, cause) < slices.Index(model.Causes, h.Cause) {
-			h = placed(a, cause, o)
+			h = hindranceOf(a, cause, o)
 		}
 		if seen++; seen == unitsPerLook {
 			break
@@ -74,7 +74,7 @@ func hindrance(a *state.App, behind func(*state.Pool) bool) (h model.Hindrance) 
 	return h
 }
 
-func placed(a *state.App, cause model.Cause, o state.Obstacle) model.Hindrance {
+func hindranceOf(a *state.App, cause model.Cause, o state.Obstacle) model.Hindrance {
 	h := model.Hindrance{Cause: cause}
 	if o.At != nil {
 		h.Queue, h.PerUser = o.At.Queue.Path, o.At.Level == state.UserLevel

@@ -79,7 +79,7 @@ func (f failure) describe() string {
 		why = "the containers that it may take were given their room by an operator"
 	case met.Shielded:
 		why = "the containers that it may take were started by preemption, and nothing has changed since"
-	case met.Kept:
+	case met.KeptForAnother:
 		why = "the room of what it may take is reserved for a request ahead of it"
 	default:
 		reasons := slices.DeleteFunc([]string{f.otherQueues(), f.ownLeaf(), f.ownTasks()}, func(reason string) bool { return reason == "" })
@@ -159,11 +159,11 @@ func (f failure) ownLeaf() string {
 	case f.Cause == model.CauseMasterLimit:
 		return "no master there has a lower priority, or is one of several above its user's limit"
 	case leaf.Standing(r) == user.Standing(r) && leaf.Queue.Settings.Order == config.OrderFair:
-		return fmt.Sprintf("no application of user %s has a lower priority, or a share that taking from it would level", user.Member.Name)
+		return fmt.Sprintf("no application of user %s has a lower priority, or a share that taking from it would level", user.User.Name)
 	case scope == user || leaf.Standing(r) == user.Standing(r):
-		return fmt.Sprintf("no application of user %s that it outranks holds enough", user.Member.Name)
+		return fmt.Sprintf("no application of user %s that it outranks holds enough", user.User.Name)
 	case user.Standing(r)+f.Unit.Shape.Total[r] > limit:
-		return fmt.Sprintf("user %s holds %s and would go past the user limit of %s", user.Member.Name, resource.Brief(name, user.Standing(r)), Quantity(name, limit))
+		return fmt.Sprintf("user %s holds %s and would go past the user limit of %s", user.User.Name, resource.Brief(name, user.Standing(r)), Quantity(name, limit))
 	}
 	return fmt.Sprintf("no other user of %s holds enough above the user limit, at a priority that it may take from", leaf.Queue.Path)
 }

@@ -33,7 +33,7 @@ type Type struct {
 	Mask rank.Mask
 
 	key     string
-	inTable bag.Place
+	inTable bag.Index
 }
 
 // maskBits bounds the masks. Further types share bits, which only costs speed.
@@ -82,7 +82,7 @@ func NewTable(devices vec.Kinds, retype func(label string)) *Table {
 	}
 }
 
-func placeInTable(t *Type) *bag.Place { return &t.inTable }
+func indexInTable(t *Type) *bag.Index { return &t.inTable }
 
 // Join counts a node, and returns its type.
 func (tb *Table) Join(capacity vec.Vec, node *model.Node) *Type {
@@ -132,7 +132,7 @@ func (tb *Table) newType(key string, capacity vec.Vec, labels map[string]string)
 		s.consider(t)
 	}
 	tb.byKey[key] = t
-	bag.Set(&tb.All, t, true, placeInTable)
+	bag.Set(&tb.All, t, true, indexInTable)
 	return t
 }
 
@@ -155,7 +155,7 @@ func (tb *Table) Leave(t *Type, node *model.Node) {
 		}
 	}
 	delete(tb.byKey, t.key)
-	bag.Set(&tb.All, t, false, placeInTable)
+	bag.Set(&tb.All, t, false, indexInTable)
 	tb.freeIDs = append(tb.freeIDs, t.ID)
 }
 

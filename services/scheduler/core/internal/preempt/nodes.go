@@ -49,7 +49,7 @@ func (s *Search) occupyOpenRoom() {
 // occupyVacated gives the part the room that the groups would free, on any node.
 func (s *Search) occupyVacated(groups []Group) {
 	for _, g := range groups {
-		for _, v := range g.Members {
+		for _, v := range g.Victims {
 			if s.missing == 0 || s.use(v.Node) {
 				return
 			}

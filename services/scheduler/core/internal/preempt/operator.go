@@ -50,9 +50,9 @@ func (o *Operator) Evict(s *state.State, count int) (proposal state.Proposal) {
 	defer trial.Rollback(0)
 	for _, v := range candidates {
 		if !v.Taken() && (count == 0 || len(proposal.Victims) < count) {
-			for _, member := range appendGroup(nil, v) {
-				trial.Take(member)
-				proposal.Victims = append(proposal.Victims, state.Victim{Container: member, Reason: model.ReasonOperator})
+			for _, victim := range appendGroup(nil, v) {
+				trial.Take(victim)
+				proposal.Victims = append(proposal.Victims, state.Victim{Container: victim, Reason: model.ReasonOperator})
 			}
 		}
 	}

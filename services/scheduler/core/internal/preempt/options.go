@@ -115,15 +115,15 @@ func (s *Search) notePriorities(l lowestPriorities, nodes []*state.Node) {
 type option struct {
 	price
 	victim *state.Container
-	// place is that of its request in the walk of holders.
-	place   int
+	// source is the index of its request among the sources.
+	source  int
 	verdict Verdict
 	// leads is set if the request's older containers come after it.
 	leads bool
 }
 
 func (o *option) before(other *option) bool {
-	if order := cmp.Or(o.compare(other.price), o.place-other.place); order != 0 {
+	if order := cmp.Or(o.compare(other.price), o.source-other.source); order != 0 {
 		return order < 0
 	}
 	return o.victim.Row.ID > other.victim.Row.ID
@@ -176,24 +176,24 @@ func (s *Search) offer(top *state.Account, round int) (partial bool) {
 	for _, from := range s.sources {
 		s.lowestPriority.note(from.Unit)
 	}
-	for place, from := range s.sources {
+	for source, from := range s.sources {
 		v := from.Newest()
 		for i := 0; (from.Spec.Checkpoint > 0 || s.pricing == roomiestFirst) && i < sampledOfRequest && v.Older != nil; i, v = i+1, v.Older {
-			s.push(v, place, from.verdict, false)
+			s.push(v, source, from.verdict, false)
 		}
-		s.pushFrom(v, place, from.verdict)
+		s.pushFrom(v, source, from.verdict)
 	}
 	return s.partial
 }
 
-func (s *Search) push(v *state.Container, place int, verdict Verdict, leads bool) {
-	s.heap.push(option{s.priceOf(v, leastCost(v), verdict), v, place, verdict, leads})
+func (s *Search) push(v *state.Container, source int, verdict Verdict, leads bool) {
+	s.heap.push(option{s.priceOf(v, leastCost(v), verdict), v, source, verdict, leads})
 }
 
 // pushFrom offers v and, one after another, the older containers of its request.
-func (s *Search) pushFrom(v *state.Container, place int, verdict Verdict) {
+func (s *Search) pushFrom(v *state.Container, source int, verdict Verdict) {
 	if v = s.nextUnpaid(v, verdict); v != nil {
-		s.push(v, place, verdict, true)
+		s.push(v, source, verdict, true)
 	}
 }
 
@@ -213,7 +213,7 @@ func (s *Search) next() option {
 	o := s.heap.pop()
 	s.Work++
 	if older := o.victim.Older; o.leads && older != nil && !s.spentOn(o) {
-		s.pushFrom(older, o.place, o.verdict)
+		s.pushFrom(older, o.source, o.verdict)
 	}
 	return o
 }

@@ -65,7 +65,7 @@ type Verdict struct {
 // Group is victims that go together: a task, a gang, or a master with its tasks.
 type Group struct {
 	Lead    *state.Container
-	Members []*state.Container
+	Victims []*state.Container
 	// Cost is the work that they would lose, in seconds of the whole pool.
 	Cost float64
 	Verdict
@@ -84,8 +84,8 @@ type Blockers struct {
 	// Costly is the least work that a victim would have lost which was spared for that, in seconds of the whole pool.
 	Costly float64
 	// Yields is when work that does not end will yield whatever that costs.
-	Yields                   model.Time
-	Shielded, Favoured, Kept bool
+	Yields                             model.Time
+	Shielded, Favoured, KeptForAnother bool
 }
 
 // Next returns the first time at which one of the blockers passes, or zero.

@@ -33,10 +33,10 @@ func (Fairness) Protects(c *Claim, g *Group) bool {
 	return g.ForFairness && (c.keptForAnother(g) || c.wouldStall(g) || c.paidFor(g.Lead) || c.tooCostly(g))
 }
 
-// tooYoung reports whether a member is within minRuntime.
+// tooYoung reports whether a victim is within minRuntime.
 func (c *Claim) tooYoung(g *Group) bool {
 	least := c.Config.Preemption.MinRuntime
-	return least > 0 && !c.Rehearsing && slices.ContainsFunc(g.Members, func(v *state.Container) bool {
+	return least > 0 && !c.Rehearsing && slices.ContainsFunc(g.Victims, func(v *state.Container) bool {
 		at := v.Row.Started.Add(least)
 		if at > c.Now {
 			noteEarliest(&c.Young, at)
@@ -45,17 +45,17 @@ func (c *Claim) tooYoung(g *Group) bool {
 	})
 }
 
-// favoured reports whether an operator made a member's room. Only a guarantee takes that back.
+// favoured reports whether an operator made a victim's room. Only a guarantee takes that back.
 func (c *Claim) favoured(g *Group) bool {
-	favoured := g.Reason != model.ReasonGuarantee && slices.ContainsFunc(g.Members, func(v *state.Container) bool { return v.Favoured })
+	favoured := g.Reason != model.ReasonGuarantee && slices.ContainsFunc(g.Victims, func(v *state.Container) bool { return v.Favoured })
 	c.Favoured = c.Favoured || favoured
 	return favoured
 }
 
 // coveredByGuarantee reports whether the group's leaf is within its guarantee of
-// what a member is mainly for, whatever it has borrowed of other kinds.
+// what a victim is mainly for, whatever it has borrowed of other kinds.
 func (c *Claim) coveredByGuarantee(g *Group) bool {
-	return slices.ContainsFunc(g.Members, func(v *state.Container) bool { return c.covered(v.Request) }) && c.heedsCover()
+	return slices.ContainsFunc(g.Victims, func(v *state.Container) bool { return c.covered(v.Request) }) && c.heedsCover()
 }
 
 // heedsCover reports whether such work is safe from the claim. It yields only to a claimant that has borrowed nothing.
@@ -87,7 +87,7 @@ func (c *Claim) wouldStall(g *Group) bool {
 
 // shielded is the backstop that brings preemption to rest.
 func (c *Claim) shielded(g *Group) bool {
-	shielded := slices.ContainsFunc(g.Members, (*state.Container).Shielded)
+	shielded := slices.ContainsFunc(g.Victims, (*state.Container).Shielded)
 	c.Shielded = c.Shielded || shielded
 	return shielded
 }
@@ -95,7 +95,7 @@ func (c *Claim) shielded(g *Group) bool {
 // keptForAnother reports whether the room would go to a reservation rather than to the claim.
 func (c *Claim) keptForAnother(g *Group) bool {
 	kept := g.Lead.Node.KeptFrom(c.view) != nil
-	c.Kept = c.Kept || kept
+	c.KeptForAnother = c.KeptForAnother || kept
 	return kept
 }
 
@@ -130,7 +130,7 @@ func (c *Claim) tooCostly(g *Group) bool {
 	ends := func(v *state.Container) bool {
 		return v.Row.TimeLimit > 0 && v.LostWork(c.Now) > Young && v.ExpectedEnd().Sub(c.Now) <= soon
 	}
-	endsSoon := ends(v) || slices.ContainsFunc(g.Members, ends)
+	endsSoon := ends(v) || slices.ContainsFunc(g.Victims, ends)
 	if !endsSoon && lost+c.spent+g.Cost <= Allowance.Seconds() {
 		return false
 	}

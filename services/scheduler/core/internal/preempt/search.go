@@ -29,8 +29,8 @@ type Search struct {
 	limitsShort vec.Kinds
 
 	groups []Group
-	// members is where the groups keep theirs.
-	members []*state.Container
+	// victims is where the groups keep theirs.
+	victims []*state.Container
 	spots   []state.Spot
 	// parts are the claim's, in the order in which they are placed.
 	parts []state.Part
@@ -148,7 +148,7 @@ func (s *Search) propose() (proposal state.Proposal, cost price, ok bool) {
 	}
 	proposal = state.Proposal{Unit: s.Unit, Spots: slices.Clone(s.spots)}
 	for _, g := range s.groups {
-		for _, v := range g.Members {
+		for _, v := range g.Victims {
 			proposal.Victims = append(proposal.Victims, state.Victim{Container: v, Reason: g.Reason, Thrifty: g.ForFairness})
 		}
 	}
@@ -243,10 +243,10 @@ func (s *Search) relieve(o state.Obstacle) bool {
 }
 
 // mark is a place to roll back to.
-type mark struct{ trial, groups, members, spots int }
+type mark struct{ trial, groups, victims, spots int }
 
 func (s *Search) mark() mark {
-	return mark{s.trial.Mark(), len(s.groups), len(s.members), len(s.spots)}
+	return mark{s.trial.Mark(), len(s.groups), len(s.victims), len(s.spots)}
 }
 
 func (s *Search) rollback(to mark) {
@@ -254,7 +254,7 @@ func (s *Search) rollback(to mark) {
 	for _, spot := range s.spots[to.spots:] {
 		s.missing += spot.Count
 	}
-	s.groups, s.members, s.spots = s.groups[:to.groups], s.members[:to.members], s.spots[:to.spots]
+	s.groups, s.victims, s.spots = s.groups[:to.groups], s.victims[:to.victims], s.spots[:to.spots]
 	if s.spent = 0; to.groups > 0 {
 		s.spent = s.groups[to.groups-1].spentWith
 	}
@@ -311,21 +311,21 @@ func (s *Search) take(v *state.Container, short vec.Kinds) bool {
 	if (u.Gang || u.Master) && s.permits(v, short, nil).Reason == "" {
 		return false
 	}
-	members := appendGroup(s.members, v)
-	g := Group{Lead: v, Members: members[len(s.members):], short: short, atMasterLimit: s.atMasterLimit}
-	for _, member := range g.Members {
-		if member.Node.Row.State != model.NodeReady {
+	victims := appendGroup(s.victims, v)
+	g := Group{Lead: v, Victims: victims[len(s.victims):], short: short, atMasterLimit: s.atMasterLimit}
+	for _, victim := range g.Victims {
+		if victim.Node.Row.State != model.NodeReady {
 			return false // the warning could not reach it
 		}
-		g.Cost += member.Cost()
+		g.Cost += victim.Cost()
 	}
-	s.Work += len(g.Members)
+	s.Work += len(g.Victims)
 	s.groups = append(s.groups, g)
 	if !s.admit(&s.groups[len(s.groups)-1]) {
 		s.groups = s.groups[:len(s.groups)-1]
 		return false
 	}
-	s.members = members
+	s.victims = victims
 	return true
 }
 
@@ -333,11 +333,11 @@ func (s *Search) take(v *state.Container, short vec.Kinds) bool {
 func (s *Search) admit(g *Group) bool {
 	v := g.Lead
 	size := v.Size()
-	if len(g.Members) > 1 {
+	if len(g.Victims) > 1 {
 		size = make(vec.Vec, len(size))
-		for _, member := range g.Members {
-			if member.Request.Unit.Account == v.Request.Unit.Account {
-				size.Add(member.Size(), 1)
+		for _, victim := range g.Victims {
+			if victim.Request.Unit.Account == v.Request.Unit.Account {
+				size.Add(victim.Size(), 1)
 			}
 		}
 	}
@@ -345,8 +345,8 @@ func (s *Search) admit(g *Group) bool {
 		return false
 	}
 	g.price = s.priceOf(v, g.Cost, g.Verdict)
-	for _, member := range g.Members {
-		s.trial.Take(member)
+	for _, victim := range g.Victims {
+		s.trial.Take(victim)
 	}
 	if g.ForFairness {
 		s.spent += g.Cost

@@ -33,10 +33,10 @@ func (s *Search) spareNeedless(from mark) {
 		if g.followsMaster() {
 			continue
 		}
-		for _, v := range g.Members {
+		for _, v := range g.Victims {
 			s.trial.PutBack(v)
 		}
-		if slices.ContainsFunc(g.Members, crowds) || (passed && s.Unit.Obstacle(s.view).At != nil) {
+		if slices.ContainsFunc(g.Victims, crowds) || (passed && s.Unit.Obstacle(s.view).At != nil) {
 			s.trial.Rollback(before)
 		} else {
 			s.groups = slices.Delete(s.groups, i, i+1)
@@ -57,7 +57,7 @@ const mostMoved = 32
 // a victim that was chosen later may have freed more than it was taken for.
 func (s *Search) spareByMoving() {
 	elsewhere := func(g Group) bool {
-		return slices.ContainsFunc(g.Members, func(v *state.Container) bool { return v.Node != s.spots[0].Node })
+		return slices.ContainsFunc(g.Victims, func(v *state.Container) bool { return v.Node != s.spots[0].Node })
 	}
 	if len(s.groups) < 2 || len(s.groups) > mostMoved || (s.Unit.Shape.Members == 1 && s.Unit.Shape.Kinds&s.Catalog.Devices == 0 && !slices.ContainsFunc(s.groups, elsewhere)) {
 		return
@@ -67,7 +67,7 @@ func (s *Search) spareByMoving() {
 		s.rollback(mark{})
 		s.groups = append(s.groups, groups...)
 		for _, g := range groups {
-			for _, v := range g.Members {
+			for _, v := range g.Victims {
 				s.Work++
 				s.trial.Take(v)
 			}
@@ -85,7 +85,7 @@ func (s *Search) spareByMoving() {
 
 // stillPermitted judges the final victims afresh, each with only those before it gone.
 func (s *Search) stillPermitted() bool {
-	if len(s.groups) == 1 && s.trial.Mark() == len(s.groups[0].Members)+len(s.spots) {
+	if len(s.groups) == 1 && s.trial.Mark() == len(s.groups[0].Victims)+len(s.spots) {
 		return true // nothing was put back
 	}
 	defer func() { s.atMasterLimit = false }()

@@ -34,18 +34,18 @@ type Account struct {
 	Depth                     int
 	Weight                    float64
 
-	Queue  *Queue  // the leaf, for users and applications
-	Member *Member // for users and applications
-	App    *App
-	Units  []*Unit // an application's
+	Queue *Queue    // the leaf, for users and applications
+	User  *LeafUser // for users and applications
+	App   *App
+	Units []*Unit // an application's
 
 	// Running and Pending count containers. Masters and Tasks count those that run or that a plan will start.
 	Running, Pending, Masters, Tasks int
 
 	// line has the children with something in line, in the order of service, and front is the first unit below.
-	line  rank.Tree[*Account]
-	place rank.Entry[*Account]
-	front *Unit
+	line   rank.Tree[*Account]
+	inLine rank.Entry[*Account]
+	front  *Unit
 
 	// holders has the children that hold something, in the order in which victims are looked for.
 	holders rank.Tree[*Account]
@@ -63,7 +63,7 @@ type Tenant struct {
 	Asked vec.Sum
 	// Active has the queues or users below that hold or want something.
 	Active   []*Account
-	inActive bag.Place
+	inActive bag.Index
 	History  *History
 
 	stale    [readers]bool
@@ -95,14 +95,14 @@ type Tenant struct {
 type Tally struct {
 	Shape  *Shape
 	Count  int
-	inUser bag.Place
+	inUser bag.Index
 }
 
 func (p *Pool) openAccount(parent *Account, level Level) *Account {
 	a := &Account{Pool: p, Parent: parent, Level: level, Weight: 1}
-	a.place.Value = a
+	a.inLine.Value = a
 	if parent != nil {
-		a.Depth, a.Queue, a.Member = parent.Depth+1, parent.Queue, parent.Member
+		a.Depth, a.Queue, a.User = parent.Depth+1, parent.Queue, parent.User
 	}
 	width := p.Catalog.Width()
 	if level == AppLevel {
@@ -130,11 +130,11 @@ func (p *Pool) appAccount(app *App) *Account {
 	if a := p.AccountIn(app.Accounts); a != nil {
 		return a
 	}
-	m := app.Member
+	m := app.User
 	user := p.AccountIn(m.Accounts)
 	if user == nil {
 		user = p.openAccount(p.Accounts[app.Queue], UserLevel)
-		user.Member, m.Accounts = m, append(m.Accounts, user)
+		user.User, m.Accounts = m, append(m.Accounts, user)
 		user.openHistory()
 		user.resolveUser()
 	}
@@ -168,7 +168,7 @@ func (a *Account) close() {
 	addCount(a.Leaf().Priorities, a.App.Priority, -1)
 	if user.apps--; user.apps == 0 {
 		user.close()
-		user.Member.Accounts = slices.DeleteFunc(user.Member.Accounts, func(other *Account) bool { return other == user })
+		user.User.Accounts = slices.DeleteFunc(user.User.Accounts, func(other *Account) bool { return other == user })
 	}
 }
 
@@ -266,14 +266,14 @@ func (a *Account) tally(s *Shape, more int) {
 	if t.Count += more; t.Count == 0 {
 		delete(a.talliesByShape, s)
 	}
-	bag.Set(&a.Tallies, t, t.Count != 0, func(t *Tally) *bag.Place { return &t.inUser })
+	bag.Set(&a.Tallies, t, t.Count != 0, func(t *Tally) *bag.Index { return &t.inUser })
 }
 
 // updateActive lists a queue or a user with its parent for as long as it holds or wants something.
 func (a *Account) updateActive() {
 	if active := a.Running+a.Pending > 0; active != a.inActive.In() {
 		a.owe(0) // until entitlements are next worked out
-		bag.Set(&a.Parent.Active, a, active, func(a *Account) *bag.Place { return &a.inActive })
+		bag.Set(&a.Parent.Active, a, active, func(a *Account) *bag.Index { return &a.inActive })
 	}
 }
 

@@ -9,16 +9,14 @@ import (
 	"github.com/heddle-sched/heddle/services/scheduler/model"
 )
 
-// Limits on running applications. An application takes a place when it starts,
-// or when room is reserved for it. So places go in the order of service, and
-// none is kept by an application that cannot start.
+// Limits on running applications. An application is admitted when it starts, or when room is
+// reserved for it. So admission goes in the order of service, and passes over one that cannot start.
 
 // AppCounts counts the applications of a queue, of a user, or of a user in a leaf.
 type AppCounts struct {
 	// Apps includes ended ones whose containers have yet to exit.
 	Apps, WaitingApps, RunningApps int
-	// Admitted counts those that have a place.
-	Admitted int
+	Admitted                       int
 	// Bytes is the size of their specs.
 	Bytes int
 }
@@ -26,16 +24,16 @@ type AppCounts struct {
 // User is a user across all queues.
 type User struct {
 	AppCounts
-	members []*Member
+	leaves []*LeafUser
 }
 
-// Member is a user in one leaf.
-type Member struct {
+// LeafUser is a user in one leaf.
+type LeafUser struct {
 	AppCounts
-	Name     string
-	User     *User
-	Accounts []*Account
-	inUser   bag.Place
+	Name       string
+	Everywhere *User
+	Accounts   []*Account
+	inUser     bag.Index
 }
 
 // AppLimit is one limit on running applications.
@@ -47,14 +45,14 @@ type AppLimit struct {
 	User  string
 }
 
-// Free returns how many more applications may have a place.
+// Free returns how many more applications may be admitted.
 func (l AppLimit) Free() int { return max(ValueOr(l.Most, math.MaxInt32)-l.Admitted, 0) }
 
 // AppLimits lists every count that the user's applications in a leaf are part of, with its limit.
-func (s *State) AppLimits(leaf *Queue, m *Member) iter.Seq[AppLimit] {
+func (s *State) AppLimits(leaf *Queue, m *LeafUser) iter.Seq[AppLimit] {
 	return func(yield func(AppLimit) bool) {
 		everywhere := cmp.Or(s.Config.Users[m.Name].MaxRunningApps, s.Config.MaxRunningAppsPerUser)
-		if !yield(AppLimit{&m.User.AppCounts, everywhere, nil, m.Name}) || !yield(AppLimit{&m.AppCounts, leaf.Settings.MaxRunningAppsPerUser, leaf, m.Name}) {
+		if !yield(AppLimit{&m.Everywhere.AppCounts, everywhere, nil, m.Name}) || !yield(AppLimit{&m.AppCounts, leaf.Settings.MaxRunningAppsPerUser, leaf, m.Name}) {
 			return
 		}
 		for q := leaf; q != nil; q = q.Parent {
@@ -65,10 +63,10 @@ func (s *State) AppLimits(leaf *Queue, m *Member) iter.Seq[AppLimit] {
 	}
 }
 
-// ReachedLimit returns the first limit that has no place for the application.
+// ReachedLimit returns the first limit that does not admit the application.
 func (a *App) ReachedLimit() (AppLimit, bool) {
 	if a.limited && !a.admitted {
-		for limit := range a.state.AppLimits(a.Queue, a.Member) {
+		for limit := range a.state.AppLimits(a.Queue, a.User) {
 			if limit.Free() == 0 {
 				return limit, true
 			}
@@ -79,14 +77,14 @@ func (a *App) ReachedLimit() (AppLimit, bool) {
 
 func (a *App) noteLimits() {
 	a.limited = false
-	for limit := range a.state.AppLimits(a.Queue, a.Member) {
+	for limit := range a.state.AppLimits(a.Queue, a.User) {
 		a.limited = a.limited || limit.Most != nil
 	}
 }
 
 // count adds the application, in its present state, to every count (sign 1) or takes it out (-1).
 func (a *App) count(sign int) {
-	for limit := range a.state.AppLimits(a.Queue, a.Member) {
+	for limit := range a.state.AppLimits(a.Queue, a.User) {
 		limit.Apps += sign
 		limit.Bytes += sign * a.bytes
 		limit.WaitingApps += sign * count(a.State == model.AppWaiting)
@@ -94,7 +92,7 @@ func (a *App) count(sign int) {
 	}
 }
 
-// updateAdmitted takes or frees the application's place. A freed place is offered at once, and with review set, also to claims.
+// updateAdmitted admits the application, or ends that. Another is then admitted at once, and with review set, may also claim.
 func (a *App) updateAdmitted(review bool) {
 	a.setAdmitted(a.State == model.AppRunning || (a.reservations > 0 && !a.State.Ended()), review)
 }
@@ -105,7 +103,7 @@ func (a *App) setAdmitted(admitted, review bool) {
 		return
 	}
 	a.admitted = admitted
-	for limit := range s.AppLimits(a.Queue, a.Member) {
+	for limit := range s.AppLimits(a.Queue, a.User) {
 		wasFull := limit.Free() == 0
 		if limit.Admitted += 2*count(admitted) - 1; limit.Most != nil {
 			s.AppLimitsVersion++
@@ -126,11 +124,11 @@ func (a *App) setAdmitted(admitted, review bool) {
 func (a *App) accountsAt(limit AppLimit) (accounts []*Account) {
 	switch {
 	case limit.Queue == nil:
-		for _, m := range a.Member.User.members {
+		for _, m := range a.User.Everywhere.leaves {
 			accounts = append(accounts, m.Accounts...)
 		}
 	case limit.User != "":
-		return a.Member.Accounts
+		return a.User.Accounts
 	default:
 		for _, p := range a.state.Pools {
 			accounts = append(accounts, p.Accounts[limit.Queue])
@@ -139,29 +137,29 @@ func (a *App) accountsAt(limit AppLimit) (accounts []*Account) {
 	return accounts
 }
 
-func placeInUser(m *Member) *bag.Place { return &m.inUser }
+func indexInUser(m *LeafUser) *bag.Index { return &m.inUser }
 
-func (s *State) member(leaf *Queue, name string) *Member {
-	m := leaf.Members[name]
+func (s *State) leafUser(leaf *Queue, name string) *LeafUser {
+	m := leaf.Users[name]
 	if m == nil {
 		if s.Users[name] == nil {
 			s.Users[name] = &User{}
 		}
-		if leaf.Members == nil {
-			leaf.Members = map[string]*Member{}
+		if leaf.Users == nil {
+			leaf.Users = map[string]*LeafUser{}
 		}
 		user := s.Users[name]
-		m = &Member{Name: name, User: user}
-		leaf.Members[name] = m
-		bag.Set(&user.members, m, true, placeInUser)
+		m = &LeafUser{Name: name, Everywhere: user}
+		leaf.Users[name] = m
+		bag.Set(&user.leaves, m, true, indexInUser)
 	}
 	return m
 }
 
-// dropMember removes a user from a leaf, which raises the others' master limits.
-func (s *State) dropMember(leaf *Queue, m *Member) {
-	delete(leaf.Members, m.Name)
-	if bag.Set(&m.User.members, m, false, placeInUser); m.User.Apps == 0 {
+// dropLeafUser removes a user from a leaf, which raises the others' master limits.
+func (s *State) dropLeafUser(leaf *Queue, m *LeafUser) {
+	delete(leaf.Users, m.Name)
+	if bag.Set(&m.Everywhere.leaves, m, false, indexInUser); m.Everywhere.Apps == 0 {
 		delete(s.Users, m.Name)
 	}
 	for _, p := range s.Pools {

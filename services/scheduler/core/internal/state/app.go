@@ -18,7 +18,7 @@ type App struct {
 
 	Priority int32
 	Queue    *Queue
-	Member   *Member
+	User     *LeafUser
 	Accounts []*Account // one for each pool that it uses
 
 	// Units has the master's first, if there is one.
@@ -33,10 +33,10 @@ type App struct {
 
 	// Dormant is set until its submission is durable.
 	Dormant bool
-	// limited is set if a limit on applications applies to it, and admitted while it has a place under those.
+	// limited is set if a limit on applications applies to it, and admitted while it counts against those.
 	limited, admitted bool
 	reservations      int
-	// inherited are the plans for it that reserve no room: those made before a restart, or for a place under a limit.
+	// inherited are the plans for it that reserve no room: those made before a restart, or for its admission.
 	inherited []*Reservation
 
 	changed, unnoted, noted, closed bool
@@ -45,7 +45,7 @@ type App struct {
 	wait                            appWait
 	// unbookedSince is when its use began that the usage does not have yet, if it is among the State's metered.
 	unbookedSince model.Time
-	inMetered     bag.Place
+	inMetered     bag.Index
 }
 
 // AddApp writes a new application, and derives it as dormant. Its queue may be a draft.
@@ -65,7 +65,7 @@ func (s *State) ForgetApp(row *model.App) {
 func (s *State) openApp(row *model.App) *App {
 	a := &App{App: *row, row: row, state: s, Priority: *row.Spec.Priority, Queue: s.Queues[row.Queue], Dormant: true, renewed: s.Now}
 	a.expiry.Value, a.Losses = Expired{a}, slices.Clip(a.Losses) // a dry run shares the row
-	s.Apps[a.ID], a.Member = a, s.member(a.Queue, a.Spec.User)
+	s.Apps[a.ID], a.User = a, s.leafUser(a.Queue, a.Spec.User)
 	s.timers.Cancel(&a.Queue.idle)
 	a.bytes = a.Spec.Bytes()
 	a.count(1)
@@ -248,8 +248,8 @@ func (a *App) giveUpRoom() {
 		for len(u.Plans) > 0 {
 			u.Plans[len(u.Plans)-1].Cancel()
 		}
-		if u.firstCall = false; u.Waiting != nil {
-			u.Waiting.drop()
+		if u.firstCall = false; u.Kept != nil {
+			u.Kept.drop()
 		}
 	}
 }
@@ -280,8 +280,8 @@ func (a *App) closeAccounts() {
 	for _, account := range a.Accounts {
 		account.close()
 	}
-	if a.Member.Apps == 0 {
-		a.state.dropMember(a.Queue, a.Member)
+	if a.User.Apps == 0 {
+		a.state.dropLeafUser(a.Queue, a.User)
 	}
 	a.state.watchIdle(a.Queue)
 }

@@ -162,8 +162,8 @@ func (au *audit) checkApps() {
 		live++
 		au.expect(a.row == row && a.State == row.State && a.Spec == row.Spec, "application %s differs from its row", row.Spec.Name)
 		au.expect(!a.State.Ended() || a.Running > 0, "application %s was not closed", row.Spec.Name)
-		reserved := slices.ContainsFunc(a.Units, func(u *Unit) bool { return u.Planned > 0 || u.Waiting != nil })
-		for limit := range au.AppLimits(a.Queue, a.Member) {
+		reserved := slices.ContainsFunc(a.Units, func(u *Unit) bool { return u.Planned > 0 || u.Kept != nil })
+		for limit := range au.AppLimits(a.Queue, a.User) {
 			sum := counts[limit.AppCounts]
 			counts[limit.AppCounts] = AppCounts{
 				Apps: sum.Apps + 1, Bytes: sum.Bytes + row.Spec.Bytes(), Admitted: sum.Admitted + count(a.State == model.AppRunning || reserved),
@@ -253,7 +253,7 @@ func (au *audit) checkLedger(name string, l *Ledger, settled bool) *sums {
 	}
 	au.same(name, "left over from a trial", l.trial, make(vec.Vec, len(l.Used)))
 	for _, k := range l.kept {
-		au.expect(!k.owner.over && k.owner.Unit.Waiting == k.owner, "%s keeps room for a reservation that is over", name)
+		au.expect(!k.owner.over && k.owner.Unit.Kept == k.owner, "%s keeps room for a reservation that is over", name)
 	}
 	return s
 }
@@ -318,12 +318,12 @@ func (au *audit) checkAccount(a *Account) {
 		au.expect(a.Parent == nil || a.inActive.In() == (s.running+s.pending > 0), "%s is listed as active without cause, or is missing", name)
 	}
 	au.expect(a.Running == s.running && a.Pending == s.pending && a.Masters+a.Tasks == s.held, "%s miscounts its containers", name)
-	if a.Parent == nil || a.place.In() == nil {
+	if a.Parent == nil || a.inLine.In() == nil {
 		au.expect(a.Parent == nil || s.asked.Kinds() == 0, "%s is missing from the line", name)
 		return
 	}
 	var shown rank.Mask
-	shown.Assign(a.place.Mask())
+	shown.Assign(a.inLine.Mask())
 	au.expect(!shown.Assign(a.findSlots()) && a.front != nil && a.front == a.findFront(), "%s shows the wrong units to the line", name)
-	au.expect(a.Level != AppLevel || !settled || *a.place.Key() == a.key(), "%s is in line at %v, and belongs at %v", name, *a.place.Key(), a.key())
+	au.expect(a.Level != AppLevel || !settled || *a.inLine.Key() == a.key(), "%s is in line at %v, and belongs at %v", name, *a.inLine.Key(), a.key())
 }

@@ -25,7 +25,7 @@ type Container struct {
 	newer, Older *Container
 	// shieldedAt is the value of Inputs when the plan that started it was made.
 	shieldedAt uint64
-	onNode     bag.Place
+	onNode     bag.Index
 	taken      int8 // by a trial
 	// Leaving is set once it has been warned or told to stop.
 	Leaving bool
@@ -93,13 +93,13 @@ func (n *Node) charge(row *model.Container, r *Request) *Container {
 	return c
 }
 
-func placeOnNode(c *Container) *bag.Place { return &c.onNode }
+func indexOnNode(c *Container) *bag.Index { return &c.onNode }
 
 // link makes a container known to its node and its request. The caller posts it.
 func (n *Node) link(row *model.Container, r *Request, foot vec.Vec) *Container {
 	c := &Container{Row: row, Request: r, Node: n, Leaving: row.Warning != nil || row.Stopping}
 	n.Pool.Containers.Add(row.ID, c)
-	bag.Set(&n.Containers, c, true, placeOnNode)
+	bag.Set(&n.Containers, c, true, indexOnNode)
 	if r == nil || !slices.Equal(foot, r.Size) {
 		c.foot = new(foot)
 	}
@@ -141,7 +141,7 @@ func (r *Request) Overrunning() *Container {
 func (c *Container) Release(outcome model.Outcome, status *model.ExitStatus, fate Fate) {
 	n, r, row := c.Node, c.Request, c.Row
 	p, change := n.Pool, posting{used: -1, leaving: -count(c.Leaving)}
-	bag.Set(&n.Containers, c, false, placeOnNode)
+	bag.Set(&n.Containers, c, false, indexOnNode)
 	p.Containers.Remove(row.ID)
 	p.Rows.Delete(row)
 	n.post(c.Foot(), change)

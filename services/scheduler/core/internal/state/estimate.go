@@ -94,7 +94,7 @@ func (u *Unit) Expected() (longest time.Duration) {
 
 // View returns the view for starting the unit now.
 func (u *Unit) View() View {
-	if len(u.Account.Pool.Waiting) == 0 {
+	if len(u.Account.Pool.Kept) == 0 {
 		return View{Unit: u}
 	}
 	return View{Unit: u, Ends: u.Account.Pool.Now.Add(u.Expected())}

@@ -71,7 +71,7 @@ func (u *Unit) eachPreferred(r *Request, v View, visit func(*Node) bool) bool {
 	if r.racks != nil && p.SearchNodes(r.racks, r.Size, visit) {
 		return true
 	}
-	for _, kept := range p.Waiting {
+	for _, kept := range p.Kept {
 		if kept.Unit != u && v.Ends > kept.Start {
 			continue
 		}

@@ -119,7 +119,7 @@ func (p *Pool) lose(seconds float64) {
 func (a *Account) openHistory() {
 	s, key := a.Pool.State, model.HistoryKey{Pool: a.Pool.Name, Queue: a.Queue.Path}
 	if a.Level == UserLevel {
-		key.User = a.Member.Name
+		key.User = a.User.Name
 	}
 	if s.histories[key] == nil {
 		s.forgetAbsent()

@@ -24,7 +24,7 @@ type Ledger struct {
 	// trial is what a Trial would free, less what it would place. No figure ever includes it.
 	trial vec.Vec
 
-	// plans have a stake here, and so may reservations that only wait, for times that do not overlap.
+	// plans have a stake here, and so may kept room, for times that do not overlap.
 	plans PlanList
 	kept  []*stake
 	// node is set for a node's ledger.
@@ -53,7 +53,7 @@ func (s *stake) binds(v View) bool {
 	return v.Ends > s.owner.Start && v.Unit != owner && (!v.Guaranteed || v.Unit.Account.Leaf() == owner.Account.Leaf())
 }
 
-// KeptFrom returns a waiting reservation whose room here the view may not use, or nil.
+// KeptFrom returns a reservation whose kept room here the view may not use, or nil.
 func (l *Ledger) KeptFrom(v View) *Reservation {
 	for _, s := range l.kept {
 		if s.binds(v) {
@@ -119,7 +119,7 @@ func (l *Ledger) post(size vec.Vec, change posting) {
 	}
 }
 
-// noteRelease gives a waiting reservation first call on the room that a container has left.
+// noteRelease gives kept room first call on the room that a container has left.
 func (l *Ledger) noteRelease(size vec.Vec) {
 	for _, s := range l.kept {
 		for r, amount := range size {
@@ -128,7 +128,7 @@ func (l *Ledger) noteRelease(size vec.Vec) {
 	}
 }
 
-// noteStart lets a waiting reservation count on the room of a container that will have left in time.
+// noteStart lets kept room count on a container that will have left in time.
 func (l *Ledger) noteStart(size vec.Vec, count int, v View) {
 	for _, s := range l.kept {
 		if !s.binds(v) {

@@ -21,7 +21,7 @@ type Obstacle struct {
 // Obstacle returns the first limit in the way of the unit's next start.
 func (u *Unit) Obstacle(v View) Obstacle {
 	user := u.Account.Parent
-	if u.Shape.NeedsPlace {
+	if u.Shape.NeedsAdmission {
 		if limit, reached := u.App.ReachedLimit(); reached && limit.User != "" {
 			return Obstacle{Cause: model.CauseAppLimit, At: user}
 		} else if reached {
@@ -105,7 +105,7 @@ func (u *Unit) exempt(o Obstacle, v View, masters, tasks int) bool {
 
 // MasterLedger returns the books of a leaf's or a user's masters.
 func (a *Account) MasterLedger() *Ledger {
-	if users := len(a.Queue.Members); a.Level == UserLevel && a.mastersSetFor != users {
+	if users := len(a.Queue.Users); a.Level == UserLevel && a.mastersSetFor != users {
 		a.mastersSetFor = users
 		settings := a.Queue.Settings
 		part := max(settings.MinUserPercent/100, 1/float64(users))

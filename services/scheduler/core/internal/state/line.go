@@ -90,17 +90,17 @@ func (a *Account) requeue() {
 		a.updateActive()
 	}
 	if a.front == nil {
-		a.place.Remove()
+		a.inLine.Remove()
 		return
 	}
-	a.Parent.line.Put(&a.place, a.key(), a.findSlots(), nil)
+	a.Parent.line.Put(&a.inLine, a.key(), a.findSlots(), nil)
 }
 
 // showSlots is refresh for when slots have been shut or opened, which moves nobody.
 func (a *Account) showSlots() {
 	for ; a.Parent != nil; a = a.Parent {
-		if line := a.place.In(); line != nil {
-			line.Put(&a.place, *a.place.Key(), a.findSlots(), nil)
+		if line := a.inLine.In(); line != nil {
+			line.Put(&a.inLine, *a.inLine.Key(), a.findSlots(), nil)
 		}
 	}
 }
@@ -152,8 +152,8 @@ func (a *Account) entitle() (work int) {
 		work += child.entitle()
 	}
 	if a.front != nil {
-		if a.front = a.findFront(); a.place.In() != nil { // the same slots wait below it as before
-			a.Parent.line.Put(&a.place, a.key(), a.place.Mask(), nil)
+		if a.front = a.findFront(); a.inLine.In() != nil { // the same slots wait below it as before
+			a.Parent.line.Put(&a.inLine, a.key(), a.inLine.Mask(), nil)
 		}
 	}
 	return work + 1
@@ -166,7 +166,7 @@ func (a *Account) Front() *Unit { return a.front }
 func (a *Account) Line() iter.Seq[*Account] { return a.line.All() }
 
 // Precedes reports whether an account is ahead of a sibling in line.
-func (a *Account) Precedes(sibling *Account) bool { return a.place.Key().Less(sibling.place.Key()) }
+func (a *Account) Precedes(sibling *Account) bool { return a.inLine.Key().Less(sibling.inLine.Key()) }
 
 func (a *Account) noteShut(pass Pass) {
 	if a.anyShut[pass] = true; !a.listed {

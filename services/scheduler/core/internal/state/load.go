@@ -176,8 +176,8 @@ func (s *State) loadReservations(rows store.Reader) {
 			continue
 		}
 		p.Contended, p.mix, p.mixDue, p.table = row.Contended, row.Mix, row.MixDue, nil
-		for i := range row.Waiting { // a review makes the others again
-			kept := &row.Waiting[i]
+		for i := range row.Kept { // a review makes the others again
+			kept := &row.Kept[i]
 			if u := s.Apps[kept.App].Request(kept.Request).Unit; u.firstCall {
 				u.Keep(s.spotsOf(kept), kept.Start, u.Containers())
 			}

@@ -130,9 +130,9 @@ func (u *Unit) withinMaxBesideMaster() bool {
 	return true
 }
 
-// PlaceKeptForNothing returns the newest master whose tasks fit nowhere, and whose
-// application has a place that this one needs under a limit. It prefers one that is leaving.
-func (a *App) PlaceKeptForNothing() (master *Container, work int) {
+// AdmittedForNothing returns the newest master whose tasks fit nowhere, and whose
+// application keeps this one from being admitted. It prefers one that is leaving.
+func (a *App) AdmittedForNothing() (master *Container, work int) {
 	limit, reached := a.ReachedLimit()
 	for i := 0; reached && i < len(a.state.Pools); i++ {
 		for _, u := range a.state.Pools[i].unfitUnits {
@@ -151,7 +151,7 @@ func (a *App) PlaceKeptForNothing() (master *Container, work int) {
 }
 
 func (a *App) countsIn(limit AppLimit) bool {
-	for own := range a.state.AppLimits(a.Queue, a.Member) {
+	for own := range a.state.AppLimits(a.Queue, a.User) {
 		if own.AppCounts == limit.AppCounts {
 			return true
 		}

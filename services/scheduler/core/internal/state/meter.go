@@ -53,11 +53,11 @@ func (r *Request) meterExit(c *Container, outcome model.Outcome) {
 	r.Unit.App.Touch()
 }
 
-func placeInMetered(a *App) *bag.Place { return &a.inMetered }
+func indexInMetered(a *App) *bag.Index { return &a.inMetered }
 
 func (a *App) noteUnbooked(since model.Time) {
 	if s := a.state; !a.inMetered.In() && s.Journaled {
-		bag.Set(&s.metered, a, true, placeInMetered)
+		bag.Set(&s.metered, a, true, indexInMetered)
 		a.unbookedSince = since
 	}
 	a.unbookedSince = min(a.unbookedSince, since)
@@ -92,7 +92,7 @@ func (a *App) book() {
 	}
 	s.Usage.Spread(s, s.Now, a.Queue.Path, a.Spec.User, model.Period{From: a.unbookedSince, To: s.Now}, used, lost)
 	s.used, s.lost, a.unbookedSince = used, lost, s.Now
-	bag.Set(&s.metered, a, a.Running > 0, placeInMetered)
+	bag.Set(&s.metered, a, a.Running > 0, indexInMetered)
 }
 
 func (s *State) bookUse() {

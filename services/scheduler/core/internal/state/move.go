@@ -39,7 +39,7 @@ func (a *App) leaveQueue() {
 	for _, u := range a.Units {
 		u.setLined(0, 0)
 		u.setDue(false)
-		u.waits = false // the delay starts again
+		u.ready = false // the delay starts again
 		u.postRunning(-1)
 	}
 	a.setAdmitted(false, true)
@@ -49,7 +49,7 @@ func (a *App) leaveQueue() {
 
 func (a *App) enterQueue(leaf *Queue) {
 	s := a.state
-	a.Queue, a.App.Queue, a.Member, a.Accounts = leaf, leaf.Path, s.member(leaf, a.Spec.User), nil
+	a.Queue, a.App.Queue, a.User, a.Accounts = leaf, leaf.Path, s.leafUser(leaf, a.Spec.User), nil
 	s.timers.Cancel(&leaf.idle)
 	a.count(1)
 	a.noteLimits()
@@ -78,12 +78,12 @@ func (u *Unit) postRunning(sign int) {
 // Whether what an application holds would fit in another leaf, which may be a draft.
 // The queues above both leaves count it already.
 
-// LimitOnPlace returns a limit on running applications that has no place for this one in the leaf.
-func (a *App) LimitOnPlace(leaf *Queue) (AppLimit, bool) {
+// ReachedLimitIn returns a limit on running applications that would not admit this one to the leaf.
+func (a *App) ReachedLimitIn(leaf *Queue) (AppLimit, bool) {
 	if a.State != model.AppRunning {
 		return AppLimit{}, false
 	}
-	for limit := range a.state.AppLimits(leaf, a.memberIn(leaf)) {
+	for limit := range a.state.AppLimits(leaf, a.userIn(leaf)) {
 		counted := limit.Queue == nil || (limit.User == "" && a.Queue.Within(limit.Queue))
 		if !counted && limit.Free() == 0 {
 			return limit, true
@@ -92,12 +92,12 @@ func (a *App) LimitOnPlace(leaf *Queue) (AppLimit, bool) {
 	return AppLimit{}, false
 }
 
-// memberIn returns the application's user in a leaf, or what that would start as.
-func (a *App) memberIn(leaf *Queue) *Member {
-	if m := leaf.Members[a.Spec.User]; m != nil {
+// userIn returns the application's user in a leaf, or what that would start as.
+func (a *App) userIn(leaf *Queue) *LeafUser {
+	if m := leaf.Users[a.Spec.User]; m != nil {
 		return m
 	}
-	return &Member{Name: a.Spec.User, User: a.Member.User}
+	return &LeafUser{Name: a.Spec.User, Everywhere: a.User.Everywhere}
 }
 
 // ObstacleIn returns the first limit that the containers of an application's account would pass in the leaf.
@@ -105,11 +105,11 @@ func (a *Account) ObstacleIn(leaf *Queue) Obstacle {
 	if a.Running == 0 {
 		return Obstacle{}
 	}
-	p, m := a.Pool, a.App.memberIn(leaf)
+	p, m := a.Pool, a.App.userIn(leaf)
 	user := p.AccountIn(m.Accounts)
 	if user == nil {
 		user = p.openAccount(p.preview(leaf), UserLevel)
-		user.Member = m
+		user.User = m
 		user.resolveUser()
 	}
 	tiny, tasks, master := 0, 0, vec.Vec(nil)

@@ -26,7 +26,7 @@ type Node struct {
 	bucket         *bucket
 	visited        uint64
 	inVacating     *rank.Entry[*Node]
-	inPool, inType bag.Place
+	inPool, inType bag.Index
 	// freedIndex is its place in the pool's freed, from 1.
 	freedIndex       int
 	vacated, removed bool
@@ -64,14 +64,14 @@ func (s *State) AddNode(row model.Node) *Node {
 	return s.openNode(&row)
 }
 
-func placeOfNode(n *Node) *bag.Place { return &n.inPool }
+func indexOfNode(n *Node) *bag.Index { return &n.inPool }
 
 func (s *State) openNode(row *model.Node) *Node {
 	p := s.openPool(row.Pool)
 	n := &Node{Row: row, Pool: p}
 	n.entry.Value, n.node = n, n
 	s.Nodes[row.Name], s.lastSerial = n, max(s.lastSerial, row.Serial)
-	bag.Set(&p.NodeList, n, true, placeOfNode)
+	bag.Set(&p.NodeList, n, true, indexOfNode)
 	n.enrol(1)
 	return n
 }
@@ -96,7 +96,7 @@ func (n *Node) enrol(sign int) {
 	p.Changed(LimitsChanged)
 }
 
-func placeInType(n *Node) *bag.Place { return &n.inType }
+func indexInType(n *Node) *bag.Index { return &n.inType }
 
 func (n *Node) joinType() {
 	p := n.Pool
@@ -104,11 +104,11 @@ func (n *Node) joinType() {
 	if n.Type = p.types.Join(capacity, n.Row); n.Type.ID == len(p.nodesByType) {
 		p.nodesByType = append(p.nodesByType, nil)
 	}
-	bag.Set(&p.nodesByType[n.Type.ID], n, true, placeInType)
+	bag.Set(&p.nodesByType[n.Type.ID], n, true, indexInType)
 }
 
 func (n *Node) leaveType() {
-	bag.Set(&n.Pool.nodesByType[n.Type.ID], n, false, placeInType)
+	bag.Set(&n.Pool.nodesByType[n.Type.ID], n, false, indexInType)
 	n.Pool.types.Leave(n.Type, n.Row)
 }
 
@@ -180,7 +180,7 @@ func (n *Node) Remove(release func(*Container)) {
 	}
 	n.reindex()
 	n.enrol(-1)
-	bag.Set(&p.NodeList, n, false, placeOfNode)
+	bag.Set(&p.NodeList, n, false, indexOfNode)
 	delete(p.Nodes, n.Row.Name)
 	p.Rows.Delete(n.Row)
 	p.nodes.note(n.Row.Name, nil)

@@ -163,14 +163,14 @@ func (p *Pool) FewMatching(s *nodetype.Selector, most int) (nodes []*Node) {
 		return nil
 	}
 	for t := range p.types.Candidates(s) {
-		members := p.nodesByType[t.ID]
-		if !s.Matches(t) || slices.Contains(nodes, members[0]) {
+		alike := p.nodesByType[t.ID]
+		if !s.Matches(t) || slices.Contains(nodes, alike[0]) {
 			continue
 		}
-		if len(nodes)+len(members) > most {
+		if len(nodes)+len(alike) > most {
 			return nil
 		}
-		nodes = append(nodes, members...)
+		nodes = append(nodes, alike...)
 	}
 	return nodes
 }

@@ -232,7 +232,7 @@ func (a *Account) key() rank.Key {
 	case precedence == Overdue:
 		key.Ranks[2] = float64(u.served)
 	case precedence == Stalled || (precedence == Guaranteed && a.Level == UserLevel): // in the order of their applications
-		key.Ranks[2], key.Ranks[3] = priority, u.Account.place.Key().Ranks[3]
+		key.Ranks[2], key.Ranks[3] = priority, u.Account.inLine.Key().Ranks[3]
 	case precedence == Guaranteed:
 		key.Ranks[2], _ = a.guaranteeFilled(u)
 		key.Ranks[3] = a.weighedUse(u, precedence)

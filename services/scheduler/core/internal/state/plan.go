@@ -34,7 +34,7 @@ type plan struct {
 type Proposal struct {
 	// Unit is nil if the room is for nobody.
 	Unit *Unit
-	// Admits is set in place of Unit if the victims give up a place under a limit on applications, and no room.
+	// Admits is set in place of Unit if the victims make way under a limit on applications, and leave it no room.
 	Admits     *Unit
 	Spots      []Spot
 	Victims    []Victim
@@ -171,8 +171,8 @@ func (r *Reservation) reserve(u *Unit, spots []Spot) {
 	if master := u.App.RunningMaster; u.Master && master != nil {
 		r.Moves = master
 	}
-	if u.Waiting != nil {
-		u.Waiting.drop()
+	if u.Kept != nil {
+		u.Kept.drop()
 	}
 	u.Plans = append(u.Plans, r)
 	p.plans.add(r)

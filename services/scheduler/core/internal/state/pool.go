@@ -29,13 +29,13 @@ type Pool struct {
 	// uncounted has, for each kind, the requests for it that ask for none that the configuration counts.
 	uncounted []int
 
-	// Units counts all; Lined, DueUnits and NeedingPlaces count those that are in line.
-	Units, Lined, DueUnits, NeedingPlaces int
+	// Units counts all; Lined, DueUnits and NeedingAdmission count those that are in line.
+	Units, Lined, DueUnits, NeedingAdmission int
 	// Postings counts the changes to what is held.
 	Postings                 uint64
 	pendingUnits, unfitUnits []*Unit
-	// Waiting has the reservations that are not plans, oldest first.
-	Waiting []*Reservation
+	// Kept has the reservations that are not plans, oldest first.
+	Kept []*Reservation
 
 	// Contended is set while credit is being earned.
 	Contended bool
@@ -183,7 +183,7 @@ func (p *Pool) Settle() (work int) {
 	}
 	if p.Take(LimitsChanged) {
 		if p.shrunk { // as Load has them
-			bag.Sort(p.NodeList, func(a, b *Node) int { return cmp.Compare(a.Row.Serial, b.Row.Serial) }, placeOfNode)
+			bag.Sort(p.NodeList, func(a, b *Node) int { return cmp.Compare(a.Row.Serial, b.Row.Serial) }, indexOfNode)
 		}
 		p.resolveTree()
 		work = p.applyLimits(p.shrunk || p.reconfigured)
@@ -208,7 +208,7 @@ func (p *Pool) applyLimits(fallen bool) (work int) {
 		}
 	}
 	if fallen {
-		p.DropWaiting()
+		p.DropKept()
 	}
 	units := p.unfitUnits
 	if fallen {
@@ -252,8 +252,8 @@ func (a *Account) reorderApps() (work int) {
 
 func (p *Pool) row() *model.Pool {
 	row := &model.Pool{Name: p.Name, Contended: p.Contended, Mix: p.mix, MixDue: p.mixDue}
-	for _, r := range p.Waiting {
-		row.Waiting = append(row.Waiting, *r.row())
+	for _, r := range p.Kept {
+		row.Kept = append(row.Kept, *r.row())
 	}
 	return row
 }

@@ -22,7 +22,7 @@ type Queue struct {
 	idle                 timer
 
 	AppCounts
-	Members map[string]*Member // a leaf's users
+	Users map[string]*LeafUser // a leaf's users
 }
 
 // Walk lists the queue and all below it, parents first.

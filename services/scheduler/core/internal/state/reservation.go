@@ -8,13 +8,13 @@ import (
 	"github.com/heddle-sched/heddle/services/scheduler/model"
 )
 
-// Reservation is room kept for one start of a unit, from an expected time.
+// Reservation is room set aside for one start of a unit, from an expected time.
 //
 // It counts on some containers to have left by then, and keeps out of the free
 // room whatever more it needs. A plan counts on victims, and its start is
-// certain: it has left the line, and is held to be its tenant's already. One
-// that only waits counts on containers that are expected to end. Its unit stays
-// in line, and work that will have left in time uses the room meanwhile.
+// certain: it has left the line, and is held to be its tenant's already. Any
+// other is kept room, which counts on containers that are expected to end. Its unit
+// stays in line, and work that will have left in time uses the room meanwhile.
 type Reservation struct {
 	// Unit is nil for a plan that an operator made for nobody, or that an agent reported after a restart.
 	Unit  *Unit
@@ -23,7 +23,7 @@ type Reservation struct {
 	// stakes has one for each node and each limit. With many, stakeIndex finds a ledger's.
 	stakes     []stake
 	stakeIndex map[*Ledger]int
-	// idle is the share of the pool that a waiting reservation is charged for.
+	// idle is the share of the pool that kept room is charged for.
 	idle float64
 	over bool
 
@@ -84,7 +84,7 @@ func (u *Unit) Keep(spots []Spot, start model.Time, awaited []*Container) {
 	}
 	r.idle = p.ShareOf(idle)
 	u.Account.chargeIdle(r.idle)
-	u.Waiting, p.Waiting = r, append(p.Waiting, r)
+	u.Kept, p.Kept = r, append(p.Kept, r)
 	u.App.reservations++
 	u.App.updateAdmitted(false)
 }
@@ -92,7 +92,7 @@ func (u *Unit) Keep(spots []Spot, start model.Time, awaited []*Container) {
 // KeepForRestart gives a gang, whose members have been told to stop, first call on the room that it had.
 func (u *Unit) KeepForRestart(members []*Container) {
 	u.firstCall = true
-	if u.Waiting != nil {
+	if u.Kept != nil {
 		return
 	}
 	var spots []Spot
@@ -104,16 +104,16 @@ func (u *Unit) KeepForRestart(members []*Container) {
 	u.Keep(spots, u.Account.Pool.Now, members)
 }
 
-// DropWaiting gives up the waiting reservations of the units that are in line, for a review to make again.
-func (p *Pool) DropWaiting() {
-	for _, r := range slices.Clone(p.Waiting) {
+// DropKept gives up the kept room of the units that are in line, for a review to make again.
+func (p *Pool) DropKept() {
+	for _, r := range slices.Clone(p.Kept) {
 		if r.Unit.Lined > 0 {
 			r.drop()
 		}
 	}
 }
 
-// drop gives up a reservation that only waits.
+// drop gives up kept room.
 func (r *Reservation) drop() {
 	u := r.Unit
 	p := u.Account.Pool
@@ -124,8 +124,8 @@ func (r *Reservation) drop() {
 			p.noteFreed(l.node)
 		}
 	}
-	r.over, u.Waiting = true, nil
-	p.Waiting = slices.DeleteFunc(p.Waiting, func(other *Reservation) bool { return other == r })
+	r.over, u.Kept = true, nil
+	p.Kept = slices.DeleteFunc(p.Kept, func(other *Reservation) bool { return other == r })
 	u.Account.chargeIdle(-r.idle)
 	u.App.reservations--
 	// A review drops them all, and must not set off another pool's, which would set off its own.

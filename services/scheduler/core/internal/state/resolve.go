@@ -113,7 +113,7 @@ func (a *Account) resolveQueue() {
 		}
 		child.resolveQueue()
 	}
-	for _, m := range a.Queue.Members { // in any order, since each user's figures are its own
+	for _, m := range a.Queue.Users { // in any order, since each user's figures are its own
 		if user := p.AccountIn(m.Accounts); user != nil {
 			user.resolveUser()
 		}
@@ -192,7 +192,7 @@ func (a *Account) takeGuarantee() {
 		p.Accounts[q].noteStanding()
 		p.Accounts[q].noteDemand()
 	}
-	p.DropWaiting()
+	p.DropKept()
 	p.restakeUnder(a)
 	p.Changed(DemandChanged)
 }
@@ -200,7 +200,7 @@ func (a *Account) takeGuarantee() {
 // resolveUser sets a user's weight and cap. No cap is derived from a zero guarantee.
 func (a *Account) resolveUser() {
 	leaf, factor := a.Parent, a.Queue.Settings.UserLimitFactor
-	a.Weight, a.Limited, a.mastersSetFor, a.stale = a.Queue.UserWeight(a.Member.Name), false, 0, allStale
+	a.Weight, a.Limited, a.mastersSetFor, a.stale = a.Queue.UserWeight(a.User.Name), false, 0, allStale
 	for r := range a.Max {
 		a.Max[r], a.Limit[r] = leaf.Max[r], vec.Unlimited
 		if most := vec.Whole(leaf.exact.guarantee[r] * factor); factor > 0 && leaf.Guarantee[r] > 0 && most <= leaf.Max[r] {

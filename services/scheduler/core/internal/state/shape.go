@@ -25,7 +25,7 @@ type Shape struct {
 	pool   *Pool
 	key    string
 	refs   int
-	inPool bag.Place
+	inPool bag.Index
 	// weight is about how many containers of it are live.
 	weight int
 	lined  int // units
@@ -56,9 +56,9 @@ type Part struct {
 // traits are what limits tell shapes apart by, beside their sizes.
 type traits struct {
 	Master bool
-	// NeedsPlace is set if a start would count against a limit on applications.
-	NeedsPlace bool
-	tiny       bool
+	// NeedsAdmission is set if a start would count against a limit on applications.
+	NeedsAdmission bool
+	tiny           bool
 	// unknown is set if it names a resource or a pool that no node has.
 	unknown bool
 	// avoids is set for a master that keeps off the nodes that its own tasks need.
@@ -66,7 +66,7 @@ type traits struct {
 }
 
 func (t traits) appendTo(key []byte) []byte {
-	return append(key, byte(1|count(t.Master)<<1|count(t.NeedsPlace)<<2|count(t.tiny)<<3|count(t.unknown)<<4))
+	return append(key, byte(1|count(t.Master)<<1|count(t.NeedsAdmission)<<2|count(t.tiny)<<3|count(t.unknown)<<4))
 }
 
 // shapeTable is a pool's shapes.
@@ -77,7 +77,7 @@ type shapeTable struct {
 	key         []byte  // scratch
 }
 
-func placeOfShape(s *Shape) *bag.Place { return &s.inPool }
+func indexOfShape(s *Shape) *bag.Index { return &s.inPool }
 
 // retainShape returns the shape of the members that the unit now lacks.
 func (u *Unit) retainShape(t traits) *Shape {
@@ -105,7 +105,7 @@ func (u *Unit) retainShape(t traits) *Shape {
 		})
 		s.Kinds = s.Total.Kinds()
 		p.shapesByKey[s.key] = s
-		bag.Set(&p.shapes, s, true, placeOfShape)
+		bag.Set(&p.shapes, s, true, indexOfShape)
 		p.types.WantLabel(within, 1)
 		p.noteGrain(s)
 	}
@@ -119,7 +119,7 @@ func (s *Shape) release() {
 	}
 	p := s.pool
 	delete(p.shapesByKey, s.key)
-	bag.Set(&p.shapes, s, false, placeOfShape)
+	bag.Set(&p.shapes, s, false, indexOfShape)
 	p.types.WantLabel(s.Within, -1)
 	if len(p.shapes) <= fewShapes {
 		p.grain = nil

@@ -30,7 +30,7 @@ type slot struct {
 	// that holds only until the next review. aside has those that alone found none.
 	full, doubtful bool
 	aside          []*Unit
-	inBlocked      bag.Place
+	inBlocked      bag.Index
 	// A slot that was full, and was opened for a freed node, can use only the freed nodes from freedFrom on.
 	reopened  bool
 	freedFrom int
@@ -65,8 +65,8 @@ type slotTable struct {
 	Reviewing bool
 }
 
-// WaitingShapes returns about how many different shapes are in line.
-func (t *slotTable) WaitingShapes() int {
+// LinedShapes returns about how many different shapes are in line.
+func (t *slotTable) LinedShapes() int {
 	return len(t.slots) - len(t.freeSlots) + len(t.sharedSlots)
 }
 
@@ -111,7 +111,7 @@ func (p *Pool) slotFor(s *Shape) *slot {
 	return made
 }
 
-func placeInSlot(u *Unit) *bag.Place { return &u.inSlot }
+func indexInSlot(u *Unit) *bag.Index { return &u.inSlot }
 
 func (u *Unit) enterSlot() {
 	p, s := u.Account.Pool, u.Shape
@@ -125,7 +125,7 @@ func (u *Unit) enterSlot() {
 			slot.least[r] = min(slot.least[r], part.Size[r])
 		}
 	}
-	bag.Set(&slot.units, u, true, placeInSlot)
+	bag.Set(&slot.units, u, true, indexInSlot)
 	if slot.soonest != 0 {
 		slot.soonest = min(slot.soonest, u.Expected())
 	}
@@ -139,7 +139,7 @@ func (u *Unit) enterSlot() {
 func (u *Unit) leaveSlot() {
 	p, slot := u.Account.Pool, u.Shape.slot
 	u.Shape.lined--
-	if bag.Set(&slot.units, u, false, placeInSlot); len(slot.units) > 0 {
+	if bag.Set(&slot.units, u, false, indexInSlot); len(slot.units) > 0 {
 		return
 	}
 	slot.aside, slot.reopened = nil, false
@@ -155,7 +155,7 @@ func (s *slot) setFull(full bool) {
 	} else {
 		p.fullSlots.Clear(Placing.bit(s.index))
 	}
-	bag.Set(&p.blocked, s, full || len(s.aside) > 0, func(s *slot) *bag.Place { return &s.inBlocked })
+	bag.Set(&p.blocked, s, full || len(s.aside) > 0, func(s *slot) *bag.Index { return &s.inBlocked })
 }
 
 // KnownFull reports whether the unit, which is in line, is known to find no room.
@@ -166,7 +166,7 @@ func (u *Unit) ShutForRoom() {
 	p, s := u.Account.Pool, u.Shape.slot
 	switch {
 	case s.full:
-	case len(p.Waiting) == 0 && s.only != nil:
+	case len(p.Kept) == 0 && s.only != nil:
 		s.doubtful = s.only.avoids != nil
 		s.setFull(true)
 	case !s.mayFit(u) || s.tiresOut():
@@ -188,7 +188,7 @@ func (u *Unit) SetAside() {
 // mayFit reports whether another unit of the slot may find the room that u has not.
 func (s *slot) mayFit(u *Unit) bool {
 	p, view := s.pool, View{}
-	if len(p.Waiting) > 0 {
+	if len(p.Kept) > 0 {
 		if s.soonest == 0 {
 			s.soonest = u.Expected()
 			for _, other := range s.units {
@@ -200,7 +200,7 @@ func (s *slot) mayFit(u *Unit) bool {
 	if s.only == nil {
 		return p.SearchNodes(s.selector, s.least, func(n *Node) bool { return n.Ledger.Short(s.least, view) == 0 })
 	}
-	return slices.ContainsFunc(p.Waiting, func(r *Reservation) bool { return view.Ends <= r.Start }) && u.Fit(view, 1) != nil
+	return slices.ContainsFunc(p.Kept, func(r *Reservation) bool { return view.Ends <= r.Start }) && u.Fit(view, 1) != nil
 }
 
 // tiresOut counts a unit that failed alone, and reports whether the rest are left to the next review.

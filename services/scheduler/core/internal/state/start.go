@@ -19,8 +19,8 @@ func (u *Unit) Start(spots []Spot, plan *Reservation) {
 		plan.withdraw()
 	}
 	template.ProtectedUntil = u.protect() // now that its plan no longer counts as held
-	if u.Waiting != nil {
-		u.Waiting.drop()
+	if u.Kept != nil {
+		u.Kept.drop()
 	}
 	if u.Whole() {
 		u.beginLaunch(spots)
@@ -47,7 +47,7 @@ func (u *Unit) Start(spots []Spot, plan *Reservation) {
 		}
 		n.post(spot.Foot, posting{used: spot.Count})
 		r.post(r.Size, posting{used: spot.Count})
-		if len(p.Waiting) > 0 {
+		if len(p.Kept) > 0 {
 			n.noteStart(spot.Foot, spot.Count, view)
 			for o := range u.Limits() {
 				o.Ledger.noteStart(r.Size, spot.Count, view)

@@ -27,8 +27,8 @@ type Unit struct {
 	// Observed is set once its plans have been reported under observeOnly.
 	Observed bool
 
-	// It is wanted while its application is ready for its pending containers, and waits while they are in line or planned.
-	wanted, waits bool
+	// It is wanted while its application asks for its pending containers, and ready while they are in line or planned.
+	wanted, ready bool
 	stage         stage
 	// crowds is set for a master that would crowd out its tasks on some node.
 	crowds bool
@@ -36,12 +36,12 @@ type Unit struct {
 	wantedSince, Since, served model.Time
 
 	Plans []*Reservation // oldest first
-	// Waiting is its reservation without victims, if it has one.
-	Waiting *Reservation
+	// Kept is the room that is kept for it while it stays in line, if any.
+	Kept *Reservation
 
 	aside                      [passes]bool
 	weight                     int // its part of the shape's
-	inSlot, inPending, inUnfit bag.Place
+	inSlot, inPending, inUnfit bag.Index
 	wake                       timer
 }
 
@@ -104,7 +104,7 @@ func (u *Unit) Holdup() (model.Cause, model.Time) {
 		return model.CauseDependency, 0
 	case !u.Shape.Fits():
 		return model.CauseNoMatchingNode, 0
-	case u.Master && u.Shape.NeedsPlace && app.TasksFitNowhere(): // it would keep a place for nothing
+	case u.Master && u.Shape.NeedsAdmission && app.TasksFitNowhere(): // it would be admitted for nothing
 		return model.CauseMaster, 0
 	case !u.Account.Leaf().Max.Covers(u.Shape.Total):
 		return model.CauseQueueMax, 0
@@ -159,22 +159,22 @@ func (u *Unit) sync() {
 	}
 	u.noteWanted(pending > 0 && cause != model.CauseAfter && !app.deferred() && (u.Master || (cause != model.CauseMaster && (app.Master == nil || app.RunningMaster != nil))))
 	unfit := cause == model.CauseNoMatchingNode || cause == model.CauseQueueMax || (u.Master && cause == model.CauseMaster)
-	bag.Set(&p.pendingUnits, u, pending > 0, func(u *Unit) *bag.Place { return &u.inPending })
+	bag.Set(&p.pendingUnits, u, pending > 0, func(u *Unit) *bag.Index { return &u.inPending })
 	watched := unfit || u.crowds || (pending > 0 && app.Master != nil && !u.Master && !u.withinMaxBesideMaster())
-	bag.Set(&p.unfitUnits, u, watched, func(u *Unit) *bag.Place { return &u.inUnfit })
+	bag.Set(&p.unfitUnits, u, watched, func(u *Unit) *bag.Index { return &u.inUnfit })
 	moving := count(u.Planned > 0 && u.Plans[0].Moves != nil && u.Plans[0].HasVictim(u.Plans[0].Moves) && !app.State.Ended())
 	for u.Planned > ready+moving {
 		u.Plans[len(u.Plans)-1].withdraw()
 	}
-	if ready > 0 && !u.waits {
+	if ready > 0 && !u.ready {
 		u.Since, u.Observed = p.Now, false
 	}
-	u.waits = ready > 0
+	u.ready = ready > 0
 	dueAt := u.Since.Add(p.Delay())
 	if u.firstCall || app.Inherits() { // it has waited before
 		dueAt = min(dueAt, p.Now)
 	}
-	if u.waits && dueAt > p.Now {
+	if u.ready && dueAt > p.Now {
 		wakeAt = dueAt
 	}
 	if wakeAt != 0 {
@@ -184,8 +184,8 @@ func (u *Unit) sync() {
 	}
 	u.setLined(max(ready-u.Planned, 0), pending)
 	u.setDue(u.Lined > 0 && dueAt <= p.Now)
-	if u.Waiting != nil && u.Lined == 0 && (unfit || u.regrouping() == "" || app.State.Ended()) {
-		u.Waiting.drop()
+	if u.Kept != nil && u.Lined == 0 && (unfit || u.regrouping() == "" || app.State.Ended()) {
+		u.Kept.drop()
 	}
 	app.noteWaits()
 	u.noteStage()
@@ -215,11 +215,11 @@ func (u *Unit) setLined(lined, pending int) {
 	switch {
 	case was == 0 && lined > 0:
 		p.Lined++
-		p.NeedingPlaces += count(u.Shape.NeedsPlace)
+		p.NeedingAdmission += count(u.Shape.NeedsAdmission)
 		u.enterSlot()
 	case was > 0 && lined == 0:
 		p.Lined--
-		p.NeedingPlaces -= count(u.Shape.NeedsPlace)
+		p.NeedingAdmission -= count(u.Shape.NeedsAdmission)
 		u.leaveSlot()
 	}
 	if lined > was || (lined < was && !p.starting) {
@@ -246,7 +246,7 @@ func (u *Unit) setDue(due bool) {
 // reshape gives the unit the shape of the members that it now lacks.
 func (u *Unit) reshape() {
 	old, members := u.Shape, 0
-	t := traits{Master: u.Master, NeedsPlace: u.App.limited && u.App.State != model.AppRunning}
+	t := traits{Master: u.Master, NeedsAdmission: u.App.limited && u.App.State != model.AppRunning}
 	for _, r := range u.Requests {
 		t.tiny, t.unknown, members = t.tiny || r.tiny, t.unknown || !r.known, members+r.members()
 	}

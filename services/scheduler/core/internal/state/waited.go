@@ -27,7 +27,7 @@ type appWait struct {
 	// units counts those that wait.
 	units      int32
 	changed    bool
-	inHindered bag.Place
+	inHindered bag.Index
 }
 
 type waitLists struct {
@@ -87,7 +87,7 @@ func (a *App) WaitFor(h model.Hindrance) {
 	}
 	a.closeStretch()
 	a.wait.Hindrance = h
-	bag.Set(&a.state.Hindered, a, h.Cause != "", func(a *App) *bag.Place { return &a.wait.inHindered })
+	bag.Set(&a.state.Hindered, a, h.Cause != "", func(a *App) *bag.Index { return &a.wait.inHindered })
 }
 
 // Waited returns the application's wait up to now.
