@@ -91,7 +91,7 @@ func (d *division) round(to vec.Vec, exact []float64) {
 	for r, grain := range d.Grain() {
 		to[r] = vec.Whole(exact[r])
 		if grain > 0 {
-			if containers := math.Round(exact[r] / float64(grain)); math.Abs(exact[r]/float64(grain)-containers) <= containers*roundingError {
+			if containers := math.RoundToEven(exact[r] / float64(grain)); math.Abs(exact[r]/float64(grain)-containers) <= containers*roundingError {
 				to[r] = int64(containers) * grain
 			}
 		}

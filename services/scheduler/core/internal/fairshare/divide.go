@@ -83,12 +83,14 @@ func (d *Divider) Divide(total []float64, capacity vec.Vec, counted vec.Kinds, c
 // meetGuarantees gives each claim its floor, its guarantee and then its implied
 // guarantee of kind r. Where too little is left, it goes in proportion to them.
 func (d *Divider) meetGuarantees(r int, total float64, claims []*Claim) {
-	implied := false
+	stated, implied := false, false
 	for _, c := range claims {
 		c.Share[r], c.rate[r], c.top[r] = c.Floor[r], c.Guarantee[r], min(c.Guarantee[r], c.Ceiling[r])
-		implied = implied || c.Implied[r] > 0
+		stated, implied = stated || c.Guarantee[r] > 0, implied || c.Implied[r] > 0
 	}
-	settle(claims, r, d.highestLevel(claims, r, total))
+	if stated {
+		settle(claims, r, d.highestLevel(claims, r, total))
+	}
 	if implied {
 		for _, c := range claims {
 			c.rate[r], c.top[r] = c.Implied[r], min(c.Implied[r], c.Ceiling[r])

@@ -103,6 +103,32 @@ func (t *Tree[T]) Put(e *Entry[T], key Key, mask Mask, room vec.Vec) {
 	}
 }
 
+// Remask gives e a copy of another mask, and reports whether that changed the union of its tree.
+func (e *Entry[T]) Remask(mask Mask) bool { return e.mask.Assign(mask) && e.summarizeUpwards() }
+
+// Rekey gives e a new key, and leaves it where it is. Its tree may not be used until Resort.
+func (e *Entry[T]) Rekey(key Key) { e.key = key }
+
+// Resort follows Rekey. Where keys drift together, that moves far fewer entries than a Put of each would.
+func (t *Tree[T]) Resort() {
+	var last, moved *Entry[T]
+	for e := t.first; e != nil; {
+		next := e.Next()
+		if (last != nil && e.key.Less(&last.key)) || (next != nil && next.key.Less(&e.key)) {
+			e.Remove()
+			e.right, moved = moved, e
+		} else {
+			last = e
+		}
+		e = next
+	}
+	for moved != nil {
+		e := moved
+		moved, e.right = e.right, nil
+		t.insert(e)
+	}
+}
+
 // Remove takes e out of its tree, if it is in one.
 func (e *Entry[T]) Remove() {
 	t := e.tree
@@ -244,10 +270,12 @@ func (t *Tree[T]) replace(old, with *Entry[T]) {
 	}
 }
 
-func (e *Entry[T]) summarizeUpwards() {
+// summarizeUpwards reports whether the change reached the root.
+func (e *Entry[T]) summarizeUpwards() bool {
 	for e != nil && e.summarize() {
 		e = e.parent
 	}
+	return e == nil
 }
 
 // summarize recomputes e's union and most, and reports whether either changed.

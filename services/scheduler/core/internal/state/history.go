@@ -43,31 +43,34 @@ func fade(d time.Duration) (left, added float64) {
 
 // Remembered returns the account's history as of now.
 func (a *Account) Remembered() model.History {
-	h, p := a.History, a.Pool
-	now := h.History
+	now := a.History.History
+	a.age(&now)
+	return now
+}
+
+// age brings the account's history, or a copy, up to now.
+func (a *Account) age(h *model.History) {
+	p := a.Pool
 	if h.At >= p.Now {
-		return now
+		return
 	}
 	left, added := fade(p.Now.Sub(h.At))
-	held, gain := p.ShareOf(a.Used)+h.idle, 0.0
+	held, gain := p.ShareOf(a.Used)+a.History.idle, 0.0
 	if p.Contended {
-		gain = h.owed - held
+		gain = a.History.owed - held
 	}
-	if now.At = p.Now; a.Parent == nil {
+	if a.Parent == nil {
 		lostLeft, _ := fade(p.Now.Sub(h.At) / lossMemory)
-		now.Lost = h.Lost * lostLeft
-		now.Task, now.Master = time.Duration(math.Ceil(float64(h.Task)*left)), time.Duration(math.Ceil(float64(h.Master)*left))
+		h.Lost *= lostLeft
+		h.Task, h.Master = time.Duration(math.Ceil(float64(h.Task)*left)), time.Duration(math.Ceil(float64(h.Master)*left))
 	}
-	now.Use, now.Credit = float64(h.Use*left)+float64(held*added), float64(h.Credit*left)+float64(gain*added)
-	return now
+	h.At, h.Use, h.Credit = p.Now, float64(h.Use*left)+float64(held*added), float64(h.Credit*left)+float64(gain*added)
 }
 
 // remember brings the history up to now. Whatever changes its rates calls it first.
 func (a *Account) remember() {
-	h, s := a.History, a.Pool.State
-	if s.noteUnsaved(h); h.At < s.Now {
-		h.History = a.Remembered()
-	}
+	a.Pool.noteUnsaved(a.History)
+	a.age(&a.History.History)
 }
 
 func (s *State) noteUnsaved(h *History) {

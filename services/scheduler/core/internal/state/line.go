@@ -98,10 +98,8 @@ func (a *Account) requeue() {
 
 // showSlots is refresh for when slots have been shut or opened, which moves nobody.
 func (a *Account) showSlots() {
-	for ; a.Parent != nil; a = a.Parent {
-		if line := a.inLine.In(); line != nil {
-			line.Put(&a.inLine, *a.inLine.Key(), a.findSlots(), nil)
-		}
+	for a.inLine.In() != nil && a.inLine.Remask(a.findSlots()) {
+		a = a.Parent
 	}
 }
 
@@ -151,9 +149,12 @@ func (a *Account) entitle() (work int) {
 	for _, child := range a.Active {
 		work += child.entitle()
 	}
+	if len(a.Active) > 1 {
+		a.line.Resort()
+	}
 	if a.front != nil {
-		if a.front = a.findFront(); a.inLine.In() != nil { // the same slots wait below it as before
-			a.Parent.line.Put(&a.inLine, a.key(), a.inLine.Mask(), nil)
+		if a.front = a.findFront(); a.Parent != nil {
+			a.inLine.Rekey(a.key())
 		}
 	}
 	return work + 1

@@ -98,7 +98,7 @@ const tolerance = 1e-12
 
 // Whole rounds down, except that what misses a whole number only by rounding error is that number.
 func Whole(x float64) int64 {
-	if nearest := math.Round(x); math.Abs(x-nearest) <= x*tolerance {
+	if nearest := math.RoundToEven(x); math.Abs(x-nearest) <= x*tolerance {
 		x = nearest
 	}
 	return int64(min(x, Unlimited/2))
