@@ -5,7 +5,6 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/heddle-sched/heddle/internal/resource"
 	"github.com/heddle-sched/heddle/services/scheduler/core/internal/nodetype"
 	"github.com/heddle-sched/heddle/services/scheduler/core/internal/state"
 	"github.com/heddle-sched/heddle/services/scheduler/model"
@@ -109,13 +108,8 @@ func (c *Core) amend(a *state.App, asks []Ask) (*model.AppSpec, error) {
 }
 
 func (c *Core) sameContainers(asked, known *model.Request) bool {
-	return c.sameSize(asked.Resources, known) && asked.Gang == known.Gang &&
+	return slices.Equal(nodetype.RoundToDevices(asked.Resources, c.state.Config.Devices), known.Resources) && asked.Gang == known.Gang &&
 		asked.Within == known.Within && asked.Checkpoint == known.Checkpoint && cmp.Or(asked.TimeLimit, known.TimeLimit) == known.TimeLimit &&
 		cmp.Or(asked.Pool, known.Pool) == known.Pool && slices.Equal(asked.Payload, known.Payload) &&
 		maps.EqualFunc(asked.Selector, known.Selector, slices.Equal)
-}
-
-// sameSize allows for a request that has been rounded up to whole devices since it was made.
-func (c *Core) sameSize(size resource.List, known *model.Request) bool {
-	return slices.Equal(nodetype.RoundToDevices(size, c.state.Config.Devices), known.Resources)
 }

@@ -421,12 +421,27 @@ func TestRoomThatAStoppedVictimReturnsIsUsedAtOnce(t *testing.T) {
 }
 
 func TestRoomThatIsBeingVacatedNeedsNoVictim(t *testing.T) {
-	r := newRig(t, "queues: [{name: a}]")
+	r := newRig(t, "preemption: {delay: 1s}\nqueues: [{name: a}, {name: b}]")
 	r.addNodes("n", 1, "cpu=4")
 	r.run("first", "a", 1, "cpu=4")
-	next := r.run("next", "a", 1, "cpu=4")
+	next := r.run("next", "b", 1, "cpu=3")
 	_, err := r.Preempt(Preemption{App: "first"})
 	require.NoError(t, err)
-	r.step()
+	r.wait(2 * time.Second)
 	assert.Contains(t, r.explain(next), "Nobody more need be preempted")
+}
+
+// The gang's leaf is over its guarantee only in the gpu, and the claim needs the cpu of both its requests.
+func TestAGangFreesTheRoomOfAllItsRequests(t *testing.T) {
+	for _, cpu := range []int{1, 20} {
+		r := newRig(t, "queues: [{name: a, guarantee: {cpu: 21}}, {name: b, guarantee: {cpu: 2, gpu: 1}}, {name: c, guarantee: {cpu: 19}, preemptible: false}]")
+		r.addNodes("n", 1, "cpu=42,gpu=1")
+		r.submit(model.AppSpec{Name: "gang", Queue: "a", Gang: true, Requests: []model.Request{
+			{Name: "worker", Count: 1, Resources: size("cpu=1,gpu=1")}, {Name: "server", Count: 1, Resources: size(fmt.Sprint("cpu=", cpu))},
+		}})
+		r.run("filler", "c", 1, fmt.Sprint("cpu=", 41-cpu))
+		claim := r.run("claim", "b", 1, "cpu=2,gpu=1")
+		r.wait(time.Minute)
+		assert.Equal(t, 1, r.status(claim).Running, cpu)
+	}
 }

@@ -82,7 +82,7 @@ func (c *Core) adoptContainer(n *state.Node, reported Reported) {
 // Once recovery is over, no task is adopted without its master, or a member without its gang.
 func (c *Core) adopter(n *state.Node, reported Reported) *state.Request {
 	r := c.requestOf(reported.App, reported.Request, reported.Task)
-	if r == nil || r.Spec.Pool != n.Pool.Name || !c.sameSize(reported.Resources, r.Spec) {
+	if r == nil || r.Spec.Pool != n.Pool.Name || !slices.EqualFunc(reported.Resources, r.Spec.Resources, fitsIn) {
 		return nil
 	}
 	u := r.Unit
@@ -91,6 +91,11 @@ func (c *Core) adopter(n *state.Node, reported Reported) *state.Request {
 		return nil
 	}
 	return r
+}
+
+// fitsIn allows for a request that has been rounded up to whole devices since its container started.
+func fitsIn(held, asked resource.Amount) bool {
+	return held.Name == asked.Name && held.Value <= asked.Value
 }
 
 func (c *Core) adoptWarning(v *state.Container, warning model.Warning) {

@@ -158,6 +158,11 @@ func TestContainersKeepTheirSizeWhenTheirRequestIsRoundedUp(t *testing.T) {
 	requireUsed("gpu=3750m")
 	r.update(id, Update{Queue: "root.b"})
 	requireUsed("gpu=3750m")
+	require.NoError(t, r.Configure(parse(t, "devices: []\n"+queues)))
+	r.restart()
+	r.reportAll()
+	requireUsed("gpu=3750m")
+	require.NoError(t, r.Configure(parse(t, queues)))
 
 	// Each holds two devices, so a new one starts only when one is left.
 	for _, want := range []string{"gpu=2500m", "gpu=3250m", "gpu=4"} {

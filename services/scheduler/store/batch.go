@@ -13,8 +13,8 @@ type batch struct {
 	indexed  int
 	byNumber map[uint64]int32
 	byKey    map[key]int32
-	// No write has a number above highest, and no committed row one above committed.
-	highest, committed uint64
+	// No write has a number above highest, and no committed row one above highestCommitted.
+	highest, highestCommitted uint64
 }
 
 type write struct {
@@ -86,5 +86,5 @@ func (b *batch) drain(apply func(*write)) {
 	}
 	clear(b.byNumber)
 	clear(b.byKey)
-	b.writes, b.indexed, b.highest, b.committed = b.writes[:0], 0, 0, max(b.committed, b.highest)
+	b.writes, b.indexed, b.highest, b.highestCommitted = b.writes[:0], 0, 0, max(b.highestCommitted, b.highest)
 }

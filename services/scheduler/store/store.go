@@ -80,7 +80,7 @@ func (s *Store) Put(row any) {
 func (s *Store) Delete(row any) {
 	key := keyOf(row)
 	b := &s.batches[key.table]
-	if at, found := b.indexOf(key); found && (key.number > b.committed || s.reader().find(key) == nil) {
+	if at, found := b.indexOf(key); found && (key.number > b.highestCommitted || s.reader().find(key) == nil) {
 		b.drop(at)
 	} else {
 		b.set(write{key: key, row: row, deleted: true})

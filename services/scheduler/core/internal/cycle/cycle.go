@@ -49,7 +49,7 @@ type review struct {
 	// uselessMasters says whether there is a master whose tasks fit nowhere at or below an account.
 	uselessMasters map[*state.Account]bool
 	failures       map[failure]int
-	// unplanned says when each of the heads got no plan.
+	// unplanned says when each unit that placement tried to plan for got none.
 	unplanned map[*state.Unit]state.Moment
 }
 

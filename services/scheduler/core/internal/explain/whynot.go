@@ -40,7 +40,7 @@ func (w *waiter) describePreemption() string {
 	switch {
 	case !found:
 		return failure{w, &search.Claim}.describe()
-	case len(proposal.Victims) == 0:
+	case len(proposal.Victims) == 0 && !search.Entitled():
 		return "Nobody more need be preempted: containers that are leaving free enough room."
 	case settings.ObserveOnly:
 		return fmt.Sprintf("Preemption would take %s for it, but observeOnly is set.", victims)
@@ -48,6 +48,9 @@ func (w *waiter) describePreemption() string {
 	dueAt := max(u.Since.Add(p.Delay()), p.Now)
 	if w.ExpectedStart, w.planned = dueAt.Add(settings.Grace), true; !u.Due {
 		return fmt.Sprintf("Preemption can make room for it in %s, when it has waited the delay.", w.in(dueAt))
+	}
+	if len(proposal.Victims) == 0 {
+		return "Room is about to be reserved for it, with no victim."
 	}
 	return fmt.Sprintf("Preemption is about to take %s for it.", victims)
 }

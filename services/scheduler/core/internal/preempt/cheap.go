@@ -14,19 +14,18 @@ func (c *Claim) onlyForFairness() bool {
 }
 
 // allSpared reports whether thrift spares v and every older container of its
-// request. Those cost more, and the oldest is the first to count as lasting.
+// request. Those have run longer, and the oldest is the first to count as lasting.
 func (c *Claim) allSpared(v *state.Container, verdict Verdict) bool {
 	r := v.Request
 	if !verdict.ForFairness || r.Spec.Checkpoint > 0 {
 		return false
 	}
 	oldest := r.Oldest()
-	alone := oldest == v || r.Unit.Whole()
-	if (!alone || verdict.Debtor == nil) && (v.Lasting() || oldest.Lasting()) {
+	if (oldest != v || verdict.Debtor == nil) && (v.Lasting() || oldest.Lasting()) {
 		return false
 	}
 	g := Group{Lead: v, Cost: leastCost(v), Verdict: verdict}
-	return !c.turnIsOver(&g) && (verdict.OnlyTurn || (alone && c.paidFor(v)) || c.tooCostly(&g))
+	return !c.turnIsOver(&g) && (verdict.OnlyTurn || ((oldest == v || r.Unit.Whole()) && c.paidFor(v)) || c.tooCostly(&g))
 }
 
 // cheapRoom is the most that a claim for fairness alone could get in a pool.

@@ -288,7 +288,7 @@ func (s *Search) mayClear(n *state.Node) bool {
 		}
 		if verdict.Reason != "" {
 			permitted = append(permitted, candidate{Container: v, verdict: verdict})
-		} else {
+		} else if len(v.Request.Unit.Requests) == 1 { // or it may go with the rest of its gang
 			s.slack.Add(v.Request.Size, -1)
 		}
 	}

@@ -169,32 +169,21 @@ type source struct {
 func (s *Search) offer(top *state.Account, round int) (partial bool) {
 	s.heap, s.sources, s.partial = s.heap[:0], s.sources[:0], false
 	s.mostSources, s.mostPerUser = s.sample(round)
-	if s.explores(top) {
+	if clear(s.lowestPriority); s.explores(top) {
 		s.walk(top)
-	}
-	clear(s.lowestPriority)
-	for _, from := range s.sources {
-		s.lowestPriority.note(from.Unit)
 	}
 	for source, from := range s.sources {
 		v := from.Newest()
 		for i := 0; (from.Spec.Checkpoint > 0 || s.pricing == roomiestFirst) && i < sampledOfRequest && v.Older != nil; i, v = i+1, v.Older {
 			s.push(v, source, from.verdict, false)
 		}
-		s.pushFrom(v, source, from.verdict)
+		s.push(v, source, from.verdict, true)
 	}
 	return s.partial
 }
 
 func (s *Search) push(v *state.Container, source int, verdict Verdict, leads bool) {
 	s.heap.push(option{s.priceOf(v, leastCost(v), verdict), v, source, verdict, leads})
-}
-
-// pushFrom offers v and, one after another, the older containers of its request.
-func (s *Search) pushFrom(v *state.Container, source int, verdict Verdict) {
-	if v = s.nextUnpaid(v, verdict); v != nil {
-		s.push(v, source, verdict, true)
-	}
 }
 
 // leastCost returns what taking v costs at least, without going through all that goes with it.
@@ -213,7 +202,7 @@ func (s *Search) next() option {
 	o := s.heap.pop()
 	s.Work++
 	if older := o.victim.Older; o.leads && older != nil && !s.spentOn(o) {
-		s.pushFrom(older, o.source, o.verdict)
+		s.push(older, o.source, o.verdict, true)
 	}
 	return o
 }
@@ -270,7 +259,11 @@ func (s *Search) addSources(a *state.Account) {
 	for _, u := range a.Units {
 		for _, r := range u.Requests {
 			if v := r.Newest(); v != nil && u.App != s.Unit.App && (s.masters || !u.Master) {
-				if verdict, pays := s.mayPay(v); pays {
+				verdict, pays := s.mayPay(v)
+				if verdict.Reason != "" { // pruned or not, so that prices are the same
+					s.lowestPriority.note(u)
+				}
+				if pays {
 					s.sources = append(s.sources, source{r, verdict})
 				}
 			}

@@ -98,15 +98,12 @@ func (s *Search) prunerOf(rule Rule) pruner {
 	return prunesNothing{}
 }
 
-// nextUnpaid returns the first container from v on that its start does not plainly protect, or nil.
-func (s *Search) nextUnpaid(v *state.Container, verdict Verdict) *state.Container {
-	for v != nil && verdict.ForFairness && !s.Exhaustive && s.paidFor(v) && !v.Lasting() {
-		s.Work, v = s.Work+1, v.Older
-	}
-	return v
-}
-
-// noNodeToClear looks at each node of a small pool. One protected container often rules a node out, which is quicker than a walk of all.
+// noNodeToClear looks at each node, where few containers run and a claim may take from many.
+// One that is protected often rules its node out, which is quicker than a walk of all.
 func (s *Search) noNodeToClear() bool {
-	return !s.Exhaustive && !s.inLargePool() && s.pruner.explores(s, s.Root) && !slices.ContainsFunc(s.NodeList, func(n *state.Node) bool { return s.suits(n) && s.mayClear(n) })
+	const few = 256
+	if s.Exhaustive || s.inLargePool() || s.Root.Running > few || !s.Entitled() || !s.pruner.explores(s, s.Root) {
+		return false
+	}
+	return !slices.ContainsFunc(s.NodeList, func(n *state.Node) bool { return s.suits(n) && s.mayClear(n) })
 }

@@ -29,7 +29,7 @@ type Search struct {
 	limitsShort vec.Kinds
 
 	groups []Group
-	// victims is where the groups keep theirs.
+	// victims is where the groups keep theirs. Those that are rolled back stay valid until the next take.
 	victims []*state.Container
 	spots   []state.Spot
 	// parts are the claim's, in the order in which they are placed.
@@ -48,10 +48,9 @@ type Search struct {
 	lowestPriority           lowestPriorities
 	candidates               []candidate
 	// slack is by how much the candidates could free more than is needed.
-	slack      vec.Vec
-	considered []*state.Container
-	effort     effort
-	cheap      cheapRoom
+	slack  vec.Vec
+	effort effort
+	cheap  cheapRoom
 }
 
 // Find returns the plan that the rule allows for the unit's next start, if there is one.

@@ -19,7 +19,7 @@ type Container struct {
 	Node    *Node
 	// Plan is the last plan that warned it.
 	Plan *Reservation
-	// foot is set if that is not just its request's size.
+	// foot is nil if the container takes just its request's size.
 	foot *vec.Vec
 	// newer and Older link the containers of one request.
 	newer, Older *Container
