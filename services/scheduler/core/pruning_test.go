@@ -21,6 +21,7 @@ func TestPruningOnlySavesTime(t *testing.T) {
 		assert.Positive(t, sum.saved)
 	}
 	t.Run("what is pruned has its leaf's lowest priority", func(t *testing.T) { sum.compare(t, 525) })
+	t.Run("a task would pass a cap under which a master is planned", func(t *testing.T) { sum.compare(t, 40075) })
 }
 
 type pruning struct{ plans, saved int }

@@ -39,7 +39,8 @@ func (u *Unit) Obstacle(v View) Obstacle {
 		if o.Short = o.Ledger.Short(u.Shape.Total, v); o.Short == 0 {
 			continue
 		}
-		if masters, tasks := o.At.counts(v); !u.exempt(o, v, masters, tasks) {
+		// To pass a limit under which a plan has room would undo that plan.
+		if masters, tasks := o.At.counts(v); !u.exempt(o, v, masters, tasks) || o.Ledger.plans.Newest() != nil {
 			return o
 		}
 	}
