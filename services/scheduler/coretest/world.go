@@ -39,8 +39,6 @@ type World struct {
 	// where entitlements and the best victims can be found by brute force.
 	// It has one resource, unless Several is set.
 	Plain, Several bool
-	// Disruptions counts the inputs that can make a plan impossible or pointless.
-	Disruptions int
 	// CleanRestarts has each leader save all before it goes.
 	CleanRestarts bool
 
@@ -102,21 +100,16 @@ func (w *World) act() {
 	case roll < 76:
 		w.endContainers()
 	case roll < 80:
-		w.Disruptions++
 		w.updateApp()
 	case roll < 83:
 		w.addNode()
 	case roll < 88:
-		w.Disruptions++
 		w.disturbApp()
 	case roll < 94:
-		w.Disruptions++
 		w.disturbNode()
 	case roll < 98:
-		w.Disruptions++
 		require.NoError(w.T, w.Configure(Parse(w.T, w.RandomConfig())))
 	default:
-		w.Disruptions++
 		if w.CleanRestarts {
 			w.Save()
 		}
@@ -127,7 +120,6 @@ func (w *World) act() {
 
 // Poke applies one random input that takes no time, and takes no node away.
 func (w *World) Poke() {
-	w.Disruptions++
 	pick(w, w.submit, w.submit, w.submit, w.disturbApp, w.addNode, w.endContainers, w.endContainers, w.endContainers)()
 	w.Collect()
 }
@@ -160,7 +152,6 @@ func (w *World) endContainers() {
 		case row.Warning != nil:
 			w.Exit(row, model.OutcomePreempted) // it yields early
 		case w.chance(0.1):
-			w.Disruptions++
 			w.Exit(row, pick(w, model.OutcomeFailed, model.OutcomeRefused))
 		case row.Request != model.MasterRequest:
 			w.Exit(row, model.OutcomeFinished)
@@ -233,7 +224,6 @@ func (w *World) disturbNode() {
 	case 4, 5:
 		w.Disconnect(spec.Name)
 		w.Wait(pick(w, time.Second, 20*time.Second))
-		w.Disruptions++
 		w.Report(spec)
 	default:
 		spec.Labels = w.randomNode(spec.Name).Labels

@@ -2,6 +2,7 @@ package promises
 
 import (
 	"fmt"
+	"slices"
 	"testing"
 	"time"
 
@@ -77,6 +78,32 @@ func TestWhatAnOperatorGaveLasts(t *testing.T) {
 			assert.Empty(t, forecast.Victims, "a dry run of the same configuration")
 		})
 	}
+}
+
+func TestAPlanThatHasKilledOutlivesWhatDoesNotTouchIt(t *testing.T) {
+	d := cluster(t, "queues: [{name: a}, {name: b, guarantee: 50%}]", "cpu=4", "cpu=1")
+	watch(&coretest.World{Driver: d}, &tally{seen: map[string]int{}})
+	borrower := submit(d, model.AppSpec{Name: "borrower", Queue: "a"}, 5, "cpu=1")
+	claimant := submit(d, model.AppSpec{Name: "claimant", Queue: "b"}, 1, "cpu=2")
+	bystander := submit(d, model.AppSpec{Name: "bystander", Queue: "a"}, 1, "cpu=1")
+	d.Wait(d.Config().Preemption.Delay)
+	rows := d.Containers(borrower)
+	d.Exit(rows[slices.IndexFunc(rows, func(c *model.Container) bool { return c.Warning != nil })], model.OutcomePreempted)
+
+	for _, input := range []func() error{
+		func() error { return d.Kill(bystander, "") },
+		func() error { return d.Update(claimant, core.Update{Priority: new(int32(5))}) },
+		func() error {
+			return d.Configure(coretest.Parse(t, "queues: [{name: a}, {name: b, guarantee: 60%, max: 80%}]"))
+		},
+		func() error { _, err := d.Drain("n1", false); return err },
+	} {
+		require.NoError(t, input())
+		d.Wait(time.Second)
+	}
+	d.Wait(d.Config().Preemption.Grace)
+	assert.Equal(t, model.Counts{Running: 1}, status(d, claimant).Counts)
+	assert.Equal(t, 2, status(d, borrower).Counts.Preempted)
 }
 
 func TestEvictionInRecoveryIsRefusedAndChangesNothing(t *testing.T) {

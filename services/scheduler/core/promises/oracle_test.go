@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/heddle-sched/heddle/services/scheduler/config"
+	"github.com/heddle-sched/heddle/services/scheduler/core"
 	"github.com/heddle-sched/heddle/services/scheduler/core/internal/preempt"
 	"github.com/heddle-sched/heddle/services/scheduler/coretest"
 	"github.com/heddle-sched/heddle/services/scheduler/model"
@@ -23,6 +24,8 @@ type oracle struct {
 	*coretest.World
 	*tally
 	last *view
+	// leader is the core that last came from.
+	leader *core.Core
 	// quietSince is the time of the last event.
 	quietSince model.Time
 	// changed is set if there has been one since the last look, and nextLook is the quiet after which there is another.
@@ -47,7 +50,7 @@ type tally struct {
 
 func watch(w *coretest.World, sums *tally) *oracle {
 	o := &oracle{World: w, tally: sums, shielded: map[model.PlanID]bool{}, plans: map[model.PlanID]*promise{}}
-	o.last = look(w.WholeSnapshot(), w.Now)
+	o.last, o.leader = look(w.WholeSnapshot(), w.Now), w.Core
 	w.Stride, w.Flushed, w.Rested = 1, o.flushed, o.rested
 	return o
 }
@@ -64,15 +67,13 @@ func (o *oracle) flushed(out model.Output) {
 		if e.Type == model.EventNode || e.Type == model.EventConfig || e.Outcome == model.OutcomeFinished || (e.App != nil && o.last.app(e.App.ID) == nil) {
 			clear(o.shielded)
 		}
-		if e.App != nil && e.App.State.Ended() { // other plans may have counted on its victims
-			o.Disruptions++
-		}
 	}
 	o.quietSince, o.changed = o.Now, true
 	o.checkStarts(v, out.Events)
 	o.checkPlans(v, out.Events)
 	o.checkKills(v, out.Events)
-	o.last = v
+	o.checkGivenUp(v, out.Events)
+	o.last, o.leader = v, o.Core
 }
 
 func (o *oracle) hasNewPlan() bool {
@@ -81,6 +82,9 @@ func (o *oracle) hasNewPlan() bool {
 
 // rested looks after each change, and ever more rarely while there is none.
 func (o *oracle) rested() {
+	for _, plan := range o.last.plans { // it has outlived whatever touched it
+		o.plans[plan.Plan].touched = false
+	}
 	quiet, changed := o.Now.Sub(o.quietSince), o.changed
 	if !changed && quiet < o.nextLook {
 		return

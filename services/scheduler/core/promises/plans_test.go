@@ -12,11 +12,12 @@ import (
 
 // promise is what is remembered of a plan.
 type promise struct {
-	app         model.AppID
-	madeAt      model.Time
-	disruptions int
+	app    model.AppID
+	madeAt model.Time
 	// owed is set while its beneficiary has yet to start, and killed once a victim has left.
 	owed, killed bool
+	// touched is set from an input that may cost it its room or its purpose, until the next rest.
+	touched bool
 }
 
 // checkPlans judges each new plan by the rows as they were without it.
@@ -25,7 +26,7 @@ func (o *oracle) checkPlans(v *view, events []model.Event) {
 		if o.plans[plan.Plan] != nil {
 			continue
 		}
-		o.plans[plan.Plan], o.shielded[plan.Plan] = &promise{app: plan.App, madeAt: v.now, disruptions: o.Disruptions, owed: len(plan.Spots) > 0}, true
+		o.plans[plan.Plan], o.shielded[plan.Plan] = &promise{app: plan.App, madeAt: v.now, owed: len(plan.Spots) > 0}, true
 		if slices.ContainsFunc(events, func(e model.Event) bool { return e.Type == model.EventAdopt }) {
 			continue // an earlier leader made it
 		}
@@ -128,13 +129,6 @@ func (o *oracle) checkKills(v *view, events []model.Event) {
 		case e.Outcome == model.OutcomePreempted && c.Warning != nil:
 			o.plans[c.Warning.Plan].killed = true
 			o.checkLossIsKept(v, c)
-		}
-	}
-	for _, was := range o.last.plans {
-		p := o.plans[was.Plan]
-		// An input can take the room away, or the beneficiary: nothing else may.
-		if p.owed && p.killed && p.disruptions == o.Disruptions && !v.app(p.app).State.Ended() {
-			o.require(o.last, slices.ContainsFunc(v.plans, func(r *model.Reservation) bool { return r.Plan == was.Plan }), "P3: %s has killed, and is given up", was.Plan)
 		}
 	}
 	for _, h := range v.running {

@@ -191,6 +191,13 @@ func (v *view) app(id model.AppID) *model.App {
 	return nil
 }
 
+func (v *view) container(id model.ContainerID) *holding {
+	if i := slices.IndexFunc(v.running, func(h *holding) bool { return h.row.ID == id }); i >= 0 {
+		return v.running[i]
+	}
+	return nil
+}
+
 func requestOf(app *model.App, name string) *model.Request {
 	if name == model.MasterRequest {
 		return app.Spec.Master

@@ -91,7 +91,7 @@ func (o *oracle) checkComesToRest() {
 // checkAllFinish lets every task finish, and requires that only what could not run in the empty cluster is left.
 func (o *oracle) checkAllFinish() {
 	for _, app := range o.LiveApps() {
-		if o.Disruptions++; app.Spec.Open {
+		if app.Spec.Open {
 			require.NoError(o.T, o.Finish(app.ID, ""))
 		} else if status, _ := o.AppStatus(app.ID); app.Held && !status.State.Ended() {
 			require.NoError(o.T, o.Update(app.ID, core.Update{Held: new(false)}))
