@@ -51,6 +51,10 @@ func (w *World) RandomConfig() string {
 	if !w.Plain {
 		counted, template = strings.TrimPrefix(w.some(0.08, "countedResources: [memory]"), ", "), template+w.some(0.2, "userLimitFactor: 1")
 	}
+	scoped := 0.2
+	if w.Timed { // room is kept where nobody is preempted for it
+		scoped = 0.5
+	}
 	return fmt.Sprintf(`
 preemption: {delay: %s, grace: %s%s}
 %s
@@ -60,7 +64,7 @@ queues:
   - {name: p%s, queues: [{name: x%s}, {name: y%s}]}
   - {name: dyn, guarantee: 30%%, idleTimeout: 1m, template: {guarantee: 60%%, template: {weight: 2}%s}}
 `, pick(w, "0s", "5s", "15s"), pick(w, "0s", "10s", "30s"),
-		w.some(0.2, "scope: guarantee", `scope: "off"`)+w.some(0.15, "minRuntime: 40s")+w.some(0.04, "observeOnly: true")+
+		w.some(scoped, "scope: guarantee", `scope: "off"`)+w.some(0.15, "minRuntime: 40s")+w.some(0.04, "observeOnly: true")+
 			w.some(0.4, "thrift: false")+w.some(0.05, "withinQueues: false")+w.some(0.05, "utilizationThreshold: 0.9"),
 		counted, w.leaf(), w.leaf(), w.shares(), w.leaf(), w.leaf(), template)
 }
@@ -90,7 +94,9 @@ func (w *World) randomRequest(name string) model.Request {
 	if w.chance(0.15) {
 		r.Gang, r.Count, r.Within = true, 2+w.random.IntN(3), pick(w, "", "", "rack")
 	}
-	if w.chance(0.3) {
+	if w.Timed {
+		r.TimeLimit = pick(w, 10*time.Minute, time.Hour, time.Hour, 3*time.Hour, 24*time.Hour, 24*time.Hour)
+	} else if w.chance(0.3) {
 		r.TimeLimit, r.Checkpoint = pick(w, 10*time.Minute, time.Hour, 3*time.Hour), pick(w, 0, time.Minute)
 	}
 	if w.chance(0.15) {

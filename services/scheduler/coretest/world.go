@@ -39,6 +39,8 @@ type World struct {
 	// where entitlements and the best victims can be found by brute force.
 	// It has one resource, unless Several is set.
 	Plain, Several bool
+	// Timed is set where every task has a time limit, and hours may pass.
+	Timed bool
 	// CleanRestarts has each leader save all before it goes.
 	CleanRestarts bool
 
@@ -63,6 +65,14 @@ func NewWorldOfSeveral(t testing.TB, seed uint64) *World {
 	for _, leaf := range leaves {
 		w.sizes[leaf] = pick(w, "cpu=1,memory=1Gi", "cpu=2,memory=1Gi", "cpu=1,memory=4Gi", "cpu=1,memory=8Gi", "cpu=1,memory=2Gi,gpu=1")
 	}
+	return w.open(t)
+}
+
+// NewTimedWorld returns a world in which every task has a time limit, so that it is known when room comes free.
+// Work grows old in it. Three in four are plain.
+func NewTimedWorld(t testing.TB, seed uint64) *World {
+	w := &World{random: rand.New(rand.NewPCG(seed, 3)), Plain: seed%4 != 3, Timed: true}
+	w.resource = pick(w, "cpu", "cpu", "gpu")
 	return w.open(t)
 }
 
@@ -95,6 +105,8 @@ func (w *World) act() {
 	switch roll := w.random.IntN(100); {
 	case roll < 30:
 		w.submit()
+	case roll < 36 && w.Timed:
+		w.Wait(pick(w, 20*time.Minute, 20*time.Minute, 4*time.Hour))
 	case roll < 60:
 		w.Wait(pick(w, time.Second, 5*time.Second, 20*time.Second, 20*time.Second, time.Minute, 6*time.Minute))
 	case roll < 76:

@@ -82,7 +82,7 @@ func TestWhatAnOperatorGaveLasts(t *testing.T) {
 
 func TestAPlanThatHasKilledOutlivesWhatDoesNotTouchIt(t *testing.T) {
 	d := cluster(t, "queues: [{name: a}, {name: b, guarantee: 50%}]", "cpu=4", "cpu=1")
-	watch(&coretest.World{Driver: d}, &tally{seen: map[string]int{}})
+	watch(&coretest.World{Driver: d}, newTally())
 	borrower := submit(d, model.AppSpec{Name: "borrower", Queue: "a"}, 5, "cpu=1")
 	claimant := submit(d, model.AppSpec{Name: "claimant", Queue: "b"}, 1, "cpu=2")
 	bystander := submit(d, model.AppSpec{Name: "bystander", Queue: "a"}, 1, "cpu=1")

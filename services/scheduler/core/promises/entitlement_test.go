@@ -77,7 +77,7 @@ func (b bounds) in(r int) span { return span{b.least[r], b.most[r]} }
 
 func (o *oracle) shares(v *view) *shares {
 	s := &shares{view: v, several: o.Several, asked: v.asked(), standing: v.standing(), demands: map[tenant]bounds{}, due: map[tenant]bounds{}}
-	if v.capacity(onlyPool)[gpu] > 0 && !s.several {
+	if !s.several && slices.ContainsFunc(v.nodes, func(n *model.Node) bool { return sizeOf(n.Resources)[gpu] > 0 }) {
 		s.kind = gpu
 	}
 	include := func(each size) {

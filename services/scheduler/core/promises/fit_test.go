@@ -37,6 +37,16 @@ func (rest room) less(taken size, devices ...int) room {
 	return rest
 }
 
+func (rest room) atMost(other room) room {
+	for r := range rest.free {
+		rest.free[r] = min(rest.free[r], other.free[r])
+	}
+	for i := range rest.devices {
+		rest.devices[i] = min(rest.devices[i], other.devices[i])
+	}
+	return rest
+}
+
 // overfull reports whether the node has too little of what a container on it uses.
 func (rest room) overfull(h *holding) bool {
 	for r, amount := range h.size {
@@ -155,18 +165,33 @@ func (v *view) keptFrom(s start, guaranteed bool) []model.Reservation {
 	})
 }
 
-// fits reports whether the start passes every limit and has room beside what is held,
-// away from the nodes and limits at which room is kept. A master does not go where its own tasks must.
+// fits reports whether the start passes every limit and has room beside what is held, now and
+// at the start of each reservation that it may outlast. A master does not go where its own tasks must.
 func (v *view) fits(s start, held holdings, kept []model.Reservation) bool {
 	rooms := slices.DeleteFunc(v.rooms(held), func(rest room) bool {
-		return rest.node.State != model.NodeReady || (s.master() && !v.tasksCouldRun(s.app, rest.node)) ||
-			slices.ContainsFunc(kept, func(r model.Reservation) bool {
-				return slices.ContainsFunc(r.Spots, func(spot model.Spot) bool { return spot.Node == rest.node.Name })
-			})
+		return rest.node.State != model.NodeReady || (s.master() && !v.tasksCouldRun(s.app, rest.node))
 	})
-	return s.fitsIn(rooms) && v.overLimit(s, held) == "" && !v.overUserMasterLimit(s, held) &&
-		(runs(s.app) || !v.overAppLimit(s.app, v.hasPlace)) &&
-		!slices.ContainsFunc(kept, func(r model.Reservation) bool { return v.sharesLimit(s, v.app(r.App)) })
+	if !s.fitsIn(rooms) || !v.withinLimits(s, held) || (!runs(s.app) && v.overAppLimit(s.app, v.hasPlace)) {
+		return false
+	}
+	for _, r := range kept {
+		if s.leftBy(v.now, r.Start) {
+			continue
+		}
+		staying, theirs := held.where(func(h *holding) bool { return v.betweenReviews || !h.leftBy(r.Start) }), v.keptBy(r)
+		then := slices.Concat(staying, theirs)
+		for i, rest := range rooms {
+			rooms[i] = rest.atMost(roomOn(rest.node, then))
+		}
+		if v.sharesLimit(s, v.app(r.App)) || !s.fitsIn(rooms) {
+			return false
+		}
+	}
+	return true
+}
+
+func (v *view) withinLimits(s start, held holdings) bool {
+	return v.overLimit(s, held) == "" && !v.overUserMasterLimit(s, held)
 }
 
 func (v *view) sharesLimit(s start, other *model.App) bool {

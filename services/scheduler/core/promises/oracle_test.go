@@ -42,10 +42,14 @@ type oracle struct {
 // tally sums up all worlds.
 type tally struct {
 	seen map[string]int
-	// loss is what some plans lost, and leastLoss the least that they could have.
-	loss, leastLoss time.Duration
+	// loss is what some plans of each reason lost, and leastLoss the least that they could have.
+	loss, leastLoss map[model.Reason]time.Duration
 	// youngIsCheap lets a plan lose as much as a quarter of an hour of what it starts, whatever else it could have.
 	youngIsCheap bool
+}
+
+func newTally() *tally {
+	return &tally{seen: map[string]int{}, loss: map[model.Reason]time.Duration{}, leastLoss: map[model.Reason]time.Duration{}}
 }
 
 func watch(w *coretest.World, sums *tally) *oracle {
@@ -91,7 +95,9 @@ func (o *oracle) rested() {
 	}
 	v := look(o.WholeSnapshot(), o.Now)
 	o.checkWhole(v)
-	o.checkNoIdleRoom(v)
+	if o.checkNoIdleRoom(v); o.Timed && o.Plain {
+		o.checkRoomIsKept(v)
+	}
 	o.changed, o.nextLook = false, max(v.cfg.Preemption.Delay, 5*time.Second, 6*quiet)
 	o.rests++
 	sampled := changed && o.rests%4 == 0 // these take most time
@@ -129,10 +135,10 @@ func (v *view) String() string {
 	}
 	for _, s := range v.asked() {
 		spec, r := s.app.Spec, s.members[0]
-		fmt.Fprintf(&text, "%s in %s of %s, priority %d, asks in %s for %d × %d × %s %v %s\n", s, s.app.Queue, spec.User, *spec.Priority, r.Pool, s.count, len(s.members), r.Resources, r.Selector, s.within())
+		fmt.Fprintf(&text, "%s in %s of %s, priority %d, asks in %s for %d × %d × %s %v %s limit %s\n", s, s.app.Queue, spec.User, *spec.Priority, r.Pool, s.count, len(s.members), r.Resources, r.Selector, s.within(), r.TimeLimit)
 	}
 	for _, r := range v.waiting {
-		fmt.Fprintf(&text, "kept for %s: %v\n", v.app(r.App).Spec.Name, r.Spots)
+		fmt.Fprintf(&text, "kept for %s/%s from %s: %v\n", v.app(r.App).Spec.Name, r.Request, time.Duration(r.Start).Round(time.Second), r.Spots)
 	}
 	return text.String()
 }
@@ -151,29 +157,31 @@ func (h *holding) String() string {
 	if h.row.Warning != nil {
 		text += fmt.Sprintf(" warned by %s", h.row.Warning.Plan)
 	}
-	return fmt.Sprintf("%s %s since %s", h.row.ID, text, time.Duration(h.row.Started).Round(time.Second))
+	return fmt.Sprintf("%s %s since %s limit %s", h.row.ID, text, time.Duration(h.row.Started).Round(time.Second), h.row.TimeLimit)
 }
 
 func TestPromises(t *testing.T) {
-	sums := &tally{seen: map[string]int{}}
+	sums := newTally()
 	enough := coretest.EachSeed(t, 40, func(t *testing.T, seed uint64) {
 		playOut(coretest.NewWorld(t, seed), sums)
 	})
 	if t.Log(sums.seen, sums.loss, sums.leastLoss); !enough {
 		return
 	}
-	assert.Less(t, sums.loss, sums.leastLoss*11/10, "P4: plans lose over a tenth more than they must")
+	for _, reason := range []model.Reason{model.ReasonGuarantee, model.ReasonFairShare, model.ReasonUserLimit} {
+		assert.Less(t, sums.loss[reason], sums.leastLoss[reason]*11/10, "P4: %s plans lose over a tenth more than they must", reason)
+	}
 	for _, situation := range []string{
 		"guarantee", "fair-share", "user-limit", "priority", "master-deadlock", "operator", "above only its guarantee",
 		"gang within a rack", "device shared", "gang preempted", "master preempted", "reprieve", "reservation",
-		"a guarantee waits", "an entitlement waits", "a user waits", "a priority waits", "cheapest victims known",
+		"a guarantee waits", "an entitlement waits", "a user waits", "a priority waits", "a plan that has killed is given up",
 	} {
 		assert.Positive(t, sums.seen[situation], "no world reached: %s", situation)
 	}
 }
 
 func TestPromisesWithSeveralResources(t *testing.T) {
-	sums := &tally{seen: map[string]int{}}
+	sums := newTally()
 	enough := coretest.EachSeed(t, 8, func(t *testing.T, seed uint64) {
 		playOut(coretest.NewWorldOfSeveral(t, seed), sums)
 	})
@@ -181,6 +189,19 @@ func TestPromisesWithSeveralResources(t *testing.T) {
 		return
 	}
 	for _, situation := range []string{"dominant shares hold a leaf back", "a kill is judged by dominant shares", "an entitlement waits"} {
+		assert.Positive(t, sums.seen[situation], "no world reached: %s", situation)
+	}
+}
+
+func TestPromisesWithTimeLimits(t *testing.T) {
+	sums := newTally()
+	enough := coretest.EachSeed(t, 8, func(t *testing.T, seed uint64) {
+		playOut(coretest.NewTimedWorld(t, seed), sums)
+	})
+	if t.Log(sums.seen); !enough {
+		return
+	}
+	for _, situation := range []string{"room must be kept", "backfill", "a start beside kept room"} {
 		assert.Positive(t, sums.seen[situation], "no world reached: %s", situation)
 	}
 }
@@ -202,7 +223,7 @@ func TestPromisesInRareWorlds(t *testing.T) {
 		"only the largest victim can cross the user limit":                3726,
 		"one costly review comes just before work may backfill":           5061,
 	} {
-		t.Run(situation, func(t *testing.T) { playOut(coretest.NewWorld(t, seed), &tally{seen: map[string]int{}}) })
+		t.Run(situation, func(t *testing.T) { playOut(coretest.NewWorld(t, seed), newTally()) })
 	}
 	for situation, seed := range map[string]uint64{
 		"a guarantee of one resource extends to the others": 12,
@@ -213,7 +234,13 @@ func TestPromisesInRareWorlds(t *testing.T) {
 		"only a later member of a gang ends soon":           20394,
 		"a gang is the largest victim on its node":          20741,
 	} {
-		t.Run(situation, func(t *testing.T) { playOut(coretest.NewWorldOfSeveral(t, seed), &tally{seen: map[string]int{}}) })
+		t.Run(situation, func(t *testing.T) { playOut(coretest.NewWorldOfSeveral(t, seed), newTally()) })
+	}
+	for situation, seed := range map[string]uint64{
+		"a request is owed room that is soon free":    9,
+		"fairness would take old work that soon ends": 10,
+	} {
+		t.Run(situation, func(t *testing.T) { playOut(coretest.NewTimedWorld(t, seed), newTally()) })
 	}
 }
 
@@ -223,6 +250,8 @@ func TestPromisesWhereEveryPoolCountsAsLarge(t *testing.T) {
 	preempt.LargePool = 0
 	t.Cleanup(func() { preempt.LargePool = usual })
 	coretest.EachSeed(t, 12, func(t *testing.T, seed uint64) {
-		playOut(coretest.NewWorld(t, seed), &tally{seen: map[string]int{}, youngIsCheap: true})
+		sums := newTally()
+		sums.youngIsCheap = true
+		playOut(coretest.NewWorld(t, seed), sums)
 	})
 }

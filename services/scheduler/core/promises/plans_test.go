@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/heddle-sched/heddle/services/scheduler/config"
 	"github.com/heddle-sched/heddle/services/scheduler/model"
 )
 
@@ -49,6 +50,7 @@ type victims struct {
 func (v *view) before(plan model.PlanID) (*view, victims) {
 	before, taken := new(*v), victims{warning: map[*holding]*model.Warning{}}
 	before.running, before.planned = slices.Clone(v.running), v.planned.where(func(h *holding) bool { return h.plan != plan })
+	before.betweenReviews = true
 	for i, h := range before.running {
 		if warning := h.row.Warning; warning != nil && warning.Plan == plan {
 			h = new(*h)
@@ -95,29 +97,44 @@ func lowestFirst(v *view, allowed rule) rule {
 	}
 }
 
-// checkLoss compares a plan for a guarantee with the least that it could lose. Losses within a quarter
+// payers returns who surely may pay for a plan's start, and for what reason. The rule is nil if that is not known.
+func (o *oracle) payers(sh *shares, s start, taken victims) (model.Reason, rule) {
+	inLeaf := len(taken.under(onlyPool, s.app.Queue))
+	switch {
+	case inLeaf == 0 && sh.withinGuarantee(s, sh.queue(s.app.Queue)):
+		return model.ReasonGuarantee, sh.fromBorrowers(s)
+	case inLeaf == 0 && sh.cfg.Preemption.Scope == config.ScopeFairShare && sh.entitled(s):
+		return model.ReasonFairShare, o.thrifty(sh.view, sh.forFairShare(s))
+	case inLeaf > 0 && sh.withinUserLimit(s):
+		return model.ReasonUserLimit, o.thrifty(sh.view, sh.forUserLimit(s))
+	}
+	return "", nil
+}
+
+// checkLoss compares a plan with the least that it could lose. Losses within a quarter
 // of each other are alike. No search is exact where several victims are needed, so those count in the sum.
 func (o *oracle) checkLoss(sh *shares, s start, taken victims) {
-	v := sh.view
-	if !v.withinGuarantee(s, v.queue(s.app.Queue)) || len(v.waiting) > 0 || slices.ContainsFunc(taken.holdings, func(h *holding) bool { return h.app.Queue == s.app.Queue }) {
+	reason, payers := o.payers(sh, s, taken)
+	if payers == nil {
 		return
 	}
-	allowed, loss := lowestFirst(v, sh.fromBorrowers(s)), v.loss(taken.holdings)
-	best, found := o.cheapest(v, s, nil, allowed, math.MaxInt)
+	v := sh.view
+	allowed, loss, kept := lowestFirst(v, payers), v.loss(taken.holdings), v.keptFrom(s, reason == model.ReasonGuarantee)
+	best, found := o.cheapest(v, s, kept, allowed, math.MaxInt)
 	if !found {
 		return
 	}
-	o.reached("cheapest victims known", true)
-	o.loss, o.leastLoss = o.loss+loss, o.leastLoss+min(best.loss, loss)
+	o.loss[reason] += loss
+	o.leastLoss[reason] += min(best.loss, loss)
 	if o.youngIsCheap && loss.Seconds() <= young.Seconds()*v.share(onlyPool, s.size().amounts(), 1) {
 		return
 	}
-	if single, found := o.cheapest(v, s, nil, allowed, 1); found && len(s.members) == 1 {
+	if single, found := o.cheapest(v, s, kept, allowed, 1); found && len(s.members) == 1 {
 		o.require(v, loss <= single.loss*5/4+1, "P4: %s takes %v and loses %s, where %v would lose %s", s, taken.holdings, loss, single.victims, single.loss)
 	}
 }
 
-// checkKills follows each plan to its end.
+// checkKills notes what becomes of each plan, and of its victims.
 func (o *oracle) checkKills(v *view, events []model.Event) {
 	for _, e := range events {
 		switch c := e.Container; {

@@ -140,6 +140,9 @@ func (o *oracle) checkUserLimit(sh *shares, s start, h *holding, taken victims) 
 		o.checkThrift(v, h, debtor)
 	case reason == model.ReasonPriority && user != s.app.Spec.User && leaf.PreemptionOrder == config.UserLimitFirst:
 		o.require(v, held(sh.standing.without(same), user) >= limit.least, "P5: the priority of %s takes %s below the limit of %v", s, user, limit)
+		o.checkThrift(v, h, debtor)
+	case reason == model.ReasonFairShare:
+		o.checkThrift(v, h, debtor)
 	}
 }
 

@@ -35,6 +35,9 @@ func (o *oracle) checkStart(v *view, members, before holdings) {
 	// A user's master limit falls with each new user. A plan is judged by it when it is made.
 	planned := slices.ContainsFunc(o.last.planned, func(h *holding) bool { return h.app.ID == app.ID })
 	o.require(v, planned || !v.overUserMasterLimit(s, before), "P1: %s passes its user's master limit", s)
+	if !slices.ContainsFunc(o.last.planned, func(h *holding) bool { return h.app.ID == app.ID && h.request.Name == s.members[0].Name }) { // P3 has promised it the room
+		o.checkBackfill(v, members, before)
+	}
 	was := o.last.app(app.ID)
 	o.require(v, (was != nil && o.last.hasPlace(was)) || !v.overAppLimit(app, runs), "P1: %s passes a limit on applications", s)
 

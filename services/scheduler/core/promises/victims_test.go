@@ -121,6 +121,17 @@ func (v *view) withinGuarantee(s start, q *queue) bool {
 	return !passes(v.standing().under(s.pool(), q.path), need, v.of(s.pool(), q).guarantee)
 }
 
+// entitled reports whether a start surely leaves its leaf within its entitlement.
+func (s *shares) entitled(st start) bool {
+	return !passes(s.standing.under(onlyPool, st.app.Queue), st.size(), s.entitlement(s.queue(st.app.Queue)).least.plus(s.rounding(), toTheLine))
+}
+
+// withinUserLimit reports whether a start surely leaves its user within the user limit.
+func (s *shares) withinUserLimit(st start) bool {
+	leaf, user := s.queue(st.app.Queue), st.app.Spec.User
+	return s.amount(s.standing.under(onlyPool, leaf.path).ofUser(user))+float64(st.size()[s.kind]) <= s.userLimit(leaf, user).least+toTheLine*slack
+}
+
 // aboveGuarantee reports, for each kind, whether what runs in a queue is above its guarantee.
 func (v *view) aboveGuarantee(pool string, q *queue, held holdings) (above [len(kinds)]bool) {
 	for r, used := range held.under(pool, q.path).where(func(h *holding) bool { return h.row != nil }).sum() {
@@ -240,5 +251,5 @@ const (
 )
 
 func (v *view) endsSoon(h *holding) bool {
-	return h.row.TimeLimit > 0 && h.row.Started.Add(h.row.TimeLimit).Sub(v.now) <= 2*time.Hour
+	return h.leftBy(v.now.Add(soon))
 }

@@ -130,7 +130,9 @@ type view struct {
 	apps  []*model.App
 	plans []*model.Reservation
 	// waiting has the reservations that are not plans.
-	waiting          []model.Reservation
+	waiting []model.Reservation
+	// betweenReviews is set where those may not have been made afresh. Until they are, each keeps all the room that has come free for it.
+	betweenReviews   bool
 	running, planned holdings
 	capacities       map[string]size
 	queues           map[string]*queue
@@ -159,16 +161,21 @@ func look(snapshot *store.Snapshot, now model.Time) *view {
 		v.running = append(v.running, h)
 	}
 	for _, plan := range v.plans {
-		for _, spot := range plan.Spots {
-			app := v.app(plan.App)
-			request := requestOf(app, spot.Request)
-			for range spot.Count {
-				v.planned = append(v.planned, &holding{nil, plan.Plan, app, request, v.node(spot.Node), sizeOf(request.Resources), spot.Devices["gpu"]})
-			}
-		}
+		v.planned = append(v.planned, v.onSpots(plan)...)
 	}
 	v.waiting = waitingIn(rows)
 	return v
+}
+
+func (v *view) onSpots(r *model.Reservation) (reserved holdings) {
+	for _, spot := range r.Spots {
+		app := v.app(r.App)
+		request := requestOf(app, spot.Request)
+		for range spot.Count {
+			reserved = append(reserved, &holding{nil, r.Plan, app, request, v.node(spot.Node), sizeOf(request.Resources), spot.Devices["gpu"]})
+		}
+	}
+	return reserved
 }
 
 func waitingIn(rows store.Reader) (waiting []model.Reservation) {

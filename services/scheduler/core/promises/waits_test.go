@@ -53,11 +53,10 @@ func (o *oracle) checkDelivered(v *view) {
 		if !o.Plain {
 			continue
 		}
-		held, need := sh.standing.under(onlyPool, leaf.path), float64(s.size()[sh.kind])
-		if v.cfg.Preemption.Scope == config.ScopeFairShare && !passes(held, s.size(), sh.entitlement(leaf).least.plus(sh.rounding(), toTheLine)) {
+		if v.cfg.Preemption.Scope == config.ScopeFairShare && sh.entitled(s) {
 			owed("an entitlement", false, o.thrifty(v, sh.forFairShare(s)))
 		}
-		if user := s.app.Spec.User; withinLeaf && sh.amount(held.ofUser(user))+need <= sh.userLimit(leaf, user).least+toTheLine*slack {
+		if withinLeaf && sh.withinUserLimit(s) {
 			owed("a user", false, o.thrifty(v, sh.forUserLimit(s)))
 		}
 		if withinLeaf && leaf.Order == config.OrderFair {
