@@ -183,7 +183,9 @@ func (v *view) fits(s start, held holdings, kept []model.Reservation) bool {
 		for i, rest := range rooms {
 			rooms[i] = rest.atMost(roomOn(rest.node, then))
 		}
-		if v.sharesLimit(s, v.app(r.App)) || !s.fitsIn(rooms) {
+		// Each is tried beside the other, since either may need to be the one start that a limit always leaves.
+		crowds := v.sharesLimit(s, v.app(r.App)) && (!v.withinLimits(s, then) || !v.withinLimits(startOf(theirs), append(staying, s.unplaced()...)))
+		if crowds || !s.fitsIn(rooms) {
 			return false
 		}
 	}

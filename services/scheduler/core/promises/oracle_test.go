@@ -222,6 +222,11 @@ func TestPromisesInRareWorlds(t *testing.T) {
 		"a plan within its user's cap waits for its victims":              2857,
 		"only the largest victim can cross the user limit":                3726,
 		"one costly review comes just before work may backfill":           5061,
+		"room is kept for the one task that a cap leaves":                 209,
+		"two reservations lie under one max":                              495,
+		"a gang needs two victims on one node":                            30118,
+		"a gang of small members must be the last victim":                 30962,
+		"a node is freed while work of one size is set aside":             30004,
 	} {
 		t.Run(situation, func(t *testing.T) { playOut(coretest.NewWorld(t, seed), newTally()) })
 	}
@@ -237,8 +242,10 @@ func TestPromisesInRareWorlds(t *testing.T) {
 		t.Run(situation, func(t *testing.T) { playOut(coretest.NewWorldOfSeveral(t, seed), newTally()) })
 	}
 	for situation, seed := range map[string]uint64{
-		"a request is owed room that is soon free":    9,
-		"fairness would take old work that soon ends": 10,
+		"a request is owed room that is soon free":      9,
+		"fairness would take old work that soon ends":   10,
+		"tasks are in the way of a cap by their number": 30579,
+		"a task's plan ends as its master is warned":    30643,
 	} {
 		t.Run(situation, func(t *testing.T) { playOut(coretest.NewTimedWorld(t, seed), newTally()) })
 	}
