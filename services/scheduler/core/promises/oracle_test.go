@@ -60,7 +60,12 @@ func watch(w *coretest.World, sums *tally) *oracle {
 }
 
 func (o *oracle) flushed(out model.Output) {
-	if cluster := o.Cluster(); len(out.Events)+len(out.Orders)+len(out.Durable.Apps) == 0 && cluster.Plans == len(o.last.plans) && !o.hasNewPlan() {
+	// The waits of applications are saved each minute, which over hours is too often to look.
+	rewritten := slices.ContainsFunc(out.Durable.Apps, func(app *model.App) bool {
+		was := o.last.app(app.ID)
+		return !o.Timed || was == nil || was.Spec != app.Spec
+	})
+	if cluster := o.Cluster(); len(out.Events)+len(out.Orders) == 0 && !rewritten && cluster.Plans == len(o.last.plans) && !o.hasNewPlan() {
 		if cluster.Holds > len(o.last.waiting) { // room is kept without an event
 			o.last.waiting = waitingIn(o.WholeSnapshot().Read())
 		}
