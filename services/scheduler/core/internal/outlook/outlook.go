@@ -54,12 +54,26 @@ func (s *Search) Of(u *state.Unit, horizon model.Time) (Outlook, bool) {
 	defer s.trial.Rollback(0)
 	s.Outlook = Outlook{Start: u.Account.Pool.Now, Awaited: s.Awaited[:0]}
 	s.unit, s.horizon, s.view = u, horizon, state.View{Later: true}
+	find := s.onNodes
 	if u.Obstacle(s.view).At != nil {
-		ok := s.underLimits()
-		return s.Outlook, ok
+		find = s.underLimits
 	}
-	ok := s.onNodes()
+	ok := find()
+	if ok {
+		s.awaitRest()
+	}
 	return s.Outlook, ok
+}
+
+// awaitRest counts on all else under the unit's limits that will have left by the start, or room would be kept that it does not need.
+func (s *Search) awaitRest() {
+	s.horizon = s.Start
+	for o := range s.unit.Limits() {
+		s.endings = s.below(s.endings[:0], o.At, o.Cause == model.CauseMasterLimit)
+		for _, e := range s.endings {
+			s.await(e)
+		}
+	}
 }
 
 // keptForOthers reports whether the unit would be in the way of a reservation in the ledger.

@@ -3,6 +3,7 @@ package preempt
 import (
 	"cmp"
 	"math"
+	"slices"
 	"time"
 
 	"github.com/heddle-sched/heddle/services/scheduler/core/internal/state"
@@ -26,7 +27,7 @@ const (
 	byLoss pricing = iota
 	smallestFirst
 	largestFirst
-	// roomiestFirst goes by how many members would then fit on its node.
+	// roomiestFirst goes by how many members would fit on its node without it, and without its leaf.
 	roomiestFirst
 )
 
@@ -57,15 +58,11 @@ func (s *Search) priceOf(v *state.Container, cost float64, verdict Verdict) pric
 	u := v.Request.Unit
 	switch s.pricing {
 	case smallestFirst:
-		return price{work: s.ShareOf(v.Request.Size)}
+		return price{work: s.ShareOf(u.Shape.Total)}
 	case largestFirst:
 		return price{work: 1 / s.ShareOf(u.Shape.Total)}
 	case roomiestFirst:
-		members := int64(s.Unit.Shape.Members)
-		for r := range s.part.Size.Kinds().All() {
-			members = min(members, max(v.Node.Room(r, s.view)+v.Request.Size[r], 0)/s.part.Size[r])
-		}
-		return price{work: 1 / float64(members+1)}
+		return price{work: 1 / float64(s.placesWithout(v, nil)+s.placesWithout(v, u.Account.Leaf())+1)}
 	case byLoss:
 	}
 	leaf := u.Account.Leaf()
@@ -87,6 +84,20 @@ func (s *Search) priceOf(v *state.Container, cost float64, verdict Verdict) pric
 		p.work = float64(farLess*cost) + float64(s.ShareOf(s.part.Size)*worthwhile.Seconds())
 	}
 	return p
+}
+
+// placesWithout returns about how many members would fit on v's node without it, and without some others of a leaf.
+func (s *Search) placesWithout(v *state.Container, leaf *state.Account) int {
+	room := slices.Clone(v.Size())
+	for r := range room {
+		room[r] += v.Node.Room(r, s.view)
+	}
+	for _, other := range v.Node.Containers[:min(len(v.Node.Containers), mostMoved)] {
+		if other != v && s.considers(other) && other.Request.Unit.Account.Leaf() == leaf {
+			room.Add(other.Size(), 1)
+		}
+	}
+	return min(room.Holds(s.part.Size), s.Unit.Shape.Members)
 }
 
 // lowestPriorities has the lowest priority on offer in each leaf that has several.

@@ -221,11 +221,10 @@ func (s *Search) relieve(o state.Obstacle) bool {
 		partial := s.offer(o.At, round)
 		for len(s.heap) > 0 {
 			v := s.next().victim
-			helps := v.Request.Kinds&o.Short != 0
-			if master := v.Request.Unit.Master; s.atMasterLimit {
-				helps = master
-			} else if o.Cause == model.CauseUserLimit { // a cap always leaves one master and one task
-				helps = helps || master
+			// A cap always leaves one master and one task, so any container may be in its way.
+			helps := v.Request.Kinds&o.Short != 0 || o.Cause == model.CauseUserLimit
+			if s.atMasterLimit {
+				helps = v.Request.Unit.Master
 			}
 			if !helps || !s.take(v, s.shortUnderLimits()) {
 				continue

@@ -24,7 +24,7 @@ type Ledger struct {
 	// trial is what a Trial would free, less what it would place. No figure ever includes it.
 	trial vec.Vec
 
-	// plans have a stake here, and so may kept room, for times that do not overlap.
+	// plans have a stake here, and so may kept room.
 	plans PlanList
 	kept  []*stake
 	// node is set for a node's ledger.
@@ -53,6 +53,11 @@ func (s *stake) binds(v View) bool {
 	return v.Ends > s.owner.Start && v.Unit != owner && (!v.Guaranteed || v.Unit.Account.Leaf() == owner.Account.Leaf())
 }
 
+// keepsAll reports whether the owner could not start beside u, whatever its size. A cap leaves one master beside one task.
+func (s *stake) keepsAll(u *Unit) bool {
+	return s.alone && (u == nil || !u.Master || s.owner.Unit.Master || u.Account.Parent.Masters > 0)
+}
+
 // KeptFrom returns a reservation whose kept room here the view may not use, or nil.
 func (l *Ledger) KeptFrom(v View) *Reservation {
 	for _, s := range l.kept {
@@ -74,7 +79,9 @@ func (l *Ledger) Room(r int, v View) int64 {
 	// A reservation keeps what it has gathered; nobody is killed to fill it.
 	kept := int64(0)
 	for _, s := range l.kept {
-		if s.binds(v) {
+		if s.binds(v) && s.keepsAll(v.Unit) {
+			kept = max(kept, free)
+		} else if s.binds(v) {
 			kept = max(kept, min(s.lacks[r], free))
 		}
 	}

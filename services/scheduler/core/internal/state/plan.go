@@ -270,6 +270,17 @@ func (c *Container) reprieve() {
 	}
 }
 
+// followMaster keeps a victim's warning, under the plan that takes its master.
+func (c *Container) followMaster(master *Container) {
+	warning := *master.Row.Warning
+	warning.Deadline = c.Row.Warning.Deadline
+	c.rewrite(&warning, c.Row.Stopping)
+	c.Node.Pool.Order(model.OrderPreempt, c.Row)
+	if master.Plan.addVictim(c); master.Plan.Unit != nil {
+		master.Plan.restake()
+	}
+}
+
 // shield marks a container that the plan has started.
 func (r *Reservation) shield(c *Container) {
 	if r.tookVictims {
@@ -311,7 +322,11 @@ func (r *Reservation) withdraw() {
 	}
 	spared := slices.Collect(r.Remaining())
 	for _, c := range spared {
-		c.reprieve()
+		if master := c.Request.Unit.App.RunningMaster; master != nil && master.Plan != r && master.Row.Warning != nil {
+			c.followMaster(master)
+		} else {
+			c.reprieve()
+		}
 	}
 	r.Victims, r.stakes, r.stakeIndex = nil, nil, nil
 	syncOwners(spared)

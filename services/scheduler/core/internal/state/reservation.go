@@ -38,6 +38,8 @@ type stake struct {
 	need, lacks vec.Vec
 	// limit is the one whose ledger it is, if that is not a node's.
 	limit Obstacle
+	// alone is set for kept room that passes its limit only as the one start that the limit always leaves.
+	alone bool
 }
 
 // lenient reports whether the stake is in a user's master limit, which falls with each new user. That is no cause to waste the kills.
@@ -66,8 +68,7 @@ func (s *stake) exempt(v View) bool {
 	return passes && u.exempt(s.limit, v, masters-count(u.Master), rivals)
 }
 
-// Keep reserves the spots, and room under each limit that is not kept for another
-// then, from a time at which the awaited containers will have left.
+// Keep reserves the spots, and room under each limit, from a time at which the awaited containers will have left.
 // Without spots it keeps room under the limits alone.
 func (u *Unit) Keep(spots []Spot, start model.Time, awaited []*Container) {
 	p := u.Account.Pool
@@ -76,6 +77,7 @@ func (u *Unit) Keep(spots []Spot, start model.Time, awaited []*Container) {
 	idle := make(vec.Vec, len(p.Capacity))
 	for i := range r.stakes {
 		s := &r.stakes[i]
+		s.alone = s.ledger.node == nil && s.ledger.Short(s.lacks, View{Later: true}) != 0
 		if s.ledger.kept = append(s.ledger.kept, s); s.ledger.node != nil {
 			for k := range idle {
 				idle[k] += max(min(s.lacks[k], s.ledger.Room(k, View{})), 0)
@@ -157,9 +159,6 @@ func (r *Reservation) stake(awaited iter.Seq[*Container]) {
 		add(&spot.Node.Ledger, spot.Foot, spot.Count)
 	}
 	for o := range r.Unit.Limits() {
-		if r.ID == 0 && o.Ledger.KeptFrom(View{Ends: r.Start.Add(r.Unit.Expected())}) != nil {
-			continue
-		}
 		if len(r.Spots) == 0 {
 			add(o.Ledger, r.Unit.Shape.Total, 1)
 		}

@@ -230,7 +230,11 @@ func (p *Pool) followFreed() {
 	if seen := p.freedSeen; seen < len(p.freed) {
 		p.freedSeen = len(p.freed)
 		for i := len(p.blocked) - 1; i >= 0; i-- {
-			if s := p.blocked[i]; s.fitsFreed(seen) {
+			s, from := p.blocked[i], seen
+			if s.reopened && !s.full { // it has yet to use up the nodes that were freed before
+				from = s.freedFrom
+			}
+			if s.fitsFreed(from) {
 				if s.full && !s.reopened {
 					s.reopened, p.reopened = true, append(p.reopened, s)
 				}
