@@ -97,6 +97,8 @@ func (c *Core) fireTimers() {
 		switch due := c.state.Due().(type) {
 		case state.Expired:
 			c.expire(due.App)
+		case state.Stranded:
+			c.moveOn(due.App, "")
 		case state.Overran:
 			if v := due.Overrunning(); v != nil {
 				c.end(due.Unit.App, timedOut(due.Request, v.Row.Task))

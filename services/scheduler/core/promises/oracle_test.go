@@ -232,6 +232,7 @@ func TestPromisesInRareWorlds(t *testing.T) {
 		"a gang needs two victims on one node":                            30118,
 		"a gang of small members must be the last victim":                 30962,
 		"a node is freed while work of one size is set aside":             30004,
+		"the last node that suits an admitted application is drained":     70041,
 	} {
 		t.Run(situation, func(t *testing.T) { playOut(coretest.NewWorld(t, seed), newTally()) })
 	}

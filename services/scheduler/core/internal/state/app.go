@@ -41,7 +41,7 @@ type App struct {
 
 	changed, unnoted, noted, closed bool
 	bytes                           int
-	expiry                          timer
+	expiry, stranded                timer
 	wait                            appWait
 	// unbookedSince is when its use began that the usage does not have yet, if it is among the State's metered.
 	unbookedSince model.Time
@@ -64,7 +64,8 @@ func (s *State) ForgetApp(row *model.App) {
 
 func (s *State) openApp(row *model.App) *App {
 	a := &App{App: *row, row: row, state: s, Priority: *row.Spec.Priority, Queue: s.Queues[row.Queue], Dormant: true, renewed: s.Now}
-	a.expiry.Value, a.Losses = Expired{a}, slices.Clip(a.Losses) // a dry run shares the row
+	a.expiry.Value, a.stranded.Value = Expired{a}, Stranded{a}
+	a.Losses = slices.Clip(a.Losses) // a dry run shares the row
 	s.Apps[a.ID], a.User = a, s.leafUser(a.Queue, a.Spec.User)
 	s.timers.Cancel(&a.Queue.idle)
 	a.bytes = a.Spec.Bytes()

@@ -76,6 +76,8 @@ type (
 	Expired struct{ *App }
 	// Overran is a request with a container that may have passed its time limit.
 	Overran struct{ *Request }
+	// Stranded is a running application with no container, some of whose requests have ceased to fit.
+	Stranded struct{ *App }
 )
 
 // alarm is a timer that the books see to themselves.

@@ -159,6 +159,9 @@ func (u *Unit) sync() {
 	}
 	u.noteWanted(pending > 0 && cause != model.CauseAfter && !app.deferred() && (u.Master || (cause != model.CauseMaster && (app.Master == nil || app.RunningMaster != nil))))
 	unfit := cause == model.CauseNoMatchingNode || cause == model.CauseQueueMax || (u.Master && cause == model.CauseMaster)
+	if unfit && app.Running == 0 && app.State == model.AppRunning && !app.Dormant {
+		p.timers.Set(&app.stranded, p.Now)
+	}
 	bag.Set(&p.pendingUnits, u, pending > 0, func(u *Unit) *bag.Index { return &u.inPending })
 	watched := unfit || u.crowds || (pending > 0 && app.Master != nil && !u.Master && !u.withinMaxBesideMaster())
 	bag.Set(&p.unfitUnits, u, watched, func(u *Unit) *bag.Index { return &u.inUnfit })
