@@ -40,13 +40,13 @@ func (c *Cycle) tendPlans() {
 // underWay reports whether it is too late to spare a plan's victims.
 func (c *Cycle) underWay(r *state.Reservation) bool { return r.Start <= c.Now && !r.IsNew() }
 
-// spare reprieves, last chosen first, the victims of a plan that no plan needs, and reports whether there were any.
+// spare reprieves, oldest first, the victims of a plan that no plan needs, and reports whether there were any.
 func (c *Cycle) spare(r *state.Reservation) (spared bool) {
 	// A wide plan is met on each of its nodes.
 	if r.Staying == 0 || c.underWay(r) || (len(r.Spots) > 1 && c.thinnedAt[r] == c.Postings) {
 		return false
 	}
-	for _, group := range slices.Backward(groups(r)) {
+	for _, group := range groups(r) {
 		if group[0] != r.Moves && !r.Needed(group, false) {
 			r.Spare(group)
 			spared = true
@@ -61,7 +61,7 @@ func (c *Cycle) spare(r *state.Reservation) (spared bool) {
 // groups returns the victims that still run, with those that must go together in one group.
 func groups(r *state.Reservation) (groups [][]*state.Container) {
 	together := map[*state.Unit]int{}
-	for v := range r.Remaining() {
+	for _, v := range state.SortedByID(slices.Collect(r.Remaining())) {
 		bond := v.Request.Unit
 		if master := bond.App.RunningMaster; master != nil && r.HasVictim(master) {
 			bond = bond.App.Master

@@ -16,22 +16,23 @@ func TestTreeAgreesWithASortedList(t *testing.T) {
 	entries := make([]Entry[int], 60)
 	for range 3000 {
 		i := random.IntN(len(entries))
-		if entries[i].Value = i; random.IntN(4) == 0 {
+		switch entries[i].Value = i; {
+		case random.IntN(4) == 0:
 			entries[i].Remove()
-		} else if random.IntN(8) == 0 {
+		case random.IntN(8) == 0:
 			for j := range tree.All() {
 				key := *entries[j].Key()
 				key.Ranks[1] += float64(random.IntN(3) - 1)
 				entries[j].Rekey(key)
 			}
 			tree.Resort()
-		} else if entries[i].In() != nil && random.IntN(4) == 0 {
+		case entries[i].In() != nil && random.IntN(4) == 0:
 			var mask, before Mask
 			mask.Set(random.IntN(6) * 40)
 			before.Assign(tree.Union())
 			changed := entries[i].Remask(mask)
 			require.Equal(t, before.Assign(tree.Union()), changed)
-		} else {
+		default:
 			var mask Mask
 			mask.Set(random.IntN(6) * 40)
 			key := Key{Ranks: [4]float64{float64(random.IntN(3)), float64(random.IntN(9))}, Serial: uint64(i)}

@@ -320,7 +320,7 @@ func (r *Reservation) withdraw() {
 	} else if app := s.Apps[r.Warning.For]; app != nil {
 		app.inherited = slices.DeleteFunc(slices.Clone(app.inherited), (*Reservation).Over)
 	}
-	spared := slices.Collect(r.Remaining())
+	spared := SortedByID(slices.Collect(r.Remaining())) // as after a reload
 	for _, c := range spared {
 		if master := c.Request.Unit.App.RunningMaster; master != nil && master.Plan != r && master.Row.Warning != nil {
 			c.followMaster(master)
