@@ -219,7 +219,12 @@ func playOut(w *coretest.World, sums *tally) {
 }
 
 func TestPromisesInRareWorlds(t *testing.T) {
-	for situation, seed := range map[string]uint64{
+	play := func(newWorld func(testing.TB, uint64) *coretest.World, seeds map[string]uint64) {
+		for situation, seed := range seeds {
+			t.Run(situation, func(t *testing.T) { playOut(newWorld(t, seed), newTally()) })
+		}
+	}
+	play(coretest.NewWorld, map[string]uint64{
 		"a new resource arrives after a plan's last victim has left":      5453,
 		"a start raises a floor, which leaves a claimant less":            5020,
 		"a master is in the way of a tightly packed gang of two requests": 2373,
@@ -233,10 +238,8 @@ func TestPromisesInRareWorlds(t *testing.T) {
 		"a gang of small members must be the last victim":                 30962,
 		"a node is freed while work of one size is set aside":             30004,
 		"the last node that suits an admitted application is drained":     70041,
-	} {
-		t.Run(situation, func(t *testing.T) { playOut(coretest.NewWorld(t, seed), newTally()) })
-	}
-	for situation, seed := range map[string]uint64{
+	})
+	play(coretest.NewWorldOfSeveral, map[string]uint64{
 		"a guarantee of one resource extends to the others": 12,
 		"branches compare otherwise by cpu than by share":   21,
 		"a node lacks one resource, and the pool another":   150,
@@ -244,17 +247,13 @@ func TestPromisesInRareWorlds(t *testing.T) {
 		"an operator makes room just as the pool shrinks":   410,
 		"only a later member of a gang ends soon":           20394,
 		"a gang is the largest victim on its node":          20741,
-	} {
-		t.Run(situation, func(t *testing.T) { playOut(coretest.NewWorldOfSeveral(t, seed), newTally()) })
-	}
-	for situation, seed := range map[string]uint64{
+	})
+	play(coretest.NewTimedWorld, map[string]uint64{
 		"a request is owed room that is soon free":      9,
 		"fairness would take old work that soon ends":   10,
 		"tasks are in the way of a cap by their number": 30579,
 		"a task's plan ends as its master is warned":    30643,
-	} {
-		t.Run(situation, func(t *testing.T) { playOut(coretest.NewTimedWorld(t, seed), newTally()) })
-	}
+	})
 }
 
 // A large pool is searched with less care for the cheapest victims, and keeps every other promise.

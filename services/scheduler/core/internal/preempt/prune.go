@@ -69,31 +69,24 @@ func (c *Claim) goesByUserLimit() bool {
 	return !c.paid && !c.atMasterLimit && (settings.Order != config.OrderFair || settings.MinUserPercent == 0)
 }
 
-// prunesNothing is for the rules that seldom run, and for tests.
+func (Deadlock) explores(s *Search, _ *state.Account) bool         { return s.masters }
+func (Deadlock) givesUp(*Search, *state.Account) bool              { return false }
+func (Deadlock) sparesAll(*Search, *state.Container, Verdict) bool { return false }
+
+func (Nobody) explores(*Search, *state.Account) bool             { return false }
+func (Nobody) givesUp(*Search, *state.Account) bool              { return false }
+func (Nobody) sparesAll(*Search, *state.Container, Verdict) bool { return false }
+
+// prunesNothing serves an exhaustive search, and a rule that is no pruner.
 type prunesNothing struct{}
 
 func (prunesNothing) explores(*Search, *state.Account) bool             { return true }
 func (prunesNothing) givesUp(*Search, *state.Account) bool              { return false }
 func (prunesNothing) sparesAll(*Search, *state.Container, Verdict) bool { return false }
 
-type prunesTasks struct{ prunesNothing }
-
-func (prunesTasks) explores(s *Search, _ *state.Account) bool { return s.masters }
-
-type prunesAll struct{ prunesNothing }
-
-func (prunesAll) explores(*Search, *state.Account) bool { return false }
-
 func (s *Search) prunerOf(rule Rule) pruner {
-	if !s.Exhaustive {
-		switch rule := rule.(type) {
-		case Fairness:
-			return rule
-		case Deadlock:
-			return prunesTasks{}
-		case Nobody:
-			return prunesAll{}
-		}
+	if own, prunes := rule.(pruner); prunes && !s.Exhaustive {
+		return own
 	}
 	return prunesNothing{}
 }

@@ -79,9 +79,11 @@ func (l *Ledger) Room(r int, v View) int64 {
 	// A reservation keeps what it has gathered; nobody is killed to fill it.
 	kept := int64(0)
 	for _, s := range l.kept {
-		if s.binds(v) && s.keepsAll(v.Unit) {
+		switch {
+		case !s.binds(v):
+		case s.keepsAll(v.Unit):
 			kept = max(kept, free)
-		} else if s.binds(v) {
+		default:
 			kept = max(kept, min(s.lacks[r], free))
 		}
 	}
