@@ -72,6 +72,12 @@ func newMock(t *testing.T, answers ...answer) *mock {
 	return m
 }
 
+// stop returns once connections are refused.
+func (m *mock) stop(t *testing.T) {
+	m.server.Stop()
+	porttest.AwaitVacant(t, m.address)
+}
+
 func (m *mock) handle(_ any, stream grpc.ServerStream) error {
 	name, _ := grpc.MethodFromServerStream(stream)
 	service := heddlev1.File_heddle_v1_scheduler_proto.Services().Get(0)

@@ -36,7 +36,7 @@ func TestARepeatedSubmissionKeepsItsRequestID(t *testing.T) {
 func TestPreemptIsRepeatedOnlyIfItDidNothing(t *testing.T) {
 	t.Parallel()
 	down, m := newMock(t), newMock(t, fail(notLeader("")), fail(errOverloaded), fail(errCutOff), fail(errCutOff), reply(`victim_count: 1`))
-	down.server.Stop()
+	down.stop(t)
 	c := connect(t, client.Options{}, down, m)
 	_, err := c.Preempt(t.Context(), &heddlev1.PreemptRequest{})
 	assert.ErrorIs(t, err, client.ErrUnavailable)
@@ -117,7 +117,7 @@ func TestGivingUp(t *testing.T) {
 	t.Run("soon if no scheduler was ever there", func(t *testing.T) {
 		t.Parallel()
 		down := newMock(t)
-		down.server.Stop()
+		down.stop(t)
 		_, err := connect(t, client.Options{Timeout: time.Hour}, down).Cluster(t.Context())
 		assert.ErrorIs(t, err, client.ErrUnavailable)
 		assert.ErrorContains(t, err, "no answer from a scheduler at "+down.address)
@@ -125,7 +125,7 @@ func TestGivingUp(t *testing.T) {
 	t.Run("at the timeout, in the scheduler's words", func(t *testing.T) {
 		t.Parallel()
 		standby, down := newMock(t, fail(notLeader(""))), newMock(t)
-		down.server.Stop()
+		down.stop(t)
 		_, err := connect(t, client.Options{Timeout: 2 * time.Second}, standby, down).Cluster(t.Context())
 		assert.ErrorIs(t, err, client.ErrUnavailable)
 		assert.ErrorIs(t, err, context.DeadlineExceeded)

@@ -51,6 +51,7 @@ func Start(t testing.TB, options scheduler.Options) *Server {
 		if err := <-result; err != nil {
 			t.Errorf("the scheduler failed: %v", err)
 		}
+		porttest.AwaitVacant(t, options.Listen)
 	})
 	t.Cleanup(stop)
 	return &Server{Server: server, Options: options, Stop: stop}
