@@ -33,7 +33,14 @@ type Driver struct {
 	running map[model.ContainerID]*model.Container // as the agents know them
 	journal []model.Durable
 	epoch   uint64
+	// work counts the calls of Schedule and the events at one instant.
+	work    int
+	instant model.Time
 }
+
+// mostWork bounds the decisions of one Schedule, and the work of one instant. It is
+// far above what a world needs, and low enough to stop a livelock before memory runs out.
+const mostWork = 100_000
 
 // NewDriver starts an empty cluster with a configuration in YAML.
 func NewDriver(t testing.TB, yaml string) *Driver {
@@ -60,9 +67,29 @@ func Size(text string) resource.List {
 	return list
 }
 
+// Schedule is the core's, but fails the test if there is no end to the work. It never
+// resumes a call that mostWork has cut short, since that could change the events.
+func (d *Driver) Schedule(budget int) (more bool) {
+	d.spend(1)
+	if more = d.Core.Schedule(min(budget, mostWork)); more && budget > mostWork {
+		d.T.Fatalf("livelock: one Schedule has not come to rest after %d decisions", mostWork)
+	}
+	return more
+}
+
+func (d *Driver) spend(work int) {
+	if d.instant != d.Now {
+		d.instant, d.work = d.Now, 0
+	}
+	if d.work += work; d.work > mostWork {
+		d.T.Fatalf("livelock: time has stood still for %d events and calls of Schedule", mostWork)
+	}
+}
+
 // Collect hands the core's output to the agents and the journal, and reports whether there was an order.
 func (d *Driver) Collect() bool {
 	out := d.Flush()
+	d.spend(len(out.Events))
 	for _, order := range out.Orders {
 		if id := order.Container.ID; order.Type == model.OrderLaunch || d.running[id] != nil {
 			d.running[id] = order.Container
