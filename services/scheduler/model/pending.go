@@ -22,6 +22,9 @@ type Reservation struct {
 	Spots []Spot
 	// Start is when the room is expected: for a plan, its victims' deadline.
 	Start Time
+	// Made is when a plan was made, and Killed is set once one of its victims has left.
+	Made   Time
+	Killed bool
 	// ByOperator is set if an operator asked for the room.
 	ByOperator bool
 }
@@ -71,6 +74,8 @@ type Pool struct {
 	// Mix is the requests that placement leaves room for, and MixDue how many more may arrive before it is taken again.
 	Mix    []MixedRequest
 	MixDue int
+	// Labels are those of its nodes that a request has ever named.
+	Labels []string
 }
 
 // MixedRequest is a kind of container, and how often it is asked for.

@@ -241,6 +241,8 @@ type Container struct {
 	Stopping bool
 	// Withheld is set until its start is in the journal. Its agent knows nothing of it yet.
 	Withheld bool
+	// Thrifty is set while the work that its warning will lose counts against the pool's allowance.
+	Thrifty bool
 	// Verdict is what its framework said in releasing it.
 	Verdict Verdict
 }

@@ -193,3 +193,48 @@ func TestWhatAPlanStartedIsNoVictimUntilTheNextInput(t *testing.T) {
 	d.Wait(time.Minute)
 	assert.Equal(t, model.Counts{Pending: 1, Preempted: 1}, status(d, low).Counts)
 }
+
+func TestAGangWhosePartsFitOnlyApartKeepsNobodyFromBeingAdmitted(t *testing.T) {
+	d := cluster(t, "queues: [{name: default, maxRunningApps: 1}]", "cpu=8,gpu=4", "cpu=16")
+	gang := submit(d, model.AppSpec{
+		Name: "gang", Gang: true, Master: &model.Request{Resources: coretest.Size("cpu=1")},
+		Requests: []model.Request{{Name: "small"}, {Name: "large", Count: 1, Resources: coretest.Size("cpu=6,gpu=1")}},
+	}, 2, "cpu=2,gpu=1")
+	next := submit(d, model.AppSpec{Name: "next"}, 1, "cpu=1")
+	d.Wait(time.Minute)
+	assert.Equal(t, model.CauseNoMatchingNode, status(d, gang).WaitingFor)
+	assert.Equal(t, model.Counts{Running: 1}, status(d, next).Counts)
+}
+
+func TestAReprieveGivesBackWhatTheWarningCost(t *testing.T) {
+	for _, resources := range []string{"cpu=1", "fpga=1"} { // a new name has all derived again
+		d := cluster(t, "queues: [{name: a}, {name: b}]", "cpu=4")
+		lost := func() (seconds float64) {
+			for h := range d.WholeSnapshot().Read().Histories() {
+				seconds += h.Lost
+			}
+			return seconds
+		}
+		submit(d, model.AppSpec{Name: "old", Queue: "a"}, 4, "cpu=1")
+		submit(d, model.AppSpec{Name: "first", Queue: "b"}, 1, "cpu=1")
+		d.Wait(10 * time.Minute)
+		before := lost()
+		second := submit(d, model.AppSpec{Name: "second", Queue: "b"}, 1, "cpu=1")
+		d.Wait(d.Config().Preemption.Delay + d.Config().Preemption.Grace/2)
+		require.Greater(t, lost(), before+100)
+
+		d.Report(model.NodeSpec{Name: "aside", Pool: "aside", Resources: coretest.Size(resources)})
+		require.NoError(t, d.Kill(second, ""))
+		assert.InDelta(t, before, lost(), 0.01, resources)
+	}
+}
+
+func TestAParentIsEntitledOnlyToTheCPUThatThePoolsGPUsCanUse(t *testing.T) {
+	d := cluster(t, "queues: [{name: p, queues: [{name: x}, {name: y}]}, {name: b}]", "cpu=16,gpu=2")
+	submit(d, model.AppSpec{Name: "x", Queue: "p.x"}, 2, "cpu=2,gpu=1")
+	submit(d, model.AppSpec{Name: "y", Queue: "p.y"}, 2, "cpu=2,gpu=1")
+	submit(d, model.AppSpec{Name: "b", Queue: "b"}, 8, "cpu=1")
+	parent, err := d.QueueStatus("p")
+	require.NoError(t, err)
+	assert.Equal(t, coretest.Size("cpu=4,gpu=2"), parent.Pools[0].Entitlement)
+}

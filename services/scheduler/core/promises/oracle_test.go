@@ -86,7 +86,7 @@ func (o *oracle) flushed(out model.Output) {
 }
 
 func (o *oracle) hasNewPlan() bool {
-	return slices.ContainsFunc(slices.Collect(o.Snapshot().Read().Plans()), func(r *model.Reservation) bool { return o.plans[r.Plan] == nil })
+	return slices.ContainsFunc(slices.Collect(o.WholeSnapshot().Read().Plans()), func(r *model.Reservation) bool { return o.plans[r.Plan] == nil })
 }
 
 // rested looks after each change, and ever more rarely while there is none.

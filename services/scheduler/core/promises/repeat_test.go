@@ -95,7 +95,7 @@ func TestTimersThatAreCancelledLeaveTheOrderOfTheRest(t *testing.T) {
 }
 
 func TestANewResourceNameChangesNoDecision(t *testing.T) {
-	coretest.EachSeed(t, 16, func(t *testing.T, seed uint64) {
+	check := func(t *testing.T, seed uint64) {
 		run := func(resources string) []model.Event {
 			w := coretest.NewWorld(t, seed)
 			w.Play(40, nil)
@@ -110,7 +110,16 @@ func TestANewResourceNameChangesNoDecision(t *testing.T) {
 			return w.Events
 		}
 		requireSame(t, run(""), run(",fpga=1"))
-	})
+	}
+	coretest.EachSeed(t, 64, check)
+	// Worlds in which a decision turns on something that is easily left out of the rows.
+	for name, seed := range map[string]uint64{
+		"entitlements before a plan starts": 71107, "labels that only the mix names": 71600, "kept room that a review makes again": 72092,
+		"a victim that has left": 72386, "the order of a gang's parts": 76729, "the order of queues": 73970,
+		"leases that end together": 78342, "a leaf that was once fair": 83096,
+	} {
+		t.Run(name, func(t *testing.T) { check(t, seed) })
+	}
 }
 
 func TestADryRunSaysWhatTheRealCallDoes(t *testing.T) {

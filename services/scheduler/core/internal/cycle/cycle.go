@@ -30,6 +30,8 @@ type Cycle struct {
 	reckonedAt                    model.Time
 	// fresh is set if entitlements were up to date during this pass. They then serve for all of it, whatever its own plans change.
 	fresh bool
+	// hurried is set until entitlements are first worked out for a new configuration, or after a reload.
+	hurried bool
 	// changedAt is when demand last changed.
 	changedAt model.Time
 	review    review
@@ -78,14 +80,16 @@ const (
 
 // New returns the cycle of a pool.
 func New(p *state.Pool) *Cycle {
-	return &Cycle{Pool: p, reviewAt: p.Now.Add(-savedGaps), thinnedAt: map[*state.Reservation]uint64{}, review: review{
+	return &Cycle{Pool: p, hurried: true, reviewAt: p.Now.Add(-savedGaps), thinnedAt: map[*state.Reservation]uint64{}, review: review{
 		triedLimits: map[*state.Ledger]bool{}, uselessMasters: map[*state.Account]bool{}, failures: map[failure]int{},
 		unplanned: map[*state.Unit]state.Moment{},
 	}}
 }
 
 // Hurry lets the next review come at once, as a new configuration deserves.
-func (c *Cycle) Hurry() { c.reckonAt, c.reorderAt, c.reviewAt = 0, 0, min(c.reviewAt, c.Now) }
+func (c *Cycle) Hurry() {
+	c.hurried, c.reckonAt, c.reorderAt, c.reviewAt = true, 0, 0, min(c.reviewAt, c.Now)
+}
 
 // Pending reports whether Run has anything to do.
 func (c *Cycle) Pending() bool {
@@ -101,7 +105,9 @@ func (c *Cycle) Pending() bool {
 // the rest goes by the line, and only then is anything taken away.
 func (c *Cycle) Run(budget int) (more bool) {
 	for c.budget = budget; c.budget > 0 && c.Take(state.LookAgain); {
-		c.spend(c.Settle())
+		if c.spend(c.Settle()); c.hurried && c.Contended { // a plan's start is judged by them too
+			c.reckon(false)
+		}
 		c.tendPlans()
 		c.startKept()
 		reviewDue := c.Has(state.Reconsider) && !c.Reviewing && c.Now >= c.reviewAt
@@ -143,7 +149,7 @@ func (c *Cycle) reckon(forReview bool) (current bool) {
 	if c.Now < c.reckonAt {
 		return c.fresh
 	}
-	c.fresh = true
+	c.fresh, c.hurried = true, false
 	if c.Take(state.DemandChanged) {
 		c.changedAt = c.Now
 	}

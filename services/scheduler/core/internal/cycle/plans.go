@@ -80,7 +80,7 @@ func groups(r *state.Reservation) (groups [][]*state.Container) {
 // startElsewhere starts a plan's beneficiary in room that has come free by
 // itself, which spares its victims. It reports whether the plan is over.
 func (c *Cycle) startElsewhere(r *state.Reservation) bool {
-	if r.Killed() || (r.Staying > 0 && r.Start <= c.Now) || !r.CanStart(false) {
+	if r.Killed || (r.Staying > 0 && r.Start <= c.Now) || !r.CanStart(false) {
 		return false
 	}
 	u := r.Unit

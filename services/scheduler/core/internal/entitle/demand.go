@@ -61,13 +61,13 @@ func (d *division) gatherChildren(a *state.Account) {
 }
 
 // limitCompanions lowers a parent's ceiling in the kinds that its children can
-// use only together with one that its max cuts.
+// use only together with one that its max, or the pool's size, cuts.
 func limitCompanions(a *state.Account, claim *fairshare.Claim) {
-	if a.IsLeaf() || !a.Limited {
+	if a.IsLeaf() || a.Parent == nil {
 		return
 	}
 	for cut, demand := range claim.Demand {
-		if demand <= float64(a.Limit[cut]) {
+		if demand <= float64(a.Max[cut]) {
 			continue
 		}
 		for r := range claim.Demand {

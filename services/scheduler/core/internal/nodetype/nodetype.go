@@ -7,6 +7,7 @@
 package nodetype
 
 import (
+	"hash/crc64"
 	"iter"
 	"maps"
 	"slices"
@@ -29,6 +30,8 @@ type Type struct {
 	Nodes, all int
 	// ID is small, and goes to another type once this one has no nodes.
 	ID int
+	// LabelHash tells types of one capacity apart. Unlike ID, it does not depend on which types there have been.
+	LabelHash uint64
 	// Mask is for an index of nodes, which a selector's Mask searches.
 	Mask rank.Mask
 
@@ -87,6 +90,7 @@ func indexInTable(t *Type) *bag.Index { return &t.inTable }
 // Join counts a node, and returns its type.
 func (tb *Table) Join(capacity vec.Vec, node *model.Node) *Type {
 	key, labels := capacity.AppendTo(nil), map[string]string(nil)
+	labelsFrom := len(key)
 	for _, name := range slices.Sorted(maps.Keys(node.Labels)) {
 		if tb.labelled[name]++; tb.wanted[name] > 0 {
 			tb.typed[name] = true
@@ -101,6 +105,7 @@ func (tb *Table) Join(capacity vec.Vec, node *model.Node) *Type {
 	t := tb.byKey[string(key)]
 	if t == nil {
 		t = tb.newType(string(key), capacity, labels)
+		t.LabelHash = crc64.Checksum(key[labelsFrom:], crc64.MakeTable(crc64.ISO))
 	}
 	if t.all++; !node.Draining {
 		if t.Nodes++; t.Nodes == 1 {
@@ -183,8 +188,18 @@ func (tb *Table) WantLabel(name string, sign int) {
 	if tb.wanted[name] += sign; tb.wanted[name] == 0 {
 		delete(tb.wanted, name)
 	}
-	if sign > 0 && !tb.typed[name] && tb.HasLabel(name) {
+	if sign > 0 && tb.HasLabel(name) {
+		tb.TypeBy(name)
+	}
+}
+
+// TypeBy tells the nodes apart by a label from now on.
+func (tb *Table) TypeBy(name string) {
+	if !tb.typed[name] {
 		tb.typed[name] = true
 		tb.retype(name)
 	}
 }
+
+// TypedBy returns the labels that the nodes are told apart by.
+func (tb *Table) TypedBy() []string { return slices.Sorted(maps.Keys(tb.typed)) }

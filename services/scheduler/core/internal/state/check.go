@@ -17,7 +17,7 @@ import (
 // Check recomputes every total and index from the rows, and reports the
 // differences. It takes time in proportion to the whole state, and is for tests.
 func (s *State) Check() error {
-	au := &audit{State: s, rows: s.Snapshot().Read(), sums: map[*Ledger]*sums{}, tasks: map[*Request]model.IndexSet{}}
+	au := &audit{State: s, rows: s.WholeSnapshot().Read(), sums: map[*Ledger]*sums{}, tasks: map[*Request]model.IndexSet{}}
 	au.sumContainers()
 	au.sumPlans()
 	au.checkApps()

@@ -98,14 +98,14 @@ func (s *State) reshapeTree(q *Queue, settings *config.Queue) {
 		}
 	}
 	children := make([]*Queue, 0, len(settings.Queues)+len(dynamic))
-	for _, next := range settings.Queues {
+	for i, next := range settings.Queues {
 		child := s.Queues[q.Path+"."+next.Name]
 		if child == nil {
 			child = newQueue(q, next.Name, next, false)
 			s.attach(child, s.lastSerial+1)
 		}
 		s.reshapeTree(child, next)
-		child.Leaf, children = !next.IsParent(), append(children, child)
+		child.Serial, child.Leaf, children = uint64(i), !next.IsParent(), append(children, child)
 	}
 	slices.SortFunc(dynamic, func(a, b *Queue) int { return int(a.Serial) - int(b.Serial) })
 	q.Children, q.DynamicChildren = slices.Concat(children, dynamic), len(dynamic)

@@ -31,8 +31,7 @@ type Container struct {
 	Leaving bool
 	// Favoured is set if an operator made its room.
 	Favoured bool
-	// thrifty is set while its warning counts against the pool's allowance, and gone once it has left.
-	thrifty, gone bool
+	gone     bool
 }
 
 // Foot returns what the container takes in its node's ledger.
@@ -52,7 +51,11 @@ func (c *Container) Shielded() bool { return c.shieldedAt == c.Node.Pool.Inputs 
 // Cost returns the seconds of the whole pool that would be lost if the container were warned now.
 func (c *Container) Cost() float64 {
 	p := c.Node.Pool
-	return float64(p.ShareOf(c.Size()) * (c.LostWork(p.Now.Add(p.Config.Preemption.Grace)) + time.Second).Seconds())
+	return c.costAt(p.Now.Add(p.Config.Preemption.Grace))
+}
+
+func (c *Container) costAt(deadline model.Time) float64 {
+	return float64(c.Node.Pool.ShareOf(c.Size()) * (c.LostWork(deadline) + time.Second).Seconds())
 }
 
 // Adopt charges a container that an agent has reported. The request is nil for a stray.
@@ -149,10 +152,9 @@ func (c *Container) Release(outcome model.Outcome, status *model.ExitStatus, fat
 		l.noteRelease(size)
 		p.touch(l)
 	})
-	if row.Warning != nil {
+	if c.gone = true; row.Warning != nil {
 		c.Plan.victimLeft(c)
 	}
-	c.gone = true
 	n.reindex()
 	p.Emit(model.Event{Type: model.EventRelease, Container: row, Outcome: outcome, Status: status})
 	if r == nil {
@@ -199,10 +201,10 @@ func (c *Container) edit(change func(*model.Container)) {
 	c.Node.Pool.Rows.Put(c.Row)
 }
 
-// rewrite changes a container's warning and its order to stop. The caller syncs its unit.
-func (c *Container) rewrite(warning *model.Warning, stopping bool) {
-	c.edit(func(row *model.Container) { row.Warning, row.Stopping = warning, stopping })
-	r, leaving := c.Request, warning != nil || stopping
+// rewrite is edit for a change to a container's warning, or its order to stop. The caller syncs its unit.
+func (c *Container) rewrite(edit func(*model.Container)) {
+	c.edit(edit)
+	r, leaving := c.Request, c.Row.Warning != nil || c.Row.Stopping
 	change := posting{leaving: count(leaving) - count(c.Leaving)}
 	if change.leaving == 0 {
 		return
@@ -236,7 +238,7 @@ func (c *Container) Judge(verdict model.Verdict) {
 
 func (c *Container) stop() {
 	if !c.Row.Stopping {
-		c.rewrite(c.Row.Warning, true)
+		c.rewrite(func(row *model.Container) { row.Stopping = true })
 		c.Node.Pool.Order(model.OrderStop, c.Row)
 	}
 }

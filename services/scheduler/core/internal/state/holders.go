@@ -1,8 +1,6 @@
 package state
 
 import (
-	"cmp"
-
 	"github.com/heddle-sched/heddle/services/scheduler/config"
 	"github.com/heddle-sched/heddle/services/scheduler/core/internal/rank"
 	"github.com/heddle-sched/heddle/services/scheduler/model"
@@ -50,15 +48,15 @@ func (a *Account) holderKey() (key rank.Key) {
 	if key.Ranks[0] = float64(a.App.Priority); a.Queue.Settings.Order == config.OrderFair {
 		key.Ranks[1] = share
 	}
+	key.Serial = uint64(a.App.ID) // for one that has only what is leaving
 	var newest model.ContainerID
 	for _, u := range a.Units {
 		for _, r := range u.Requests {
-			if c := cmp.Or(r.Newest(), r.going); c != nil {
-				newest = max(newest, c.Row.ID)
+			if c := r.Newest(); c != nil && c.Row.ID > newest {
+				newest, key.Serial = c.Row.ID, ^uint64(c.Row.ID)
 			}
 		}
 	}
-	key.Serial = ^uint64(newest)
 	return key
 }
 

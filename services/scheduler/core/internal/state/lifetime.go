@@ -27,7 +27,8 @@ func (a *App) watchLifetime() {
 		at = min(at, a.Submitted.Add(lifetime))
 	}
 	if at != Never && !a.Dormant && !a.State.Ended() {
-		a.state.timers.Set(&a.expiry, at)
+		const afterOthers = 1 << 63 // and then by age, however the timers came to be set
+		a.state.timers.SetTied(&a.expiry, at, afterOthers|uint64(a.ID))
 	} else {
 		a.state.timers.Cancel(&a.expiry)
 	}

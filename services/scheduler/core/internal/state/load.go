@@ -135,7 +135,8 @@ func withWholeDevices(row *model.App, devices []string) *model.App {
 
 func (s *State) loadContainers(rows store.Reader) {
 	for row := range rows.Plans() {
-		s.newPlan(model.Warning{Plan: row.Plan, Reason: row.Reason, For: row.App, Deadline: row.Start}).ByOperator = row.ByOperator
+		r := s.newPlan(model.Warning{Plan: row.Plan, Reason: row.Reason, For: row.App, Deadline: row.Start})
+		r.ByOperator, r.madeAt, r.Killed = row.ByOperator, row.Made, row.Killed
 		s.lastPlan = max(s.lastPlan, row.Plan)
 	}
 	for row := range rows.Containers(0) {
@@ -176,6 +177,9 @@ func (s *State) loadReservations(rows store.Reader) {
 			continue
 		}
 		p.Contended, p.mix, p.mixDue, p.table = row.Contended, row.Mix, row.MixDue, nil
+		for _, label := range row.Labels {
+			p.types.TypeBy(label)
+		}
 		for i := range row.Kept { // a review makes the others again
 			kept := &row.Kept[i]
 			if u := s.Apps[kept.App].Request(kept.Request).Unit; u.firstCall {

@@ -156,6 +156,12 @@ func (s *State) WholeSnapshot() *store.Snapshot {
 		}
 	}
 	s.unnotedApps = nil
+	for row := range s.Snapshot().Read().Plans() {
+		s.Rows.Delete(row)
+	}
+	for _, r := range s.Plans {
+		s.Rows.Put(r.row())
+	}
 	for _, p := range s.Pools {
 		p.Root.writeHistories()
 		s.Rows.Put(p.row())

@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/heddle-sched/heddle/services/scheduler/core/internal/nodetype"
-	"github.com/heddle-sched/heddle/services/scheduler/core/internal/vec"
 )
 
 // A master must not sit where its own tasks have to go. It waits for another
@@ -13,65 +12,13 @@ import (
 // crowdsOutTasks reports whether the master, on a node of the type, would leave
 // too few places for one of its own requests, even in an empty pool.
 func (u *Unit) crowdsOutTasks(t *nodetype.Type) bool {
-	for _, tasks := range u.Account.Units {
-		s := tasks.Shape
-		if !tasks.mayBeCrowdedOut() {
-			continue
-		}
-		rest := slices.Clone(t.Capacity)
-		if rest.Add(u.Requests[0].Size, -1); s.Within != "" && !s.fitsOneDomain(t, rest) {
-			return true
-		}
-		if s.partsCompete() && s.fitsTogether(nil, nil) && !s.fitsTogether(t, rest) {
-			return true
-		}
-		for i := range s.Parts {
-			part, places := &s.Parts[i], 0
-			for other, each := range s.pool.typesFor(part) {
-				if places += each * other.Nodes; other == t {
-					places -= each - t.Holds(rest, part.Size)
-				}
-			}
-			if places < part.Count {
-				return true
-			}
-		}
-	}
-	return false
+	rest := slices.Clone(t.Capacity)
+	rest.Add(u.Requests[0].Size, -1)
+	return slices.ContainsFunc(u.Account.Units, func(tasks *Unit) bool { return tasks.mayBeCrowdedOut() && !tasks.Shape.fitsEmpty(t, rest) })
 }
 
 func (u *Unit) mayBeCrowdedOut() bool {
-	return !u.Master && u.Pending > 0 && u.Shape != nil && u.Shape.Fits() && (!u.Shape.roomy || u.Shape.partsCompete())
-}
-
-// partsCompete reports whether the shape has several parts, in a pool so small that one master may matter to how they are packed.
-func (s *Shape) partsCompete() bool { return len(s.Parts) > 1 && len(s.pool.NodeList) <= 32 }
-
-// fitsTogether reports whether all parts can be packed into the empty pool, if one node of a type has only so much room.
-func (s *Shape) fitsTogether(taken *nodetype.Type, rest vec.Vec) bool {
-	for parts := range s.PartOrders() {
-		missing := make([]int, len(parts))
-		for i, part := range parts {
-			missing[i] = part.Count
-		}
-		for _, t := range s.pool.types.All {
-			for node := range t.Nodes {
-				room := slices.Clone(t.Capacity)
-				if t == taken && node == 0 {
-					copy(room, rest)
-				}
-				for i, part := range parts {
-					members := min(t.Holds(room, part.Size), missing[i]) * count(part.Selector.Matches(t))
-					room.Add(part.Size, -members)
-					missing[i] -= members
-				}
-			}
-		}
-		if slices.Max(missing) == 0 {
-			return true
-		}
-	}
-	return false
+	return !u.Master && u.Pending > 0 && u.Shape != nil && u.Shape.Fits() && !u.Shape.roomy
 }
 
 // crowding reports whether the master would crowd out its tasks on some of the nodes that could hold it, and on all.

@@ -110,10 +110,10 @@ func (x *nodeIndex) SearchVacating(s *nodetype.Selector, size vec.Vec, visit fun
 // fingerprint is the same for nodes of one type that have the same room.
 func (n *Node) fingerprint() float64 {
 	const odd = 0x9e3779b97f4a7c15
-	sum := uint64(n.Type.ID)
+	sum := n.Type.LabelHash
 	for r, limit := range n.Limit {
 		if limit > 0 { // so that the kinds of other nodes do not matter
-			sum = (sum ^ sum>>29 ^ uint64(limit-n.Used[r]-n.Earmarked[r])) * odd
+			sum = (sum ^ sum>>29 ^ (uint64(limit)*odd + uint64(n.Used[r]+n.Earmarked[r]))) * odd
 		}
 	}
 	return float64(sum >> 11)

@@ -39,6 +39,15 @@ type packing struct {
 	inDevices []int64 // scratch
 }
 
+// reweigh sets what the unit counts for in the mix.
+func (u *Unit) reweigh() {
+	weight := 1
+	if !u.Gang {
+		weight = min(max(u.Requests[0].Spec.Count, 1), mostWeight)
+	}
+	u.Shape.weight, u.weight = u.Shape.weight+weight-u.weight, weight
+}
+
 func (p *Pool) packs() bool { return p.packed >= 0 }
 
 // takeMix counts the live requests again, once a tenth as many more have arrived. Learning

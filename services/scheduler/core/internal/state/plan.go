@@ -19,6 +19,8 @@ type plan struct {
 	Victims []*Container // some may have left
 	// Staying counts the victims that still run.
 	Staying int
+	// Killed is set once a victim has left.
+	Killed bool
 	// Moves is the victim that is the unit's own master, which starts again on the spot.
 	Moves      *Container
 	ByOperator bool
@@ -87,10 +89,10 @@ func (s *State) Commit(proposal Proposal) *Reservation {
 	r := s.newPlan(s.warning(s.NextPlanID(), "", beneficiary))
 	r.ByOperator = proposal.ByOperator
 	for v, warning := range s.warnings(proposal, r.ID) {
-		if v.thrifty = v.Thrifty; v.thrifty {
+		if v.Thrifty {
 			v.Node.Pool.lose(v.Cost())
 		}
-		v.rewrite(warning, false)
+		v.rewrite(func(row *model.Container) { row.Warning, row.Thrifty = warning, v.Thrifty })
 		r.addVictim(v.Container)
 		s.Emit(model.Event{Type: model.EventPreempt, Container: v.Row})
 		s.Order(model.OrderPreempt, v.Row)
@@ -100,7 +102,6 @@ func (s *State) Commit(proposal Proposal) *Reservation {
 	} else if beneficiary != nil {
 		beneficiary.App.inherited = append(beneficiary.App.inherited, r)
 	}
-	s.Rows.Put(r.row())
 	if syncOwners(r.Victims); u != nil {
 		p := u.Account.Pool
 		p.starting = true
@@ -121,11 +122,10 @@ func (s *State) newPlan(warning model.Warning) *Reservation {
 // coming and no second set of victims is chosen. The beneficiary may be nil.
 func (c *Container) AdoptWarning(warning model.Warning, beneficiary *App) {
 	s := c.Node.Pool.State
-	c.rewrite(&warning, false)
+	c.rewrite(func(row *model.Container) { row.Warning = &warning })
 	r := s.Plans[warning.Plan]
 	if r == nil {
 		r = s.newPlan(warning)
-		s.Rows.Put(r.row())
 		if beneficiary != nil {
 			beneficiary.inherited = append(beneficiary.inherited, r)
 			beneficiary.sync()
@@ -160,9 +160,6 @@ func (r *Reservation) Remaining() iter.Seq[*Container] {
 
 // IsNew reports whether the plan was made at this instant.
 func (r *Reservation) IsNew() bool { return r.madeAt == r.state.Now }
-
-// Killed reports whether any of the plan's victims has left.
-func (r *Reservation) Killed() bool { return r.Staying < len(r.Victims) }
 
 // reserve books the spots, and room under each limit above the unit. The caller syncs it.
 func (r *Reservation) reserve(u *Unit, spots []Spot) {
@@ -238,8 +235,8 @@ func (r *Reservation) forgo(c *Container) {
 }
 
 func (r *Reservation) victimLeft(c *Container) {
+	r.Killed = true
 	if r.forgo(c); r.Staying == 0 && r.Unit == nil {
-		c.gone = true
 		r.withdraw()
 	}
 }
@@ -251,17 +248,16 @@ func (r *Reservation) Spare(victims []*Container) {
 		c.reprieve()
 		c.Node.reindex() // the earmark has grown, even if it is to stop all the same
 	}
-	r.Victims = slices.DeleteFunc(r.Victims, func(c *Container) bool { return !c.gone && !r.HasVictim(c) })
+	r.Victims = slices.DeleteFunc(r.Victims, func(c *Container) bool { return !r.HasVictim(c) })
 	syncOwners(victims)
 }
 
 func (c *Container) reprieve() {
 	p, app := c.Node.Pool, c.Request.Unit.App
-	if c.thrifty {
-		c.thrifty = false
-		p.lose(-c.Cost())
+	if c.Row.Thrifty {
+		p.lose(-c.costAt(c.Row.Warning.Deadline))
 	}
-	c.rewrite(nil, c.Row.Stopping)
+	c.rewrite(func(row *model.Container) { row.Warning, row.Thrifty = nil, false })
 	p.Emit(model.Event{Type: model.EventReprieve, Container: c.Row})
 	if u := c.Request.Unit; !p.Recovering && ((app.Master != nil && app.RunningMaster == nil) || (u.Gang && u.Pending > 0)) {
 		c.stop() // its master, or a member of its gang, has gone meanwhile
@@ -274,7 +270,7 @@ func (c *Container) reprieve() {
 func (c *Container) followMaster(master *Container) {
 	warning := *master.Row.Warning
 	warning.Deadline = c.Row.Warning.Deadline
-	c.rewrite(&warning, c.Row.Stopping)
+	c.rewrite(func(row *model.Container) { row.Warning = &warning })
 	c.Node.Pool.Order(model.OrderPreempt, c.Row)
 	if master.Plan.addVictim(c); master.Plan.Unit != nil {
 		master.Plan.restake()
@@ -307,7 +303,6 @@ func (r *Reservation) withdraw() {
 	s := r.state
 	r.over = true
 	delete(s.Plans, r.ID)
-	s.Rows.Delete(&model.Reservation{Plan: r.ID})
 	if u := r.Unit; u != nil {
 		r.book(-1)
 		r.earmark(-1)

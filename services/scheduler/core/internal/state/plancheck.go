@@ -64,6 +64,7 @@ func (p *Pool) MayFitSooner() (lists []*PlanList) {
 		n.vacated = false
 	}
 	p.vacated = p.vacated[:0]
+	slices.SortFunc(lists, func(a, b *PlanList) int { return byAge(a.Newest(), b.Newest()) })
 	return lists
 }
 

@@ -203,7 +203,7 @@ func (p *Pool) applyLimits(fallen bool) (work int) {
 			user.markUnranked()
 		}
 		a.markUnranked()
-		if q.Leaf && q.Settings.Order == config.OrderFair { // its applications are ordered by shares of the pool
+		if q.Leaf && (q.Settings.Order == config.OrderFair || p.reconfigured) { // its applications are, or were, ordered by shares of the pool
 			work += a.reorderApps()
 		}
 	}
@@ -251,7 +251,7 @@ func (a *Account) reorderApps() (work int) {
 }
 
 func (p *Pool) row() *model.Pool {
-	row := &model.Pool{Name: p.Name, Contended: p.Contended, Mix: p.mix, MixDue: p.mixDue}
+	row := &model.Pool{Name: p.Name, Contended: p.Contended, Mix: p.mix, MixDue: p.mixDue, Labels: p.types.TypedBy()}
 	for _, r := range p.Kept {
 		row.Kept = append(row.Kept, *r.row())
 	}

@@ -10,10 +10,11 @@ import (
 // Queue is what a queue has apart from its accounts, which are by pool.
 type Queue struct {
 	Path, name string
-	Serial     uint64
-	Parent     *Queue
-	Children   []*Queue // the configured ones, and then the dynamic ones by age
-	Settings   *config.Queue
+	// Serial is a dynamic queue's age, and a configured one's place among its siblings.
+	Serial   uint64
+	Parent   *Queue
+	Children []*Queue // the configured ones, and then the dynamic ones by age
+	Settings *config.Queue
 
 	Leaf, Dynamic        bool
 	Preemptible, Stopped bool // as inherited

@@ -81,10 +81,7 @@ func (a *App) openRequest(spec *model.Request, index int, progress model.Progres
 		r.Unit = a.Requests[0].Unit
 	} else {
 		u := &Unit{App: a, Account: p.appAccount(a), Master: index < 0, Gang: index >= 0 && (spec.Gang || a.Spec.Gang), served: s.Now}
-		u.wake.Value, u.weight = u, 1
-		if !u.Gang {
-			u.weight = min(max(spec.Count, 1), mostWeight)
-		}
+		u.wake.Value = u
 		r.Unit, a.Units, u.Account.Units = u, append(a.Units, u), append(u.Account.Units, u)
 		p.Units++
 	}

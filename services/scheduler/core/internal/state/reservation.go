@@ -110,21 +110,27 @@ func (u *Unit) KeepForRestart(members []*Container) {
 func (p *Pool) DropKept() {
 	for _, r := range slices.Clone(p.Kept) {
 		if r.Unit.Lined > 0 {
-			r.drop()
+			r.lapse()
 		}
 	}
 }
 
-// drop gives up kept room.
+// drop gives up kept room for good, so what it kept out need not wait for a review.
 func (r *Reservation) drop() {
+	p := r.Unit.Account.Pool
+	if r.lapse(); !p.Reviewing {
+		for _, spot := range r.Spots {
+			p.noteFreed(spot.Node)
+		}
+	}
+}
+
+func (r *Reservation) lapse() {
 	u := r.Unit
 	p := u.Account.Pool
 	for i := range r.stakes {
 		l := r.stakes[i].ledger
 		l.kept = slices.DeleteFunc(l.kept, func(s *stake) bool { return s.owner == r })
-		if l.node != nil && !p.Reviewing { // what it kept out need not wait for a review
-			p.noteFreed(l.node)
-		}
 	}
 	r.over, u.Kept = true, nil
 	p.Kept = slices.DeleteFunc(p.Kept, func(other *Reservation) bool { return other == r })
@@ -199,7 +205,7 @@ func (r *Reservation) eachStakeOver(c *Container, visit func(*stake, vec.Vec)) {
 func (r *Reservation) Over() bool { return r.over }
 
 func (r *Reservation) row() *model.Reservation {
-	row := &model.Reservation{Plan: r.ID, Reason: r.Warning.Reason, App: r.Warning.For, Start: r.Start, ByOperator: r.ByOperator}
+	row := &model.Reservation{Plan: r.ID, Reason: r.Warning.Reason, App: r.Warning.For, Start: r.Start, Made: r.madeAt, Killed: r.Killed, ByOperator: r.ByOperator}
 	if r.Unit != nil {
 		row.App, row.Request = r.Unit.App.ID, r.Unit.Requests[0].Spec.Name
 	}

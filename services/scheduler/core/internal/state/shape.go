@@ -45,13 +45,7 @@ type Shape struct {
 }
 
 // Part is the members of a shape that come from one request.
-type Part struct {
-	Size     vec.Vec
-	Selector *nodetype.Selector
-	Count    int
-	// Request is its index in Unit.Requests.
-	Request int
-}
+type Part = nodetype.Part
 
 // traits are what limits tell shapes apart by, beside their sizes.
 type traits struct {
@@ -95,13 +89,13 @@ func (u *Unit) retainShape(t traits) *Shape {
 		s = &Shape{pool: p, key: string(key), traits: t, Within: within, Total: make(vec.Vec, p.Catalog.Width())}
 		for i, r := range u.Requests {
 			if members := r.members(); members > 0 {
-				s.Parts, s.Members = append(s.Parts, Part{r.Size, r.Selector, members, i}), s.Members+members
+				s.Parts, s.Members = append(s.Parts, Part{Size: r.Size, Selector: r.Selector, Count: members, Request: i}), s.Members+members
 				s.Total.Add(r.Size, members)
 			}
 		}
 		// The hardest to place go first.
 		slices.SortStableFunc(s.Parts, func(a, b Part) int {
-			return cmp.Or(cmp.Compare(b.Selector.Terms(), a.Selector.Terms()), cmp.Compare(p.ShareOf(b.Size), p.ShareOf(a.Size)))
+			return cmp.Or(b.Selector.Terms()-a.Selector.Terms(), b.Size.Kinds().Len()-a.Size.Kinds().Len(), cmp.Compare(volume(b.Size), volume(a.Size)))
 		})
 		s.Kinds = s.Total.Kinds()
 		p.shapesByKey[s.key] = s
@@ -111,6 +105,15 @@ func (u *Unit) retainShape(t traits) *Shape {
 	}
 	s.refs++
 	return s
+}
+
+// volume orders sizes of the same kinds whatever the pool has, which may change while a shape lives.
+func volume(size vec.Vec) float64 {
+	product := 1.0
+	for r := range size.Kinds().All() {
+		product *= float64(size[r])
+	}
+	return product
 }
 
 func (s *Shape) release() {
@@ -168,88 +171,3 @@ func (s *Shape) Suits(part *Part, n *Node) bool {
 
 // AvoidsNodes reports whether it is a master that keeps off the nodes that its own tasks need.
 func (s *Shape) AvoidsNodes() bool { return s.avoids != nil }
-
-// Fits reports whether the pool's nodes could hold the shape if they were empty.
-func (s *Shape) Fits() bool {
-	s.survey()
-	return s.fits
-}
-
-func (s *Shape) survey() {
-	p := s.pool
-	if s.surveyedAt == p.types.Version {
-		return
-	}
-	s.surveyedAt, s.places, s.placesAreAllSeen = p.types.Version, 0, false
-	s.fits, s.roomy = !s.unknown && !s.stillUnheld() && p.Capacity.Covers(s.Total), s.Within == ""
-	for i := 0; i < len(s.Parts) && s.fits; i++ {
-		part, places, mostOnOne := &s.Parts[i], 0, 0
-		for t, each := range p.typesFor(part) {
-			if places, mostOnOne = places+each*t.Nodes, max(mostOnOne, each); places-mostOnOne >= part.Count {
-				break
-			}
-		}
-		if s.fits, s.roomy = places >= part.Count, s.roomy && places-mostOnOne >= part.Count; places == 0 {
-			s.unheld, s.unheldAt = part, p.types.Added
-		}
-	}
-	s.fits = s.fits && (s.Within == "" || s.fitsOneDomain(nil, nil))
-}
-
-// stillUnheld spares a shape that fits no type a look at them all, when nodes arrive one by one.
-func (s *Shape) stillUnheld() bool {
-	p := s.pool
-	if added := p.types.Added - s.unheldAt; s.unheld != nil && (added > 1 || (added == 1 && p.types.Newest.Places(s.unheld.Selector, s.unheld.Size) > 0)) {
-		s.unheld = nil
-	}
-	s.unheldAt = p.types.Added
-	return s.unheld != nil
-}
-
-// fitsOneDomain reports whether some empty domain has places for each part, if one node of a type has only so much room.
-func (s *Shape) fitsOneDomain(taken *nodetype.Type, rest vec.Vec) bool {
-	partsThatFit := map[string]int{}
-	for i := range s.Parts {
-		places := map[string]int{}
-		for t, each := range s.pool.typesFor(&s.Parts[i]) {
-			value, labelled := t.Labels[s.Within]
-			if count := s.Parts[i].Count; labelled && places[value] < count {
-				if places[value] += each * t.Nodes; t == taken {
-					places[value] -= each - t.Holds(rest, s.Parts[i].Size)
-				}
-				if places[value] >= count {
-					partsThatFit[value]++
-				}
-				if partsThatFit[value] == len(s.Parts) {
-					return true
-				}
-			}
-		}
-	}
-	return false
-}
-
-// typesFor lists the types of node that could hold a member of the part, with how many each node could.
-func (p *Pool) typesFor(part *Part) iter.Seq2[*nodetype.Type, int] {
-	return func(yield func(*nodetype.Type, int) bool) {
-		for _, t := range p.types.All {
-			if each := t.Places(part.Selector, part.Size); each > 0 && !yield(t, each) {
-				return
-			}
-		}
-	}
-}
-
-// Places returns how many members of the shape's first part the empty pool could hold, up to most.
-func (s *Shape) Places(most int) int {
-	if s.survey(); s.places < most && !s.placesAreAllSeen && !s.unknown {
-		s.places, s.placesAreAllSeen = 0, true
-		for t, each := range s.pool.typesFor(&s.Parts[0]) {
-			if s.places += each * t.Nodes; s.places >= most {
-				s.placesAreAllSeen = false
-				break
-			}
-		}
-	}
-	return min(s.places, most)
-}

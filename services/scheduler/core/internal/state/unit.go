@@ -149,6 +149,7 @@ func (u *Unit) sync() {
 	if u.Shape == nil || (pending > 0 && u.regrouping() == "") || u.Master {
 		u.reshape()
 	}
+	u.reweigh()
 	var cause model.Cause
 	var wakeAt model.Time
 	ready := 0
@@ -272,8 +273,7 @@ func (u *Unit) reshape() {
 		u.Account.refresh()
 	}
 	u.dropShape()
-	u.Shape = shape
-	shape.weight += u.weight
+	u.Shape, u.weight = shape, 0
 }
 
 func (u *Unit) dropShape() {
