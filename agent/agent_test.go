@@ -1,6 +1,7 @@
 package agent_test
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 	"time"
@@ -68,10 +69,37 @@ func TestInventoryAfterABrokenStream(t *testing.T) {
 	assert.InDelta(t, time.Hour-patience, group.GetWarnings()[0].GetTimeLeft().AsDuration(), float64(patience-50*time.Millisecond))
 	group.AgeMillis, group.Warnings[0].TimeLeft = nil, nil
 	takeTimes(t, chunks[0].GetExits())
-	requireText(t, twoNodes+exited(2, 0, "KILLED")+exited(4, 1, "PREEMPTED")+`running {
+	requireText(t, twoNodes+listed(2, 0, "KILLED")+listed(4, 1, "PREEMPTED")+`running {
 		containers {origin {application: 7 request: "r" resources {key: "cpu" value: 1000}} ids: [1, 3] nodes: [0, 1] tasks: [11, 13]}
 		warnings {ids: 3 plan: 9 reason: PREEMPTION_REASON_FAIR_SHARE for_application: 6 for_application_name: "urgent" for_queue: "root.q"}}`,
 		chunks[0])
+}
+
+func TestAnInventoryKeepsApartTheSizesOfOneRequest(t *testing.T) {
+	s := newScripted(t)
+	start(t, nodes(2, 4), s.address)
+	st, _ := s.join("a", 1)
+	container := func(id, cpu int) string {
+		return fmt.Sprintf(`containers {origin {application: 7 request: "r" resources {key: "cpu" value: %d}} ids: %d nodes: 0 tasks: %[2]d}`, cpu, id)
+	}
+	for i, cpu := range []int{250, 500, 250, 500} {
+		st.say(`orders {launches {%s}}`, container(i+1, cpu))
+		st.expect(fmt.Sprintf(`report {started: %d}`, i+1))
+	}
+	for _, id := range []int{3, 4} {
+		st.say(`orders {signals {stop {ids: %d}}}`, id)
+		st.next()
+	}
+	st.end <- errDown
+
+	_, chunks := s.join("a", 2)
+	takeTimes(t, chunks[0].GetExits())
+	for _, group := range chunks[0].GetRunning() {
+		group.AgeMillis = nil
+	}
+	chunks[0].Nodes = nil
+	requireText(t, fmt.Sprintf(`running {%s} running {%s} exits {%s outcome: OUTCOME_KILLED} exits {%s outcome: OUTCOME_KILLED} end: true`,
+		container(1, 250), container(2, 500), container(3, 250), container(4, 500)), chunks[0])
 }
 
 func TestKeepsTimeLimitsSavedWorkAndDevices(t *testing.T) {

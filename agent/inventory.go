@@ -81,19 +81,21 @@ func (inv *inventory) add(c *runtime.Container) {
 	if inv.full() {
 		inv.startChunk()
 	}
+	k := kindOf(c)
+	k.size = c.Resources.String()
 	if c.Ended() {
-		inv.chunk.Exits = inv.packExit(inv.chunk.Exits, c)
-		exits := inv.exits[kindOf(c)]
+		inv.chunk.Exits = inv.packExit(inv.chunk.Exits, c, k)
+		exits := inv.exits[k]
 		exits.AgeMillis = append(exits.AgeMillis, uint64((inv.now - c.Launched).Milliseconds()))
 		exits.RanMillis = append(exits.RanMillis, uint64(max(c.Exited-c.Launched, 0).Milliseconds()))
 		inv.bytes += containerBytes
 		return
 	}
-	group := inv.running[kindOf(c)]
+	group := inv.running[k]
 	if group == nil {
 		origin := &heddlev1.Origin{Application: c.App, Request: c.Request, Resources: c.Resources.Values()}
 		group = &heddlev1.Running{Containers: &heddlev1.Containers{Origin: origin}}
-		inv.running[kindOf(c)] = group
+		inv.running[k] = group
 		inv.chunk.Running = append(inv.chunk.Running, group)
 		inv.bytes += proto.Size(group)
 	}
@@ -104,12 +106,12 @@ func (inv *inventory) add(c *runtime.Container) {
 	}
 	group.AgeMillis = append(group.AgeMillis, uint64((inv.now - c.Launched).Milliseconds()))
 	if c.Warning != nil {
-		inv.addWarning(group, c)
+		inv.addWarning(group, c, k)
 	}
 }
 
-func (inv *inventory) addWarning(group *heddlev1.Running, c *runtime.Container) {
-	key, w := warned{kindOf(c), *c.Warning}, c.Warning
+func (inv *inventory) addWarning(group *heddlev1.Running, c *runtime.Container, k kind) {
+	key, w := warned{k, *c.Warning}, c.Warning
 	preempt := inv.warnings[key]
 	if preempt == nil {
 		preempt = &heddlev1.Preempt{

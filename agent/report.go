@@ -34,6 +34,8 @@ type kind struct {
 	code    int32
 	hasCode bool
 	message string
+	// size is set only in an inventory. Those of one request differ if it has been rounded up to whole devices.
+	size string
 }
 
 func kindOf(c *runtime.Container) kind {
@@ -66,10 +68,13 @@ func (p *packer) pack(columns *heddlev1.Containers, c *runtime.Container) {
 }
 
 // packExit adds an exit to the message's list of them.
-func (p *packer) packExit(list []*heddlev1.Exits, c *runtime.Container) []*heddlev1.Exits {
-	group := p.exits[kindOf(c)]
+func (p *packer) packExit(list []*heddlev1.Exits, c *runtime.Container, k kind) []*heddlev1.Exits {
+	group := p.exits[k]
 	if group == nil {
 		origin := &heddlev1.Origin{Application: c.App, Request: c.Request}
+		if k.size != "" {
+			origin.Resources = c.Resources.Values()
+		}
 		group = &heddlev1.Exits{Containers: &heddlev1.Containers{Origin: origin}, Outcome: outcomes[c.Result.Outcome], Message: sendable(c.Result.Message)}
 		if c.Result.Code != nil {
 			group.Code = wrapperspb.Int32(*c.Result.Code)
@@ -77,7 +82,7 @@ func (p *packer) packExit(list []*heddlev1.Exits, c *runtime.Container) []*heddl
 		if p.exits == nil {
 			p.exits = map[kind]*heddlev1.Exits{}
 		}
-		p.exits[kindOf(c)] = group
+		p.exits[k] = group
 		p.bytes += proto.Size(group)
 		list = append(list, group)
 	}
@@ -101,7 +106,7 @@ func (r *report) add(events []runtime.Event) {
 		}
 		message := r.messages[len(r.messages)-1]
 		if e.Exit {
-			message.Exits = r.packExit(message.Exits, e.Container)
+			message.Exits = r.packExit(message.Exits, e.Container, kindOf(e.Container))
 		} else {
 			message.Started = append(message.Started, e.ID)
 			r.bytes += containerBytes

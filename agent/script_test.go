@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"log/slog"
 	"net"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -148,6 +149,11 @@ func requireText(t testing.TB, want string, got proto.Message) {
 func exited(id, node int, outcome string) string {
 	return fmt.Sprintf(`exits {containers {origin {application: 7 request: "r"} ids: %d nodes: %d tasks: %d} outcome: OUTCOME_%s}`,
 		id, node, id+10, outcome)
+}
+
+// listed is the text of such an exit in an inventory, which gives its size too.
+func listed(id, node int, outcome string) string {
+	return strings.Replace(exited(id, node, outcome), `"r"`, `"r" resources {key: "cpu" value: 1000}`, 1)
 }
 
 // running is an agent under test.

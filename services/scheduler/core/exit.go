@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/heddle-sched/heddle/internal/resource"
 	"github.com/heddle-sched/heddle/services/scheduler/core/internal/state"
 	"github.com/heddle-sched/heddle/services/scheduler/model"
 )
@@ -21,6 +22,8 @@ type Exit struct {
 	Status *model.ExitStatus
 	// Ran is when it held its room, on the scheduler's clock. Only an inventory says.
 	Ran model.Period
+	// Held is the size of that room, if the inventory says.
+	Held resource.List
 }
 
 // A failed task waits firstBackoff, and twice as long after each further failure.

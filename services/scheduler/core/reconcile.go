@@ -61,7 +61,7 @@ func (c *Core) reconcile(n *state.Node, running []Reported) {
 func (c *Core) adoptContainer(n *state.Node, reported Reported) {
 	row := &model.Container{ID: reported.ID, Node: n.Row.Name, Task: reported.Task, Started: min(reported.Started, c.state.Now), Devices: reported.Devices}
 	row.Origin = &model.Origin{App: reported.App, Request: reported.Request, Resources: reported.Resources}
-	c.catchUp(reported.ID, reported.App, reported.Request, model.Period{From: row.Started, To: c.state.Now}, "")
+	c.catchUp(reported.ID, reported.App, reported.Request, reported.Resources, model.Period{From: row.Started, To: c.state.Now}, "")
 	r := c.adopter(n, reported)
 	if r == nil {
 		if owner := c.rows().App(reported.App); owner != nil {

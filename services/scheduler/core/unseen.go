@@ -12,7 +12,7 @@ import (
 
 // exitedUnseen applies such an exit. The stray is the container, if it has been adopted as one.
 func (c *Core) exitedUnseen(node string, exit Exit, stray *state.Container) {
-	c.catchUp(exit.ID, exit.App, exit.Request, exit.Ran, exit.Outcome)
+	c.catchUp(exit.ID, exit.App, exit.Request, exit.Held, exit.Ran, exit.Outcome)
 	r, task := c.requestOf(exit.App, exit.Request, exit.Task), int(exit.Task)
 	// A member's finish says nothing of a gang that has started again since.
 	finishes := r != nil && exit.Outcome == model.OutcomeFinished && !r.Unit.Master &&

@@ -3,6 +3,7 @@ package core
 import (
 	"slices"
 
+	"github.com/heddle-sched/heddle/internal/resource"
 	"github.com/heddle-sched/heddle/services/scheduler/model"
 	"github.com/heddle-sched/heddle/services/scheduler/store"
 )
@@ -18,13 +19,16 @@ func (c *Core) Save() { c.state.Save() }
 
 // catchUp counts what a container has used since the last leader saved. The outcome is empty if it still runs.
 // After recovery nothing is counted: the node has been given up, and its tasks have been started again.
-func (c *Core) catchUp(id model.ContainerID, app model.AppID, request string, ran model.Period, outcome model.Outcome) {
+func (c *Core) catchUp(id model.ContainerID, app model.AppID, request string, held resource.List, ran model.Period, outcome model.Outcome) {
 	if _, done := c.caughtUp[id]; done || !c.state.Recovering || ran.To == 0 {
 		return
 	}
 	c.caughtUp[id] = struct{}{}
 	if owner, spec := c.specOf(app, request); spec != nil {
-		c.state.CatchUp(owner, spec, model.Period{From: max(ran.From, owner.Submitted), To: min(max(ran.To, owner.Submitted), c.state.Now)}, outcome)
+		if !slices.EqualFunc(held, spec.Resources, fitsIn) { // an exit need not say what it held
+			held = spec.Resources
+		}
+		c.state.CatchUp(owner, spec, held, model.Period{From: max(ran.From, owner.Submitted), To: min(max(ran.To, owner.Submitted), c.state.Now)}, outcome)
 	}
 }
 

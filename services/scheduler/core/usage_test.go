@@ -106,6 +106,59 @@ func TestACrashLosesAtMostAMinuteOfWhatHasGone(t *testing.T) {
 	assert.InDelta(t, 600, r.status(id).Requests[0].Use.Ran, 1e-6)
 }
 
+func TestUsageCountsWhatAContainerHoldsOnceItsRequestIsRoundedUp(t *testing.T) {
+	const queues = "preemption: {grace: 10s}\nqueues: [{name: a}, {name: b}]"
+	r := journaled(t, "devices: []\n"+queues)
+	r.addNodes("n", 1, "cpu=8,gpu=6")
+	id := r.run("old", "a", 3, "cpu=1,gpu=1250m")
+	var used, lost model.Work
+	// after lets time pass, in which the containers hold so much.
+	after := func(pass func(time.Duration), d time.Duration, held string) {
+		pass(d)
+		used.Hold(size(held), d.Seconds())
+	}
+	requireUsage := func() {
+		t.Helper()
+		var gotUsed, gotLost model.Work
+		snapshot, _ := r.UsageSnapshot()
+		for row := range snapshot.Read().Usage(0) {
+			gotUsed.Add(row.Used, 1)
+			gotLost.Add(row.Lost, 1)
+		}
+		require.Equal(t, used, gotUsed)
+		require.Equal(t, lost, gotLost)
+	}
+	after(r.wait, 20*time.Second, "cpu=3,gpu=3750m")
+	require.NoError(t, r.Configure(parse(t, queues)))
+	after(r.wait, 70*time.Second, "cpu=3,gpu=3750m")
+	requireUsage()
+
+	after(r.outage, 100*time.Second, "cpu=2,gpu=2500m")
+	done := r.containersByID()[2] // half way through the outage
+	exit := exitOf(done, model.OutcomeFinished)
+	exit.Ran, exit.Held = model.Period{From: done.Started, To: done.Started.Add(140 * time.Second)}, done.Resources
+	used.Hold(size("cpu=1,gpu=1250m"), 50)
+	delete(r.running, done.ID)
+	r.report(r.journal.nodes[done.Node].NodeSpec, exit)
+	after(r.wait, 5*time.Second, "cpu=2,gpu=2500m")
+	r.update(id, Update{Queue: "root.b"})
+	after(r.wait, 5*time.Second, "cpu=2,gpu=2500m")
+	requireUsage()
+
+	_, err := r.Preempt(Preemption{Containers: []model.ContainerID{r.containersByID()[0].ID}})
+	require.NoError(t, err)
+	after(r.wait, 10*time.Second, "cpu=2,gpu=2500m")
+	lost.Hold(size("cpu=1,gpu=1250m"), 210)
+	after(r.wait, 8*time.Second, "cpu=2,gpu=3250m") // its task has started again, at the new size
+	requireUsage()
+
+	r.exit(r.containersByID()[0], model.OutcomeFinished)
+	after(r.wait, 4*time.Second, "cpu=1,gpu=2")
+	r.exit(r.containersByID()[0], model.OutcomeFinished)
+	r.wait(time.Minute)
+	requireUsage()
+}
+
 func TestOldUsageIsMergedAndThenDropped(t *testing.T) {
 	r := journaled(t, "queues: [{name: a}]")
 	r.addNodes("n", 1, "cpu=1")

@@ -200,6 +200,13 @@ func parseExits(groups []*heddlev1.Exits, nodes int, now model.Time) ([]exit, er
 		if len(ages) != len(runs) || (len(ages) > 0 && len(ages) != len(list.GetIds())) {
 			return nil, fmt.Errorf("exits[%d]: age_millis, ran_millis and ids differ in length", g)
 		}
+		var held resource.List
+		if len(ages) > 0 {
+			var err error
+			if held, err = parseResources(list.GetOrigin().GetResources()); err != nil {
+				return nil, fmt.Errorf("exits[%d]: %w", g, err)
+			}
+		}
 		for i, id := range list.GetIds() {
 			var ran model.Period
 			if len(ages) > 0 {
@@ -213,6 +220,7 @@ func parseExits(groups []*heddlev1.Exits, nodes int, now model.Time) ([]exit, er
 				Outcome: outcome,
 				Status:  status,
 				Ran:     ran,
+				Held:    held,
 			}})
 		}
 	}

@@ -62,3 +62,18 @@ func TestLargeProgramsAreSpreadOverMessages(t *testing.T) {
 	require.Equal(t, 17, fitting(orders))
 	require.Equal(t, 1000, fitting(slices.Repeat(orders[:1], 1000)))
 }
+
+func TestAnInventorysExitSaysWhatItHeld(t *testing.T) {
+	origin := &heddlev1.Origin{Application: 1, Request: "r", Resources: map[string]int64{"gpu": 1250}}
+	groups := []*heddlev1.Exits{{
+		Containers: &heddlev1.Containers{Origin: origin, Ids: []uint64{1}, Nodes: []uint32{0}, Tasks: []int32{0}},
+		Outcome:    heddlev1.Outcome_OUTCOME_FINISHED, AgeMillis: []uint64{2}, RanMillis: []uint64{1},
+	}}
+	exits, err := parseExits(groups, 1, model.Time(time.Hour))
+	require.NoError(t, err)
+	require.Equal(t, "gpu=1.25", exits[0].Held.String())
+
+	origin.Resources["gpu"] = -1
+	_, err = parseExits(groups, 1, model.Time(time.Hour))
+	require.ErrorContains(t, err, "exits[0]")
+}

@@ -90,6 +90,7 @@ func (n *Node) charge(row *model.Container, r *Request) *Container {
 	change := posting{used: 1, leaving: count(c.Leaving)}
 	if n.post(foot, change); r != nil {
 		r.post(c.Size(), change)
+		r.meterShortfall(c, 1, 0)
 		r.Leaving += change.leaving
 		c.Favoured = slices.Contains(r.Unit.App.Favoured, row.ID)
 	}

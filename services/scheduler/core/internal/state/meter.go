@@ -1,8 +1,10 @@
 package state
 
 import (
+	"slices"
 	"time"
 
+	"github.com/heddle-sched/heddle/internal/resource"
 	"github.com/heddle-sched/heddle/services/scheduler/core/internal/bag"
 	"github.com/heddle-sched/heddle/services/scheduler/model"
 	"github.com/heddle-sched/heddle/services/scheduler/store"
@@ -44,13 +46,46 @@ func (r *Request) meterStart() {
 }
 
 func (r *Request) meterExit(c *Container, outcome model.Outcome) {
+	var lost float64
 	if r.runMeter(); outcome == model.OutcomePreempted {
+		lost = c.LostWork(r.meter.at).Seconds()
 		r.meter.Preempted++
-		r.meter.Lost += c.LostWork(r.meter.at).Seconds()
+		r.meter.Lost += lost
 	} else {
 		r.meter.Exited++
 	}
+	if r.shortfall != nil {
+		r.meterShortfall(c, -1, lost)
+	}
 	r.Unit.App.Touch()
+}
+
+// shortfall is what the meter overstates for containers that started before their request was rounded up
+// to whole devices: for each second, and in all from the last booking up to a time.
+type shortfall struct {
+	rate, used, lost model.Work
+	at               model.Time
+}
+
+func (f *shortfall) run(now model.Time) {
+	f.used.Add(f.rate, now.Sub(f.at).Seconds())
+	f.at = now
+}
+
+// meterShortfall notes that a container has come (1), or has gone (-1) and lost so many seconds.
+func (r *Request) meterShortfall(c *Container, change, lost float64) {
+	if slices.Equal(c.Row.Resources, r.Spec.Resources) {
+		return
+	}
+	if r.shortfall == nil {
+		r.shortfall = &shortfall{}
+	}
+	var less model.Work
+	less.Hold(r.Spec.Resources, 1)
+	less.Hold(c.Row.Resources, -1)
+	r.shortfall.run(r.Unit.App.state.Now)
+	r.shortfall.rate.Add(less, change)
+	r.shortfall.lost.Add(less, lost)
 }
 
 func indexInMetered(a *App) *bag.Index { return &a.inMetered }
@@ -89,6 +124,12 @@ func (a *App) book() {
 		used.Hold(r.Spec.Resources, use.Ran-m.booked.Ran)
 		lost.Hold(r.Spec.Resources, use.Lost-m.booked.Lost)
 		m.booked = use
+		if f := r.shortfall; f != nil {
+			f.run(s.Now)
+			used.Add(f.used, -1)
+			lost.Add(f.lost, -1)
+			f.used, f.lost = nil, nil
+		}
 	}
 	s.Usage.Spread(s, s.Now, a.Queue.Path, a.Spec.User, model.Period{From: a.unbookedSince, To: s.Now}, used, lost)
 	s.used, s.lost, a.unbookedSince = used, lost, s.Now
@@ -115,7 +156,7 @@ func (s *State) UsageSnapshot() *store.Snapshot {
 
 // CatchUp counts what a container of an earlier leader's has used since that leader
 // last saved. The outcome is empty if it still runs. Each is passed once.
-func (s *State) CatchUp(owner *model.App, spec *model.Request, ran model.Period, outcome model.Outcome) {
+func (s *State) CatchUp(owner *model.App, spec *model.Request, held resource.List, ran model.Period, outcome model.Outcome) {
 	// The application's row and the usage were saved at different times.
 	after := func(saved model.Time) (use model.Use) {
 		if ran.To <= saved {
@@ -131,10 +172,11 @@ func (s *State) CatchUp(owner *model.App, spec *model.Request, ran model.Period,
 	}
 	unbooked, since := after(s.Usage.RestoredUntil), max(ran.From, s.Usage.RestoredUntil)
 	a := s.Apps[owner.ID]
-	if a == nil || outcome != "" { // at once, since it belongs to a time that is over
+	// At once, if it belongs to a time that is over or the meter would book it at the wrong size.
+	if a == nil || outcome != "" || !slices.Equal(held, spec.Resources) {
 		var used, lost model.Work
-		used.Hold(spec.Resources, unbooked.Ran)
-		lost.Hold(spec.Resources, unbooked.Lost)
+		used.Hold(held, unbooked.Ran)
+		lost.Hold(held, unbooked.Lost)
 		s.Usage.Spread(s, s.Now, owner.Queue, owner.Spec.User, model.Period{From: min(since, ran.To), To: ran.To}, used, lost)
 		unbooked = model.Use{}
 	}

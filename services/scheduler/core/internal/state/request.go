@@ -40,6 +40,7 @@ type Request struct {
 	unsorted              bool
 	overrun               timer
 	meter                 meter
+	shortfall             *shortfall // nil unless a container has held less than Size
 }
 
 // rackLabel is the label that says which nodes are close together.
