@@ -2,6 +2,7 @@ package trace
 
 import (
 	"cmp"
+	"iter"
 	"maps"
 	"math"
 	"slices"
@@ -40,28 +41,29 @@ func (t *Trace) largestContainer(least resource.List) resource.List {
 	}
 	grow(least)
 	for i := range t.Jobs {
-		for _, request := range t.Jobs[i].asRecorded() {
+		for request := range t.Jobs[i].asRecorded() {
 			grow(request.Resources)
 		}
 	}
 	return resource.Of(largest)
 }
 
-// asRecorded returns a job's requests before they are shaped for any nodes.
-func (j *Job) asRecorded() []model.Request { return j.requests(int(j.Count)) }
+// asRecorded lists a job's requests before they are shaped for any nodes.
+func (j *Job) asRecorded() iter.Seq[model.Request] { return j.requests(int(j.Count)) }
 
 // nodesForPeak makes equal nodes that hold what the jobs held at their peak, after
 // any recorded waits, and the widest gang. Each model of GPU that a job insists on gets some.
-func (t *Trace) nodesForPeak(least resource.List) {
-	size := t.largestContainer(least)
+func (t *Trace) nodesForPeak() {
+	size := t.largestContainer(map[Format]resource.List{SLS: slsNode, YARN: yarnNode}[t.Format])
 	models, count := map[string]bool{}, 1.0
 	for i := range t.Jobs {
-		request := t.Jobs[i].asRecorded()[0]
-		if allowed := request.Selector[modelLabel]; len(allowed) > 0 && t.Format == OpenB {
-			models[allowed[0]] = true
-		}
-		if request.Gang {
-			count = max(count, math.Ceil(float64(request.Count)/float64(timesIn(size, request.Resources))))
+		for request := range t.Jobs[i].asRecorded() {
+			if allowed := request.Selector[modelLabel]; len(allowed) > 0 && t.Format == OpenB {
+				models[allowed[0]] = true
+			}
+			if request.Gang {
+				count = max(count, math.Ceil(float64(request.Count)/float64(timesIn(size, request.Resources))))
+			}
 		}
 	}
 	for _, a := range size[:min(len(size), model.MaxResourceKinds)] {
@@ -90,7 +92,7 @@ func (t *Trace) peak(measure func(resource.List) float64) (peak float64) {
 	changes := make([]change, 0, 2*len(t.Jobs))
 	for i := range t.Jobs {
 		job, amount := &t.Jobs[i], 0.0
-		for _, request := range job.asRecorded() {
+		for request := range job.asRecorded() {
 			amount += float64(float64(request.Count) * measure(request.Resources))
 		}
 		start := job.At + max(job.Waited, 0)

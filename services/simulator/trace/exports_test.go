@@ -2,7 +2,6 @@ package trace_test
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -13,6 +12,7 @@ import (
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	"github.com/heddle-sched/heddle/internal/report"
+	"github.com/heddle-sched/heddle/internal/resource"
 	heddlev1 "github.com/heddle-sched/heddle/proto/heddle/v1"
 	"github.com/heddle-sched/heddle/services/scheduler/model"
 	"github.com/heddle-sched/heddle/services/simulator/scenario"
@@ -220,8 +220,11 @@ func TestAnExportKeepsWhatDecidesTheSchedule(t *testing.T) {
 	read, err := parse(text.String())
 	require.NoError(t, err)
 	assert.Empty(t, read.Notes)
-	cluster := slices.Concat(read.Nodes, read.Nodes[:1])
-	cluster[len(cluster)-1].Pool, cluster[len(cluster)-1].Labels = "fast", map[string]string{"zone": "a", "rack": "r", "a/b": ""}
+	size := resource.Of(map[string]int64{"cpu": 1000, "nvidia.com/gpu": 2000})
+	cluster := []scenario.Node{
+		{NodeSpec: model.NodeSpec{Resources: size}},
+		{NodeSpec: model.NodeSpec{Resources: size, Pool: "fast", Labels: map[string]string{"zone": "a", "rack": "r", "a/b": ""}}},
+	}
 	r := replay{read, read.Fit(cluster, 0)}
 	require.Equal(t, []string{"plain at 0s for 1m0s, ana/[ml]/root.ml: 1 x cpu=1", "dependent at 1h0m0s for 1m0s, ana/[ml]/root.ml: 1 x nvidia.com/gpu=2"}, jobs(r))
 	app := r.apps()[1]
@@ -238,8 +241,8 @@ func TestAnExportKeepsWhatDecidesTheSchedule(t *testing.T) {
 func TestAJobFitsANodeThatRunsProgramsForItsUserAmongOthers(t *testing.T) {
 	read, err := parse("submit,duration,cpu,nodeSelector\n0,1,1," + model.ProgramsLabel + "=ana\n0,1,1," + model.ProgramsLabel + "=eve")
 	require.NoError(t, err)
-	read.Nodes[0].Labels = map[string]string{model.ProgramsLabel: "bo,ana"}
-	fit := read.Fit(read.Nodes[:1], 0)
+	node := model.NodeSpec{Resources: resource.Of(map[string]int64{"cpu": 1000}), Labels: map[string]string{model.ProgramsLabel: "bo,ana"}}
+	fit := read.Fit([]scenario.Node{{NodeSpec: node}}, 0)
 	require.Equal(t, 1, fit.Len())
 	assert.Equal(t, []string{"ana"}, fit.App(0).Requests[0].Selector[model.ProgramsLabel])
 }

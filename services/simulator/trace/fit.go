@@ -35,7 +35,7 @@ func (t *Trace) Fit(nodes []scenario.Node, maxCPU int64) *Fitted {
 		} else if job.Total {
 			tasks = c.split(job)
 		}
-		if reason := c.obstacle(job.requests(tasks)); reason != "" {
+		if reason := c.obstacle(job, tasks); reason != "" {
 			f.Skipped.add(int(job.line), reason)
 		} else {
 			f.jobs = append(f.jobs, fittedJob{int32(i), int32(tasks)})
@@ -83,8 +83,8 @@ func newCluster(nodes []scenario.Node, maxCPU int64) *cluster {
 
 func processors(size resource.List) int { return int(size.Get("cpu") / resource.PerWhole("cpu")) }
 
-func (c *cluster) obstacle(requests []model.Request) string {
-	for _, request := range requests {
+func (c *cluster) obstacle(job *Job, tasks int) string {
+	for request := range job.requests(tasks) {
 		switch room := c.room(request); {
 		case room == 0:
 			return "no node is large enough for it, or in the pool or of the labels that it needs"

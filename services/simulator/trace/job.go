@@ -1,6 +1,7 @@
 package trace
 
 import (
+	"iter"
 	"slices"
 	"strings"
 	"time"
@@ -66,15 +67,22 @@ func (j *Job) request(tasks int) model.Request {
 
 func (j *Job) isStaged() bool { return j.detail != nil && j.detail.staged != nil }
 
-// requests returns all that a job ever asks for, with a count of tasks that does not apply if it is staged.
-func (j *Job) requests(tasks int) []model.Request {
-	if !j.isStaged() {
-		return []model.Request{j.request(tasks)}
+// requests lists all that a job ever asks for, with a count of tasks that does not apply if it is staged.
+func (j *Job) requests(tasks int) iter.Seq[model.Request] {
+	return func(yield func(model.Request) bool) {
+		if !j.isStaged() {
+			yield(j.request(tasks))
+			return
+		}
+		app := j.detail.staged
+		master := *app.Master
+		master.Count = 1
+		for _, request := range slices.Concat(app.Requests, app.Script.Then, []model.Request{master}) {
+			if !yield(request) {
+				return
+			}
+		}
 	}
-	app := j.detail.staged
-	master := *app.Master
-	master.Count = 1
-	return slices.Concat(app.Requests, app.Script.Then, []model.Request{master})
 }
 
 // app returns the job's submission, which asks for no queue yet.
@@ -83,7 +91,7 @@ func (t *Trace) app(j *Job, tasks int) *scenario.App {
 	if j.isStaged() {
 		*app = *j.detail.staged
 	} else {
-		app.Requests = j.requests(tasks)
+		app.Requests = []model.Request{j.request(tasks)}
 		if j.detail != nil {
 			app.Priority = j.detail.priority
 		}

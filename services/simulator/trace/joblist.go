@@ -58,10 +58,7 @@ func (t *Trace) readJobList(src *source, l layout) error {
 		}
 		return t.add(r.at.Line, job, Owner{r.name(list.user), r.name(list.group), r.name(list.queue), r.name(list.qos)})
 	})
-	if err = cmp.Or(err, t.refuseSerialDates(), t.startAtZero()); err == nil {
-		t.nodesForPeak(nil)
-	}
-	return err
+	return cmp.Or(err, t.refuseSerialDates(), t.startAtZero())
 }
 
 func (l *jobList) findResources(h *header) {

@@ -72,11 +72,7 @@ func (t *Trace) readOpenB(src *source, l layout) error {
 	if unscheduled > 0 {
 		t.notef("For %s that never started in the trace, the run time is that from creation to deletion.", plural.Of(unscheduled, "task"))
 	}
-	if err := t.startAtZero(); err != nil {
-		return err
-	}
-	t.nodesForPeak(nil)
-	return nil
+	return t.startAtZero()
 }
 
 // task returns a row's job, or why it must be skipped.

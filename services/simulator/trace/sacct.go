@@ -88,7 +88,6 @@ func (t *Trace) readSacct(src *source, l layout) error {
 	if s.cut > 0 {
 		t.notef("In %s, sacct cut a value short (+): names may have merged, and memory or GPUs may be missing. Export with -P.", plural.Of(s.cut, "job"))
 	}
-	t.nodesForPeak(nil)
 	return nil
 }
 

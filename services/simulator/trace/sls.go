@@ -57,9 +57,7 @@ func (t *Trace) readSLS(src *source) error {
 	if err := t.startAtZero(); err != nil {
 		return err
 	}
-	if len(t.Nodes) == 0 && len(r.racks) == 0 {
-		t.nodesForPeak(slsNode)
-	} else if len(t.Nodes) == 0 {
+	if len(t.Nodes) == 0 && len(r.racks) > 0 {
 		size := t.largestContainer(slsNode)
 		for _, host := range slices.Sorted(maps.Keys(r.racks)) {
 			t.Nodes = append(t.Nodes, scenario.Node{NodeSpec: model.NodeSpec{Name: host, Resources: size, Labels: rackLabel(r.racks[host])}})

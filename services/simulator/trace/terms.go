@@ -43,9 +43,12 @@ func (c terms) detail(r *row) *detail {
 	return d
 }
 
-// OwnNodes returns the trace's nodes, for a run that has no others. Those of a CSV of jobs have no pools and no labels,
-// so its jobs are first freed to run on any of them.
+// OwnNodes returns the trace's nodes or, failing those, ones that its peak demand fills. Those of a CSV of jobs
+// have no pools and no labels, so its jobs are first freed to run on any of them.
 func (t *Trace) OwnNodes() []scenario.Node {
+	if len(t.Nodes) == 0 {
+		t.nodesForPeak()
+	}
 	bound := func(j Job) bool {
 		return j.detail != nil && (j.detail.pool != "" || j.detail.selector != nil || j.detail.within != "")
 	}

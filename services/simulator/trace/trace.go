@@ -31,7 +31,7 @@ type Trace struct {
 	Path   string
 	Format Format
 	Jobs   []Job
-	// Nodes is the cluster that the trace describes or, failing that, one that its peak demand fills.
+	// Nodes is the cluster that the trace describes, if it does.
 	Nodes   []scenario.Node
 	Skipped Skips
 	// Notes say what was assumed.

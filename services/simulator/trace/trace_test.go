@@ -55,7 +55,7 @@ func fitted(t *testing.T, text string, columns ...string) replay {
 	t.Helper()
 	read, err := parse(text, columns...)
 	require.NoError(t, err, text)
-	fit := read.Fit(read.Nodes, 0)
+	fit := read.Fit(read.OwnNodes(), 0)
 	require.NoError(t, fit.Err())
 	return replay{read, fit}
 }
@@ -85,7 +85,7 @@ func TestSWF(t *testing.T) {
 		"job5 at 50s for 30s, user3/[group2]/: 3 x cpu=2",
 	}, jobs(read))
 	assert.Equal(t, []string{"true 0s 5s", "true 0s ?", "true 0s ?"}, terms(read))
-	assert.Len(t, read.Nodes, 4)
+	assert.Len(t, read.OwnNodes(), 4)
 	assert.Equal(t, []string{
 		"skipped 2 jobs, the first on line 5: its run time is unknown",
 		"skipped 1 job, the first on line 7: it is one part of a job that has a row of its own (status 2 to 4)",
@@ -95,7 +95,7 @@ func TestSWF(t *testing.T) {
 
 func TestSWFWithNoHeaderOrWithRepeatedNumbers(t *testing.T) {
 	read := fitted(t, strings.Repeat("1 0 -1 5 12 -1 -1 -1 -1 -1 1 -1 -1 -1 -1 -1 -1 -1\n", 3))
-	assert.Equal(t, []string{"node-0 cpu=12 map[]"}, nodes(read.Nodes))
+	assert.Equal(t, []string{"node-0 cpu=12 map[]"}, nodes(read.OwnNodes()))
 	assert.Equal(t, []string{"job1", "job1#2", "job1#3"}, report.All(read.Jobs, func(j trace.Job) string { return j.Name }))
 }
 
@@ -121,7 +121,7 @@ func TestOpenB(t *testing.T) {
 	assert.Equal(t, trace.Skips{{Reason: "it was deleted before it started", Count: 1, FirstLine: 5}}, read.Skipped)
 	assert.Equal(t, []string{
 		"node-0 cpu=8,gpu=2,memory=4Gi map[model:T4]", "node-1 cpu=8,gpu=2,memory=4Gi map[model:T4]",
-	}, nodes(read.Nodes))
+	}, nodes(read.OwnNodes()))
 
 	odd := fitted(t, strings.NewReplacer("gpu_spec", "gpu_sepc", "BE", "BF").Replace(fixture(t, "tasks.csv")))
 	assert.Regexp(t, `no effect: gpu_sepc\..*of its own: BF\.`, odd.Notes)
@@ -144,7 +144,7 @@ func TestSLS(t *testing.T) {
 	assert.Equal(t, [][]string{{"node1"}, {"rack1"}}, [][]string{sort.Requests[0].PreferNodes, sort.Requests[0].PreferRacks})
 	assert.Equal(t, trace.Skips{{Reason: "one of its tasks has no run time", Count: 1, FirstLine: 21}}, read.Skipped)
 	assert.Equal(t, []string{"These keys are not known, and had no effect: job.colour."}, read.Notes)
-	assert.Equal(t, "node2 cpu=10,memory=10Gi map[rack:rack0]", nodes(read.Nodes)[2])
+	assert.Equal(t, "node2 cpu=10,memory=10Gi map[rack:rack0]", nodes(read.OwnNodes())[2])
 }
 
 func TestOlderSLSKeys(t *testing.T) {
@@ -257,8 +257,8 @@ func FuzzParse(f *testing.F) {
 			require.ErrorContains(t, err, "input")
 			return
 		}
-		s := scenario.Scenario{Nodes: read.Nodes}
-		for _, app := range (replay{read, read.Fit(read.Nodes, 0)}).apps() {
+		s := scenario.Scenario{Nodes: read.OwnNodes()}
+		for _, app := range (replay{read, read.Fit(read.OwnNodes(), 0)}).apps() {
 			require.True(t, app.At >= 0 && app.Requests[0].Count > 0, "%+v", app)
 			s.Apps = append(s.Apps, *app)
 		}

@@ -108,7 +108,6 @@ func (t *Trace) readYARN(src *source) error {
 	} else {
 		t.notef("The export has no launchTime, so any wait is taken for run time.")
 	}
-	t.nodesForPeak(yarnNode)
 	return nil
 }
 

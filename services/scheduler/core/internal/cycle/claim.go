@@ -58,7 +58,7 @@ type failure struct {
 // giveUp keeps claims away from u, which got no plan, and from what would get none either.
 // That is usually all of its user's units of that shape, since u is the first of them.
 func (c *Cycle) giveUp(u *state.Unit) {
-	app, user, leaf := u.Account, u.Account.Parent, u.Account.Leaf()
+	app, user, leaf := u.Account, u.Account.Parent, u.Leaf
 	onePriority := len(leaf.Priorities) <= 1
 	usersAlike := onePriority && len(leaf.Queue.Settings.UserWeights) == 0
 	ownCase := u.App.Inherits() || c.Config.Preemption.ObserveOnly || (u.App.Master != nil && (!u.Master || u.App.TasksFitNowhere()))
@@ -136,7 +136,7 @@ func (c *Cycle) find(u *state.Unit, rule preempt.Rule) (state.Proposal, bool) {
 // behindNewcomer reports whether the front of the line in u's leaf has yet to
 // wait out its delay. It would take from u whatever u won meanwhile.
 func behindNewcomer(u *state.Unit) bool {
-	front := u.Account.Leaf().Front()
+	front := u.Leaf.Front()
 	return front.App.ID > u.App.ID && !slices.ContainsFunc(front.Account.Units, func(other *state.Unit) bool { return other.EverDue })
 }
 

@@ -78,7 +78,7 @@ func (c *Cycle) deadlockRules(u *state.Unit) []preempt.Deadlock {
 		return []preempt.Deadlock{preempt.NewerMasters, preempt.AnyMasters}
 	case quiet || (c.outOfPatience(u) && c.blockedByMasters(u)):
 		return []preempt.Deadlock{preempt.NewerMasters}
-	case u.Account.Leaf().Tasks == 0 && c.outOfPatience(u):
+	case u.Leaf.Tasks == 0 && c.outOfPatience(u):
 		return []preempt.Deadlock{preempt.NewerIdleMasters}
 	}
 	return nil

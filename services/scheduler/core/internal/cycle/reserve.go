@@ -91,10 +91,10 @@ func (c *Cycle) reserve(u *state.Unit) (considered bool) {
 // mayStay reports whether the unit, once the awaited containers have left, leaves other
 // queues what they are guaranteed and want. After the longest wait its own leaf's work is not held against it.
 func mayStay(u *state.Unit, awaited []*state.Container) bool {
-	leaf := u.Account.Leaf()
+	leaf := u.Leaf
 	held := slices.Clone(leaf.Used)
 	for _, v := range awaited {
-		if v.Request != nil && v.Request.Unit.Account.Leaf() == leaf {
+		if v.Request != nil && v.Request.Unit.Leaf == leaf {
 			held.Add(v.Size(), -1)
 		}
 	}

@@ -50,7 +50,7 @@ func outOfLine(u *state.Unit) (_ model.Cause, none state.Obstacle) {
 
 // aboveMax returns the max that the unit would exceed even if the queue held nothing.
 func aboveMax(u *state.Unit) state.Obstacle {
-	a := u.Account.Leaf()
+	a := u.Leaf
 	for a.Parent != nil && a.Limit.Covers(u.Shape.Total) {
 		a = a.Parent
 	}

@@ -106,7 +106,7 @@ func entitlementOf(a *state.Account) vec.Vec { return a.Shares(state.Showing).En
 
 // furthestAbove returns the leaf at or below a, other than the claimant's, that holds most of kind r beyond its entitlement.
 func (f failure) furthestAbove(a *state.Account, r int) (furthest *state.Account) {
-	if a.IsLeaf() && a != f.Unit.Account.Leaf() && a.Standing(r) > 0 {
+	if a.IsLeaf() && a != f.Unit.Leaf && a.Standing(r) > 0 {
 		return a
 	}
 	for _, child := range a.Active {
@@ -123,7 +123,7 @@ func (f failure) furthestAbove(a *state.Account, r int) (furthest *state.Account
 
 func (f failure) otherQueues() string {
 	r, scope := f.claim.Lacking()
-	leaf, name, largest := f.Unit.Account.Leaf(), f.Pool.Catalog.Names[r], f.furthestAbove(scope, r)
+	leaf, name, largest := f.Unit.Leaf, f.Pool.Catalog.Names[r], f.furthestAbove(scope, r)
 	with := leaf.Standing(r) + f.Unit.Shape.Total[r]
 	switch {
 	case largest == nil:

@@ -49,7 +49,7 @@ const (
 
 // judge judges the unit's next start by a reader's entitlements, which must be up to date.
 func (c *Claim) judge(u *state.Unit, of state.Reader) {
-	*c = Claim{Unit: u, Pool: u.Account.Pool, of: of, user: u.Account.Parent, leaf: u.Account.Leaf(), view: u.View(), lasting: c.lasting, backed: c.backed[:0]}
+	*c = Claim{Unit: u, Pool: u.Account.Pool, of: of, user: u.Account.Parent, leaf: u.Leaf, view: u.View(), lasting: c.lasting, backed: c.backed[:0]}
 	c.view.Later = true
 	c.judged = c.counted(c.Figures[of].Scarce&u.Shape.Kinds | c.shortUnderLimits() | c.shortEverywhere())
 	c.entitled = c.staysWithin(c.leaf, c.entitlement(c.leaf))

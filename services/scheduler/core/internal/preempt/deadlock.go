@@ -26,14 +26,14 @@ const (
 )
 
 // Permits implements Rule.
-func (d Deadlock) Permits(c *Claim, from *state.Account, _ vec.Kinds, _ vec.Vec) Verdict {
+func (d Deadlock) Permits(c *Claim, from *state.Unit, _ vec.Kinds, _ vec.Vec) Verdict {
 	mine, theirs := c.Unit.App, from.App
 	newer := theirs.Priority < mine.Priority || (theirs.Priority == mine.Priority && theirs.ID > mine.ID)
 	switch {
 	case !theirs.Stalled():
 	case d == AnyMasters,
 		d == NewerMasters && newer,
-		d == NewerIdleMasters && newer && from.Leaf().Tasks == 0,
+		d == NewerIdleMasters && newer && from.Leaf.Tasks == 0,
 		theirs.TasksFitNowhere():
 		return Verdict{Reason: model.ReasonMasterDeadlock}
 	}
@@ -47,7 +47,7 @@ func (Deadlock) Protects(c *Claim, g *Group) bool { return c.tooYoung(g) }
 type Nobody struct{}
 
 // Permits implements Rule.
-func (Nobody) Permits(*Claim, *state.Account, vec.Kinds, vec.Vec) Verdict { return Verdict{} }
+func (Nobody) Permits(*Claim, *state.Unit, vec.Kinds, vec.Vec) Verdict { return Verdict{} }
 
 // Protects implements Rule.
 func (Nobody) Protects(*Claim, *Group) bool { return true }

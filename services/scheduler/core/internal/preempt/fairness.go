@@ -18,20 +18,20 @@ import (
 type Fairness struct{}
 
 // Permits implements Rule.
-func (Fairness) Permits(c *Claim, from *state.Account, kinds vec.Kinds, size vec.Vec) Verdict {
-	switch leaf := from.Leaf(); {
-	case !leaf.Queue.Preemptible:
+func (Fairness) Permits(c *Claim, from *state.Unit, kinds vec.Kinds, size vec.Vec) Verdict {
+	switch app := from.Account; {
+	case !from.Leaf.Queue.Preemptible:
 		return Verdict{}
-	case leaf != c.leaf:
-		return c.betweenQueues(leaf, kinds)
+	case from.Leaf != c.leaf:
+		return c.betweenQueues(from.Leaf, kinds)
 	case !c.Config.Preemption.WithinQueues:
 		return Verdict{}
-	case from.Parent != c.user:
-		return c.betweenUsers(from, kinds, size)
-	case c.outranks(from):
+	case app.Parent != c.user:
+		return c.betweenUsers(app, kinds, size)
+	case c.outranks(app):
 		return Verdict{Reason: model.ReasonPriority}
-	case c.levels(from, size):
-		return forFairness(model.ReasonFairShare, from.Parent)
+	case c.levels(app, size):
+		return forFairness(model.ReasonFairShare, app.Parent)
 	}
 	return Verdict{}
 }

@@ -61,19 +61,26 @@ func (c *Claim) hoards(debtor *state.Account) bool {
 	return !c.entitlement(debtor).Covers(c.lasting.heldUnder(debtor))
 }
 
-// lastingWork has what lasting work holds under some accounts, as of one instant.
+// lastingWork has the containers that are lasting as of one instant, and what they hold under some accounts.
 type lastingWork struct {
-	at   model.Time
-	held map[*state.Account]vec.Vec
+	at         model.Time
+	containers []*state.Container
+	held       map[*state.Account]vec.Vec
 }
 
 func (l *lastingWork) heldUnder(a *state.Account) vec.Vec {
 	if l.held == nil || l.at != a.Pool.Now {
-		l.at, l.held = a.Pool.Now, map[*state.Account]vec.Vec{}
+		l.at, l.containers, l.held = a.Pool.Now, a.Pool.AppendLasting(l.containers[:0]), map[*state.Account]vec.Vec{}
 	}
-	if len(l.held[a]) != len(a.Used) {
-		l.held[a] = make(vec.Vec, len(a.Used))
-		a.AddLasting(l.held[a])
+	held := l.held[a]
+	if held == nil {
+		held = make(vec.Vec, len(a.Used))
+		for _, v := range l.containers {
+			if v.Request.Unit.Account.Within(a) {
+				held.Add(v.Size(), 1)
+			}
+		}
+		l.held[a] = held
 	}
-	return l.held[a]
+	return held
 }

@@ -115,7 +115,7 @@ func (s *Search) offerOn(nodes []*state.Node, top *state.Account) {
 				continue
 			}
 			if verdict := s.permits(v, s.Unit.Shape.Kinds, nil); verdict.Reason != "" {
-				s.push(v, -int(v.Request.Unit.Account.Leaf().Share(nil, 0)*shareSteps), verdict, false)
+				s.push(v, -int(v.Request.Unit.Leaf.Share(nil, 0)*shareSteps), verdict, false)
 			}
 		}
 	}
@@ -263,35 +263,31 @@ func (s *Search) mayClear(n *state.Node) bool {
 	}
 	for _, v := range n.Containers {
 		if s.considers(v) {
-			s.candidates = append(s.candidates, candidate{Container: v})
 			s.slack.Add(v.Request.Size, 1)
 		}
 	}
+	enough := func() bool {
+		return s.masters || slices.Min(s.slack) >= 0 // masters take their tasks with them
+	}
 	var last *state.Request
 	var verdict Verdict
-	permitted := s.candidates[:0]
-	for i := 0; ; i++ {
-		for r := range short.All() {
-			if s.slack[r] < 0 && !s.masters { // which take their tasks with them
-				return false
-			}
+	for i := 0; i < len(n.Containers) && enough(); i++ {
+		v := n.Containers[i]
+		if !s.considers(v) {
+			continue
 		}
-		if i == len(s.candidates) {
-			s.candidates = permitted
-			return true
-		}
-		v := s.candidates[i].Container
 		if v.Request != last {
 			if last, verdict = v.Request, s.permits(v, short|s.limitsShort, nil); verdict.Reason != "" && s.pruner.sparesAll(s, last.Newest(), verdict) {
 				verdict = Verdict{}
 			}
 		}
 		if verdict.Reason != "" {
-			permitted = append(permitted, candidate{Container: v, verdict: verdict})
+			s.candidates = append(s.candidates, candidate{Container: v, verdict: verdict})
 		} else if len(v.Request.Unit.Requests) == 1 { // or it may go with the rest of its gang
 			s.slack.Add(v.Request.Size, -1)
 		}
 	}
+	return enough()
 }
 
 // priceCandidates fills in what the candidates on n are ordered by.

@@ -19,7 +19,7 @@ type Operator struct {
 }
 
 // Permits implements Rule.
-func (o *Operator) Permits(_ *Claim, from *state.Account, _ vec.Kinds, _ vec.Vec) Verdict {
+func (o *Operator) Permits(_ *Claim, from *state.Unit, _ vec.Kinds, _ vec.Vec) Verdict {
 	if !o.namesApp(from.App) {
 		return Verdict{}
 	}

@@ -62,10 +62,10 @@ func (s *Search) priceOf(v *state.Container, cost float64, verdict Verdict) pric
 	case largestFirst:
 		return price{work: 1 / s.ShareOf(u.Shape.Total)}
 	case roomiestFirst:
-		return price{work: 1 / float64(s.placesWithout(v, nil)+s.placesWithout(v, u.Account.Leaf())+1)}
+		return price{work: 1 / float64(s.placesWithout(v, nil)+s.placesWithout(v, u.Leaf)+1)}
 	case byLoss:
 	}
-	leaf := u.Account.Leaf()
+	leaf := u.Leaf
 	p := price{work: cost}
 	if lowest, known := s.lowestPriority[leaf]; known {
 		p.priority = max(int64(u.App.Priority)-int64(lowest), 0)
@@ -93,7 +93,7 @@ func (s *Search) placesWithout(v *state.Container, leaf *state.Account) int {
 		room[r] += v.Node.Room(r, s.view)
 	}
 	for _, other := range v.Node.Containers[:min(len(v.Node.Containers), mostMoved)] {
-		if other != v && s.considers(other) && other.Request.Unit.Account.Leaf() == leaf {
+		if other != v && s.considers(other) && other.Request.Unit.Leaf == leaf {
 			room.Add(other.Size(), 1)
 		}
 	}
@@ -104,7 +104,7 @@ func (s *Search) placesWithout(v *state.Container, leaf *state.Account) int {
 type lowestPriorities map[*state.Account]int32
 
 func (l lowestPriorities) note(u *state.Unit) {
-	if leaf, priority := u.Account.Leaf(), u.App.Priority; len(leaf.Priorities) > 1 {
+	if leaf, priority := u.Leaf, u.App.Priority; len(leaf.Priorities) > 1 {
 		if lowest, known := l[leaf]; !known || priority < lowest {
 			l[leaf] = priority
 		}

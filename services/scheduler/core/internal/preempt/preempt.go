@@ -42,9 +42,9 @@ import (
 
 // Rule decides what a claim may take.
 type Rule interface {
-	// Permits says whether the claim may take size from an application, for the
+	// Permits says whether the claim may take size from a unit, for the
 	// sake of the given kinds. A nil size is as little as may be.
-	Permits(c *Claim, from *state.Account, kinds vec.Kinds, size vec.Vec) Verdict
+	Permits(c *Claim, from *state.Unit, kinds vec.Kinds, size vec.Vec) Verdict
 	// Protects reports whether a group that it permits is safe all the same.
 	Protects(c *Claim, g *Group) bool
 }

@@ -65,7 +65,7 @@ func (c *Claim) heedsCover() bool {
 }
 
 func (c *Claim) covered(r *state.Request) bool {
-	leaf := r.Unit.Account.Leaf()
+	leaf := r.Unit.Leaf
 	if leaf == c.leaf || leaf.Guarantee.Kinds() == 0 {
 		return false
 	}

@@ -354,5 +354,5 @@ func (s *Search) admit(g *Group) bool {
 }
 
 func (s *Search) permits(v *state.Container, short vec.Kinds, size vec.Vec) Verdict {
-	return s.rule.Permits(&s.Claim, v.Request.Unit.Account, s.counted(short)&v.Request.Kinds, size)
+	return s.rule.Permits(&s.Claim, v.Request.Unit, s.counted(short)&v.Request.Kinds, size)
 }

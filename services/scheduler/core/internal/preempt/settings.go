@@ -25,7 +25,7 @@ func Barred(p *state.Pool) string {
 // Outdated reports whether the configuration now protects a plan's victims.
 func Outdated(r *state.Reservation, settings config.Preemption) bool {
 	for v := range r.Remaining() {
-		warning, leaf := v.Row.Warning, v.Request.Unit.Account.Leaf()
+		warning, leaf := v.Row.Warning, v.Request.Unit.Leaf
 		switch {
 		case warning.Reason == model.ReasonOperator || warning.Reason == model.ReasonMasterDeadlock:
 		case settings.Scope == config.ScopeOff || settings.ObserveOnly || !leaf.Queue.Preemptible:

@@ -26,7 +26,6 @@ type Account struct {
 	Ledger
 	Pool   *Pool
 	Parent *Account
-	leaf   *Account // for an application
 	Level  Level
 	// Limited is set if the account's own limit is tighter than its parent's.
 	Limited                   bool
@@ -106,7 +105,6 @@ func (p *Pool) openAccount(parent *Account, level Level) *Account {
 	}
 	width := p.Catalog.Width()
 	if level == AppLevel {
-		a.leaf = parent.Parent
 		vec.Carve(width, &a.Used, &a.Leaving, &a.Reserved, &a.trial)
 		return a
 	}
@@ -173,7 +171,7 @@ func (a *Account) close() {
 }
 
 // Leaf returns the leaf above an application's account.
-func (a *Account) Leaf() *Account { return a.leaf }
+func (a *Account) Leaf() *Account { return a.Parent.Parent }
 
 // IsLeaf reports whether the account is a leaf queue's.
 func (a *Account) IsLeaf() bool { return a.Level == QueueLevel && a.Queue.Leaf }

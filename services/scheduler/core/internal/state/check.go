@@ -80,7 +80,7 @@ func (au *audit) above(u *Unit, visit func(*sums)) {
 	}
 	if u.Master {
 		visit(au.of(&u.Account.Parent.masters))
-		visit(au.of(&u.Account.Leaf().masters))
+		visit(au.of(&u.Leaf.masters))
 	}
 }
 

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"time"
 
-	"github.com/heddle-sched/heddle/services/scheduler/core/internal/vec"
 	"github.com/heddle-sched/heddle/services/scheduler/model"
 )
 
@@ -72,15 +71,16 @@ func (c *Container) Lasting() bool {
 	return age >= min(max(expected, 2**r.Unit.seenBy(p.Root)), 2*longestWait)
 }
 
-// AddLasting adds what lasting containers hold at or below the account.
-func (a *Account) AddLasting(sum vec.Vec) {
-	for _, n := range a.Pool.NodeList {
+// AppendLasting appends the pool's lasting containers.
+func (p *Pool) AppendLasting(list []*Container) []*Container {
+	for _, n := range p.NodeList {
 		for _, c := range n.Containers {
-			if r := c.Request; r != nil && r.Unit.Account.Within(a) && c.Lasting() {
-				sum.Add(c.Size(), 1)
+			if c.Request != nil && c.Lasting() {
+				list = append(list, c)
 			}
 		}
 	}
+	return list
 }
 
 // Expected returns how long the unit is expected to run once it starts.

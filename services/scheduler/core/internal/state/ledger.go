@@ -50,7 +50,7 @@ const Never = model.Time(math.MaxInt64)
 
 func (s *stake) binds(v View) bool {
 	owner := s.owner.Unit
-	return v.Ends > s.owner.Start && v.Unit != owner && (!v.Guaranteed || v.Unit.Account.Leaf() == owner.Account.Leaf())
+	return v.Ends > s.owner.Start && v.Unit != owner && (!v.Guaranteed || v.Unit.Leaf == owner.Leaf)
 }
 
 // keepsAll reports whether the owner could not start beside u, whatever its size. A cap leaves one master beside one task.

@@ -69,7 +69,7 @@ func (a *App) TasksFitNowhere() bool {
 
 func (u *Unit) withinMaxBesideMaster() bool {
 	master := u.App.Master
-	for r, most := range u.Account.Leaf().Max {
+	for r, most := range u.Leaf.Max {
 		if need := u.Shape.Total[r]; need > 0 && need+master.Requests[0].Size[r]*int64(count(master.Account == u.Account)) > most {
 			return false
 		}

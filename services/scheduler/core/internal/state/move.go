@@ -55,8 +55,7 @@ func (a *App) enterQueue(leaf *Queue) {
 	a.noteLimits()
 	a.updateAdmitted(true)
 	for _, u := range a.Units {
-		u.Account = u.Account.Pool.appAccount(a)
-		u.Account.Units = append(u.Account.Units, u)
+		u.enter(u.Account.Pool)
 		for _, r := range u.Requests {
 			r.Origin = a.originOf(r.Spec)
 		}

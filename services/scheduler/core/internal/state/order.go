@@ -160,13 +160,13 @@ func (a *Account) waitedOut(u *Unit) bool {
 
 // takesGuaranteed reports whether a queue, with u, would hold room that others are guaranteed and want. No credit buys that.
 func (a *Account) takesGuaranteed(u *Unit) bool {
-	return a.Level == QueueLevel && u.CrossesGuarantees(Deciding, u.Account.Leaf().Used)
+	return a.Level == QueueLevel && u.CrossesGuarantees(Deciding, u.Leaf.Used)
 }
 
 // CrossesGuarantees reports whether the unit, with so much more in its leaf, cannot run
 // beside what other queues are guaranteed and want, so that they would take its room straight back.
 func (u *Unit) CrossesGuarantees(of Reader, beside vec.Vec) bool {
-	leaf := u.Account.Leaf()
+	leaf := u.Leaf
 	p := leaf.Pool
 	if settings := p.Config.Preemption; !leaf.Queue.Preemptible || settings.ObserveOnly || settings.Scope == config.ScopeOff {
 		return false

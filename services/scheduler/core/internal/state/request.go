@@ -81,9 +81,10 @@ func (a *App) openRequest(spec *model.Request, index int, progress model.Progres
 	if a.Spec.Gang && index > 0 {
 		r.Unit = a.Requests[0].Unit
 	} else {
-		u := &Unit{App: a, Account: p.appAccount(a), Master: index < 0, Gang: index >= 0 && (spec.Gang || a.Spec.Gang), served: s.Now}
+		u := &Unit{App: a, Master: index < 0, Gang: index >= 0 && (spec.Gang || a.Spec.Gang), served: s.Now}
 		u.wake.Value = u
-		r.Unit, a.Units, u.Account.Units = u, append(a.Units, u), append(u.Account.Units, u)
+		u.enter(p)
+		r.Unit, a.Units = u, append(a.Units, u)
 		p.Units++
 	}
 	r.Unit.Requests = append(r.Unit.Requests, r)

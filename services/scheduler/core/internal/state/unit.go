@@ -11,8 +11,9 @@ import (
 // Unit is what waits in line and starts at once: one container of a request, or
 // a whole gang. It is a count, never a row for each task.
 type Unit struct {
-	App     *App
-	Account *Account // the application's, in the unit's pool
+	App *App
+	// Account is the application's in the unit's pool, and Leaf its leaf's.
+	Account, Leaf *Account
 	// Requests has more than one only for an application that is one gang.
 	Requests     []*Request
 	Shape        *Shape
@@ -43,6 +44,12 @@ type Unit struct {
 	weight                     int // its part of the shape's
 	inSlot, inPending, inUnfit bag.Index
 	wake                       timer
+}
+
+// enter adds the unit to its application's account in the pool.
+func (u *Unit) enter(p *Pool) {
+	a := p.appAccount(u.App)
+	u.Account, u.Leaf, a.Units = a, a.Leaf(), append(a.Units, u)
 }
 
 func (u *Unit) within() string {
@@ -106,7 +113,7 @@ func (u *Unit) Holdup() (model.Cause, model.Time) {
 		return model.CauseNoMatchingNode, 0
 	case u.Master && u.Shape.NeedsAdmission && app.TasksFitNowhere(): // it would be admitted for nothing
 		return model.CauseMaster, 0
-	case !u.Account.Leaf().Max.Covers(u.Shape.Total):
+	case !u.Leaf.Max.Covers(u.Shape.Total):
 		return model.CauseQueueMax, 0
 	case app.Dormant:
 		return model.CauseTurn, 0
