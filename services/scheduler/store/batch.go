@@ -13,8 +13,8 @@ type batch struct {
 	indexed  int
 	byNumber map[uint64]int32
 	byKey    map[key]int32
-	// No write has a number above highest, and no committed row one above highestCommitted.
-	highest, highestCommitted uint64
+	// No write has a number above highest, and every committed row has one below committedBelow.
+	highest, committedBelow uint64
 }
 
 type write struct {
@@ -86,5 +86,5 @@ func (b *batch) drain(apply func(*write)) {
 	}
 	clear(b.byNumber)
 	clear(b.byKey)
-	b.writes, b.indexed, b.highest, b.highestCommitted = b.writes[:0], 0, 0, max(b.highestCommitted, b.highest)
+	b.writes, b.indexed, b.highest, b.committedBelow = b.writes[:0], 0, 0, max(b.committedBelow, b.highest+1)
 }

@@ -20,7 +20,7 @@ func (s *Snapshot) Read() Reader { return Reader{s.db.Txn(false)} }
 func (s *Snapshot) Fork() *Store {
 	fork := &Store{db: s.db.Snapshot()}
 	for i := range fork.batches {
-		fork.batches[i].highestCommitted = math.MaxUint64
+		fork.batches[i].committedBelow = math.MaxUint64
 	}
 	return fork
 }

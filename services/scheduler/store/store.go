@@ -80,7 +80,7 @@ func (s *Store) Put(row any) {
 func (s *Store) Delete(row any) {
 	key := keyOf(row)
 	b := &s.batches[key.table]
-	if at, found := b.indexOf(key); found && (key.number > b.highestCommitted || s.reader().find(key) == nil) {
+	if at, found := b.indexOf(key); found && s.findCommitted(key) == nil {
 		b.drop(at)
 	} else {
 		b.set(write{key: key, row: row, deleted: true})
@@ -116,7 +116,7 @@ func (s *Store) find(key key) any {
 	b := &s.batches[key.table]
 	switch at, found := b.indexOf(key); {
 	case !found:
-		return s.reader().find(key)
+		return s.findCommitted(key)
 	case b.writes[at].deleted:
 		return nil
 	default:
@@ -124,11 +124,14 @@ func (s *Store) find(key key) any {
 	}
 }
 
-func (s *Store) reader() Reader {
+func (s *Store) findCommitted(key key) any {
+	if key.number >= s.batches[key.table].committedBelow {
+		return nil
+	}
 	if s.committed == nil {
 		s.committed = s.db.Txn(false)
 	}
-	return Reader{s.committed}
+	return Reader{s.committed}.find(key)
 }
 
 // Rest tells the store that no command is under way, so that it may commit a large batch.

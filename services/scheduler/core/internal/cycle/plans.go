@@ -24,11 +24,9 @@ func (c *Cycle) tendPlans() {
 		}
 	}
 	clear(c.thinnedAt)
-	for _, r := range c.Ready() {
-		if !r.Over() && r.CanStart(true) {
-			c.budget--
-			r.Unit.Start(r.Spots, r)
-		}
+	for r := range c.Ready() {
+		c.budget--
+		r.Unit.Start(r.Spots, r)
 	}
 	for _, plans := range c.MayFitSooner() {
 		for r := plans.Newest(); r != nil && c.startElsewhere(r); {
@@ -80,7 +78,7 @@ func groups(r *state.Reservation) (groups [][]*state.Container) {
 // startElsewhere starts a plan's beneficiary in room that has come free by
 // itself, which spares its victims. It reports whether the plan is over.
 func (c *Cycle) startElsewhere(r *state.Reservation) bool {
-	if r.Killed || (r.Staying > 0 && r.Start <= c.Now) || !r.CanStart(false) {
+	if r.Killed || (r.Staying > 0 && r.Start <= c.Now) || !r.CanStartElsewhere() {
 		return false
 	}
 	u := r.Unit

@@ -198,10 +198,12 @@ func mastersAllowed(user *state.Account, s *state.Shape, leafRoom *vec.Vec) int 
 
 // roomUnderMax returns scratch space holding what the account may still add to what it has.
 func (d *division) roomUnderMax(a *state.Account) vec.Vec {
-	for r := range d.room {
-		d.room[r] = max(a.Max[r]-a.Used[r]-a.Reserved[r], 0)
+	room := &d.Figures[d.of].Room
+	*room = (*room)[:0]
+	for r, most := range a.Max {
+		*room = append(*room, max(most-a.Used[r]-a.Reserved[r], 0))
 	}
-	return d.room
+	return *room
 }
 
 func bundle(shares *state.Shares, kinds vec.Kinds) []float64 {

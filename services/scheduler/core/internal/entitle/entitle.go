@@ -18,17 +18,19 @@ func Reckon(p *state.Pool) (work int) {
 // Update brings a reader's entitlements up to date, and returns the work that took.
 func Update(p *state.Pool, of state.Reader) (work int) {
 	figures := &p.Figures[of]
-	d := division{Pool: p, of: of, afresh: p.NeedingAdmission > 0 && figures.AppLimitsVersion != p.AppLimitsVersion, room: make(vec.Vec, len(p.Capacity))}
+	d := division{Pool: p, of: of, afresh: p.NeedingAdmission > 0 && figures.AppLimitsVersion != p.AppLimitsVersion}
 	if grain := p.Grain(); !slices.Equal(grain, figures.Grain) {
 		d.afresh, figures.Grain = true, append(figures.Grain[:0], grain...)
 	}
 	if figures.AppLimitsVersion = p.AppLimitsVersion; !d.gather(p.Root) {
 		return 0
 	}
-	total, root := make([]float64, len(p.Capacity)), &p.Root.Shares(of).Claim
+	root := &p.Root.Shares(of).Claim
+	total := figures.Total[:0]
 	for r, most := range p.Root.Max {
-		total[r], root.Share[r] = float64(most), min(float64(most), root.Ceiling[r])
+		total, root.Share[r] = append(total, float64(most)), min(float64(most), root.Ceiling[r])
 	}
+	figures.Total = total
 	d.divide(p.Root, total)
 	figures.Scarce, figures.Outgrown, figures.Divisions = 0, false, figures.Divisions+1
 	for r := range p.Counted.All() {
@@ -36,7 +38,7 @@ func Update(p *state.Pool, of state.Reader) (work int) {
 		for _, child := range p.Root.Active {
 			given += child.Shares(of).Claim.Share[r]
 		}
-		if root.Demand[r] > total[r] && given >= total[r]*(1-roundingError) {
+		if all := float64(p.Root.Max[r]); root.Demand[r] > all && given >= all*(1-roundingError) {
 			figures.Scarce |= 1 << r
 		}
 	}
@@ -52,9 +54,6 @@ type division struct {
 	// afresh is set if demand must be gathered also where nothing has changed.
 	afresh bool
 	work   int
-	// Scratch space.
-	room  vec.Vec
-	reach []float64
 }
 
 // divide records a queue's share as its entitlement, and divides total among its children.

@@ -10,7 +10,7 @@ import (
 // to get: room that is free or that preemption will bring, up to its entitlement.
 func (d *division) entitleUsers(leaf *state.Account) {
 	settings, entitlement := d.Config.Preemption, leaf.Shares(d.of).Entitlement
-	total := d.reach[:0]
+	total := d.Figures[d.of].Total[:0] // root has been divided
 	for r := range entitlement {
 		held := leaf.Standing(r)
 		reach := held + d.Capacity[r] - d.Root.Standing(r)
@@ -23,7 +23,7 @@ func (d *division) entitleUsers(leaf *state.Account) {
 		}
 		total = append(total, float64(max(held, min(reach, entitlement[r]))))
 	}
-	d.reach = total
+	d.Figures[d.of].Total = total
 	d.split(leaf, total)
 	for _, user := range leaf.Active {
 		shares := user.Shares(d.of)

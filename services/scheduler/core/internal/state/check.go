@@ -129,7 +129,7 @@ func (au *audit) sumPlans() {
 			au.expect(r.Staying > 0, "plan %s has neither victims nor a beneficiary", r.ID)
 			continue
 		}
-		au.expect(r.Staying > 0 || slices.Contains(r.Unit.Account.Pool.ready, r), "plan %s is ready and not listed", r.ID)
+		au.expect(r.Staying > 0 || slices.Contains(r.Unit.Account.Pool.ready, r) || (r.awaitsNode && (r.lacking(true) != nil || len(r.Unit.Account.Pool.touched) > 0)), "plan %s is ready and not listed", r.ID)
 		afresh := &Reservation{Unit: r.Unit, Spots: au.spotsOf(row), plan: plan{ID: r.ID}}
 		for _, spot := range afresh.Spots {
 			au.of(&spot.Node.Ledger).reserved.Add(spot.Foot, spot.Count)

@@ -1,7 +1,6 @@
 package state
 
 import (
-	"cmp"
 	"time"
 
 	"github.com/heddle-sched/heddle/services/scheduler/model"
@@ -43,8 +42,13 @@ func (r *Request) Expected() (d time.Duration, known bool) {
 	if limit := r.Spec.TimeLimit; limit > 0 {
 		return min(limit, longestRun), true
 	}
-	u := r.Unit
-	seen := cmp.Or(r.longest, *u.seenBy(u.Account.Parent), *u.seenBy(u.Account.Pool.Root))
+	u, seen := r.Unit, r.longest
+	if seen == 0 {
+		seen = *u.seenBy(u.Account.Parent)
+	}
+	if seen == 0 {
+		seen = *u.seenBy(u.Account.Pool.Root)
+	}
 	if seen == 0 {
 		return max(unknownRun, r.retry()), r.Lost() > 0
 	}

@@ -3,6 +3,7 @@ package state
 import (
 	"iter"
 	"math/bits"
+	"slices"
 
 	"github.com/heddle-sched/heddle/services/scheduler/core/internal/rank"
 	"github.com/heddle-sched/heddle/services/scheduler/model"
@@ -231,13 +232,15 @@ func (u *Unit) setAside(pass Pass) {
 	u.Account.showSlots()
 }
 
-func bringBack(units []*Unit, pass Pass) {
+// bringBack undoes setAside, and returns the list emptied.
+func bringBack(units []*Unit, pass Pass) []*Unit {
 	for _, u := range units {
 		if u.aside[pass] {
 			u.aside[pass] = false
 			u.Account.showSlots()
 		}
 	}
+	return slices.Delete(units, 0, len(units))
 }
 
 // reopen undoes what a queue or a user has shut. The caller refreshes the line from there upwards.
@@ -248,9 +251,7 @@ func (a *Account) reopen(pass Pass) {
 	for i := int(pass); i < len(a.shutSlots); i += int(passes) {
 		a.shutSlots[i] = 0
 	}
-	aside := a.aside[pass]
-	a.anyShut[pass], a.aside[pass] = false, nil
-	bringBack(aside, pass)
+	a.anyShut[pass], a.aside[pass] = false, bringBack(a.aside[pass], pass)
 }
 
 // ease reopens placement below a limit that has eased.

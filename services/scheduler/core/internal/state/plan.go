@@ -28,8 +28,10 @@ type plan struct {
 	state       *State
 	shape       *Shape
 	tookVictims bool
-	madeAt      model.Time
-	inputs      uint64 // Inputs when it was made
+	// awaitsNode is set if it has no victims left, and lacks room on a node whose books have not changed since.
+	awaitsNode bool
+	madeAt     model.Time
+	inputs     uint64 // Inputs when it was made
 }
 
 // Proposal is a plan that has yet to be made.

@@ -14,7 +14,7 @@ import (
 // planTable is a pool's plans.
 type planTable struct {
 	plans         PlanList
-	ready         []*Reservation // whose victims have all left
+	ready         []*Reservation // whose victims have all left, but for those that await a node
 	plannedShapes []*Shape       // that may have plans
 	// touched has the ledgers with plans whose books have changed, and vacated the nodes that have gained room.
 	touched []*Ledger
@@ -35,6 +35,11 @@ func (p *Pool) NextTouched() *Ledger {
 	}
 	l := p.touched[0]
 	l.touched, p.touched = false, p.touched[1:]
+	for i := 0; l.node != nil && i < len(l.plans); i++ {
+		if r := l.plans[i]; r.awaitsNode {
+			r.awaitsNode, p.ready = false, append(p.ready, r)
+		}
+	}
 	return l
 }
 
@@ -43,12 +48,22 @@ func (p *Pool) addReady(r *Reservation) {
 	p.Changed(LookAgain)
 }
 
-// Ready returns the plans whose victims have all left, oldest first.
-func (p *Pool) Ready() []*Reservation {
-	p.plans.trim()
-	p.ready = slices.DeleteFunc(p.ready, (*Reservation).Over)
-	slices.SortFunc(p.ready, byAge)
-	return p.ready
+// Ready lists, oldest first, the plans whose victims have all left and whose room is free. Each may be started meanwhile.
+func (p *Pool) Ready() iter.Seq[*Reservation] {
+	return func(yield func(*Reservation) bool) {
+		p.plans.trim()
+		slices.SortFunc(p.ready, byAge)
+		for _, r := range p.ready {
+			if !r.over {
+				if lacking := r.lacking(true); lacking != nil {
+					r.awaitsNode = lacking.node != nil
+				} else if r.hasMoved() && !yield(r) {
+					break
+				}
+			}
+		}
+		p.ready = slices.DeleteFunc(p.ready, func(r *Reservation) bool { return r.over || r.awaitsNode })
+	}
 }
 
 // MayFitSooner returns the plans of each shape that fits on a node that has gained room since the last call.
@@ -181,15 +196,19 @@ func (l *Ledger) roomAt(at model.Time, k int) int64 {
 	return room
 }
 
-// CanStart reports whether the plan's room is free now: under its limits, and with onSpots set on its nodes too.
-func (r *Reservation) CanStart(onSpots bool) bool {
+// CanStartElsewhere reports whether the plan's room under its limits is free now.
+func (r *Reservation) CanStartElsewhere() bool { return r.lacking(false) == nil && r.hasMoved() }
+
+func (r *Reservation) hasMoved() bool { return r.Moves == nil || r.Moves.gone }
+
+// lacking returns a ledger in which the plan's room is not yet free, or nil. Nodes count only with onSpots set.
+func (r *Reservation) lacking(onSpots bool) *Ledger {
 	for i := range r.stakes {
-		s := &r.stakes[i]
-		if (s.ledger.node == nil || onSpots) && !s.free() {
-			return false
+		if s := &r.stakes[i]; (s.ledger.node == nil || onSpots) && !s.free() {
+			return s.ledger
 		}
 	}
-	return r.Moves == nil || r.Moves.gone
+	return nil
 }
 
 // free reports whether the stake's need is met, without the room that older plans have earmarked.

@@ -32,9 +32,11 @@ type Figures struct {
 	// AppLimitsVersion and Grain are the pool's, as of when demand was gathered.
 	AppLimitsVersion uint64
 	Grain            vec.Vec
-	// Divider and Claims are scratch space.
+	// The rest is scratch space.
 	Divider fairshare.Divider
 	Claims  []*fairshare.Claim
+	Room    vec.Vec
+	Total   []float64
 }
 
 // Shares are what the package entitle works out for a queue or a user, and it writes them.

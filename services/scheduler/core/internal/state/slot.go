@@ -264,10 +264,8 @@ func (s *slot) fitsFreed(from int) bool {
 }
 
 func (s *slot) open() {
-	aside := s.aside
-	s.aside = nil
+	s.aside = bringBack(s.aside, Placing)
 	s.setFull(false)
-	bringBack(aside, Placing)
 }
 
 // freedUsedUp forgets the freed nodes once placement has run dry.
