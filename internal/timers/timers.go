@@ -1,6 +1,8 @@
 // Package timers keeps values that are due at some time. It has no clock.
 package timers
 
+import "slices"
+
 // Timer is a value's place in a Heap. Its owner embeds it.
 type Timer[Value any] struct {
 	Value Value
@@ -68,6 +70,9 @@ func (h *Heap[Time, Value]) Cancel(t *Timer[Value]) {
 		h.sift(gap, last)
 	}
 }
+
+// Clear forgets all timers, which must not be used again.
+func (h *Heap[Time, Value]) Clear() { h.entries = slices.Delete(h.entries, 0, len(h.entries)) }
 
 // Next returns when the first timer is due, if any is set.
 func (h *Heap[Time, Value]) Next() (Time, bool) {

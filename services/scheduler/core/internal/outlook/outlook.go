@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/heddle-sched/heddle/internal/timers"
 	"github.com/heddle-sched/heddle/services/scheduler/core/internal/state"
 	"github.com/heddle-sched/heddle/services/scheduler/model"
 )
@@ -29,11 +30,15 @@ const nodesWatched = 256
 // for others. Large reservations side by side would leave nothing to backfill.
 const keptAtMost = 8
 
-// ending is a container with its expected end.
-type ending struct {
-	*state.Container
-	at model.Time
-	id model.ContainerID
+// endings has containers by their expected ends. Most searches need only the first few.
+type endings struct {
+	timers.Heap[model.Time, *state.Container]
+	all []timers.Timer[*state.Container]
+}
+
+func (e *endings) reset() {
+	e.Clear()
+	e.all = e.all[:0]
 }
 
 // Search may be used again and again, and keeps its scratch space.
@@ -44,7 +49,7 @@ type Search struct {
 	view    state.View
 	trial   state.Trial
 
-	endings        []ending
+	endings        endings
 	nodes, ordered []*state.Node
 }
 
@@ -69,9 +74,10 @@ func (s *Search) Of(u *state.Unit, horizon model.Time) (Outlook, bool) {
 func (s *Search) awaitRest() {
 	s.horizon = s.Start
 	for o := range s.unit.Limits() {
-		s.endings = s.below(s.endings[:0], o.At, o.Cause == model.CauseMasterLimit)
-		for _, e := range s.endings {
-			s.await(e)
+		s.endings.reset()
+		s.addBelow(o.At, o.Cause == model.CauseMasterLimit)
+		for _, e := range s.endings.all {
+			s.await(e.Value)
 		}
 	}
 }
@@ -85,26 +91,26 @@ func (s *Search) keptForOthers(l *state.Ledger) bool {
 	return l.KeptFrom(state.View{Unit: s.unit, Ends: ends}) != nil
 }
 
-func (s *Search) add(endings []ending, c *state.Container) []ending {
+func (s *Search) add(c *state.Container) {
 	if s.Work++; c.Request == nil || c.Leaving || c.Taken() || c == s.unit.App.RunningMaster {
-		return endings
+		return
 	}
-	if at := c.ExpectedEnd(); at <= s.horizon {
-		return append(endings, ending{c, at, c.Row.ID})
+	if e, at := &s.endings, c.ExpectedEnd(); at <= s.horizon {
+		e.all = append(e.all, timers.Timer[*state.Container]{Value: c})
+		e.SetTied(&e.all[len(e.all)-1], at, uint64(c.Row.ID))
 	}
-	return endings
 }
 
-func byEnd(a, b ending) int {
-	if a.at != b.at {
-		return cmp.Compare(a.at, b.at)
-	}
-	return cmp.Compare(a.id, b.id)
+// next takes the first of the endings, or returns nil, and puts the start off until then.
+func (s *Search) next() *state.Container {
+	at, _ := s.endings.Next()
+	s.Start = max(s.Start, at)
+	return s.endings.Pop(at)
 }
 
-func (s *Search) await(e ending) {
-	s.trial.Take(e.Container)
-	s.Start, s.Awaited = max(s.Start, e.at), append(s.Awaited, e.Container)
+func (s *Search) await(c *state.Container) {
+	s.trial.Take(c)
+	s.Awaited = append(s.Awaited, c)
 }
 
 func (s *Search) underLimits() bool {
@@ -116,31 +122,31 @@ func (s *Search) underLimits() bool {
 		if o.Ledger == nil || s.keptForOthers(o.Ledger) {
 			return false
 		}
-		endings := s.below(nil, o.At, o.Cause == model.CauseMasterLimit)
-		slices.SortFunc(endings, byEnd)
-		for ; s.unit.Obstacle(s.view).Ledger == o.Ledger; endings = endings[1:] {
-			if len(endings) == 0 {
+		s.endings.reset()
+		s.addBelow(o.At, o.Cause == model.CauseMasterLimit)
+		for s.unit.Obstacle(s.view).Ledger == o.Ledger {
+			c := s.next()
+			if c == nil {
 				return false
 			}
-			s.await(endings[0])
+			s.await(c)
 		}
 	}
 }
 
-func (s *Search) below(endings []ending, a *state.Account, onlyMasters bool) []ending {
+func (s *Search) addBelow(a *state.Account, onlyMasters bool) {
 	for child := a.FirstHolder(); child != nil; child = child.NextHolder() {
-		endings = s.below(endings, child, onlyMasters)
+		s.addBelow(child, onlyMasters)
 	}
 	for _, u := range a.Units {
 		for _, r := range u.Requests {
 			if u.Master || !onlyMasters {
 				for c := range r.Containers() {
-					endings = s.add(endings, c)
+					s.add(c)
 				}
 			}
 		}
 	}
-	return endings
 }
 
 func (s *Search) onNodes() bool {
@@ -152,33 +158,36 @@ func (s *Search) onNodes() bool {
 		}
 		return n.Holds(part.Size, s.view, part.Count)
 	}
-	endings, places := s.endings[:0], 0
+	places := 0
+	s.endings.reset()
 	for _, n := range nodes {
 		places += holds(n)
 		for _, c := range n.Containers {
-			endings = s.add(endings, c)
+			s.add(c)
 		}
 	}
-	if s.endings = endings; !s.mayBeEnough() {
+	if !s.mayBeEnough() {
 		return false
 	}
-	slices.SortFunc(endings, byEnd)
-	for next, stride := 0, 1; ; {
+	for stride := 1; ; {
 		// Containers that end together are awaited together.
-		if (places >= part.Count && (next == 0 || next == len(endings) || endings[next].at > s.Start)) && s.arrange(nodes) {
+		at, more := s.endings.Next()
+		later := at > s.Start
+		if places >= part.Count && (len(s.Awaited) == 0 || !more || later) && s.arrange(nodes) {
 			return true
 		}
-		if next == len(endings) {
+		if !more {
 			return false
 		}
-		if places >= part.Count && endings[next].at > s.Start { // its other parts, or one domain, are the trouble
+		if places >= part.Count && later { // its other parts, or one domain, are the trouble
 			stride *= 2
 		}
-		for last := min(next+stride, len(endings)); next < last; next++ {
-			n := endings[next].Node
-			places -= holds(n)
-			s.await(endings[next])
-			places += holds(n)
+		for range stride {
+			if c := s.next(); c != nil {
+				places -= holds(c.Node)
+				s.await(c)
+				places += holds(c.Node)
+			}
 		}
 	}
 }
@@ -191,8 +200,8 @@ func (s *Search) mayBeEnough() bool {
 		for _, n := range s.nodes {
 			room += max(n.Room(r, s.view), 0)
 		}
-		for _, e := range s.endings {
-			room += e.Request.Size[r]
+		for _, e := range s.endings.all {
+			room += e.Value.Request.Size[r]
 		}
 		if room < shape.Total[r] {
 			return false
@@ -239,6 +248,7 @@ func (s *Search) arrange(nodes []*state.Node) bool {
 		}
 	}
 	if p := s.unit.Account.Pool; s.unit.Shape.Members == 1 { // work may end early, and the emptiest node has least to wait for
+		ordered = slices.DeleteFunc(ordered, func(n *state.Node) bool { return n.Short(s.unit.Shape.Total, s.view) != 0 })
 		slices.SortStableFunc(ordered, func(a, b *state.Node) int { return cmp.Compare(p.ShareOf(b.Free), p.ShareOf(a.Free)) })
 	}
 	s.Work += len(nodes)

@@ -188,7 +188,7 @@ func (s *Search) offer(top *state.Account, round int) (partial bool) {
 		for i := 0; (from.Spec.Checkpoint > 0 || s.pricing == roomiestFirst) && i < sampledOfRequest && v.Older != nil; i, v = i+1, v.Older {
 			s.push(v, source, from.verdict, false)
 		}
-		s.push(v, source, from.verdict, true)
+		s.push(s.pastPaid(v, from.verdict), source, from.verdict, true)
 	}
 	return s.partial
 }
@@ -213,7 +213,7 @@ func (s *Search) next() option {
 	o := s.heap.pop()
 	s.Work++
 	if older := o.victim.Older; o.leads && older != nil && !s.spentOn(o) {
-		s.push(older, o.source, o.verdict, true)
+		s.push(s.pastPaid(older, o.verdict), o.source, o.verdict, true)
 	}
 	return o
 }

@@ -100,3 +100,13 @@ func (s *Search) noNodeToClear() bool {
 	}
 	return !slices.ContainsFunc(s.NodeList, func(n *state.Node) bool { return s.suits(n) && s.mayClear(n) })
 }
+
+// pastPaid returns v, or an older container of its request if those before it have paid for their starts.
+// The newest often have, and would each be priced and turned down. They count for as much work all the same.
+func (s *Search) pastPaid(v *state.Container, verdict Verdict) *state.Container {
+	const most = 64
+	for i := 0; i < most && verdict.ForFairness && !s.Exhaustive && v.Older != nil && s.paidFor(v) && !v.Lasting(); i++ {
+		v, s.Work = v.Older, s.Work+2
+	}
+	return v
+}
