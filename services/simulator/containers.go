@@ -40,7 +40,7 @@ func (s *Simulation) specOf(c *model.Container) (*runtime.Spec, error) {
 	if spec == nil {
 		m, err := wire.Fake(c.Payload)
 		if err != nil {
-			return nil, err
+			return nil, fmt.Errorf("read the payload: %w", err)
 		}
 		spec = &runtime.Spec{App: uint64(c.App), Request: c.Request, Resources: c.Resources, TimeLimit: c.TimeLimit, Fake: m}
 		s.specs[c.Origin] = spec

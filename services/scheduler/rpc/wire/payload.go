@@ -97,25 +97,30 @@ func Confine(r *model.Request, user string, verified bool) {
 }
 
 // work returns a request that has only what the payload says.
-func work(payload []byte) (*heddlev1.Request, error) {
-	m := &heddlev1.Request{}
-	if IsProgram(payload) {
+func work(payload []byte) (m *heddlev1.Request, err error) {
+	if m = new(heddlev1.Request); IsProgram(payload) {
 		return m, proto.Unmarshal(payload[1:], m)
 	}
-	if len(payload) == 0 {
-		return m, nil
+	m.Fake, err = onlyFake(payload)
+	return m, err
+}
+
+// onlyFake reads a payload that is no program.
+func onlyFake(payload []byte) (fake *heddlev1.FakeContainer, err error) {
+	if len(payload) > 0 {
+		fake = new(heddlev1.FakeContainer)
+		err = proto.Unmarshal(payload, fake)
 	}
-	m.Fake = &heddlev1.FakeContainer{}
-	return m, proto.Unmarshal(payload, m.Fake)
+	return fake, err
 }
 
 // Fake reads how a request's containers behave when they are simulated. It may be nil.
 func Fake(payload []byte) (*heddlev1.FakeContainer, error) {
-	m, err := work(payload)
-	if err != nil {
-		return nil, fmt.Errorf("read the payload: %w", err)
+	if !IsProgram(payload) {
+		return onlyFake(payload)
 	}
-	return m.GetFake(), nil
+	m, err := work(payload)
+	return m.GetFake(), err
 }
 
 // Program converts a payload that IsProgram. One that cannot be read has no command, and so fails.

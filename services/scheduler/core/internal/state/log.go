@@ -2,7 +2,6 @@ package state
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 
 	"github.com/heddle-sched/heddle/services/scheduler/core/internal/usage"
@@ -95,28 +94,31 @@ func cutRoom[T any](list *[]T) (room []T) {
 	return room
 }
 
-// changes holds the durable rows written since the last Flush; nil is a removal.
-type changes[Key cmp.Ordered, Row any] map[Key]*Row
+// changes holds the durable rows written since the last Flush, in order.
+type changes[Key cmp.Ordered, Row any] []change[Key, Row]
 
-func (ch *changes[Key, Row]) note(key Key, row *Row) {
-	if *ch == nil {
-		*ch = changes[Key, Row]{}
-	}
-	(*ch)[key] = row
+// change has no row for a removal.
+type change[Key cmp.Ordered, Row any] struct {
+	key Key
+	row *Row
 }
 
+func (ch *changes[Key, Row]) note(key Key, row *Row) { *ch = append(*ch, change[Key, Row]{key, row}) }
+
+// take returns the last change to each key, by key.
 func (ch *changes[Key, Row]) take() (written []*Row, removed []Key) {
-	if len(*ch) == 0 {
-		return nil, nil
-	}
-	for _, key := range slices.Sorted(maps.Keys(*ch)) {
-		if row := (*ch)[key]; row != nil {
-			written = append(written, row)
-		} else {
-			removed = append(removed, key)
+	all := *ch
+	slices.SortStableFunc(all, func(a, b change[Key, Row]) int { return cmp.Compare(a.key, b.key) })
+	for i, c := range all {
+		switch {
+		case i+1 < len(all) && all[i+1].key == c.key:
+		case c.row != nil:
+			written = append(written, c.row)
+		default:
+			removed = append(removed, c.key)
 		}
 	}
-	*ch = nil
+	*ch = slices.Delete(all, 0, len(all))
 	return written, removed
 }
 
