@@ -43,7 +43,7 @@ var mayImport = map[string]string{
 	"~/core/internal/explain":  "~/config ~/model ~/core/internal/vec ~/core/internal/state ~/core/internal/entitle ~/core/internal/outlook ~/core/internal/preempt ~/core/internal/nodetype",
 	"~/core/internal/cycle":    "~/config ~/model ~/core/internal/vec ~/core/internal/state ~/core/internal/entitle ~/core/internal/outlook ~/core/internal/preempt",
 	"~/core/internal/preempt":  "~/config ~/model ~/core/internal/vec ~/core/internal/state ~/core/internal/entitle",
-	"~/core/internal/outlook":  "~/model ~/core/internal/state",
+	"~/core/internal/outlook":  "~/model ~/core/internal/state internal/timers",
 	"~/core/internal/entitle":  "~/config ~/core/internal/vec ~/core/internal/fairshare ~/core/internal/state",
 	"~/core/internal/state":    "~/config ~/model ~/store ~/core/internal/vec ~/core/internal/fairshare ~/core/internal/rank ~/core/internal/pack ~/core/internal/bag ~/core/internal/usage ~/core/internal/nodetype internal/serial internal/timers",
 	"~/core/internal/nodetype": "~/model ~/core/internal/vec ~/core/internal/rank ~/core/internal/bag",

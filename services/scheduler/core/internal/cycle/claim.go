@@ -55,16 +55,22 @@ type failure struct {
 	shape *state.Shape
 }
 
-// giveUp keeps claims away from u, which got no plan, and from what would get none either.
-// That is usually all of its user's units of that shape, since u is the first of them.
-func (c *Cycle) giveUp(u *state.Unit) {
-	app, user, leaf := u.Account, u.Account.Parent, u.Leaf
-	onePriority := len(leaf.Priorities) <= 1
-	usersAlike := onePriority && len(leaf.Queue.Settings.UserWeights) == 0
+// alike returns the account whose units of u's shape get no plan if u gets none. That is usually its user, since u is the first of them.
+func (c *Cycle) alike(u *state.Unit) *state.Account {
 	ownCase := u.App.Inherits() || c.Config.Preemption.ObserveOnly || (u.App.Master != nil && (!u.Master || u.App.TasksFitNowhere()))
+	if ownCase || (u.Leaf.Queue.Settings.Order == config.OrderFair && len(u.Leaf.Priorities) > 1) {
+		return u.Account
+	}
+	return u.Account.Parent
+}
+
+// giveUp keeps claims away from u, which got no plan, and from what would get none either.
+func (c *Cycle) giveUp(u *state.Unit) {
+	user, leaf := u.Account.Parent, u.Leaf
+	usersAlike := len(leaf.Priorities) <= 1 && len(leaf.Queue.Settings.UserWeights) == 0
 	switch {
-	case ownCase || (leaf.Queue.Settings.Order == config.OrderFair && !onePriority):
-		app.Shut(u, state.Claiming)
+	case c.alike(u) != user:
+		u.Account.Shut(u, state.Claiming)
 	case c.failed(failure{at: user}) >= sizesPerUser:
 		user.ShutAll(state.Claiming)
 	case usersAlike && user.Share(nil, 0) == 0 && u.Obstacle(state.View{Later: true}).At != user && c.failed(failure{leaf, u.Shape}) >= usersPerSize:
@@ -101,14 +107,15 @@ func (c *Cycle) plan(u *state.Unit) bool {
 	if !c.ordinaryPlans() || behindNewcomer(u) || (u.Master && u.App.TasksFitNowhere()) {
 		return false
 	}
-	if c.Reviewing && c.review.unplanned[u] == c.Moment(state.Deciding) {
+	kin := failure{c.alike(u), u.Shape}
+	if c.Reviewing && c.review.unplanned[kin] == c.Moment(state.Deciding) {
 		return false
 	}
 	proposal, found := c.find(u, preempt.Fairness{})
 	// Room that others are vacating is reserved only for those entitled to it. The rest goes by the line.
 	if !found || (len(proposal.Victims) == 0 && u.Planned == 0 && !c.search.Entitled()) {
 		if c.review.heads > 0 {
-			c.review.unplanned[u] = c.Moment(state.Deciding)
+			c.review.unplanned[kin] = c.Moment(state.Deciding)
 		}
 		return false
 	}

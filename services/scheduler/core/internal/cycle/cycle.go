@@ -51,8 +51,8 @@ type review struct {
 	// uselessMasters says whether there is a master whose tasks fit nowhere at or below an account.
 	uselessMasters map[*state.Account]bool
 	failures       map[failure]int
-	// unplanned says when each unit that placement tried to plan for got none.
-	unplanned map[*state.Unit]state.Moment
+	// unplanned says when the units that placement tried to plan for got none.
+	unplanned map[failure]state.Moment
 }
 
 // A unit of work is one account or container looked at, about 50 ns.
@@ -82,7 +82,7 @@ const (
 func New(p *state.Pool) *Cycle {
 	return &Cycle{Pool: p, hurried: true, reviewAt: p.Now.Add(-savedGaps), thinnedAt: map[*state.Reservation]uint64{}, review: review{
 		triedLimits: map[*state.Ledger]bool{}, uselessMasters: map[*state.Account]bool{}, failures: map[failure]int{},
-		unplanned: map[*state.Unit]state.Moment{},
+		unplanned: map[failure]state.Moment{},
 	}}
 }
 

@@ -7,7 +7,7 @@
 package nodetype
 
 import (
-	"hash/crc64"
+	"hash/fnv"
 	"iter"
 	"maps"
 	"slices"
@@ -105,7 +105,9 @@ func (tb *Table) Join(capacity vec.Vec, node *model.Node) *Type {
 	t := tb.byKey[string(key)]
 	if t == nil {
 		t = tb.newType(string(key), capacity, labels)
-		t.LabelHash = crc64.Checksum(key[labelsFrom:], crc64.MakeTable(crc64.ISO))
+		hash := fnv.New64a()
+		hash.Write(key[labelsFrom:])
+		t.LabelHash = hash.Sum64()
 	}
 	if t.all++; !node.Draining {
 		if t.Nodes++; t.Nodes == 1 {

@@ -158,16 +158,18 @@ func (s *Search) onNodes() bool {
 		}
 		return n.Holds(part.Size, s.view, part.Count)
 	}
-	places := 0
 	s.endings.reset()
 	for _, n := range nodes {
-		places += holds(n)
 		for _, c := range n.Containers {
 			s.add(c)
 		}
 	}
 	if !s.mayBeEnough() {
 		return false
+	}
+	places := 0
+	for _, n := range nodes {
+		places += holds(n)
 	}
 	for stride := 1; ; {
 		// Containers that end together are awaited together.
@@ -213,7 +215,7 @@ func (s *Search) mayBeEnough() bool {
 func (s *Search) watchedNodes() []*state.Node {
 	shape, nodes, kept := s.unit.Shape, s.nodes[:0], 0
 	for _, n := range s.unit.Account.Pool.NodeList {
-		suits := func(part state.Part) bool { return shape.Suits(&part, n) && n.Limit.Covers(part.Size) }
+		suits := func(part state.Part) bool { return n.Limit.Covers(part.Size) && shape.Suits(&part, n) }
 		switch {
 		case !n.Usable() || !slices.ContainsFunc(shape.Parts, suits):
 		case s.keptForOthers(&n.Ledger):

@@ -257,34 +257,26 @@ func (s *Search) clearInOrder(n *state.Node, order func(a, b candidate) int) boo
 func (s *Search) mayClear(n *state.Node) bool {
 	short := n.Short(s.part.Size, s.view)
 	s.Work += len(n.Containers)
-	s.candidates, s.slack = s.candidates[:0], append(s.slack[:0], s.part.Size...)
+	s.candidates, s.slack = s.candidates[:0], append(s.slack[:0], n.Used[:len(n.Free)]...)
 	for r := range short.All() {
-		s.slack[r] = n.Room(r, s.view) - s.part.Size[r]
+		s.slack[r] += n.Room(r, s.view) - s.part.Size[r]
 	}
-	for _, v := range n.Containers {
-		if s.considers(v) {
-			s.slack.Add(v.Request.Size, 1)
-		}
-	}
-	enough := func() bool {
-		return s.masters || slices.Min(s.slack) >= 0 // masters take their tasks with them
-	}
+	enough := func() bool { return s.masters || slices.Min(s.slack) >= 0 } // masters take their tasks with them
 	var last *state.Request
 	var verdict Verdict
-	for i := 0; i < len(n.Containers) && enough(); i++ {
-		v := n.Containers[i]
-		if !s.considers(v) {
-			continue
-		}
-		if v.Request != last {
+	for _, v := range n.Containers {
+		considered := s.considers(v)
+		if considered && v.Request != last {
 			if last, verdict = v.Request, s.permits(v, short|s.limitsShort, nil); verdict.Reason != "" && s.pruner.sparesAll(s, last.Newest(), verdict) {
 				verdict = Verdict{}
 			}
 		}
-		if verdict.Reason != "" {
+		if considered && verdict.Reason != "" {
 			s.candidates = append(s.candidates, candidate{Container: v, verdict: verdict})
-		} else if len(v.Request.Unit.Requests) == 1 { // or it may go with the rest of its gang
-			s.slack.Add(v.Request.Size, -1)
+		} else if !considered || len(v.Request.Unit.Requests) == 1 { // or it may go with the rest of its gang
+			if s.slack.Add(v.Foot()[:len(s.slack)], -1); !enough() {
+				return false
+			}
 		}
 	}
 	return enough()

@@ -289,7 +289,8 @@ func (au *audit) checkNodes(p *Pool) {
 
 // checkIndexed files a copy of the node in an index of its own.
 func (au *audit) checkIndexed(n *Node, name string) {
-	afresh := &Node{Free: slices.Clone(n.Free), Ledger: n.Ledger, Row: n.Row, Pool: &Pool{State: au.State}, Type: n.Type, Containers: n.Containers}
+	afresh := &Node{Free: slices.Clone(n.Free), Ledger: n.Ledger, Pool: &Pool{State: au.State}, Type: n.Type, Containers: n.Containers}
+	afresh.setRow(n.Row)
 	afresh.reindex()
 	au.same(name, "free", n.Free, afresh.Free)
 	vacating := n.inVacating != nil && n.inVacating.In() != nil

@@ -104,7 +104,7 @@ func (l *Ledger) Short(need vec.Vec, v View) (short vec.Kinds) {
 // Holds returns how many of size fit, up to most.
 func (l *Ledger) Holds(size vec.Vec, v View, most int) int {
 	for r, amount := range size {
-		if amount > 0 {
+		if amount > 0 && most > 0 {
 			most = int(min(int64(most), l.Room(r, v)/amount))
 		}
 	}

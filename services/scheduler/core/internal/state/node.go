@@ -28,8 +28,8 @@ type Node struct {
 	inVacating     *rank.Entry[*Node]
 	inPool, inType bag.Index
 	// freedIndex is its place in the pool's freed, from 1.
-	freedIndex       int
-	vacated, removed bool
+	freedIndex      int
+	vacated, usable bool
 }
 
 // NodeCounts counts the nodes that are not simply ready.
@@ -42,7 +42,11 @@ func (counts *NodeCounts) countNode(row *model.Node, sign int) {
 }
 
 // Usable reports whether containers may start on the node.
-func (n *Node) Usable() bool { return n.Row.State == model.NodeReady && !n.Row.Draining && !n.removed }
+func (n *Node) Usable() bool { return n.usable }
+
+func (n *Node) setRow(row *model.Node) {
+	n.Row, n.usable = row, row.State == model.NodeReady && !row.Draining
+}
 
 // Visit reports whether the node is met for the first time since the pool's last NewVisit.
 func (n *Node) Visit() bool {
@@ -68,8 +72,9 @@ func indexOfNode(n *Node) *bag.Index { return &n.inPool }
 
 func (s *State) openNode(row *model.Node) *Node {
 	p := s.openPool(row.Pool)
-	n := &Node{Row: row, Pool: p}
+	n := &Node{Pool: p}
 	n.entry.Value, n.node = n, n
+	n.setRow(row)
 	s.Nodes[row.Name], s.lastSerial = n, max(s.lastSerial, row.Serial)
 	bag.Set(&p.NodeList, n, true, indexOfNode)
 	n.enrol(1)
@@ -145,12 +150,12 @@ func (n *Node) Update(row model.Node) {
 	n.abandonReservations()
 	if row.Serial = old.Serial; same {
 		p.countNode(old, -1)
-		n.Row = &row
+		n.setRow(&row)
 		p.countNode(n.Row, 1)
 		n.reindex()
 	} else {
 		n.enrol(-1)
-		n.Row = &row
+		n.setRow(&row)
 		n.enrol(1)
 		p.nodes.note(row.Name, n.Row)
 	}
@@ -172,7 +177,7 @@ func (n *Node) abandonReservations() {
 // Remove takes a node out of the cluster, once release has seen to each of its containers.
 func (n *Node) Remove(release func(*Container)) {
 	p := n.Pool
-	n.removed = true
+	n.usable = false
 	n.abandonReservations()
 	// Newest first, so that tasks go before their master, which would stop them.
 	for _, c := range slices.Backward(SortedByID(slices.Clone(n.Containers))) {
