@@ -238,3 +238,15 @@ func TestAParentIsEntitledOnlyToTheCPUThatThePoolsGPUsCanUse(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, coretest.Size("cpu=4,gpu=2"), parent.Pools[0].Entitlement)
 }
+
+func TestUsersOfALeafThatHoldsNothingGetRoomKeptWithPreemptionOff(t *testing.T) {
+	d := cluster(t, "preemption: {scope: \"off\"}\nqueues: [{name: a}, {name: b}]", "cpu=16")
+	limited := func(name, queue string, limit time.Duration) model.AppSpec {
+		return model.AppSpec{Name: name, User: name, Queue: queue, Requests: []model.Request{{TimeLimit: limit}}}
+	}
+	submit(d, limited("stream", "a", time.Hour), 100, "cpu=1")
+	submit(d, limited("one", "b", 24*time.Hour), 1, "cpu=4")
+	submit(d, limited("other", "b", 24*time.Hour), 1, "cpu=4")
+	d.Wait(time.Minute)
+	assert.Positive(t, d.Cluster().Holds)
+}

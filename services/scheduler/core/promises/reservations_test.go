@@ -101,7 +101,7 @@ func (o *oracle) checkRoomIsKept(v *view) {
 	}
 }
 
-// withinUsersPart reports whether a start's user is alone in its leaf, or the start is by itself within that user's part of what the leaf holds.
+// withinUsersPart reports whether a start's user is alone in its leaf, or the start is by itself within that user's part of the leaf's entitlement.
 func (s *shares) withinUsersPart(st start) bool {
 	leaf, users, weights := s.queue(st.app.Queue), map[string]bool{}, 0.0
 	for _, app := range s.apps {
@@ -109,5 +109,5 @@ func (s *shares) withinUsersPart(st start) bool {
 			users[user], weights = true, weights+leaf.userWeight(user)
 		}
 	}
-	return len(users) == 1 || s.amount(s.standing.under(onlyPool, leaf.path))*leaf.userWeight(st.app.Spec.User)/weights >= float64(st.size()[s.kind])
+	return len(users) == 1 || s.entitlement(leaf).least[s.kind]*leaf.userWeight(st.app.Spec.User)/weights >= float64(st.size()[s.kind])
 }

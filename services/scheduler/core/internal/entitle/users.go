@@ -1,39 +1,66 @@
 package entitle
 
 import (
+	"slices"
+	"time"
+
 	"github.com/heddle-sched/heddle/services/scheduler/config"
 	"github.com/heddle-sched/heddle/services/scheduler/core/internal/state"
 	"github.com/heddle-sched/heddle/services/scheduler/core/internal/vec"
 )
 
-// entitleUsers divides among a leaf's users what the leaf holds and can expect
-// to get: room that is free or that preemption will bring, up to its entitlement.
+// entitleUsers divides a leaf's entitlement among its users, or what it holds if that is more.
+// Where the leaf cannot expect to get all that, it divides what is in reach too.
 func (d *division) entitleUsers(leaf *state.Account) {
-	settings, entitlement := d.Config.Preemption, leaf.Shares(d.of).Entitlement
+	shares := leaf.Shares(d.of)
 	total := d.Figures[d.of].Total[:0] // root has been divided
-	for r := range entitlement {
-		held := leaf.Standing(r)
-		reach := held + d.Capacity[r] - d.Root.Standing(r)
-		switch {
-		case settings.ObserveOnly:
-		case settings.Scope == config.ScopeFairShare:
-			reach = entitlement[r]
-		case settings.Scope == config.ScopeGuarantee:
-			reach = max(reach, leaf.Guarantee[r])
-		}
-		total = append(total, float64(max(held, min(reach, entitlement[r]))))
+	for r, due := range shares.Entitlement {
+		total = append(total, float64(max(leaf.Standing(r), due)))
 	}
 	d.Figures[d.of].Total = total
 	d.split(leaf, total)
 	for _, user := range leaf.Active {
-		shares := user.Shares(d.of)
-		d.round(shares.Entitlement, shares.Claim.Share)
+		d.round(user.Shares(d.of).Entitlement, user.Shares(d.of).Claim.Share)
+	}
+	if shares.HeldBack = len(leaf.Active) > 1 && d.lowerToReach(leaf, total); shares.HeldBack {
+		d.split(leaf, total)
+	}
+	for _, user := range leaf.Active {
+		theirs := user.Shares(d.of)
+		if shares.HeldBack {
+			d.round(theirs.InReach, theirs.Claim.Share)
+		}
 		if percent := floorPercent(user); percent > 0 {
 			for r, amount := range total {
-				shares.Floor[r] = vec.Whole(amount * percent / 100)
+				theirs.Floor[r] = vec.Whole(amount * percent / 100)
 			}
 		}
 	}
+}
+
+// lowerToReach lowers total to what the leaf holds, what is free and what preemption will bring, and reports whether that is less.
+func (d *division) lowerToReach(leaf *state.Account, total []float64) (lowered bool) {
+	settings := d.Config.Preemption
+	preempts := !settings.ObserveOnly && settings.Scope != config.ScopeOff
+	if preempts && settings.Scope == config.ScopeFairShare && !slices.ContainsFunc(leaf.Active, waitsInVain) {
+		return false
+	}
+	for r := range total {
+		reach := leaf.Standing(r) + max(d.Capacity[r]-d.Root.Standing(r), 0)
+		if preempts {
+			reach = max(reach, leaf.Guarantee[r])
+		}
+		if float64(reach) < total[r] {
+			total[r], lowered = float64(reach), true
+		}
+	}
+	return lowered
+}
+
+// waitsInVain reports whether a user has waited for longer than plans take to be made, as it does where thrift spares the victims.
+func waitsInVain(user *state.Account) bool {
+	u, p := user.Front(), user.Pool
+	return u != nil && p.Now.Sub(u.Since) > p.Config.Preemption.Delay+time.Minute
 }
 
 func floorPercent(user *state.Account) float64 {

@@ -50,7 +50,7 @@ func (a *Account) Precedence(u *Unit) Precedence {
 		return Guaranteed
 	case a.stalled(u):
 		return Stalled
-	case a.affords(u):
+	case a.affords(u) && !a.pastReach(u):
 		return Entitled
 	}
 	return Borrowing
@@ -112,7 +112,7 @@ func (a *Account) affords(u *Unit) bool {
 		return true
 	}
 	credit := a.History.Credit
-	if a.oversize(u) && a.below(u) {
+	if a.oversize(u) && a.below(u, entitlement) {
 		credit += deepDebt.Seconds()
 	}
 	if credit <= 0 || a.takesGuaranteed(u) {
@@ -125,11 +125,15 @@ func (a *Account) affords(u *Unit) bool {
 	return credit >= over*u.Expected().Seconds()
 }
 
-// below reports whether the account holds less than its entitlement of all that u asks for.
-func (a *Account) below(u *Unit) bool {
-	entitlement := a.deciding.Entitlement
+// pastReach reports whether a user has its part of what a leaf that is held back can get. The user limit would take any more away again.
+func (a *Account) pastReach(u *Unit) bool {
+	return a.Parent.deciding.HeldBack && !a.below(u, a.deciding.InReach)
+}
+
+// below reports whether the account holds less than a bound, or nothing, of all that u asks for.
+func (a *Account) below(u *Unit, bound vec.Vec) bool {
 	for r := range (u.Shape.Kinds & a.Pool.measured).All() {
-		if standing := a.Standing(r); standing > 0 && standing >= entitlement[r] {
+		if standing := a.Standing(r); standing > 0 && standing >= bound[r] {
 			return false
 		}
 	}
@@ -138,7 +142,7 @@ func (a *Account) below(u *Unit) bool {
 
 // overdue reports whether u goes first, since it has waited so long and the account holds less than it is due, or than u needs.
 func (a *Account) overdue(u *Unit) bool {
-	return a.waitedOut(u) && (u.firstCall || a.oversize(u) || a.below(u))
+	return a.waitedOut(u) && (u.firstCall || a.oversize(u) || a.below(u, a.deciding.Entitlement))
 }
 
 // waitedOut reports whether u has had the longest wait. That is longer by what

@@ -41,8 +41,12 @@ type Figures struct {
 
 // Shares are what the package entitle works out for a queue or a user, and it writes them.
 type Shares struct {
-	// Entitlement is its part of its parent's. Floor is a user's minUserPercent of that.
-	Entitlement, Floor vec.Vec
+	// Entitlement is its part of its parent's.
+	Entitlement vec.Vec
+	// HeldBack is set for a leaf that cannot expect to get its entitlement. InReach is then a user's
+	// part of what it can. Floor is a user's minUserPercent of what it can, in any case.
+	HeldBack       bool
+	InReach, Floor vec.Vec
 	// Limit is a user's part of what the leaf holds, and LimitsAt what a leaf held when those were set.
 	Limit, LimitsAt vec.Vec
 	LimitsStale     bool
@@ -79,7 +83,7 @@ func (a *Account) shownShares() *Shares {
 
 func newShares(width int) Shares {
 	shares := Shares{Assured: make([]float64, width), Claim: fairshare.NewClaim(width)}
-	vec.Carve(width, &shares.Entitlement, &shares.Floor, &shares.Limit, &shares.LimitsAt)
+	vec.Carve(width, &shares.Entitlement, &shares.InReach, &shares.Floor, &shares.Limit, &shares.LimitsAt)
 	return shares
 }
 
