@@ -22,6 +22,7 @@ func TestPruningOnlySavesTime(t *testing.T) {
 	}
 	t.Run("what is pruned has its leaf's lowest priority", func(t *testing.T) { sum.compare(t, 525) })
 	t.Run("a task would pass a cap under which a master is planned", func(t *testing.T) { sum.compare(t, 40075) })
+	t.Run("lasting work ends between two searches of one instant", func(t *testing.T) { sum.compare(t, 110140) })
 }
 
 type pruning struct{ plans, saved int }

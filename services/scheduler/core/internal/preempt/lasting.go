@@ -61,16 +61,17 @@ func (c *Claim) hoards(debtor *state.Account) bool {
 	return !c.entitlement(debtor).Covers(c.lasting.heldUnder(debtor))
 }
 
-// lastingWork has the containers that are lasting as of one instant, and what they hold under some accounts.
+// lastingWork has the containers that are lasting, and what they hold under some accounts, until time passes or one starts or ends.
 type lastingWork struct {
 	at         model.Time
+	turnover   uint64
 	containers []*state.Container
 	held       map[*state.Account]vec.Vec
 }
 
 func (l *lastingWork) heldUnder(a *state.Account) vec.Vec {
-	if l.held == nil || l.at != a.Pool.Now {
-		l.at, l.containers, l.held = a.Pool.Now, a.Pool.AppendLasting(l.containers[:0]), map[*state.Account]vec.Vec{}
+	if p := a.Pool; l.held == nil || l.at != p.Now || l.turnover != p.Turnover {
+		*l = lastingWork{p.Now, p.Turnover, p.AppendLasting(l.containers[:0]), map[*state.Account]vec.Vec{}}
 	}
 	held := l.held[a]
 	if held == nil {

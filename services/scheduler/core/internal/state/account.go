@@ -204,6 +204,7 @@ func (r *Request) post(size vec.Vec, change posting) {
 	app := r.Unit.Account
 	p, held := app.Pool, change.used+change.reserved
 	p.Postings++
+	p.Turnover += uint64(count(change.used != 0))
 	for a := app; a != nil; a = a.Parent {
 		if a.Tenant != nil {
 			a.remember()

@@ -31,8 +31,8 @@ type Pool struct {
 
 	// Units counts all; Lined, DueUnits and NeedingAdmission count those that are in line.
 	Units, Lined, DueUnits, NeedingAdmission int
-	// Postings counts the changes to what is held.
-	Postings                 uint64
+	// Postings counts the changes to what is held, and Turnover those to what runs.
+	Postings, Turnover       uint64
 	pendingUnits, unfitUnits []*Unit
 	// Kept has the reservations that are not plans, oldest first.
 	Kept []*Reservation
