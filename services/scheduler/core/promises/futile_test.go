@@ -64,7 +64,9 @@ func (o *oracle) touches(v *view, events []model.Event, plan *model.Reservation)
 	moved := slices.ContainsFunc(events, func(e model.Event) bool {
 		return e.App != nil && o.last.app(e.App.ID) != nil && o.last.app(e.App.ID).Queue != e.App.Queue
 	})
-	resized := v.cfg != o.last.cfg || v.capacity(s.pool()) != o.last.capacity(s.pool())
+	// A dynamic queue that is removed passes its guarantee on, and with that comes a cap.
+	resized := v.cfg != o.last.cfg || v.capacity(s.pool()) != o.last.capacity(s.pool()) ||
+		v.of(s.pool(), v.queue(app.Queue)).guarantee != o.last.of(s.pool(), o.last.queue(app.Queue)).guarantee
 	return (moved || resized || len(spared) > 0) && v.overLimit(s, others) != ""
 }
 
