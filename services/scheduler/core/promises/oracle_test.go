@@ -238,6 +238,8 @@ func TestPromisesInRareWorlds(t *testing.T) {
 		"a gang of small members must be the last victim":                 30962,
 		"a node is freed while work of one size is set aside":             30004,
 		"the last node that suits an admitted application is drained":     70041,
+		"a queue inherits a guarantee, and its user a cap":                110437,
+		"one large victim under a max loses less than two small ones":     111090,
 	})
 	play(coretest.NewWorldOfSeveral, map[string]uint64{
 		"a guarantee of one resource extends to the others": 12,

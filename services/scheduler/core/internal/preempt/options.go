@@ -20,11 +20,13 @@ type price struct {
 	work     float64
 }
 
-// pricing is what victims are ordered by. The others are tried only where the least loss makes no room.
-type pricing uint8
+// pricing is what victims are ordered by. Each is tried only where those before it make no room.
+type pricing int8
 
 const (
-	byLoss pricing = iota
+	// byLossForRoom goes by what it would lose to make room for the whole claim from such victims.
+	byLossForRoom pricing = iota - 1
+	byLoss
 	smallestFirst
 	largestFirst
 	// roomiestFirst goes by how many members would fit on its node without it, and without its leaf.
@@ -63,6 +65,8 @@ func (s *Search) priceOf(v *state.Container, cost float64, verdict Verdict) pric
 		return price{work: 1 / s.ShareOf(u.Shape.Total)}
 	case roomiestFirst:
 		return price{work: 1 / float64(s.placesWithout(v, nil)+s.placesWithout(v, u.Leaf)+1)}
+	case byLossForRoom:
+		cost *= max(s.ShareOf(s.Unit.Shape.Total)/max(s.ShareOf(u.Shape.Total), math.SmallestNonzeroFloat32), 1)
 	case byLoss:
 	}
 	leaf := u.Leaf

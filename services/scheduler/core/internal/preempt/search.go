@@ -72,7 +72,8 @@ func (s *Search) Find(u *state.Unit, rule Rule, of state.Reader) (proposal state
 		if s.masters && s.Root.Masters == 0 {
 			break
 		}
-		if proposal, found = s.cheapest(); found {
+		if best := s.cheapest(); best.found {
+			proposal, found = best.Proposal, true
 			break
 		}
 	}
@@ -94,24 +95,37 @@ func (s *Search) suppose(trial *state.Trial, proposal state.Proposal) {
 	s.freed = s.freed[max(len(s.freed)-max(latest, len(proposal.Victims)), 0):]
 }
 
+// way is one way to make room, if found is set.
+type way struct {
+	state.Proposal
+	cost  price
+	found bool
+}
+
+func cheaper(first, second way) way {
+	if second.found && (!first.found || second.cost.compare(first.cost) < 0) {
+		return second
+	}
+	return first
+}
+
 // cheapest makes room in the pool, or for a gang that must stay within one domain, in the one where that costs least.
-func (s *Search) cheapest() (best state.Proposal, found bool) {
-	var least price
+func (s *Search) cheapest() (best way) {
 	for _, s.within = range s.domains() {
-		proposal, cost, ok := s.propose()
+		here := s.propose(byLoss)
+		// Under a limit, several victims that each lose little may lose more than a large one.
+		if s.blocking != nil && len(here.Victims) > 1 && !s.goodEnough(here.cost) {
+			here = cheaper(here, s.propose(byLossForRoom))
+		}
 		// Leaves that are above only their guarantee matter where that can save enough.
-		if s.backing == whollyGuaranteed && (!ok || cost.tier > 0 || cost.work > s.ShareOf(s.part.Size)*worthwhile.Seconds()) {
+		if s.backing == whollyGuaranteed && (!here.found || here.cost.tier > 0 || here.cost.work > s.ShareOf(s.part.Size)*worthwhile.Seconds()) {
 			s.reluctantly = true
-			if other, otherCost, otherOK := s.propose(); otherOK && (!ok || otherCost.compare(cost) < 0) {
-				proposal, cost, ok = other, otherCost, true
-			}
+			here = cheaper(here, s.propose(byLoss))
 			s.reluctantly = false
 		}
-		if ok && (!found || cost.compare(least) < 0) {
-			best, least, found = proposal, cost, true
-		}
+		best = cheaper(best, here)
 	}
-	return best, found
+	return best
 }
 
 var wholePool = []map[*state.Node]bool{nil}
@@ -136,28 +150,28 @@ func (s *Search) domains() (domains []map[*state.Node]bool) {
 	return domains
 }
 
-func (s *Search) propose() (proposal state.Proposal, cost price, ok bool) {
+func (s *Search) propose(first pricing) way {
 	defer s.rollback(mark{})
-	if !s.makeRoomAnyWay() {
-		return proposal, cost, false
+	if !s.makeRoomAnyWay(first) {
+		return way{}
 	}
 	s.spareNeedless(mark{})
 	if s.spareByMoving(); !s.stillPermitted() {
-		return proposal, cost, false
+		return way{}
 	}
-	proposal = state.Proposal{Unit: s.Unit, Spots: slices.Clone(s.spots)}
+	proposal := state.Proposal{Unit: s.Unit, Spots: slices.Clone(s.spots)}
 	for _, g := range s.groups {
 		for _, v := range g.Victims {
 			proposal.Victims = append(proposal.Victims, state.Victim{Container: v, Reason: g.Reason, Thrifty: g.ForFairness})
 		}
 	}
-	return proposal, s.priceSince(mark{}), true
+	return way{proposal, s.priceSince(mark{}), true}
 }
 
-// makeRoomAnyWay tries the orders of the parts and of the victims, until one makes room.
-func (s *Search) makeRoomAnyWay() bool {
+// makeRoomAnyWay tries the orders of the parts and of the victims from the first on, until one makes room.
+func (s *Search) makeRoomAnyWay(first pricing) bool {
 	for s.parts = range s.Unit.Shape.PartOrders() {
-		for s.pricing = byLoss; s.pricing <= roomiestFirst; s.pricing++ {
+		for s.pricing = first; s.pricing <= roomiestFirst; s.pricing++ {
 			s.rollback(mark{})
 			if s.part = &s.parts[0]; s.makeRoom() {
 				s.priceByLoss()
