@@ -112,7 +112,7 @@ func (a *Account) affords(u *Unit) bool {
 		return true
 	}
 	credit := a.History.Credit
-	if a.oversize(u) && a.below(u, entitlement) {
+	if a.oversize(u) && a.below(u) {
 		credit += deepDebt.Seconds()
 	}
 	if credit <= 0 || a.takesGuaranteed(u) {
@@ -125,15 +125,16 @@ func (a *Account) affords(u *Unit) bool {
 	return credit >= over*u.Expected().Seconds()
 }
 
-// pastReach reports whether a user has its part of what a leaf that is held back can get. The user limit would take any more away again.
+// pastReach reports whether u would take a user who holds something past its part
+// of what a leaf that is held back can get. The user limit would take that away again.
 func (a *Account) pastReach(u *Unit) bool {
-	return a.Parent.deciding.HeldBack && !a.below(u, a.deciding.InReach)
+	return a.Parent.deciding.HeldBack && a.Share(nil, 0) > 0 && a.excess(u, a.deciding.InReach) > 0
 }
 
-// below reports whether the account holds less than a bound, or nothing, of all that u asks for.
-func (a *Account) below(u *Unit, bound vec.Vec) bool {
+// below reports whether the account holds less than its entitlement, or nothing, of all that u asks for.
+func (a *Account) below(u *Unit) bool {
 	for r := range (u.Shape.Kinds & a.Pool.measured).All() {
-		if standing := a.Standing(r); standing > 0 && standing >= bound[r] {
+		if standing := a.Standing(r); standing > 0 && standing >= a.deciding.Entitlement[r] {
 			return false
 		}
 	}
@@ -142,7 +143,7 @@ func (a *Account) below(u *Unit, bound vec.Vec) bool {
 
 // overdue reports whether u goes first, since it has waited so long and the account holds less than it is due, or than u needs.
 func (a *Account) overdue(u *Unit) bool {
-	return a.waitedOut(u) && (u.firstCall || a.oversize(u) || a.below(u, a.deciding.Entitlement))
+	return a.waitedOut(u) && (u.firstCall || a.oversize(u) || a.below(u))
 }
 
 // waitedOut reports whether u has had the longest wait. That is longer by what
