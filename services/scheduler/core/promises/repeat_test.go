@@ -117,6 +117,7 @@ func TestANewResourceNameChangesNoDecision(t *testing.T) {
 		"entitlements before a plan starts": 71107, "labels that only the mix names": 71600, "kept room that a review makes again": 72092,
 		"a victim that has left": 72386, "the order of a gang's parts": 76729, "the order of queues": 73970,
 		"leases that end together": 78342, "a leaf that was once fair": 83096,
+		"a size known to find no room": 114211, "a size known to find no room, whose first unit has a plan": 100196,
 	} {
 		t.Run(name, func(t *testing.T) { check(t, seed) })
 	}

@@ -49,6 +49,11 @@ func (c *Cycle) blockedForRoom(u *state.Unit) {
 func (c *Cycle) blockedAtLimit(u *state.Unit, o state.Obstacle) {
 	r := &c.review
 	if u.Due && o.Ledger != nil && !r.triedLimits[o.Ledger] && hasRoom(o) && u.MayBePassed() {
+		// Past the heads, placement skips what is known to find no room. It must not matter whether that was known.
+		if r.heads == 0 && u.Fit(u.View(), 1) == nil {
+			c.blockedForRoom(u)
+			return
+		}
 		if c.plan(u) {
 			return
 		}
