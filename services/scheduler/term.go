@@ -65,10 +65,11 @@ func (s *Server) serveTerm(ctx context.Context, term *election.Term) error {
 	s.options.Log.Info("leading", "cluster", cluster, "epoch", epoch, "address", s.Addr())
 	s.markReady()
 	w.Run(ctx, func(out model.Output) {
-		agents.Deliver(out.Orders)
-		agents.Forget(out.Durable.RemovedApps)
+		// Events go first, so that whoever sees an agent act can find out why.
 		events.Publish(out.Events)
 		events.Forget(out.Durable.RemovedApps)
+		agents.Deliver(out.Orders)
+		agents.Forget(out.Durable.RemovedApps)
 	})
 	s.setTerm(nil)
 	s.options.Log.Info("no longer leading", "epoch", epoch, "cause", cmp.Or(term.Err(), errStopping))
