@@ -240,6 +240,8 @@ func TestPromisesInRareWorlds(t *testing.T) {
 		"the last node that suits an admitted application is drained":     70041,
 		"a queue inherits a guarantee, and its user a cap":                110437,
 		"one large victim under a max loses less than two small ones":     111090,
+		"only a user's shorter request can use kept room":                 131126,
+		"a plan is loaded again with a new configuration":                 131127,
 	})
 	play(coretest.NewWorldOfSeveral, map[string]uint64{
 		"a guarantee of one resource extends to the others": 12,
@@ -249,6 +251,7 @@ func TestPromisesInRareWorlds(t *testing.T) {
 		"an operator makes room just as the pool shrinks":   410,
 		"only a later member of a gang ends soon":           20394,
 		"a gang is the largest victim on its node":          20741,
+		"a gang of two requests is the cheapest victim":     130151,
 	})
 	play(coretest.NewTimedWorld, map[string]uint64{
 		"a request is owed room that is soon free":      9,

@@ -43,13 +43,15 @@ func (c *Cycle) nextClaim() *state.Unit {
 }
 
 // A review gives up on a user after sizesPerUser sizes have got no plan, and on a size in a
-// leaf after usersPerSize users have got none although they hold nothing.
+// leaf after usersPerSize users have got none although they hold nothing. It looks
+// among appsPerSize of a user's applications for one that is short enough to use kept room.
 const (
+	appsPerSize  = 16
 	sizesPerUser = 128
 	usersPerSize = 32
 )
 
-// failure counts failed claims at a user, or of a shape at a leaf.
+// failure counts failed claims at a user, or of a shape at a user or a leaf.
 type failure struct {
 	at    *state.Account
 	shape *state.Shape
@@ -58,7 +60,8 @@ type failure struct {
 // alike returns the account whose units of u's shape get no plan if u gets none. That is usually its user, since u is the first of them.
 func (c *Cycle) alike(u *state.Unit) *state.Account {
 	ownCase := u.App.Inherits() || c.Config.Preemption.ObserveOnly || (u.App.Master != nil && (!u.Master || u.App.TasksFitNowhere()))
-	if ownCase || (u.Leaf.Queue.Settings.Order == config.OrderFair && len(u.Leaf.Priorities) > 1) {
+	shorterMayDo := c.review.failures[failure{u.Account.Parent, u.Shape}] < appsPerSize && u.TooLongToBackfill()
+	if ownCase || shorterMayDo || (u.Leaf.Queue.Settings.Order == config.OrderFair && len(u.Leaf.Priorities) > 1) {
 		return u.Account
 	}
 	return u.Account.Parent
@@ -70,6 +73,7 @@ func (c *Cycle) giveUp(u *state.Unit) {
 	usersAlike := len(leaf.Priorities) <= 1 && len(leaf.Queue.Settings.UserWeights) == 0
 	switch {
 	case c.alike(u) != user:
+		c.failed(failure{user, u.Shape})
 		u.Account.Shut(u, state.Claiming)
 	case c.failed(failure{at: user}) >= sizesPerUser:
 		user.ShutAll(state.Claiming)

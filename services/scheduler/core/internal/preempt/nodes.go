@@ -149,9 +149,15 @@ func (s *Search) clearCheapest() {
 		if v.Request.Kinds&short == 0 || !s.suits(v.Node) || !s.take(v, short|s.limitsShort) {
 			continue
 		}
-		if v.Node.Short(s.part.Size, s.view) == 0 && s.priceSince(start).compare(o.price) <= 0 {
+		suffices, cost := v.Node.Short(s.part.Size, s.view) == 0, s.priceSince(start)
+		if suffices && cost.compare(o.price) <= 0 {
 			s.occupyVacated(s.groups[start.groups:])
-		} else if s.rollback(start); v.Node.Visit() {
+			continue
+		}
+		if s.rollback(start); suffices { // what goes with it costs more, so its turn comes later
+			s.heap.push(option{cost, v, o.source, o.verdict, false})
+		}
+		if v.Node.Visit() {
 			s.priceNode(o)
 		}
 	}

@@ -31,7 +31,7 @@ type plan struct {
 	// awaitsNode is set if it has no victims left, and lacks room on a node whose books have not changed since.
 	awaitsNode bool
 	madeAt     model.Time
-	inputs     uint64 // Inputs when it was made
+	inputs     uint64 // Inputs when it was made. One that was loaded has none, since an input caused that.
 }
 
 // Proposal is a plan that has yet to be made.
@@ -89,7 +89,7 @@ func (s *State) warning(id model.PlanID, reason model.Reason, u *Unit) model.War
 func (s *State) Commit(proposal Proposal) *Reservation {
 	u, beneficiary := proposal.Unit, cmp.Or(proposal.Unit, proposal.Admits)
 	r := s.newPlan(s.warning(s.NextPlanID(), "", beneficiary))
-	r.ByOperator = proposal.ByOperator
+	r.ByOperator, r.inputs = proposal.ByOperator, s.Inputs
 	for v, warning := range s.warnings(proposal, r.ID) {
 		if v.Thrifty {
 			v.Node.Pool.lose(v.Cost())
@@ -115,7 +115,7 @@ func (s *State) Commit(proposal Proposal) *Reservation {
 }
 
 func (s *State) newPlan(warning model.Warning) *Reservation {
-	r := &Reservation{Start: warning.Deadline, plan: plan{ID: warning.Plan, Warning: warning, state: s, madeAt: s.Now, inputs: s.Inputs}}
+	r := &Reservation{Start: warning.Deadline, plan: plan{ID: warning.Plan, Warning: warning, state: s, madeAt: s.Now}}
 	s.Plans[r.ID] = r
 	return r
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/heddle-sched/heddle/services/scheduler/core/internal/nodetype"
 	"github.com/heddle-sched/heddle/services/scheduler/core/internal/rank"
 	"github.com/heddle-sched/heddle/services/scheduler/core/internal/vec"
+	"github.com/heddle-sched/heddle/services/scheduler/model"
 )
 
 // slot is the bit that stands for a shape in the line's masks. While few shapes
@@ -189,18 +190,31 @@ func (u *Unit) SetAside() {
 func (s *slot) mayFit(u *Unit) bool {
 	p, view := s.pool, View{}
 	if len(p.Kept) > 0 {
-		if s.soonest == 0 {
-			s.soonest = u.Expected()
-			for _, other := range s.units {
-				s.soonest = min(s.soonest, other.Expected())
-			}
-		}
-		view.Ends = p.Now.Add(s.soonest)
+		view.Ends = s.soonestEnd()
 	}
 	if s.only == nil {
 		return p.SearchNodes(s.selector, s.least, func(n *Node) bool { return n.Ledger.Short(s.least, view) == 0 })
 	}
 	return slices.ContainsFunc(p.Kept, func(r *Reservation) bool { return view.Ends <= r.Start }) && u.Fit(view, 1) != nil
+}
+
+// soonestEnd returns when the shortest of its units would end, if it started now.
+func (s *slot) soonestEnd() model.Time {
+	if s.soonest == 0 {
+		s.soonest = s.units[0].Expected()
+		for _, u := range s.units[1:] {
+			s.soonest = min(s.soonest, u.Expected())
+		}
+	}
+	return s.pool.Now.Add(s.soonest)
+}
+
+// TooLongToBackfill reports whether room is kept from the unit, which is in line, that a shorter one of its shape may use.
+func (u *Unit) TooLongToBackfill() bool {
+	ends := u.View().Ends
+	return slices.ContainsFunc(u.Account.Pool.Kept, func(r *Reservation) bool {
+		return r.Unit != u && r.Start < ends && u.Shape.slot.soonestEnd() <= r.Start
+	})
 }
 
 // tiresOut counts a unit that failed alone, and reports whether the rest are left to the next review.
